@@ -1,0 +1,150 @@
+"""The members that Lombok's annotations add to a Java class."""
+
+import re
+from collections.abc import Iterator
+
+from stoker.syntax.declaration import implied_by
+from stoker.syntax.model import Parameter, Symbol, Visibility
+
+_LOGGERS = {
+    "Slf4j": "org.slf4j.Logger",
+    "XSlf4j": "org.slf4j.ext.XLogger",
+    "Log4j": "org.apache.log4j.Logger",
+    "Log4j2": "org.apache.logging.log4j.Logger",
+    "Log": "java.util.logging.Logger",
+    "CommonsLog": "org.apache.commons.logging.Log",
+}
+_ACCESS: dict[str, Visibility] = {"PRIVATE": "private", "PROTECTED": "protected", "PACKAGE": "package"}
+
+
+def add_lombok_members(owner: Symbol) -> None:
+    fields = [member for member in owner.children if member.kind == "field"]
+    if owner.kind == "record":
+        fields = [implied_by(owner, each.name, "field", "", type=each.type) for each in owner.parameters]
+    if not owner.annotations and not any(member.annotations for member in owner.children):
+        return
+    instance_fields = [field for field in fields if not field.static]
+    written = {(member.name, len(member.parameters)) for member in owner.children if member.kind != "field"}
+    added = [
+        *(accessor for field in fields for accessor in _accessors(owner, field)),
+        *_constructors(owner, instance_fields),
+        *_builder(owner, instance_fields),
+        *_loggers(owner),
+    ]
+    for member in added:
+        if (member.name, len(member.parameters)) not in written:
+            written.add((member.name, len(member.parameters)))
+            owner.children.append(member)
+        elif member.kind == "class":  # Lombok fills in a builder that is partly written
+            partial = next(nested for nested in owner.children if nested.name == member.name)
+            names = {method.name for method in partial.children}
+            partial.children += [method for method in member.children if method.name not in names]
+
+
+def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
+    def requested(name: str, *shorthands: str) -> str | None:
+        inherited = None if field.static else _arguments(owner, name, *shorthands)
+        own = _arguments(field, name)
+        arguments = inherited if own is None else own
+        return None if arguments is None or "NONE" in arguments else arguments
+
+    style = _arguments(field, "Accessors") or _arguments(owner, "Accessors") or ""
+    fluent = _option(style, "fluent") == "true"
+    chained = _option(style, "chain", "true" if fluent else "false") == "true" and not field.static
+    is_flag = field.type == "boolean"
+    stem = field.name[2:] if is_flag and re.match(r"is[A-Z]", field.name) else field.name[0].upper() + field.name[1:]
+    parameters = [Parameter(field.name, field.type)]
+    if (arguments := requested("Getter", "Data", "Value")) is not None:
+        name = field.name if fluent else ("is" if is_flag else "get") + stem
+        yield _method(field, name, field.type, [], arguments, static=field.static)
+    if (arguments := requested("Setter", "Data")) is not None and not _is_final(field):
+        result = _own_type(owner) if chained else "void"
+        yield _method(field, field.name if fluent else f"set{stem}", result, parameters, arguments, static=field.static)
+    if (arguments := requested("With")) is not None:
+        yield _method(field, f"with{stem}", _own_type(owner), parameters, arguments)
+
+
+def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
+    assignable = [field for field in fields if not (_is_final(field) and "=" in field.signature)]
+    required = [field for field in assignable if _is_final(field) or _arguments(field, "NonNull") is not None]
+    kinds = {"NoArgsConstructor": [], "RequiredArgsConstructor": required, "AllArgsConstructor": assignable}
+    has_written = any(member.kind == "constructor" for member in owner.children)
+    if not has_written and _arguments(owner, *kinds) is None:
+        kinds = {"Value": assignable} if _arguments(owner, "Value") is not None else {"Data": required}
+    for annotation, taken in kinds.items():
+        if (arguments := _arguments(owner, annotation)) is None:
+            continue
+        parameters = [Parameter(field.name, field.type) for field in taken]
+        if factory := _option(arguments, "staticName") or _option(arguments, "staticConstructor"):
+            yield _method(owner, factory, _own_type(owner), parameters, arguments, static=True)
+        else:
+            yield _method(owner, owner.name, "", parameters, arguments)
+
+
+def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
+    targets = [owner, *(member for member in owner.children if member.kind == "constructor")]
+    target = next((each for each in targets if _arguments(each, "Builder", "SuperBuilder") is not None), None)
+    if target is None:
+        return
+    arguments = _arguments(target, "Builder", "SuperBuilder") or ""
+    name = _option(arguments, "builderClassName", f"{owner.name}Builder")
+    builder = implied_by(owner, name, "class", f"public static class {name}", static=True)
+    if _arguments(owner, "SuperBuilder") is not None and " extends " in owner.signature:
+        builder.supertypes = [f"{base}.{base}Builder" for base in (s.partition("<")[0] for s in owner.supertypes[:1])]
+    prefix = _option(arguments, "setterPrefix")
+    for each in [Parameter(field.name, field.type) for field in fields] if target is owner else target.parameters:
+        setter = prefix + each.name[0].upper() + each.name[1:] if prefix else each.name
+        builder.children.append(_method(owner, setter, name, [each]))
+    builder.children.append(_method(owner, _option(arguments, "buildMethodName", "build"), _own_type(owner), []))
+    yield builder
+    yield _method(owner, _option(arguments, "builderMethodName", "builder"), name, [], static=True)
+    if _option(arguments, "toBuilder") == "true":
+        yield _method(owner, "toBuilder", name, [])
+
+
+def _loggers(owner: Symbol) -> Iterator[Symbol]:
+    for annotation, type in _LOGGERS.items():
+        if _arguments(owner, annotation) is not None:
+            signature = f"private static final {type} log"
+            yield implied_by(owner, "log", "field", signature, type=type, static=True, visibility="private")
+
+
+def _method(
+    cause: Symbol, name: str, result: str, parameters: list[Parameter], arguments: str = "", *, static: bool = False
+) -> Symbol:
+    """A method, or with no result a constructor, as visible as the annotation's arguments ask."""
+    visibility = next((level for word, level in _ACCESS.items() if word in arguments), "public")
+    listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in parameters)
+    words = ["" if visibility == "package" else visibility, "static" if static else "", result, f"{name}({listed})"]
+    signature = " ".join(filter(None, words))
+    return implied_by(
+        cause,
+        name,
+        "method" if result else "constructor",
+        signature,
+        type=result,
+        parameters=parameters,
+        static=static,
+        visibility=visibility,
+    )
+
+
+def _arguments(symbol: Symbol, *names: str) -> str | None:
+    """The arguments of the first of these annotations that the symbol has, or None if it has none of them."""
+    found = {
+        name.rpartition(".")[2].strip(): rest for name, _, rest in (each.partition("(") for each in symbol.annotations)
+    }
+    return next((found[name] for name in names if name in found), None)
+
+
+def _option(arguments: str, name: str, default: str = "") -> str:
+    match = re.search(rf'\b{name}\s*=\s*"?(\w+)', arguments)
+    return match[1] if match else default
+
+
+def _is_final(field: Symbol) -> bool:
+    return "final" in field.signature.partition("=")[0].split()
+
+
+def _own_type(owner: Symbol) -> str:
+    return f"{owner.name}<{', '.join(owner.type_parameters)}>" if owner.type_parameters else owner.name

@@ -1,0 +1,102 @@
+"""What the package says about a file. Lines and columns are 0-based; columns count code points."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal[
+    "namespace",
+    "class",
+    "interface",
+    "struct",
+    "enum",
+    "record",
+    "trait",
+    "type",
+    "function",
+    "method",
+    "constructor",
+    "field",
+    "property",
+    "variable",
+    "constant",
+    "macro",
+    "enum_member",
+    "component",
+    "prop",
+    "event",
+]
+Visibility = Literal["public", "protected", "private", "package"]
+
+FUNCTION_KINDS: frozenset[Kind] = frozenset({"function", "method", "constructor"})
+TYPE_KINDS: frozenset[Kind] = frozenset(
+    {"class", "interface", "struct", "enum", "record", "trait", "type", "component"}
+)
+
+
+class Parameter(Struct, array_like=True, gc=False):
+    name: str
+    type: str = ""
+
+
+class Symbol(Struct, array_like=True, gc=False):
+    """A declaration. Its range takes in annotations and `export`, but not the doc comment."""
+
+    name: str
+    kind: Kind
+    signature: str = ""
+    start_line: int = 0
+    start_column: int = 0
+    end_line: int = 0
+    end_column: int = 0
+    name_line: int = 0
+    visibility: Visibility = "public"
+    doc: str = ""
+    type: str = ""
+    """A variable's declared type, a function's return type or an alias's target, as written."""
+    value: str = ""
+    """The initializer, clipped, where no type is declared."""
+    parameters: list[Parameter] = []
+    supertypes: list[str] = []
+    type_parameters: list[str] = []
+    owner: str = ""
+    """The bare name of the type, for a member declared outside it."""
+    static: bool = False
+    implied: bool = False
+    """Not written out: the compiler or a library adds it. The range is that of what implies it."""
+    annotations: list[str] = []
+    children: list["Symbol"] = []
+
+
+class Import(Struct, array_like=True, gc=False):
+    module: str
+    names: list[tuple[str, str]] = []
+    """Each name in the module, with its name in this file."""
+    alias: str = ""
+    """This file's name for the whole module."""
+    wildcard: bool = False
+    reexport: bool = False
+    static: bool = False
+    line: int = 0
+    text: str = ""
+
+
+class Outline(Struct, array_like=True, gc=False):
+    language: str
+    package: str = ""
+    imports: list[Import] = []
+    symbols: list[Symbol] = []
+    default_export: str = ""
+
+
+class Binding(Struct, array_like=True, gc=False):
+    """A parameter or a local variable."""
+
+    name: str
+    type: str = ""
+    value: str = ""
+    iterates: bool = False
+    """The variable takes the elements of `value` in turn."""
+    position: int = 0
+    """Which of the names of a multiple assignment this is."""
+    line: int = 0
