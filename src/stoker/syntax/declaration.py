@@ -1,10 +1,11 @@
 """A match of an outline query, on its way to becoming a symbol."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from tree_sitter import Node
 
-from stoker.syntax.model import Kind, Parameter, Symbol, Visibility
+from stoker.syntax.model import Kind, Outline, Parameter, Symbol, Visibility
 
 
 @dataclass(slots=True)
@@ -17,6 +18,8 @@ class Declaration:
     """Where the parameters and the body are. It is `node`, unless a function is bound to a name."""
     captures: dict[str, list[Node]]
     parent: "Declaration | None"
+    is_leaf: bool = False
+    """What is declared inside it belongs to its parent."""
 
     def captured(self, name: str) -> Node | None:
         nodes = self.captures.get(name)
@@ -25,6 +28,17 @@ class Declaration:
     @property
     def parent_kind(self) -> Kind | None:
         return self.parent.symbol.kind if self.parent else None
+
+
+class DeclaredFile(Protocol):
+    """A file whose declarations have all been read."""
+
+    outline: Outline
+    declarations: list[Declaration]
+    root: Node
+
+    def declare(self, kind: Kind, node: Node, name: Node | None = None) -> Symbol:
+        """Read one more node as a symbol, without adding it to the outline."""
 
 
 def implied_by(

@@ -13,7 +13,7 @@ from stoker.syntax.nodes import clipped, field, first_part, flat, one_line, part
 from stoker.syntax.parsing import Parsed
 
 _KINDS: dict[str, Kind] = {f"is.{kind}": kind for kind in get_args(Kind)}
-_DATA_KINDS = frozenset({"field", "variable", "constant", "enum_member"})
+_DATA_KINDS = frozenset({"field", "variable", "constant", "enum_member", "prop"})
 _VALUE_CHARS = 120
 _SHOWN_VALUE_CHARS = 60
 _SIGNATURE_BYTES = 4000
@@ -25,9 +25,13 @@ def outline(parsed: Parsed) -> Outline:
 
 
 class _Match(NamedTuple):
+    """Sorts in source order, outer before inner. Of two matches of one name, the earlier pattern comes first."""
+
     start: int
     negated_end: int
-    order: int
+    name_start: int
+    pattern: int
+    serial: int
     kind: Kind | None
     """None for an anonymous scope."""
     node: Node
@@ -36,77 +40,96 @@ class _Match(NamedTuple):
 
 class _Frame(NamedTuple):
     end: int
+    node_id: int
     declaration: Declaration | None
     local: bool
 
 
 class _Extraction:
     def __init__(self, parsed: Parsed) -> None:
+        self.outline = Outline(parsed.language.name)
+        self.declarations: list[Declaration] = []
+        self.root = parsed.tree.root_node
+        self._marked: Captures = {"comment": [], "annotation": [], "import": [], "package": []}
         self._parsed = parsed
         self._language = parsed.language
         self._ascii = parsed.text.isascii()
-        self._outline = Outline(parsed.language.name)
         self._wrappers: dict[int, Node] = {}
         self._matches: list[_Match] = []
-        others: Captures = {"comment": [], "annotation": [], "import": [], "package": []}
-        for order, captures in enumerate(matches(parsed.language, "outline", parsed.tree.root_node)):
-            for role, nodes in captures.items():
-                node = nodes[0]
-                if role in _KINDS or role == "scope":
-                    self._matches.append(
-                        _Match(node.start_byte, -node.end_byte, order, _KINDS.get(role), node, captures)
-                    )
-                elif role == "wrapped":
-                    self._wrappers[node.id] = captures["wrapper"][0]
-                elif role in others:
-                    others[role].append(node)
-        self._matches.sort()
-        self._remarks = Remarks(parsed.masked, others["comment"], others["annotation"])
-        self._outline.package = text(others["package"][0]) if others["package"] else ""
-        for node in others["import"]:
-            self._add_imports(node)
+        for serial, (pattern, captures) in enumerate(matches(parsed.language, "outline", self.root)):
+            self._file_match(pattern, serial, captures)
+        self._remarks = Remarks(parsed.masked, self._marked["comment"], self._marked["annotation"])
 
     def run(self) -> Outline:
-        declarations: list[Declaration] = []
-        frames = [_Frame(len(self._parsed.masked) + 1, None, local=False)]
+        self.outline.package = text(next(iter(self._marked["package"]), None))
+        for node in self._marked["import"]:
+            self._add_imports(node)
+        self._nest_declarations()
+        self._language.finish(self)
+        return self.outline
+
+    def declare(self, kind: Kind, node: Node, name: Node | None = None) -> Symbol:
+        return self._declare(kind, node, {"name": [name]} if name else {}, None).symbol
+
+    def _file_match(self, pattern: int, serial: int, captures: Captures) -> None:
+        for role, (node, *_) in captures.items():
+            if role in _KINDS or role == "scope":
+                start, end = node.byte_range
+                name_start = captures["name"][0].start_byte if "name" in captures else -start - 1
+                self._matches.append(_Match(start, -end, name_start, pattern, serial, _KINDS.get(role), node, captures))
+            elif role == "wrapped":
+                self._wrappers[node.id] = captures["wrapper"][0]
+            elif role in self._marked:
+                self._marked[role].append(node)
+
+    def _nest_declarations(self) -> None:
+        frames = [_Frame(len(self._parsed.masked) + 1, 0, None, local=False)]
         callables: set[int] = set()
-        for start, negated_end, _, kind, node, captures in self._matches:
-            while frames[-1].end <= start:
+        names: set[int] = set()
+        for start, negated_end, name_start, _, _, kind, node, captures in sorted(self._matches):
+            if node.id in callables if kind is None else name_start in names:
+                continue
+            while frames[-1].end <= start or frames[-1].node_id == node.id:  # `int a, b;` is one node
                 frames.pop()
-            _, parent, local = frames[-1]
+            _, _, parent, local = frames[-1]
             if kind is None:
-                if node.id not in callables:
-                    frames.append(_Frame(-negated_end, parent, local=True))
+                frames.append(_Frame(-negated_end, node.id, parent, local=True))
                 continue
-            if "member" in captures:
-                parent = _nearest_type(parent)
-                if parent is None:
-                    continue
-            elif local and kind in _DATA_KINDS:
-                continue
-            elif kind == "function" and not local and parent and parent.symbol.kind in TYPE_KINDS:
-                kind = "method"
-            declaration = self._declare(kind, node, captures, parent)
-            symbol = declaration.symbol
-            if not symbol.name or not self._language.describe(declaration):
-                continue
-            if local and "member" not in captures:
-                symbol.visibility = "private"
-            declarations.append(declaration)
-            owner = declaration.parent
-            (owner.symbol.children if owner else self._outline.symbols).append(symbol)
-            if "member" not in captures and "leaf" not in captures:
+            names.add(name_start)
+            declaration = self._add(kind, node, captures, parent, local)
+            if declaration is not None and not declaration.is_leaf:
+                has_code = declaration.symbol.kind in FUNCTION_KINDS or declaration.symbol.kind == "property"
+                frames.append(_Frame(-negated_end, node.id, declaration, has_code))
                 callables.add(declaration.callable.id)
-                frames.append(_Frame(-negated_end, declaration, symbol.kind in FUNCTION_KINDS))
-        self._language.finish(self._outline, declarations, self._parsed.tree.root_node)
-        return self._outline
+
+    def _add(
+        self, kind: Kind, node: Node, captures: Captures, parent: Declaration | None, local: bool
+    ) -> Declaration | None:
+        if "member" in captures:
+            parent, local = _nearest_type(parent), False
+            if parent is None:
+                return None
+        elif local and kind in _DATA_KINDS:
+            return None
+        elif kind == "function" and not local and parent and parent.symbol.kind in TYPE_KINDS:
+            kind = "method"
+        declaration = self._declare(kind, node, captures, parent)
+        declaration.is_leaf = "leaf" in captures or "member" in captures
+        symbol = declaration.symbol
+        if not self._language.describe(declaration) or not symbol.name:
+            return None
+        if local:
+            symbol.visibility = "private"
+        self.declarations.append(declaration)
+        (declaration.parent.symbol.children if declaration.parent else self.outline.symbols).append(symbol)
+        return declaration
 
     def _add_imports(self, node: Node) -> None:
         for imported in self._language.imports(node):
             if imported.module:
                 imported.line = node.start_point.row
                 imported.text = clipped(node, self._parsed.masked, 500)
-                self._outline.imports.append(imported)
+                self.outline.imports.append(imported)
 
     def _declare(self, kind: Kind, node: Node, captures: Captures, parent: Declaration | None) -> Declaration:
         outer = node
@@ -149,7 +172,7 @@ class _Extraction:
         start, end = outer.byte_range
         stop = min(body.start_byte if body is not None else declaration.node.end_byte, start + _SIGNATURE_BYTES)
         header, annotations = self._remarks.without(start, stop)
-        symbol.signature = one_line(header).removesuffix("=>").rstrip(" =:;{,")
+        symbol.signature = one_line(header).rstrip(" =:;{,\\")
         comments, leading = self._remarks.before(start)
         if not comments and symbol.kind in _DATA_KINDS:
             comments = self._remarks.trailing(end)
@@ -159,7 +182,11 @@ class _Extraction:
             symbol.annotations = [annotation_text(node) for node in leading + annotations]
         first = leading[0] if leading else outer
         symbol.start_line, symbol.start_column = self._position(first.start_point, first.start_byte)
-        symbol.end_line, symbol.end_column = self._position(outer.end_point, end)
+        last = outer.end_point
+        if last.column == 0 and last.row > symbol.start_line:  # a directive takes in its line end
+            end -= 1
+            last = Point(last.row - 1, end - self._parsed.source.rfind(b"\n", 0, end) - 1)
+        symbol.end_line, symbol.end_column = self._position(last, end)
 
     def _position(self, point: Point, offset: int) -> tuple[int, int]:
         if self._ascii:

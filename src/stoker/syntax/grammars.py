@@ -22,13 +22,15 @@ def load_grammar(reference: str) -> tree_sitter.Language:
     return tree_sitter.Language(getattr(importlib.import_module(module), function)())
 
 
-def matches(language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None) -> list[Captures]:
-    """Run one of a language's queries under a node, up to the byte `end`."""
+def matches(
+    language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None
+) -> list[tuple[int, Captures]]:
+    """Run one of a language's queries under a node, up to the byte `end`. Each match comes with its pattern's index."""
     cursor = tree_sitter.QueryCursor(_load_query(language.grammar, language.queries, purpose))
     cursor.set_max_start_depth(_MAX_DEPTH)
     if end is not None:
         cursor.set_byte_range(0, end)
-    return [captures for _, captures in cursor.matches(node)]
+    return cursor.matches(node)
 
 
 @cache

@@ -1,12 +1,20 @@
 """The description of a language: some facts, two queries, and hooks for what queries cannot say."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from stoker.syntax.declaration import Declaration
-from stoker.syntax.model import Import, Outline, Parameter
+from stoker.syntax.declaration import Declaration, DeclaredFile
+from stoker.syntax.model import Import, Parameter
 from stoker.syntax.nodes import field, flat, parts, text
+
+
+class BoundName(NamedTuple):
+    name: str
+    position: int = 0
+    member: str = ""
+    """The member of the value that the name takes, as in `{member: name} = value`."""
 
 
 class Language:
@@ -63,12 +71,16 @@ class Language:
         written = flat(node)
         return "" if written in self.inferred_types else written
 
+    def declared_type(self, node: Node | None, target: Node) -> str:
+        """A local's type, for languages in which the declared name carries a part of it."""
+        return self.type_text(node)
+
     def initializer(self, declarator: Node) -> Node | None:
         return declarator.child_by_field_name("value")
 
-    def bound_names(self, pattern: Node) -> list[tuple[int, str]]:
-        """The names that the target of an assignment binds, each with its position."""
-        return [(0, text(pattern))]
+    def bound_names(self, pattern: Node) -> list[BoundName]:
+        """The names that the target of an assignment binds."""
+        return [BoundName(text(pattern))]
 
-    def finish(self, outline: Outline, declarations: list[Declaration], root: Node) -> None:
+    def finish(self, file: DeclaredFile) -> None:
         """Do what needs the whole file, such as adding implied members."""

@@ -5,6 +5,7 @@ import re
 from tree_sitter import Node
 
 _BREAK_INSIDE_BRACKET = re.compile(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])")
+_BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def text(node: Node | None) -> str:
@@ -60,3 +61,8 @@ def bare_type(written: str) -> str:
     """`*pkg.List[T]` and `a::List<T>` are both `List`."""
     names = re.findall(r"[\w$]+", re.split(r"(?<=\w)\s*[<\[]", written, maxsplit=1)[0])
     return names[-1] if names else ""
+
+
+def blanked(source: bytes) -> bytes:
+    """Spaces in place of all but the line ends."""
+    return source.translate(_BLANKS)

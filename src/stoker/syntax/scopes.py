@@ -8,7 +8,7 @@ from tree_sitter import Node
 from stoker.syntax.grammars import Captures, matches
 from stoker.syntax.mending import mend
 from stoker.syntax.model import Binding
-from stoker.syntax.nodes import clipped, parts
+from stoker.syntax.nodes import clipped, field, parts
 from stoker.syntax.parsing import Parsed
 
 _VALUE_CHARS = 200
@@ -22,7 +22,7 @@ def bindings(parsed: Parsed, line: int, column: int | None = None) -> list[Bindi
         parsed = mend(parsed, cursor.row)
         region = _region(parsed, cursor)
     end = len(parsed.source) - len(parsed.source.split(b"\n", cursor.row + 1)[-1]) if cursor.has_next_line else None
-    found = matches(parsed.language, "bindings", region, end)
+    found = [captures for _, captures in matches(parsed.language, "bindings", region, end)]
     closed = [scope for captures in found for scope in captures.get("scope", ()) if not cursor.is_in(scope)]
     placed: list[tuple[int, Binding]] = []
     for captures in found:
@@ -93,18 +93,22 @@ def _region(parsed: Parsed, cursor: _Cursor) -> Node:
 def _read(parsed: Parsed, captures: Captures, target: Node, cursor: _Cursor) -> Iterator[Binding]:
     language, row = parsed.language, target.start_point.row
     if "parameters" in captures:
-        yield from (Binding(each.name.lstrip("*."), each.type, line=row) for each in language.parameters(target))
+        for parameter in language.parameters(target):
+            yield Binding(parameter.name.lstrip("*."), parameter.type, line=row)
         return
     iterable = _first(captures, "iterable")
     declarator = _first(captures, "declarator")
-    value = iterable or _first(captures, "value") or (declarator and language.initializer(declarator))
+    value = iterable or _first(captures, "value") or (language.initializer(declarator) if declarator else None)
     if value is not None and cursor.is_typing(value):
         return  # in `order = order.`, the name still means what it meant before
-    written = language.type_text(_first(captures, "type") or (declarator and declarator.child_by_field_name("type")))
+    written = language.declared_type(_first(captures, "type") or field(declarator, "type"), target)
     names = language.bound_names(target)
     values = parts(value) if value is not None and value.type == "expression_list" and iterable is None else []
-    for position, name in names:
-        if position < len(values) > 1:
+    for name, position, member in names:
+        if member:
+            whole = "" if iterable else clipped(value, parsed.masked, _VALUE_CHARS)
+            yield Binding(name, written and f'{written}["{member}"]', whole and f"{whole}.{member}", line=row)
+        elif position < len(values) > 1:
             yield Binding(name, written, clipped(values[position], parsed.masked, _VALUE_CHARS), line=row)
         else:
             yield Binding(name, written, clipped(value, parsed.masked, _VALUE_CHARS), bool(iterable), position, row)

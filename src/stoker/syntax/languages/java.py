@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.syntax.declaration import Declaration, implied_by
+from stoker.syntax.declaration import Declaration, DeclaredFile, implied_by
 from stoker.syntax.language import Language
 from stoker.syntax.languages.lombok import add_lombok_members
-from stoker.syntax.model import Import, Outline, Parameter, Symbol, Visibility
+from stoker.syntax.model import Import, Parameter, Symbol, Visibility
 from stoker.syntax.nodes import child, field, flat, parts, text
 
 _VISIBILITIES: tuple[Visibility, ...] = ("public", "protected", "private")
@@ -44,6 +44,8 @@ class Java(Language):
                 symbol.signature = " ".join([*filter(str.isalpha, modifiers), symbol.type, symbol.name])
             if is_open or (symbol.static and "final" in modifiers):
                 symbol.kind = "constant"
+        elif symbol.kind == "enum_member":
+            symbol.signature = symbol.signature.partition("{")[0].rstrip() if field(node, "body") else symbol.signature
         elif node.type.endswith(
             ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
         ):
@@ -70,16 +72,16 @@ class Java(Language):
                 found.append(Parameter(text(field(part, "name")), written))
         return found
 
-    def finish(self, outline: Outline, declarations: list[Declaration], root: Node) -> None:
-        uses_lombok = any(imported.module.startswith("lombok") for imported in outline.imports)
-        for declaration in declarations:
+    def finish(self, file: DeclaredFile) -> None:
+        uses_lombok = any(imported.module.startswith("lombok") for imported in file.outline.imports)
+        for declaration in file.declarations:
             symbol = declaration.symbol
             if symbol.kind == "record":
                 _add_record_members(symbol)
             elif symbol.kind == "enum":
                 _add_enum_members(symbol)
             # A snippet has no imports; a file that has some, and not Lombok's, means some other @Data or @Value.
-            if symbol.kind in ("class", "enum", "record") and (uses_lombok or not outline.imports):
+            if symbol.kind in ("class", "enum", "record") and (uses_lombok or not file.outline.imports):
                 add_lombok_members(symbol)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.syntax.declaration import Declaration, implied_by
-from stoker.syntax.language import Language
-from stoker.syntax.model import Import, Outline, Parameter, Symbol
+from stoker.syntax.declaration import Declaration, DeclaredFile, implied_by
+from stoker.syntax.language import BoundName, Language
+from stoker.syntax.model import Import, Parameter, Symbol
 from stoker.syntax.nodes import field, first_part, flat, parts, text
 
 _PATTERNS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "as_pattern_target"})
@@ -76,20 +76,20 @@ class Python(Language):
             value = value.child_by_field_name("right")
         return value
 
-    def bound_names(self, pattern: Node) -> list[tuple[int, str]]:
+    def bound_names(self, pattern: Node) -> list[BoundName]:
         while pattern.type == "as_pattern_target" and pattern.named_child_count:
             pattern = pattern.named_children[0]
         targets = parts(pattern) if pattern.type in _PATTERNS else [pattern]
         return [
-            (position, name)
+            BoundName(name, position)
             for position, target in enumerate(targets)
             if target.type not in ("attribute", "subscript")
             for name in re.findall(r"\w+", text(target))
         ]
 
-    def finish(self, outline: Outline, declarations: list[Declaration], root: Node) -> None:
-        outline.symbols = _once_each(outline.symbols)
-        for declaration in declarations:
+    def finish(self, file: DeclaredFile) -> None:
+        file.outline.symbols = _once_each(file.outline.symbols)
+        for declaration in file.declarations:
             symbol = declaration.symbol
             if symbol.kind in ("class", "enum"):
                 symbol.children = _once_each(symbol.children)
