@@ -1,0 +1,29 @@
+# Sourced by the other scripts: sets $root, and $bin to the programs of the locked environment.
+# It needs only Python 3.11 or later, and writes only to stderr.
+
+root=$(CDPATH='' cd -- "$(dirname -- "$script")/.." && pwd)
+
+find_python() {
+    for candidate in python3 python python3.14 python3.13 python3.12 python3.11; do
+        if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            "$candidate" -c 'import sys; print(sys.executable)'
+            return
+        fi
+    done
+    echo "stoker: Python 3.11 or later was not found. Install it, and put it on PATH." >&2
+    return 1
+}
+
+# setup_environment STAMP [uv sync options]: does nothing while the stamp matches the lock file.
+setup_environment() {
+    stamp=$root/.venv/$1
+    shift
+    wanted="$root $(cat "$root/pyproject.toml" "$root/uv.lock" | cksum)"
+    if ! { [ -f "$stamp" ] && read -r have <"$stamp" && [ "$have" = "$wanted" ]; }; then
+        python=$(find_python)
+        "$python" "$root/scripts/bootstrap.py" "$@" </dev/null >&2
+        echo "$wanted" >"$stamp"
+    fi
+    bin=$root/.venv/bin
+    [ -d "$bin" ] || bin=$root/.venv/Scripts
+}

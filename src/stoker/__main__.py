@@ -1,0 +1,3 @@
+from stoker.frontends.cli.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""What a request reports while it runs. Each event becomes the `data` of one frame."""
+
+from collections.abc import Callable
+from typing import Any, dataclass_transform
+
+import msgspec
+
+
+class _KeywordsOnly(msgspec.StructMeta):
+    """msgspec's `kw_only` is not inherited."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], **options: Any) -> Any:
+        return super().__new__(cls, name, bases, namespace, kw_only=True, **options)
+
+
+@dataclass_transform(kw_only_default=True)
+class Shape(msgspec.Struct, metaclass=_KeywordsOnly, rename="camel"):
+    """Anything that travels in a frame: snake_case in Python, camelCase on the wire."""
+
+
+class Text(Shape):
+    text: str
+
+
+class Reasoning(Shape):
+    reason_text: str
+
+
+class Retraction(Shape):
+    """The text sent so far was reasoning: the model closed a `<think>` that its template had opened."""
+
+    reason_text: str
+    discard_text: bool = True
+
+
+class Notice(Shape):
+    """Something the user should know, such as what was left out of a prompt."""
+
+    notice: str
+
+
+class Step(Shape):
+    label: str
+    done: int = 0
+    total: int | None = None
+    unit: str = ""
+
+
+class Progress(Shape):
+    progress: Step
+
+
+Event = Text | Reasoning | Retraction | Notice | Progress
+Emit = Callable[[Event], None]
+
+
+def discard(event: Event) -> None:
+    """An `Emit` for work that nobody watches."""
+
+
+def progress(label: str, done: int = 0, total: int | None = None, unit: str = "") -> Progress:
+    return Progress(progress=Step(label=label, done=done, total=total, unit=unit))

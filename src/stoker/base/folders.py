@@ -1,0 +1,47 @@
+"""Where Stoker keeps things."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+PROJECT_FOLDER = ".stoker"
+
+
+@dataclass(frozen=True)
+class Folders:
+    config: Path
+    data: Path
+    indexes: Path
+    models: Path
+    """Outside `STOKER_HOME`, so that a second home does not download everything again."""
+
+    @classmethod
+    def of(cls, env: Mapping[str, str]) -> "Folders":
+        platform = platformdirs.PlatformDirs("stoker", appauthor=False)
+        models = Path(env.get("STOKER_CACHE") or platform.user_cache_path).expanduser().absolute() / "models"
+        if env.get("STOKER_HOME"):
+            home = Path(env["STOKER_HOME"]).expanduser().absolute()
+            return cls(home, home, home / "indexes", models)
+        return cls(platform.user_config_path, platform.user_data_path, platform.user_cache_path / "indexes", models)
+
+
+def find_project(start: Path) -> Path:
+    """The nearest folder at or above `start` that is a git or Stoker project; else `start`."""
+    for folder in (start, *start.parents):
+        if folder == Path.home():
+            break  # a home folder under git holds dotfiles, not one project
+        if (folder / ".git").exists() or (folder / PROJECT_FOLDER).is_dir():
+            return folder
+    return start
+
+
+def entry_named(folder: Path, name: str) -> Path | None:
+    """The entry of a folder with this name in any letter case, as Windows and macOS would find it."""
+    if (folder / name).exists():
+        return folder / name
+    try:
+        return next((entry for entry in sorted(folder.iterdir()) if entry.name.lower() == name.lower()), None)
+    except OSError:
+        return None

@@ -1,0 +1,47 @@
+"""Positions as editors send them (0-based, UTF-16 columns), and offsets into text with `\\n` line ends."""
+
+from typing import Annotated
+
+import msgspec
+
+from stoker.base.errors import BadRequest
+
+Index = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
+
+
+class Position(msgspec.Struct, frozen=True, order=True):
+    line: Index
+    character: Index
+
+
+Range = tuple[Position, Position]
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def count_lines(text: str) -> int:
+    """Lines as a person counts them: a final line end starts no new one."""
+    return text.count("\n") + (not text.endswith("\n"))
+
+
+def offset_at(text: str, position: Position, name: str = "the file") -> int:
+    """The offset of a position. A column past its line's end means that end, as in editors."""
+    *above, rest = text.split("\n", position.line)
+    if len(above) < position.line:
+        raise past_the_end(position.line + 1, text, name)
+    line = rest.partition("\n")[0]
+    # Dropping half a surrogate pair moves a position inside an emoji to its start.
+    before = line.encode("utf-16-le", "replace")[: 2 * position.character].decode("utf-16-le", "ignore")
+    return len(text) - len(rest) + len(before)
+
+
+def position_at(text: str, offset: int) -> Position:
+    line_start = text.rfind("\n", 0, offset) + 1
+    return Position(text.count("\n", 0, offset), utf16_length(text[line_start:offset]))
+
+
+def past_the_end(line: int, text: str, name: str) -> BadRequest:
+    last = count_lines(text)
+    return BadRequest(f"Line {line} is past the end of {name}. Choose a line from 1 to {last}.")

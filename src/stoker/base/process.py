@@ -1,0 +1,80 @@
+"""The one way to run another program."""
+
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from stoker.base.errors import NotFound, TimedOut
+
+Process = asyncio.subprocess.Process
+
+
+class Finished(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+
+def python_module(name: str) -> list[str]:
+    """The command that runs one of our modules. `-P` keeps a project's files from shadowing imports."""
+    return [sys.executable, "-P", "-m", name]
+
+
+async def start(
+    command: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stderr: int | IO[bytes] = asyncio.subprocess.PIPE,
+) -> Process:
+    """Start a program on pipes, in a process group of its own so that Ctrl-C reaches only us."""
+    try:
+        return await asyncio.create_subprocess_exec(
+            *command,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=stderr,
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise NotFound(f"The program {command[0]} was not found. Install it, or add it to PATH.") from None
+
+
+async def stop(process: Process) -> None:
+    """End a program and whatever it started."""
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+    await process.communicate()
+
+
+async def run(
+    command: Sequence[str], *, seconds: float, cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> Finished:
+    """Run a program to its end. It is killed when time runs out or the caller is cancelled."""
+    process = await start(command, cwd=cwd, env=env)
+    try:
+        async with asyncio.timeout(seconds):
+            stdout, stderr = await process.communicate(b"")
+        return Finished(await process.wait(), stdout, stderr)
+    except TimeoutError:
+        raise TimedOut(f"{command[0]} took more than {seconds:g} s and was stopped. Try again.") from None
+    finally:
+        if process.returncode is None:
+            await stop(process)
+
+
+def last_line(output: bytes) -> str:
+    """The end of a program's error output, which usually says what went wrong."""
+    lines = output.decode("utf-8", "replace").strip().splitlines()
+    return lines[-1].strip()[:200] if lines else "no reason given"

@@ -1,0 +1,99 @@
+"""Every setting, with its type, default and meaning."""
+
+import typing
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+from msgspec import Meta
+
+Role = Literal["chat", "completion", "embedding"]
+ROLES: tuple[Role, ...] = typing.get_args(Role)
+
+Provider = Literal["auto", "embedded", "openai", "azure", "ollama", "anthropic"]
+FimName = Literal[
+    "auto", "qwen", "deepseek", "starcoder2", "codellama", "codestral", "codegemma", "plain", "suffix", "chat"
+]
+
+USER_ONLY = "user only"
+"""Marks a setting that a project's file cannot set, since that file comes with a clone."""
+SECRET = "secret"
+"""Marks a setting whose value is never shown."""
+
+
+class Table(msgspec.Struct, frozen=True, kw_only=True):
+    pass
+
+
+class ModelSettings(Table, frozen=True):
+    """Which model to call. These stand at the top level for all roles, and again under each role."""
+
+    base_url: Annotated[str, Meta(description="A model server's address. Empty: the embedded model."), USER_ONLY] = ""
+    model: Annotated[str, Meta(description="The server's model; else an embedded model or a GGUF file.")] = ""
+    api_key: Annotated[str, Meta(description="The server's key."), USER_ONLY, SECRET] = ""
+    provider: Annotated[Provider, Meta(description="The server's API. `auto` goes by its address."), USER_ONLY] = "auto"
+    fim_format: Annotated[FimName, Meta(description="How completion prompts are laid out.")] = "auto"
+    context_window: Annotated[int, Meta(ge=0, description="The model's window in tokens. 0: ask the server.")] = 0
+    max_reply_tokens: Annotated[int, Meta(ge=0, description="The longest answer. 0: chosen from the window.")] = 0
+
+
+class CompletionSettings(ModelSettings, frozen=True):
+    pass
+
+
+class EmbeddedSettings(Table, frozen=True):
+    threads: Annotated[int, Meta(ge=0, le=512, description="CPU threads. 0: chosen from the cores."), USER_ONLY] = 0
+    unload_seconds: Annotated[float, Meta(gt=0, description="An unused model leaves memory after this.")] = 600
+    reading_seconds: Annotated[float, Meta(gt=0, description="A chat prompt holds what can be read in this.")] = 20
+
+
+class NetworkSettings(Table, frozen=True):
+    idle_seconds: Annotated[float, Meta(gt=0, description="Silence from a model that ends a request.")] = 60
+    total_seconds: Annotated[float, Meta(gt=0, description="The longest that one model call may take.")] = 600
+    retries: Annotated[int, Meta(ge=0, le=10, description="Further tries when a server is busy or down.")] = 2
+    ca_file: Annotated[str, Meta(description="A PEM file trusted beside the system's store."), USER_ONLY] = ""
+
+
+class Settings(ModelSettings, frozen=True):
+    language: Annotated[
+        Literal["auto", "en", "zh"],
+        Meta(description="Of prompts and replies. `auto`: the question's, or the locale's."),
+    ] = "auto"
+    chat: ModelSettings = ModelSettings()
+    completion: CompletionSettings = CompletionSettings()
+    embedding: ModelSettings = ModelSettings()
+    embedded: EmbeddedSettings = EmbeddedSettings()
+    network: NetworkSettings = NetworkSettings()
+
+
+class Setting(NamedTuple):
+    key: str
+    type: Any
+    default: Any
+
+    @property
+    def variable(self) -> str:
+        return "STOKER_" + self.key.upper().replace(".", "_")
+
+    @property
+    def description(self) -> str:
+        return str(self.type.__metadata__[0].description)
+
+    @property
+    def user_only(self) -> bool:
+        return USER_ONLY in self.type.__metadata__
+
+    @property
+    def secret(self) -> bool:
+        return SECRET in self.type.__metadata__
+
+
+def _declared(table: type[Table], prefix: str) -> Iterator[Setting]:
+    for field in msgspec.structs.fields(table):
+        if isinstance(field.default, Table):
+            yield from _declared(field.type, f"{prefix}{field.name}.")
+        else:
+            yield Setting(prefix + field.name, field.type, field.default)
+
+
+DECLARED = {setting.key: setting for setting in _declared(Settings, "")}

@@ -1,0 +1,44 @@
+"""Work that several requests wait for, and that outlives any one of them."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Generic, TypeVar
+
+from stoker.base.events import Emit, Event
+
+T = TypeVar("T")
+
+
+class SharedTask(Generic[T]):
+    """Runs once at a time. Whoever waits hears its events; one who is cancelled leaves it running."""
+
+    def __init__(self) -> None:
+        self._task: asyncio.Task[T] | None = None
+        self._listeners: list[Emit] = []
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None and not self._task.done()
+
+    def start(self, work: Callable[[Emit], Coroutine[None, None, T]]) -> asyncio.Task[T]:
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(work(self._broadcast))
+            # A failure with nobody left waiting is not worth a warning: the next run meets it again.
+            self._task.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return self._task
+
+    async def join(self, work: Callable[[Emit], Coroutine[None, None, T]], emit: Emit) -> T:
+        self._listeners.append(emit)
+        try:
+            return await asyncio.shield(self.start(work))
+        finally:
+            self._listeners.remove(emit)
+
+    async def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def _broadcast(self, event: Event) -> None:
+        for listener in self._listeners:
+            listener(event)

@@ -1,0 +1,110 @@
+"""One client's connection: each frame in becomes a request, and each request gets one final frame out."""
+
+import logging
+import os
+import uuid
+from collections.abc import Callable, Hashable
+from functools import partial
+from pathlib import Path
+
+from stoker import __version__
+from stoker.base.command import PROTOCOL, Command, Order, Request, RequestId
+from stoker.base.errors import BadRequest, NotFound, StokerError
+from stoker.base.events import Emit, Event, Notice, Shape
+from stoker.base.settings import Configuration, load_configuration
+from stoker.engine import frames
+from stoker.engine.client_state import ClientCall, ClientState
+from stoker.engine.engine import Engine
+from stoker.prompts.errors import PromptError, suggest
+from stoker.services.prompting import DryRun
+
+log = logging.getLogger(__name__)
+
+
+class Greeting(Shape):
+    client_id: str
+    version: str = __version__
+    protocol: int = PROTOCOL
+
+
+class Client:
+    def __init__(self, engine: Engine, send: Callable[[bytes], None]) -> None:
+        self._engine, self._send = engine, send
+        self._state = ClientState(Path.cwd().resolve(), Path.cwd(), dict(os.environ))
+        self._warned: set[str] = set()
+        send(frames.reply("init", Greeting(client_id=uuid.uuid4().hex)))
+
+    async def receive(self, frame: bytes) -> None:
+        try:
+            request = frames.read_request(frame)
+        except StokerError as error:
+            self._fail(frames.salvage_id(frame), error)
+            return
+        try:
+            command = self._command(request.command)
+            work = partial(self._serve, request, command, frames.read_params(request, command))
+            if command.order is Order.INLINE:
+                await work()
+            else:
+                lane = self._lane(request, command)
+                self._state.requests.start(request.id, lane, command.order, work, partial(self._fail, request.id))
+        except StokerError as error:
+            self._fail(request.id, error)
+
+    async def close(self) -> None:
+        await self._state.requests.abort_all()
+
+    def _command(self, name: str) -> Command:
+        if name not in self._engine.commands:
+            raise NotFound(f"There is no command {name[:80]}. {suggest(name[:80], self._engine.commands)}")
+        return self._engine.commands[name]
+
+    def _lane(self, request: Request, command: Command) -> Hashable:
+        """Requests about one file take turns. So, with no file, do those of one chat session."""
+        if request.path:
+            return command.name, self._engine.workspace(self._state.project).name_of(request.path)
+        return (command.name, None, request.session_id) if request.session_id else None
+
+    async def _serve(self, request: Request, command: Command, params: Shape) -> None:
+        """The one error boundary: whatever a handler does, its request ends and the others go on."""
+        notices: list[str] = []
+
+        def emit(event: Event) -> None:
+            if isinstance(event, Notice):
+                if event.notice in notices:
+                    return
+                notices.append(event.notice)
+            self._send(frames.reply(request.id, event, ended=False))
+
+        try:
+            try:
+                result = await command.handler(self._call(request, emit), params)
+            except DryRun as dry_run:
+                result = dry_run.preview
+            self._send(frames.reply(request.id, result, ended=True, **({"notices": notices} if notices else {})))
+        except StokerError as error:
+            self._fail(request.id, error)
+        except PromptError as error:
+            self._fail(request.id, BadRequest(str(error)))
+        except Exception as error:
+            log.debug("%s failed", command.name, exc_info=True)
+            problem = f"Stoker has a bug: {command.name} failed with {type(error).__name__}: {str(error)[:200]}."
+            self._fail(request.id, StokerError(f"{problem} Run with --debug and report the traceback."))
+
+    def _call(self, request: Request, emit: Emit) -> ClientCall:
+        state = self._state
+        project, env, working_folder = state.project, state.env, state.working_folder
+
+        def configure() -> Configuration:
+            configuration = load_configuration(project, env, working_folder)
+            for warning in configuration.warnings:
+                if warning not in self._warned:  # an editor would otherwise hear it at every keystroke
+                    self._warned.add(warning)
+                    emit(Notice(notice=warning))
+            return configuration
+
+        workspace = self._engine.workspace(project)
+        return ClientCall(request, configure, workspace, dict(state.open_documents), self._engine.models, emit, state)
+
+    def _fail(self, request_id: RequestId | None, error: StokerError) -> None:
+        self._send(frames.failure(request_id, error))

@@ -1,0 +1,23 @@
+"""What the engine knows of one client, and the call that lets a command change it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from stoker.engine.requests import Requests
+from stoker.services.call import Call
+
+
+@dataclass
+class ClientState:
+    project: Path
+    working_folder: Path
+    env: Mapping[str, str]
+    name: str = ""
+    open_documents: dict[str, str] = field(default_factory=dict)
+    requests: Requests = field(default_factory=Requests)
+
+
+@dataclass(frozen=True)
+class ClientCall(Call):
+    client: ClientState

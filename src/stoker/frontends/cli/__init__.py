@@ -1,0 +1,1 @@
+"""The command line. Each command is a module here, imported only when it runs."""

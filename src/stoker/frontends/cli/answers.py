@@ -1,0 +1,87 @@
+"""Showing an answer as it streams: rendered Markdown on a terminal, plain text in a pipe."""
+
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from stoker.frontends.cli.terminal import print_aside, print_text, printable
+from stoker.frontends.rpc.connection import Data
+
+if TYPE_CHECKING:
+    from rich.markdown import Markdown
+
+
+def show_answer(frames: Iterable[Data]) -> Data:
+    """Gives the final frame. If the request fails midway, what had come stays on the screen."""
+    with closing(_Rendered() if sys.stdout.isatty() else _Plain()) as view:
+        for frame in frames:
+            if frame.get("discardText"):
+                view.close()
+                print_aside("(That was the model's reasoning; its answer follows.)")
+            elif frame.get("reasonText") and sys.stderr.isatty():
+                print_aside(frame["reasonText"], end="")
+            elif frame.get("text"):
+                view.add(frame["text"])
+            elif "notice" in frame:
+                view.close()
+                print_aside(frame["notice"])
+    return frame
+
+
+class _Plain:
+    def __init__(self) -> None:
+        self._line_is_open = False
+
+    def add(self, text: str) -> None:
+        print_text(text, end="")
+        self._line_is_open = not text.endswith("\n")
+
+    def close(self) -> None:
+        if self._line_is_open:
+            self.add("\n")
+
+
+class _Rendered:
+    """Finished blocks are printed for good and only the last is redrawn, so a long answer scrolls as usual."""
+
+    def __init__(self) -> None:
+        from rich.live import Live
+
+        self._block = ""
+        self._live = Live(transient=True, refresh_per_second=12, redirect_stderr=False)
+
+    def add(self, text: str) -> None:
+        self._block += printable(text)
+        self._live.start()
+        if end := _end_of_finished_blocks(self._block):
+            self._print(self._block[:end])
+            self._live.console.print()
+            self._block = self._block[end:]
+        self._live.update(self._markdown(self._block))
+
+    def close(self) -> None:
+        self._live.stop()
+        self._print(self._block)
+        self._block = ""
+
+    def _print(self, text: str) -> None:
+        if text.strip():
+            self._live.console.print(self._markdown(text))
+
+    @staticmethod
+    def _markdown(text: str) -> "Markdown":
+        from markdown_it import MarkdownIt
+        from rich.markdown import Markdown
+
+        rendered = Markdown("", hyperlinks=False)
+        # With HTML on, as rich has it, `List<String>` would lose its `<String>`.
+        rendered.parsed = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"]).parse(text)
+        return rendered
+
+
+def _end_of_finished_blocks(text: str) -> int:
+    """The last blank line that is outside a fence and followed by something other than more of a list."""
+    breaks = (found.end() for found in re.finditer(r"\n\n(?=[^\s\d*+-])", text))
+    return max((end for end in breaks if len(re.findall(r"(?m)^\s*(```|~~~)", text[:end])) % 2 == 0), default=0)

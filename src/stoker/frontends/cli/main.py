@@ -1,0 +1,104 @@
+"""The `stoker` command: finds the subcommand, and turns failures into one line and an exit status."""
+
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from stoker import __version__
+from stoker.base.errors import StokerError
+
+COMMANDS = ("ask", "complete", "models", "config", "rpc")
+
+INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            from stoker.prompts.errors import suggest
+
+            raise click.UsageError(f"There is no command {cmd_name}. {suggest(cmd_name, COMMANDS)}")
+        module = importlib.import_module(f"{__package__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+
+def _debug(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        import logging
+
+        logging.basicConfig()
+        logging.getLogger("stoker").setLevel(logging.DEBUG)
+
+
+def _no_daemon(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
+    context.meta["no_daemon"] = wanted or context.meta.get("no_daemon", False)
+
+
+debug_option = click.option("--debug", is_flag=True, expose_value=False, callback=_debug, help="Show tracebacks.")
+no_daemon_option = click.option(
+    "--no-daemon",
+    is_flag=True,
+    expose_value=False,
+    callback=_no_daemon,
+    envvar="STOKER_NO_DAEMON",
+    help="Run the engine inside this process.",
+)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, message="stoker %(version)s")
+@debug_option
+@no_daemon_option
+def stoker() -> None:
+    """A local engine for AI-assisted programming.
+
+    \b
+    Example:
+      stoker ask "What does this do?" src/app.py:10-40
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe gets UTF-8 and our own line ends, whatever the locale.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace", newline="\n")
+    sys.exit(_run())
+
+
+def _run() -> int:
+    try:
+        status = stoker.main(prog_name="stoker", standalone_mode=False)
+        sys.stdout.flush()
+        return status if isinstance(status, int) else 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return error.exit_code
+    except click.UsageError as error:
+        see = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
+        return _fail(error.format_message() + see, error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit would complain
+        return 1
+    except StokerError as error:
+        return _fail(str(error), 1)
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        return _fail(f"Stoker has a bug: {type(error).__name__}: {error}. Run with --debug and report it.", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    from stoker.frontends.cli.terminal import printable
+
+    click.echo(f"stoker: {printable(' '.join(message.splitlines()))}", err=True)
+    return status

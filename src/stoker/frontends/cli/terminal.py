@@ -1,0 +1,80 @@
+"""Showing things: results on stdout, everything else on stderr. A terminal gets colour; a pipe, plain text."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Text from a model or a file must not drive the terminal."""
+    return _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def print_text(text: str, end: str = "\n") -> None:
+    sys.stdout.write((printable(text) if sys.stdout.isatty() else text) + end)
+    sys.stdout.flush()
+
+
+def print_json(data: dict[str, Any]) -> None:
+    print_text(json.dumps({key: value for key, value in data.items() if key != "ended"}, ensure_ascii=False, indent=2))
+
+
+def print_aside(text: str, end: str = "\n") -> None:
+    click.secho(printable(text) + end, err=True, dim=True, nl=False)
+
+
+def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    from rich.cells import cell_len
+
+    cells = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = ((cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)) for row in cells)
+    return "\n".join("  ".join(row).rstrip() for row in padded)
+
+
+class ProgressDisplay:
+    """A bar on a terminal. Elsewhere, a line for each download, since that can take minutes."""
+
+    def __init__(self) -> None:
+        self._label = ""
+        self._bar: Progress | None = None
+
+    def show(self, step: dict[str, Any]) -> None:
+        if step["label"] != self._label:
+            self.clear()
+            self._label = step["label"]
+            if sys.stderr.isatty():
+                self._bar = _start_bar(step)
+            elif step["unit"] == "bytes":
+                print_aside(f"{step['label']} ({step['total'] / 1e6:,.0f} MB)")
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=step["done"], total=step["total"])
+
+    def clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._label, self._bar = "", None
+
+
+def _start_bar(step: dict[str, Any]) -> "Progress":
+    from rich import progress
+    from rich.console import Console
+
+    columns: list[progress.ProgressColumn] = [progress.TextColumn("{task.description}", markup=False)]
+    columns.append(progress.BarColumn())
+    if step["total"]:
+        columns.append(progress.DownloadColumn() if step["unit"] == "bytes" else progress.MofNCompleteColumn())
+        columns.append(progress.TimeRemainingColumn())
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task(printable(step["label"]), total=step["total"])
+    bar.start()
+    return bar

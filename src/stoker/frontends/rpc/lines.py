@@ -1,0 +1,81 @@
+"""Serving one client over any stream of bytes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
+
+from stoker.base.command import MAX_FRAME_BYTES
+from stoker.engine.client import Client
+from stoker.engine.engine import Engine
+
+Read = Callable[[], Awaitable[bytes]]
+"""Gives the next bytes, or none at the end."""
+Write = Callable[[bytes], Awaitable[None]]
+
+_MOST_UNREAD_BYTES = 2 * MAX_FRAME_BYTES
+_GOODBYE_SECONDS = 5
+
+
+async def serve_lines(engine: Engine, read: Read, write: Write) -> None:
+    """Until either direction ends. Then the client's requests are aborted."""
+    outbox = _Outbox(write)
+    client = Client(engine, outbox.put)
+
+    async def receive() -> None:
+        with suppress(OSError):
+            async for line in _lines(read):
+                await client.receive(line)
+
+    receiving = asyncio.create_task(receive())
+    try:
+        await asyncio.wait([receiving, outbox.sending], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        receiving.cancel()
+        await client.close()
+        await outbox.close()
+
+
+class _Outbox:
+    """Lets requests send without waiting. A client that stops reading is dropped rather than buffered for."""
+
+    def __init__(self, write: Write) -> None:
+        self._unsent = bytearray()
+        self._wake = asyncio.Event()
+        self._closing = False
+        self.sending = asyncio.create_task(self._send(write))
+
+    def put(self, frame: bytes) -> None:
+        if len(self._unsent) > _MOST_UNREAD_BYTES:
+            self.sending.cancel()
+        elif not self.sending.done():
+            self._unsent += frame + b"\n"
+            self._wake.set()
+
+    async def close(self) -> None:
+        self._closing = True
+        self._wake.set()
+        await asyncio.wait([self.sending], timeout=_GOODBYE_SECONDS)
+        self.sending.cancel()
+
+    async def _send(self, write: Write) -> None:
+        with suppress(OSError):
+            while self._unsent or not self._closing:
+                await self._wake.wait()
+                self._wake.clear()
+                batch, self._unsent = self._unsent, bytearray()
+                await write(bytes(batch))
+
+
+async def _lines(read: Read) -> AsyncIterator[bytes]:
+    """Each line that is not blank. Of one over the limit, just enough is kept to show that it is."""
+    line = bytearray()
+    while chunk := await read():
+        *ends, start = chunk.split(b"\n")
+        for end in ends:
+            line += end[: MAX_FRAME_BYTES + 1 - len(line)]
+            if line and not line.isspace():
+                yield bytes(line)
+            line = bytearray()
+        line += start[: MAX_FRAME_BYTES + 1 - len(line)]
+    if line.strip():
+        yield bytes(line)

@@ -1,0 +1,1 @@
+"""Calling models: servers and the embedded runtime, behind one interface."""

@@ -1,0 +1,57 @@
+"""Choosing the back end for a server in the settings."""
+
+import httpx
+
+from stoker.base.errors import BadRequest
+from stoker.base.http import parse_url
+from stoker.base.settings import Endpoint
+from stoker.base.settings.schema import NetworkSettings
+from stoker.models.backends import anthropic
+from stoker.models.backends.llama_cpp import LlamaCpp
+from stoker.models.backends.ollama import Ollama
+from stoker.models.backends.openai import OpenAi, listed_models
+from stoker.models.backends.server import Server
+from stoker.models.model import Backend
+
+_OLLAMA_PORT = 11434
+
+
+async def connect(endpoint: Endpoint, http: httpx.AsyncClient, network: NetworkSettings) -> Backend:
+    url = parse_url(endpoint.base_url, "base_url")
+    provider = _provider_at(url) if endpoint.provider == "auto" else endpoint.provider
+    server = Server(http, url, _headers(provider, endpoint.api_key), network, endpoint.api_key)
+    if provider == "ollama":
+        return Ollama(server, endpoint.model, endpoint.context_window)
+    if provider == "anthropic":
+        return anthropic.Anthropic(server, endpoint.model)
+    listing = await server.look_up("models")
+    if any(entry.get("owned_by") == "llamacpp" for entry in listed_models(listing)):
+        return LlamaCpp(Server(http, url, {**server.headers, **LlamaCpp.HEADERS}, network, server.key), endpoint.model)
+    return OpenAi(server, endpoint.model, listing)
+
+
+async def only_model(backend: Backend) -> str:
+    """The model to use when the settings name none."""
+    names = await backend.models()
+    if len(names) == 1:
+        return names[0]
+    served = f"The server has {', '.join(names[:5])}{', …' * (len(names) > 5)}. " if names else ""
+    raise BadRequest(f"No model is chosen. {served}Set model or STOKER_MODEL.")
+
+
+def _provider_at(url: httpx.URL) -> str:
+    if url.host == "api.anthropic.com":
+        return "anthropic"
+    if url.host.endswith((".azure.com", ".azure.cn")):
+        return "azure"
+    return "ollama" if url.port == _OLLAMA_PORT else "openai"
+
+
+def _headers(provider: str, key: str) -> dict[str, str]:
+    if not (key.isascii() and key.isprintable()):
+        raise BadRequest("api_key holds characters that no key has. Copy it again, without quotes or line breaks.")
+    headers = {"anthropic-version": anthropic.VERSION} if provider == "anthropic" else {}
+    if key:
+        name = {"anthropic": "x-api-key", "azure": "api-key"}.get(provider)
+        headers |= {name: key} if name else {"Authorization": f"Bearer {key}"}
+    return headers

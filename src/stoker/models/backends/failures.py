@@ -1,0 +1,57 @@
+"""Turning a server's refusal into one line with the cause and the remedy."""
+
+import json
+import re
+from typing import Any
+
+from stoker.base.errors import Busy, StokerError, Unauthorized, UpstreamFailed
+from stoker.models.messages import Overflow
+
+_OVERFLOW = re.compile(
+    r"exceed_context_size|context_length_exceeded|maximum context length|prompt is too long"
+    r"|exceeds (the )?(available )?context|longer than the context|\"code\": ?10907",
+    re.IGNORECASE,
+)
+_WINDOW = re.compile(r"\"n_ctx\": ?(\d+)|maximum context length is (\d+)|> (\d+) maximum")
+_PROMPT_TOKENS = re.compile(r"\"n_prompt_tokens\": ?(\d+)|(\d+) in the messages|resulted in (\d+)|too long: (\d+)")
+
+
+class Refused(UpstreamFailed):
+    def __init__(self, message: str, status: int, reason: str) -> None:
+        super().__init__(message)
+        self.status, self.reason = status, reason
+
+
+def failure(server: str, status: int, body: str) -> StokerError:
+    """The error for a reply with this status. An error inside a stream has status 200."""
+    reason = _reason(body)
+    if _OVERFLOW.search(body):
+        message = f"The prompt is longer than the model's window ({reason}). Set context_window, or send less."
+        return Overflow(message, _number(_WINDOW, body), _number(_PROMPT_TOKENS, body))
+    if status in (401, 403):
+        return Unauthorized(f"{server} refused the key ({reason}). Set api_key or STOKER_API_KEY to a valid one.")
+    if status == 429:
+        return Busy(f"{server} is busy or the quota is used up ({reason}). Try again later.")
+    if status == 200:
+        return Refused(f"{server} failed in mid-answer ({reason}). Ask again.", status, reason)
+    if status == 404 or 300 <= status < 400:
+        remedy = "Check base_url (it usually ends in /v1) and model; `stoker models list` shows what is served."
+    else:
+        remedy = "Try again, or see the server's log." if status >= 500 else "Check the model's settings."
+    return Refused(f"{server} answered {status} ({reason}). {remedy}", status, reason)
+
+
+def _reason(body: str) -> str:
+    found: Any
+    try:
+        found = json.loads(body)
+    except (ValueError, RecursionError):
+        found = re.sub(r"<[^>]*>", " ", body[:2000])  # a gateway's HTML page
+    while isinstance(found, dict) and (inner := found.get("error") or found.get("message") or found.get("detail")):
+        found = inner
+    return " ".join(str(found).split())[:200].rstrip(".") or "no reason given"
+
+
+def _number(pattern: re.Pattern[str], body: str) -> int | None:
+    found = pattern.search(body)
+    return int(next(filter(None, found.groups()))) if found else None

@@ -1,0 +1,48 @@
+"""llama.cpp's server: OpenAI's API, plus a tokenizer to ask, grammars and prefill progress."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from stoker.models.backends.openai import OpenAi
+from stoker.models.backends.server import Json
+from stoker.models.collector import Collector
+from stoker.models.fim import TELLING_TOKENS
+from stoker.models.messages import Abilities
+
+_CHINESE_SAMPLE = "校验用户提交的订单，计算退款金额并写入数据库；如果库存不足，则抛出异常，记录日志后回滚事务。"
+_CJK_MARGIN = 1.15
+_TOKENS_TO_TIME = 128  # fewer say more about overhead than about speed
+
+
+class LlamaCpp(OpenAi):
+    # It sometimes resets a connection that is reused after a stream.
+    HEADERS: ClassVar = {"Connection": "close"}
+
+    async def abilities(self) -> Abilities:
+        found = replace(await super().abilities(), grammars=True)
+        properties = await self._server.look_up("../props")
+        if window := properties.get("default_generation_settings", {}).get("n_ctx"):
+            found = replace(found, window=window, window_assumed=False)
+        if chinese := await self._count(_CHINESE_SAMPLE):
+            cjk_cost = round(_CJK_MARGIN * chinese / len(_CHINESE_SAMPLE), 2)
+            found = replace(found, cjk_cost=cjk_cost, fim_format=await self._fim_format())
+        return found
+
+    async def _fim_format(self) -> str:
+        for name, token in TELLING_TOKENS.items():
+            if await self._count(token) == 1:
+                return name
+        return "plain"
+
+    async def _count(self, text: str) -> int:
+        return len((await self._server.look_up("../tokenize", {"content": text})).get("tokens", ()))
+
+    def _body(self, max_tokens: int, temperature: float, stop: tuple[str, ...]) -> Json:
+        return super()._body(max_tokens, temperature, stop) | {"return_progress": True}
+
+    def _read(self, event: Json, into: Collector) -> None:
+        if read := event.get("prompt_progress"):
+            into.prefill(read["processed"] - read["cache"], read["total"] - read["cache"])
+        if (timings := event.get("timings")) and timings.get("prompt_n", 0) >= _TOKENS_TO_TIME:
+            into.prefill_speed = timings.get("prompt_per_second")
+        super()._read(event, into)

@@ -1,0 +1,135 @@
+"""OpenAI's API, as vLLM, llama.cpp, DeepSeek, Mistral, Spark, Azure and OpenAI itself speak it."""
+
+import re
+from dataclasses import replace
+
+from stoker.models.backends.failures import Refused
+from stoker.models.backends.server import DONE, Json, Server
+from stoker.models.collector import Collector
+from stoker.models.fim import format_for_name
+from stoker.models.messages import Abilities, Chat, Continuation, Finish, Message, Tool, Usage
+
+ASSUMED_WINDOW = 8192
+
+# For vendors that do not report it. Each is the smallest of its family, so that it never overstates.
+_WINDOWS = {r"gpt-4o|gpt-4\.1|gpt-4-turbo|gpt-5|^o\d": 128_000, r"^deepseek-(chat|reasoner|v\d)": 64_000}
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "model_length": "length",
+    "insufficient_system_resource": "length",
+    "aborted": "length",
+    "abort": "length",
+    "content_filter": "filtered",
+}
+_MOST_STOP_STRINGS = 4
+
+
+class OpenAi:
+    def __init__(self, server: Server, model: str, listing: Json | None = None) -> None:
+        self._server, self._model, self._listing = server, model, listing or {}
+        self._refused: set[str] = set()
+
+    async def abilities(self) -> Abilities:
+        window = self._listed().get("max_model_len") or self._listed().get("context_length")
+        known = next((size for pattern, size in _WINDOWS.items() if re.search(pattern, self._model)), None)
+        hosted_fim = self._at("mistral.ai") or (self._at("deepseek.com") and "beta" in self._server.url.path)
+        fim_format = "suffix" if hosted_fim else format_for_name(self._model) or "chat"
+        found = Abilities(self._model, known or ASSUMED_WINDOW, window_assumed=not known, fim_format=fim_format)
+        return replace(found, window=window, window_assumed=False) if isinstance(window, int) else found
+
+    async def models(self) -> list[str]:
+        with self._server.understanding():
+            return [entry["id"] for entry in (await self._server.fetch("models"))["data"]]
+
+    async def chat(self, request: Chat, into: Collector) -> None:
+        body = self._body(request.max_tokens, request.temperature, request.stop)
+        body["messages"] = [_message(message) for message in request.messages]
+        if request.tools:
+            body["tools"] = [tool_schema(tool) for tool in request.tools]
+            if self._at("xf-yun.com"):
+                body["tool_calls_switch"] = True
+        await self._stream("chat/completions", body, into)
+
+    async def complete(self, request: Continuation, into: Collector) -> None:
+        body = self._body(request.max_tokens, 0, request.stop) | {"prompt": request.prompt}
+        if request.suffix is not None:
+            body["suffix"] = request.suffix
+        if request.grammar:
+            body["grammar"] = request.grammar
+        await self._stream("fim/completions" if self._at("mistral.ai") else "completions", body, into)
+
+    async def embed(self, texts: list[str]) -> list[list[float]]:
+        reply = await self._server.fetch("embeddings", {"model": self._model, "input": texts})
+        with self._server.understanding():
+            return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
+
+    def _body(self, max_tokens: int, temperature: float, stop: tuple[str, ...]) -> Json:
+        body: Json = {"model": self._model, "max_tokens": max_tokens, "temperature": temperature, "stream": True}
+        return (
+            body | {"stream_options": {"include_usage": True}} | ({"stop": stop[:_MOST_STOP_STRINGS]} if stop else {})
+        )
+
+    async def _stream(self, path: str, body: Json, into: Collector) -> None:
+        """Servers differ in the options that they refuse, and name them. Leave those out from then on."""
+        while True:
+            sent = {name: value for name, value in body.items() if name not in self._refused}
+            if "max_tokens" in self._refused:
+                sent["max_completion_tokens"] = body["max_tokens"]
+            try:
+                return await self._server.stream(path, sent, lambda event: self._read(event, into))
+            except Refused as refusal:
+                named = {name for name in ("temperature", "stream_options", "stop") if name in refusal.reason}
+                named |= {"max_tokens"} if "max_completion_tokens" in refusal.reason else set()
+                if refusal.status not in (400, 422) or not named & sent.keys():
+                    raise
+                self._refused |= named
+
+    def _read(self, event: Json, into: Collector) -> None:
+        if event is DONE:
+            into.finish = into.finish or "stop"
+        if usage := event.get("usage"):
+            into.usage = Usage(
+                prompt_tokens=usage.get("prompt_tokens") or 0,
+                completion_tokens=usage.get("completion_tokens") or 0,
+                cached_tokens=(usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0,
+            )
+        for choice in event.get("choices") or ():
+            delta = choice.get("delta") or choice.get("message") or {}
+            into.reasoning(delta.get("reasoning_content") or delta.get("reasoning"))
+            into.text(delta.get("content") or choice.get("text"))
+            calls = delta.get("tool_calls") or []
+            for call in [calls] if isinstance(calls, dict) else calls:
+                function = call.get("function") or {}
+                into.tool_call(call.get("index"), call.get("id"), function.get("name"), function.get("arguments"))
+            if reason := choice.get("finish_reason"):
+                into.finish = _FINISHES.get(reason, "stop")
+
+    def _listed(self) -> Json:
+        return next((entry for entry in listed_models(self._listing) if entry.get("id") == self._model), {})
+
+    def _at(self, domain: str) -> bool:
+        return f".{self._server.url.host}".endswith(f".{domain}")
+
+
+def listed_models(listing: Json) -> list[Json]:
+    entries = listing.get("data")
+    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+
+
+def tool_schema(tool: Tool) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+def _message(message: Message) -> Json:
+    wire: Json = {"role": message.role, "content": message.content}
+    if message.tool_calls:
+        wire["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            for call in message.tool_calls
+        ]
+        if message.reasoning:
+            wire["reasoning_content"] = message.reasoning
+    if message.tool_call_id:
+        wire["tool_call_id"] = message.tool_call_id
+    return wire

@@ -1,0 +1,167 @@
+"""HTTP to a model server: retries, streams of events, and failures in plain words."""
+
+import asyncio
+import email.utils
+import json
+import random
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+
+from stoker.base.errors import StokerError, TimedOut, TooLarge, UpstreamFailed
+from stoker.base.http import describe_failure
+from stoker.base.settings.schema import NetworkSettings
+from stoker.models.backends.failures import failure
+
+Json = dict[str, Any]
+
+DONE: Json = {"done_marker": True}
+"""Stands for the `[DONE]` line of an event stream."""
+
+_LONGEST_WAIT = 120
+_LOOKUP_SECONDS = 5
+_LONGEST_LINE = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Server:
+    http: httpx.AsyncClient
+    url: httpx.URL
+    headers: Mapping[str, str]
+    network: NetworkSettings
+    key: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.url.scheme}://{self.url.netloc.decode()}"
+
+    async def look_up(self, path: str, body: Json | None = None) -> Json:
+        """Ask for optional facts: once, briefly, and with an empty answer if the server has none."""
+        with suppress(httpx.HTTPError, ValueError):
+            method = "POST" if body else "GET"
+            response = await self.http.request(
+                method, self._at(path), json=body, headers=self.headers, timeout=_LOOKUP_SECONDS
+            )
+            if response.is_success and isinstance(facts := response.json(), dict):
+                return facts
+        return {}
+
+    async def fetch(self, path: str, body: Json | None = None) -> Json:
+        async with self._open(path, body) as response:
+            return self._parse(await response.aread())
+
+    async def stream(self, path: str, body: Json, on_event: Callable[[Json], None]) -> None:
+        """Post, and hand over each object of the reply: server-sent events, JSON lines or one JSON body."""
+        async with self._open(path, body) as response:
+            other = b""  # what is neither an event nor a whole object: a body spread over lines, or an error page
+            async for line in _lines(response):
+                if line.startswith(b"data:"):
+                    if payload := line[5:].strip():
+                        on_event(DONE if payload == b"[DONE]" else self._parse(payload))
+                elif not other and line.startswith(b"{") and line.endswith(b"}"):
+                    on_event(self._parse(line))
+                elif not line.startswith((b":", b"event:", b"id:", b"retry:")) and len(other) < _LONGEST_LINE:
+                    other += line
+            if other:
+                on_event(self._parse(other))
+
+    @contextmanager
+    def understanding(self) -> Iterator[None]:
+        """Around code that picks a reply apart: an odd shape is the server's fault, not our bug."""
+        try:
+            yield
+        except (KeyError, IndexError, TypeError, AttributeError) as error:
+            raise self._unreadable() from error
+
+    @asynccontextmanager
+    async def _open(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
+        response = await self._send(path, body)
+        try:
+            with self.understanding():
+                yield response
+        except httpx.ReadTimeout:
+            raise self._silence() from None
+        except httpx.RequestError:
+            raise UpstreamFailed(f"{self.name} hung up, so the answer is incomplete. Ask again.") from None
+        finally:
+            await response.aclose()
+
+    async def _send(self, path: str, body: Json | None) -> httpx.Response:
+        request = self.http.build_request("POST" if body else "GET", self._at(path), json=body, headers=self.headers)
+        attempt = 0
+        while True:
+            wait = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)
+            problem: StokerError
+            try:
+                response = await self.http.send(request, stream=True)
+                if response.is_success:
+                    return response
+                problem = self._failure(response.status_code, await response.aread())
+                if response.status_code not in (408, 409, 429) and response.status_code < 500:
+                    raise problem
+                wait = _retry_after(response.headers, wait)
+            except httpx.ReadTimeout:
+                raise self._silence() from None
+            except httpx.RequestError as error:
+                remedy = "Start the server, or correct base_url."
+                problem = UpstreamFailed(f"{self.name} cannot be reached: {describe_failure(error)}. {remedy}")
+            if attempt >= self.network.retries or wait > _LONGEST_WAIT:
+                raise problem
+            attempt += 1
+            await asyncio.sleep(wait)
+
+    def _at(self, path: str) -> httpx.URL:
+        """`path` below the base address, whose query (Azure's api-version) is kept. `../` leaves its `/v1`."""
+        base = self.url.path.rstrip("/")
+        if path.startswith("../"):
+            base, path = base.removesuffix("/v1"), path.removeprefix("../")
+        return self.url.copy_with(path=f"{base}/{path}")
+
+    def _parse(self, payload: bytes) -> Json:
+        try:
+            event = json.loads(payload.decode("utf-8", "replace"))
+        except (ValueError, RecursionError):
+            raise self._unreadable() from None
+        if not isinstance(event, dict):
+            raise self._unreadable()
+        # Spark reports errors as a top-level code, older vLLM as an object of type "error".
+        if event.get("error") or event.get("object") == "error" or event.get("code") not in (None, 0):
+            raise self._failure(200, payload)
+        return event
+
+    def _failure(self, status: int, body: bytes) -> StokerError:
+        text = body.decode("utf-8", "replace")
+        return failure(self.name, status, text.replace(self.key, "***") if len(self.key) > 3 else text)
+
+    def _silence(self) -> TimedOut:
+        seconds = self.network.idle_seconds
+        return TimedOut(f"{self.name} was silent for {seconds:g} s. Check the server, or raise network.idle_seconds.")
+
+    def _unreadable(self) -> UpstreamFailed:
+        return UpstreamFailed(f"{self.name} sent something that is not a model's reply. Check base_url and provider.")
+
+
+async def _lines(response: httpx.Response) -> AsyncIterator[bytes]:
+    """Split on bytes: httpx's own line reader also breaks at U+2028, which JSON strings may hold."""
+    rest = b""
+    async for chunk in response.aiter_bytes():
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            yield line.strip()
+        if len(rest) > _LONGEST_LINE:
+            raise TooLarge("The server sent a line of over 32 MB. Check base_url and provider.")
+    yield rest.strip()
+
+
+def _retry_after(headers: httpx.Headers, default: float) -> float:
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0, email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return default

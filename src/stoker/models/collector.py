@@ -1,0 +1,86 @@
+"""Gathers what a back end reads off the wire into events and one reply."""
+
+from collections.abc import Iterable
+
+from stoker.base.events import Emit, Reasoning, Retraction, Text, progress
+from stoker.models.messages import Finish, Reply, ToolCall, Usage
+from stoker.models.reasoning import Piece, ReasoningSplitter, partial_length
+
+_SILENT_PREFILL_TOKENS = 256  # not worth a progress bar
+
+
+class Enough(Exception):
+    """Raised by a listener, or at a stop string, to end the stream and keep what has come."""
+
+
+class Collector:
+    def __init__(self, emit: Emit, stop: tuple[str, ...], splitter: ReasoningSplitter | None) -> None:
+        self.emit, self._stop, self._splitter = emit, stop, splitter
+        self._text = self._reasoning = self._held = ""
+        self._calls: list[ToolCall] = []
+        self._call_at: dict[int, ToolCall] = {}
+        self.finish: Finish | None = None
+        self.usage: Usage | None = None
+        self.prefill_speed: float | None = None
+        self.retracted = False
+
+    def text(self, text: str | None) -> None:
+        if text:
+            self._pass_on(self._splitter.feed(text) if self._splitter else [Text(text=text)])
+
+    def reasoning(self, text: str | None) -> None:
+        if text:
+            if self._splitter:
+                self._splitter.separate_field_seen()
+            self._pass_on([Reasoning(reason_text=text)])
+
+    def tool_call(self, index: int | None, call_id: str | None, name: str | None, arguments: str | None) -> None:
+        """Add a fragment. Some servers give every call index 0, so a new id starts a new call."""
+        call = self._call_at.get(index or 0)
+        if call is None or (call_id and call_id != call.id):
+            call = self._call_at[index or 0] = ToolCall(id=call_id or f"call_{len(self._calls)}", name="", arguments="")
+            self._calls.append(call)
+        call.name = name or call.name
+        call.arguments += arguments or ""
+
+    def prefill(self, done: int, total: int) -> None:
+        if total > _SILENT_PREFILL_TOKENS:
+            self.emit(progress("Reading the prompt", done, total, "tokens"))
+
+    def flush(self) -> None:
+        """Pass on what was held back in case it began a tag or a stop string."""
+        if self._splitter:
+            self._pass_on(self._splitter.finish(cut_off=self.finish != "stop"))
+        self._release(len(self._held))
+
+    def reply(self) -> Reply:
+        finish = self.finish or "stop"
+        if finish == "stop" and self._calls:
+            finish = "tool_calls"
+        calls = self._calls if finish == "tool_calls" else []  # half a call must never run
+        return Reply(self._text, self._reasoning, calls, finish, self.usage or Usage())
+
+    def _pass_on(self, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            if isinstance(piece, Text):
+                self._answer(piece.text)
+                continue
+            if isinstance(piece, Retraction):
+                self._text, self._held, self.retracted = "", "", True
+            self._reasoning += piece.reason_text
+            self.emit(piece)
+
+    def _answer(self, text: str) -> None:
+        # Servers take few stop strings and some ignore them, so they are applied here too.
+        self._held += text
+        stops = [at for marker in self._stop if (at := self._held.find(marker)) >= 0]
+        if stops:
+            self._release(min(stops))
+            raise Enough
+        self._release(len(self._held) - partial_length(self._held, self._stop))
+
+    def _release(self, size: int) -> None:
+        text, self._held = self._held[:size], self._held[size:]
+        if text:
+            self._text += text
+            self.emit(Text(text=text))

@@ -1,0 +1,1 @@
+"""The embedded model: llama.cpp in a supervised child process, and the files that it runs."""

@@ -1,0 +1,104 @@
+"""Keeps one model's process: started on use, started again after a crash, stopped when idle."""
+
+import asyncio
+import json
+import secrets
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from stoker.base import process
+from stoker.base.errors import UpstreamFailed
+from stoker.base.events import Emit, discard, progress
+from stoker.base.shared_task import SharedTask
+from stoker.models.embedded.requirements import check_file, check_machine
+
+
+@dataclass(frozen=True)
+class Launch:
+    path: Path
+    window: int
+    threads: int
+    embedding: bool
+
+
+@dataclass(frozen=True)
+class Running:
+    process: process.Process
+    address: str
+    key: str
+
+
+class Supervisor:
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self._running: Running | None = None
+        self._loading: SharedTask[Running] = SharedTask()
+        self._unloading: asyncio.Task[None] | None = None
+        self._users = 0
+
+    @asynccontextmanager
+    async def use(self, unload_seconds: float, emit: Emit = discard) -> AsyncIterator[Running]:
+        self._users += 1
+        if self._unloading:
+            self._unloading.cancel()
+        running = self._running
+        try:
+            if running is None or running.process.returncode is not None:
+                running = await self._loading.join(self._load, emit)
+            yield running
+        except UpstreamFailed:
+            if running and await _has_died(running):
+                name = self.launch.path.name
+                raise UpstreamFailed(f"The process of {name} died. Ask again: it restarts by itself.") from None
+            raise
+        finally:
+            self._users -= 1
+            if not self._users:
+                self._unloading = asyncio.create_task(self._unload_after(unload_seconds))
+
+    async def close(self) -> None:
+        if self._unloading:
+            self._unloading.cancel()
+        await self._unload()
+
+    async def _load(self, emit: Emit) -> Running:
+        launch, key = self.launch, secrets.token_hex(16)
+        check_machine()
+        check_file(launch.path)
+        emit(progress(f"Loading {launch.path.name}"))
+        with tempfile.TemporaryFile() as log:
+            child = await process.start(process.python_module("stoker.models.embedded.child"), stderr=log)
+            assert child.stdin and child.stdout
+            try:
+                # On stdin, since any user can read a command line.
+                child.stdin.write(json.dumps({**vars(launch), "path": str(launch.path), "key": key}).encode() + b"\n")
+                address = (await child.stdout.readline()).decode().strip()
+                if not address:
+                    log.seek(0)
+                    problem = f"{launch.path} could not be loaded ({process.last_line(log.read())})."
+                    raise UpstreamFailed(f"{problem} Check the free memory, or delete the file and fetch it again.")
+            except BaseException:
+                await process.stop(child)
+                raise
+        self._running = Running(child, address, key)
+        return self._running
+
+    async def _unload_after(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+        await self._unload()
+
+    async def _unload(self) -> None:
+        await self._loading.cancel()
+        running, self._running = self._running, None
+        if running:
+            await process.stop(running.process)
+
+
+async def _has_died(running: Running) -> bool:
+    """A connection breaks a moment before the process's end is known."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(running.process.wait(), 0.3)
+    return running.process.returncode is not None

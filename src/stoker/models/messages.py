@@ -1,0 +1,109 @@
+"""What is sent to a model and what comes back, the same for every back end."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+
+from stoker.base.errors import TooLarge
+from stoker.base.events import Shape
+from stoker.prompts.tokens import DEFAULT_CJK_COST, estimate_tokens
+
+Finish = Literal["stop", "length", "tool_calls", "filtered"]
+
+
+class ToolCall(Shape, omit_defaults=True):
+    id: str
+    name: str
+    arguments: str
+    """JSON as the model wrote it, which may not parse."""
+
+    def parsed_arguments(self) -> dict[str, Any] | None:
+        try:
+            return msgspec.json.decode(self.arguments or "{}", type=dict[str, Any])
+        except msgspec.DecodeError:
+            return None
+
+
+class Message(Shape, omit_defaults=True):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str = ""
+    reasoning: str = ""
+    """Some servers refuse a turn with tool calls unless its reasoning is sent back too."""
+
+
+class Usage(Shape):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    estimated: bool = False
+    """The server did not count, so these are our estimates."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Chat:
+    messages: list[Message]
+    max_tokens: int
+    temperature: float = 0.2
+    stop: tuple[str, ...] = ()
+    tools: tuple[Tool, ...] = ()
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """Raw text to continue, with no chat template around it."""
+
+    prompt: str
+    max_tokens: int
+    stop: tuple[str, ...] = ()
+    suffix: str | None = None
+    """Only for a server that lays out the fill-in-the-middle prompt itself."""
+    grammar: str = ""
+    """GBNF that the text must follow, where `Abilities.grammars` says so."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str
+    tool_calls: list[ToolCall]
+    finish: Finish
+    usage: Usage
+
+    @property
+    def cut_off(self) -> bool:
+        return self.finish in ("length", "filtered")
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What is known of a model before it is called."""
+
+    name: str
+    window: int
+    window_assumed: bool = False
+    fim_format: str = "chat"
+    cjk_cost: float = DEFAULT_CJK_COST
+    grammars: bool = False
+    prefill_speed: float | None = None
+    """Tokens read per second; known only for the embedded model."""
+
+    def count(self, text: str) -> int:
+        return estimate_tokens(text, self.cjk_cost)
+
+
+class Overflow(TooLarge):
+    """The server found the prompt longer than the model's window."""
+
+    def __init__(self, message: str, window: int | None, prompt_tokens: int | None) -> None:
+        super().__init__(message)
+        self.window, self.prompt_tokens = window, prompt_tokens

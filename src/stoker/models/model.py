@@ -1,0 +1,88 @@
+"""The one way to call a model."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Protocol
+
+from stoker.base.errors import TimedOut, UpstreamFailed
+from stoker.base.events import Emit, discard
+from stoker.base.settings import Endpoint
+from stoker.base.settings.schema import NetworkSettings
+from stoker.models.collector import Collector, Enough
+from stoker.models.messages import Abilities, Chat, Continuation, Reply, Usage
+from stoker.models.reasoning import ReasoningSplitter, opens_thinking
+
+
+class Backend(Protocol):
+    """One wire format. It reads a stream into the collector, and sets `finish` if the stream said that it ended."""
+
+    async def abilities(self) -> Abilities: ...
+
+    async def models(self) -> list[str]: ...
+
+    async def chat(self, request: Chat, into: Collector) -> None: ...
+
+    async def complete(self, request: Continuation, into: Collector) -> None: ...
+
+    async def embed(self, texts: list[str]) -> list[list[float]]: ...
+
+
+class Model:
+    """A back end with deadlines, stop strings, reasoning kept apart and usage. Cancelling a call closes its stream."""
+
+    def __init__(self, backend: Backend, found: Abilities, endpoint: Endpoint, network: NetworkSettings) -> None:
+        self._backend, self._network = backend, network
+        self._opens_thinking = opens_thinking(found.name)
+        self.abilities = found
+        if endpoint.context_window:
+            self.abilities = replace(self.abilities, window=endpoint.context_window, window_assumed=False)
+        if endpoint.fim_format != "auto":
+            self.abilities = replace(self.abilities, fim_format=endpoint.fim_format)
+        self._max_reply_tokens = endpoint.max_reply_tokens
+
+    @property
+    def reply_tokens(self) -> int:
+        """The part of the window that is kept for the answer."""
+        window = self.abilities.window
+        return min(self._max_reply_tokens, window * 3 // 4) or min(window // 4, 8192)
+
+    def learn_window(self, window: int) -> None:
+        self.abilities = replace(self.abilities, window=window, window_assumed=False)
+
+    async def chat(self, request: Chat, emit: Emit = discard) -> Reply:
+        collector = Collector(emit, request.stop, ReasoningSplitter(starts_open=self._opens_thinking))
+        prompt = "".join(message.content for message in request.messages)
+        reply = await self._collect(lambda: self._backend.chat(request, collector), collector, prompt)
+        self._opens_thinking |= collector.retracted
+        return reply
+
+    async def complete(self, request: Continuation, emit: Emit = discard) -> Reply:
+        collector = Collector(emit, request.stop, None)
+        return await self._collect(lambda: self._backend.complete(request, collector), collector, request.prompt)
+
+    async def embed(self, texts: list[str]) -> list[list[float]]:
+        vectors = await self._backend.embed(texts)
+        if len(vectors) != len(texts):
+            problem = f"{self.abilities.name} gave {len(vectors)} embeddings for {len(texts)} texts"
+            raise UpstreamFailed(f"{problem}. Check that embedding.model is an embedding model.")
+        return vectors
+
+    async def _collect(self, stream: Callable[[], Awaitable[None]], collector: Collector, prompt: str) -> Reply:
+        name, seconds = self.abilities.name, self._network.total_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                await stream()
+            collector.flush()
+        except Enough:
+            collector.finish = "stop"
+        except TimeoutError:
+            raise TimedOut(f"{name} had not finished after {seconds:g} s. Raise network.total_seconds.") from None
+        if collector.finish is None:
+            raise UpstreamFailed(f"The stream from {name} ended early, so the answer is incomplete. Ask again.")
+        reply = collector.reply()
+        if collector.usage is not None:
+            return reply
+        count = self.abilities.count
+        written = count(reply.reasoning + reply.text)
+        return replace(reply, usage=Usage(prompt_tokens=count(prompt), completion_tokens=written, estimated=True))

@@ -1,0 +1,92 @@
+"""Gives each role its model, and keeps connections and loaded models between requests."""
+
+import time
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from stoker.base.events import Emit, Notice
+from stoker.base.http import HttpClients
+from stoker.base.settings import Configuration, Endpoint, Role
+from stoker.base.shared_task import SharedTask
+from stoker.models.backends.connect import connect, only_model
+from stoker.models.embedded import library
+from stoker.models.embedded.backend import Embedded, launch_for
+from stoker.models.embedded.download import Hub
+from stoker.models.embedded.library import Choice
+from stoker.models.embedded.requirements import check_machine
+from stoker.models.embedded.supervisor import Launch, Supervisor
+from stoker.models.model import Model
+
+_REMEMBER_SECONDS = 300  # a server may be restarted with another model or window
+
+
+def is_embedded(endpoint: Endpoint) -> bool:
+    return endpoint.provider == "embedded" or not endpoint.base_url
+
+
+class ModelPool:
+    def __init__(self) -> None:
+        self._http = HttpClients()
+        self._models: dict[object, tuple[Model, float]] = {}
+        self._supervisors: dict[Launch, Supervisor] = {}
+        self._downloads: dict[Path, SharedTask[None]] = defaultdict(SharedTask)
+
+    async def get(
+        self, configuration: Configuration, role: Role, emit: Emit, *, name: str | None = None, download: bool = True
+    ) -> Model:
+        """The model for a role. `name` overrides the settings; a dry run turns `download` off."""
+        endpoint = configuration.endpoint(role, name)
+        if is_embedded(endpoint):
+            return await self._embedded(configuration, role, endpoint, emit, download)
+        http, network = self._http.get(configuration), configuration.settings.network
+        model, expiry = self._models.get((endpoint, http), (None, 0))
+        if model is None or time.monotonic() > expiry:
+            chosen = endpoint.model or await only_model(await connect(endpoint, http, network))
+            backend = await connect(msgspec.structs.replace(endpoint, model=chosen), http, network)
+            model = Model(backend, await backend.abilities(), endpoint, network)
+            self._models[endpoint, http] = model, time.monotonic() + _REMEMBER_SECONDS
+        return model
+
+    async def served(self, configuration: Configuration, endpoint: Endpoint) -> list[str]:
+        """The names of the models on a server."""
+        backend = await connect(endpoint, self._http.get(configuration), configuration.settings.network)
+        return await backend.models()
+
+    async def pull(self, configuration: Configuration, choice: Choice, emit: Emit) -> None:
+        hub = Hub(self._http.get(configuration), configuration.env)
+        await self._downloads[choice.path].join(partial(library.fetch, choice, hub), emit)
+
+    async def close(self) -> None:
+        for download in self._downloads.values():
+            await download.cancel()
+        for supervisor in self._supervisors.values():
+            await supervisor.close()
+        await self._http.close()
+
+    async def _embedded(
+        self, configuration: Configuration, role: Role, endpoint: Endpoint, emit: Emit, download: bool
+    ) -> Model:
+        choice = library.choose(configuration, role, endpoint.model)
+        if not choice.path.exists():
+            if download:
+                check_machine()  # before a gigabyte is fetched in vain
+                await self.pull(configuration, choice, emit)
+                choice = library.choose(configuration, role, endpoint.model)
+            else:
+                emit(Notice(notice=f"{choice.name} is not downloaded yet, so its speed and tokens are assumed."))
+        if choice.notice:
+            emit(choice.notice)
+        launch = launch_for(choice, role, endpoint, configuration)
+        http = self._http.get(configuration)
+        key = (launch, endpoint, http, configuration.settings.embedded, choice.path.exists())
+        if key not in self._models:
+            supervisor = self._supervisors.setdefault(launch, Supervisor(launch))
+            backend = Embedded(choice, supervisor, http, configuration)
+            found = await backend.abilities(emit)
+            # The window was given at launch; llama.cpp lowers it to what the model was trained for.
+            settings = msgspec.structs.replace(endpoint, context_window=0)
+            self._models[key] = Model(backend, found, settings, configuration.settings.network), 0
+        return self._models[key][0]

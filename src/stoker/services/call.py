@@ -1,0 +1,59 @@
+"""What a command's handler is given."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from stoker.base.command import Request
+from stoker.base.errors import BadRequest
+from stoker.base.events import Emit, Notice, Shape
+from stoker.base.settings import Configuration, Role, Settings
+from stoker.models.model import Model
+from stoker.models.pool import ModelPool
+from stoker.workspace.workspace import Document, Workspace
+
+
+class ModelParams(Shape):
+    """What every command that calls a model takes."""
+
+    dry_run: bool = False
+    model: str | None = None
+
+
+@dataclass(frozen=True)
+class Call:
+    request: Request
+    load_configuration: Callable[[], Configuration]
+    workspace: Workspace
+    open_documents: Mapping[str, str]
+    """The text of the files that this client has open, by their names in the project."""
+    models: ModelPool
+    emit: Emit
+
+    @cached_property
+    def configuration(self) -> Configuration:
+        """Read on first use, so that a broken settings file cannot stop an abort or a heartbeat."""
+        return self.load_configuration()
+
+    @property
+    def settings(self) -> Settings:
+        return self.configuration.settings
+
+    def notify(self, message: str) -> None:
+        self.emit(Notice(notice=message))
+
+    def read(self, path: str, content: str | None = None) -> Document:
+        if content is None:
+            content = self.open_documents.get(self.workspace.name_of(path))
+        return self.workspace.read(path, content)
+
+    def document(self) -> Document:
+        """The file that the request is about."""
+        if not self.request.path:
+            raise BadRequest(f"{self.request.command} needs a file. Give its `path`.")
+        return self.read(self.request.path, self.request.content)
+
+    async def model(self, role: Role, params: ModelParams) -> Model:
+        return await self.models.get(
+            self.configuration, role, self.emit, name=params.model, download=not params.dry_run
+        )

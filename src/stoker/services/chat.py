@@ -1,0 +1,57 @@
+"""Questions about code."""
+
+from collections.abc import Iterator
+
+from stoker.base.command import command
+from stoker.base.errors import BadRequest
+from stoker.base.events import Shape
+from stoker.base.positions import Range
+from stoker.prompts import Part
+from stoker.services.call import Call, ModelParams
+from stoker.services.prompting import Answered, Task, answer
+from stoker.services.quoted import MAX_FILE_CHARS, is_over_limit, quote_place
+from stoker.services.templates import texts_for
+from stoker.workspace.workspace import Document
+
+
+class Place(Shape):
+    """A file or a range in it. With `content` and no `path`, loose text such as piped input."""
+
+    path: str | None = None
+    range: Range | None = None
+    content: str | None = None
+    lang: str | None = None
+
+
+class AskParams(ModelParams):
+    input_text: str
+    places: tuple[Place, ...] = ()
+    """More to show the model, beside the request's own `path` and `range`."""
+
+
+@command("TALK:ASK")
+async def ask(call: Call, params: AskParams) -> Answered:
+    """Answer a question, about the given code if there is any."""
+    if not params.input_text.strip():
+        raise BadRequest("The question is empty. Say what you want to know.")
+    texts = texts_for(call.configuration, params.input_text)
+    request = call.request
+    own = Place(path=request.path, range=request.range, content=request.content, lang=request.lang)
+    task = Task(
+        texts,
+        system=texts.render("chat_system"),
+        template="ask",
+        values={"question": params.input_text},
+        slots={"code": list(_quote_all(call, [own, *params.places]))},
+    )
+    return await answer(call, params, task)
+
+
+def _quote_all(call: Call, places: list[Place]) -> Iterator[Part]:
+    for place in places:
+        if place.path or place.content:
+            document = call.read(place.path, place.content) if place.path else Document.of("input", place.content or "")
+            part = quote_place(document, place.range, place.lang)
+            if is_over_limit(document, place.range):
+                call.notify(f"Only {part.name} is used: a prompt takes {MAX_FILE_CHARS:,} characters of one file.")
+            yield part

@@ -1,0 +1,1 @@
+"""Completing code at the cursor."""

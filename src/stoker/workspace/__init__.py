@@ -1,0 +1,1 @@
+"""A project: which of its files count, and what they hold."""

@@ -1,0 +1,162 @@
+"""The one policy on which files Stoker leaves alone: .gitignore, .stokerignore and built-in patterns."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+from stoker.base.errors import StokerError
+from stoker.base.textfile import read_text
+
+IGNORE_FILES = (".gitignore", ".stokerignore")
+"""Within a folder, the later file wins."""
+
+SECRETS = "the built-in list of secret files"
+
+# No ignore file lifts these: it comes with a clone, and the secrets are the user's.
+_SECRET_NAME = re.compile(
+    r"""\.env(\.(?!(example|sample|template|dist)$).*)? | .*\.(env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)
+      | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.(py|go|java|c|h|js|ts|rs)$).* | credentials(\.json)?
+      | \.(envrc|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|aws|gnupg)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TOOL_FOLDERS = (
+    *(".git", ".hg/", ".svn/", ".idea/", ".gradle/", ".stoker/", "node_modules/", "__pycache__/"),
+    *(".venv/", ".tox/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/"),
+)
+
+
+class _Rules(NamedTuple):
+    """The patterns of one ignore file."""
+
+    source: str
+    patterns: tuple[tuple[re.Pattern[str], bool], ...]
+    any_pattern: re.Pattern[str]
+
+    def verdict(self, path: str) -> bool | None:
+        """Whether the last pattern that matches ignores the path; None if none matches."""
+        if not self.any_pattern.search(path):
+            return None
+        return next(ignores for pattern, ignores in reversed(self.patterns) if pattern.search(path))
+
+
+class _Layer(NamedTuple):
+    rules: _Rules
+    folder: str  # absolute, with `/` and a final one
+
+
+class IgnorePolicy:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def reason(self, path: Path) -> str | None:
+        """What makes an absolute path ignored, if anything does. A link is judged by its target too."""
+        return self._reason(path) or (self._reason(path.resolve()) if path.resolve() != path else None)
+
+    def files(self) -> Iterator[tuple[str, os.stat_result]]:
+        """Each file that counts, by its path in the project.
+
+        Links are not followed: what one leads to is either found under its own name or outside the project.
+        """
+        return ((path, entry) for path, entry in self._walk() if entry is not None)
+
+    def folders(self) -> Iterator[str]:
+        """Each folder that counts, below the project's own."""
+        return (path for path, entry in self._walk() if entry is None)
+
+    def _walk(self) -> Iterator[tuple[str, os.stat_result | None]]:
+        start = _as_folder(self.root)
+        waiting = [(start, self._outer_layers())]
+        while waiting:
+            folder, layers = waiting.pop()
+            try:
+                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+            except OSError:
+                continue
+            layers = [*layers, *_layers_in(Path(folder), (entry.name for entry in entries))]
+            for entry in entries:
+                with suppress(OSError):
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    path = f"{folder}{entry.name}{'/' * is_folder}"
+                    if _SECRET_NAME.fullmatch(entry.name) and (not is_folder or entry.name[0] == "."):
+                        continue
+                    if _ignored_by(layers, path):
+                        continue
+                    if is_folder:
+                        waiting.append((path, layers))
+                        yield path[len(start) : -1], None
+                    elif entry.is_file(follow_symlinks=False):
+                        yield path[len(start) :], entry.stat()
+
+    def _reason(self, path: Path) -> str | None:
+        inside = path.is_relative_to(self.root)
+        names = path.relative_to(self.root).parts if inside else path.parts
+        is_folder = path.is_dir()
+        judged = [name for name in names if name[0] == "."] + ([] if is_folder else [path.name])
+        if any(map(_SECRET_NAME.fullmatch, judged)):
+            return SECRETS
+        layers, folder = self._outer_layers(), self.root
+        for name in names if inside else ():
+            with suppress(OSError):
+                layers += _layers_in(folder, os.listdir(folder))  # noqa: PTH208
+            folder /= name
+            if source := _ignored_by(layers, _as_folder(folder) if is_folder or folder != path else path.as_posix()):
+                return source
+        return None
+
+    def _outer_layers(self) -> list[_Layer]:
+        """The built-in patterns, and those of a repository that the project is all or part of."""
+        built_in = [_Layer(_compile("the built-in list of tool folders", _TOOL_FOLDERS), _as_folder(self.root))]
+        above = [self.root, *self.root.parents]
+        top = next((index for index, folder in enumerate(above) if (folder / ".git").exists()), None)
+        if top is None:
+            return built_in
+        layers = [_Layer(rules, _as_folder(above[top])) for rules in _read_rules(above[top] / ".git/info/exclude")]
+        for index in range(top, 0, -1):
+            layers += _layers_in(above[index], IGNORE_FILES)
+            if _ignored_by(layers, _as_folder(above[index - 1])):
+                return built_in  # the repository disowns this project, so its rules do not apply
+        return built_in + layers
+
+
+def _ignored_by(layers: list[_Layer], path: str) -> str | None:
+    for rules, folder in reversed(layers):
+        verdict = rules.verdict(path[len(folder) :])
+        if verdict is not None:
+            return rules.source if verdict else None
+    return None
+
+
+def _layers_in(folder: Path, names: Iterable[str]) -> list[_Layer]:
+    present = sorted((name for name in names if name[0] == "." and name.lower() in IGNORE_FILES), key=str.lower)
+    return [_Layer(rules, _as_folder(folder)) for name in present for rules in _read_rules(folder / name)]
+
+
+def _read_rules(file: Path) -> list[_Rules]:
+    try:
+        return [_compile(file.name, tuple(read_text(file).text.split("\n")))]
+    except StokerError:
+        return []
+
+
+@lru_cache(maxsize=512)
+def _compile(source: str, lines: tuple[str, ...]) -> _Rules:
+    patterns = []
+    for line in lines:
+        with suppress(ValueError, re.error):  # git skips a broken pattern too
+            regex, ignores = GitIgnoreSpecPattern.pattern_to_regex(line)
+            if isinstance(regex, str):
+                # Folders are judged one at a time on the way down, so a pattern must not reach below its match.
+                itself = regex.replace("(?P<ps_d>/)", "/$")
+                patterns.append((re.compile(itself), bool(ignores)))
+    either = "|".join(f"(?:{pattern.pattern})" for pattern, _ in patterns) or "(?!)"
+    return _Rules(source, tuple(patterns), re.compile(either))
+
+
+def _as_folder(path: Path) -> str:
+    return path.as_posix().rstrip("/") + "/"

@@ -1,0 +1,1 @@
+"""The test kit. The fixtures in conftest.py hand these out."""

@@ -1,0 +1,123 @@
+"""A scripted model server over real HTTP. It speaks OpenAI's format unless a script gives raw lines."""
+
+import json
+import queue
+import select
+import threading
+from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+PATIENCE = 30
+
+
+@dataclass
+class Script:
+    """One reply. A step is text, an event (dict), raw bytes, or a `Gate` to wait at."""
+
+    steps: tuple
+    finish: str | None = "stop"
+    """None ends the stream with no finish event and no [DONE]."""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+class Gate(threading.Event):
+    """Holds a reply until it is set, or until the client hangs up."""
+
+
+@dataclass
+class Received:
+    path: str
+    headers: dict
+    body: dict
+    hung_up: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def prompt(self):
+        return self.body.get("prompt") or "\n\n".join(message["content"] for message in self.body["messages"])
+
+
+class ModelServer:
+    def __init__(self, tls=None):
+        self.requests = []
+        """Each call of a model, without the look-ups."""
+        self.pages = {"/v1/models": {"data": [{"id": "scripted"}]}}
+        """Answers by path that need no script: JSON, or a function from the request's body to JSON."""
+        self._scripts = deque()
+        self._arrivals = queue.Queue()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.address = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
+        self.url = f"{self.address}/v1"
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+
+    def says(self, *steps, **options):
+        self._scripts.append(Script(steps, **options))
+
+    def refuses(self, status, body, **headers):
+        self.says(json.dumps(body).encode(), finish=None, status=status, headers=headers)
+
+    def next_request(self):
+        return self._arrivals.get(timeout=PATIENCE)
+
+    def close(self):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def _script_for(self, received):
+        script = self._scripts.popleft() if self._scripts else Script(("OK",))
+        self.requests.append(received)
+        self._arrivals.put(received)
+        return script
+
+
+class _Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        self._page({})
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path in self.server.owner.pages or self.path in ("/api/show", "/tokenize"):
+            self._page(body)
+            return
+        received = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        try:
+            self._play(self.server.owner._script_for(received), chat="messages" in body)
+        except OSError:
+            received.hung_up.set()
+
+    def log_message(self, *_):
+        pass
+
+    def _page(self, body):
+        page = self.server.owner.pages.get(self.path)
+        answer = page(body) if callable(page) else page
+        self.send_response(404 if page is None else 500 if answer is None else 200)
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
+    def _play(self, script, chat):
+        self.send_response(script.status)
+        for name, value in script.headers.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        ending = [{"choices": [{"delta": {}, "finish_reason": script.finish}]}, b"data: [DONE]\n\n"]
+        for step in [*script.steps, *(ending if script.finish else [])]:
+            if isinstance(step, Gate):
+                self._wait(step)
+                continue
+            if isinstance(step, str):
+                step = {"choices": [{"delta": {"content": step}} if chat else {"text": step}]}
+            if isinstance(step, dict):
+                step = f"data: {json.dumps(step, ensure_ascii=False)}\n\n".encode()
+            self.wfile.write(step)
+
+    def _wait(self, gate):
+        while not gate.wait(0.01):
+            if select.select([self.connection], [], [], 0)[0] and not self.connection.recv(1):
+                raise ConnectionResetError
