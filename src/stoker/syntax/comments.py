@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from stoker.syntax.nodes import flat, text
 
-_MARKERS = re.compile(r"(?m)\A/\*+[!<]?|\*+/\Z|^[ \t]*(?://[/!]?<?|#+:?|\*+(?!/)) ?")
+_MARKER = re.compile(r"\n[ \t]*(?:/\*+[!<]?|//[/!]?<?|#+:?|\*+) ?")
 _XML_WRAPPERS = re.compile(r"</?(?:summary|remarks|para)>")
 
 
@@ -52,9 +52,12 @@ class Remarks:
 
     def without(self, start: int, end: int) -> tuple[str, list[Node]]:
         """The text of a range less its remarks, and the annotations that open it."""
+        first, last = bisect_left(self._starts, start), bisect_left(self._starts, end)
+        if first == last:
+            return self._source[start:end].decode(errors="replace"), []
         pieces: list[bytes] = []
         annotations: list[Node] = []
-        for node in self._nodes[bisect_left(self._starts, start) : bisect_left(self._starts, end)]:
+        for node in self._nodes[first:last]:
             if node.start_byte >= start:
                 pieces.append(self._source[start : node.start_byte])
                 start = node.end_byte
@@ -74,8 +77,8 @@ class Remarks:
 
 
 def doc_text(comments: Iterable[Node]) -> str:
-    joined = "\n".join(_MARKERS.sub("", text(comment).rstrip()) for comment in comments)
-    return _XML_WRAPPERS.sub("", joined).strip()
+    joined = "".join("\n" + text(comment).rstrip().removesuffix("*/") for comment in comments)
+    return _XML_WRAPPERS.sub("", _MARKER.sub("\n", joined)).strip()
 
 
 def annotation_text(node: Node) -> str:

@@ -13,29 +13,21 @@ from stoker.syntax.nodes import clipped, field, first_part, flat, one_line, part
 from stoker.syntax.parsing import Parsed
 
 _KINDS: dict[str, Kind] = {f"is.{kind}": kind for kind in get_args(Kind)}
+_MARKS = ("comment", "annotation", "import", "package")
+_ROLES = frozenset({*_KINDS, *_MARKS, "scope", "wrapped"})
 _DATA_KINDS = frozenset({"field", "variable", "constant", "enum_member", "prop"})
 _VALUE_CHARS = 120
 _SHOWN_VALUE_CHARS = 60
 _SIGNATURE_BYTES = 4000
 
+# Start, negated end, start of the name, pattern and serial number put matches in source order, outer before inner,
+# with the earlier pattern first where two match one name. Then come the kind (None for a scope), node and captures.
+_Match = tuple[int, int, int, int, int, Kind | None, Node, Captures]
+
 
 def outline(parsed: Parsed) -> Outline:
     """The imports and declarations of a file, even a half-typed one."""
     return _Extraction(mend(parsed)).run()
-
-
-class _Match(NamedTuple):
-    """Sorts in source order, outer before inner. Of two matches of one name, the earlier pattern comes first."""
-
-    start: int
-    negated_end: int
-    name_start: int
-    pattern: int
-    serial: int
-    kind: Kind | None
-    """None for an anonymous scope."""
-    node: Node
-    captures: Captures
 
 
 class _Frame(NamedTuple):
@@ -50,14 +42,13 @@ class _Extraction:
         self.outline = Outline(parsed.language.name)
         self.declarations: list[Declaration] = []
         self.root = parsed.tree.root_node
-        self._marked: Captures = {"comment": [], "annotation": [], "import": [], "package": []}
+        self._marked: Captures = {mark: [] for mark in _MARKS}
         self._parsed = parsed
         self._language = parsed.language
         self._ascii = parsed.text.isascii()
         self._wrappers: dict[int, Node] = {}
         self._matches: list[_Match] = []
-        for serial, (pattern, captures) in enumerate(matches(parsed.language, "outline", self.root)):
-            self._file_match(pattern, serial, captures)
+        self._sort_matches(matches(parsed.language, "outline", self.root))
         self._remarks = Remarks(parsed.masked, self._marked["comment"], self._marked["annotation"])
 
     def run(self) -> Outline:
@@ -71,23 +62,26 @@ class _Extraction:
     def declare(self, kind: Kind, node: Node, name: Node | None = None) -> Symbol:
         return self._declare(kind, node, {"name": [name]} if name else {}, None).symbol
 
-    def _file_match(self, pattern: int, serial: int, captures: Captures) -> None:
-        for role, (node, *_) in captures.items():
-            if role in _KINDS or role == "scope":
-                start, end = node.byte_range
-                name_start = captures["name"][0].start_byte if "name" in captures else -start - 1
-                self._matches.append(_Match(start, -end, name_start, pattern, serial, _KINDS.get(role), node, captures))
+    def _sort_matches(self, found: list[tuple[int, Captures]]) -> None:
+        roles: dict[int, str] = {}
+        for serial, (pattern, captures) in enumerate(found):
+            role = roles.get(pattern) or roles.setdefault(pattern, next(name for name in captures if name in _ROLES))
+            node = captures[role][0]
+            if role in self._marked:
+                self._marked[role].append(node)
             elif role == "wrapped":
                 self._wrappers[node.id] = captures["wrapper"][0]
-            elif role in self._marked:
-                self._marked[role].append(node)
+            else:
+                start, end = node.byte_range
+                name_start = captures["name"][0].start_byte if "name" in captures else -start - 1
+                self._matches.append((start, -end, name_start, pattern, serial, _KINDS.get(role), node, captures))
 
     def _nest_declarations(self) -> None:
         frames = [_Frame(len(self._parsed.masked) + 1, 0, None, local=False)]
         callables: set[int] = set()
         names: set[int] = set()
         for start, negated_end, name_start, _, _, kind, node, captures in sorted(self._matches):
-            if node.id in callables if kind is None else name_start in names:
+            if node.id in callables or name_start in names:
                 continue
             while frames[-1].end <= start or frames[-1].node_id == node.id:  # `int a, b;` is one node
                 frames.pop()
@@ -95,12 +89,15 @@ class _Extraction:
             if kind is None:
                 frames.append(_Frame(-negated_end, node.id, parent, local=True))
                 continue
+            if local and kind in _DATA_KINDS and "member" not in captures:
+                continue
             names.add(name_start)
             declaration = self._add(kind, node, captures, parent, local)
             if declaration is not None and not declaration.is_leaf:
                 has_code = declaration.symbol.kind in FUNCTION_KINDS or declaration.symbol.kind == "property"
                 frames.append(_Frame(-negated_end, node.id, declaration, has_code))
-                callables.add(declaration.callable.id)
+                if declaration.callable is not node or has_code:
+                    callables.add(declaration.callable.id)
 
     def _add(
         self, kind: Kind, node: Node, captures: Captures, parent: Declaration | None, local: bool
@@ -109,8 +106,6 @@ class _Extraction:
             parent, local = _nearest_type(parent), False
             if parent is None:
                 return None
-        elif local and kind in _DATA_KINDS:
-            return None
         elif kind == "function" and not local and parent and parent.symbol.kind in TYPE_KINDS:
             kind = "method"
         declaration = self._declare(kind, node, captures, parent)

@@ -41,22 +41,22 @@ def mend(parsed: Parsed, line: int | None = None) -> Parsed:
 
 def _repair_one_line(parsed: Parsed, hint: int | None) -> Parsed | None:
     errors = _errors(parsed.tree.root_node)
-    if not errors:
+    if hint is None and all(_is_contained(error, parsed.language) for error in errors):
         return None
     best, least = None, _damage(errors)
     lines = parsed.text.split("\n")
     code = _without_literals(parsed).split("\n")
     for row, certain in _suspects(code, errors, hint, parsed.language):
-        for replacement, lossy in _replacements(lines, code, row, parsed.language):
+        for replacement, lossy in _replacements(lines, code, row, parsed.language) if lines[row].strip() else ():
             text = "\n".join([*lines[:row], *replacement, *lines[row + len(replacement) :]])
             candidate = parse(text, parsed.language, parsed)
             if lossy and not (certain and len(replacement) == 1) and not _in_function_body(candidate, row):
                 continue
             remaining = _errors(candidate.tree.root_node)
-            if not remaining:
-                return candidate
             if (damage := _damage(remaining)) < least:
                 best, least = candidate, damage
+                if all(_is_contained(e, parsed.language) and abs(e.start_point.row - row) > 3 for e in remaining):
+                    return best
     return best
 
 
@@ -74,7 +74,7 @@ def _without_literals(parsed: Parsed) -> str:
 def _suspects(code: list[str], errors: list[Node], hint: int | None, language: Language) -> Iterator[tuple[int, bool]]:
     """Lines that may be half-typed, likeliest first, each with whether it surely is."""
     rows = [row for error in errors[:2] for row in range(max(error.start_point.row - 1, 0), error.end_point.row + 1)]
-    dangling = (row for row in rows if code[row].rstrip().endswith((".", "->", "::", "=")))
+    dangling = (row for row in rows if code[row].rstrip().endswith((".", "->", "::")))
     spilling = [error.start_point.row for error in errors[:2] if error.end_point.row > error.start_point.row]
     seen = set()
     for row, certain in chain(
@@ -84,7 +84,7 @@ def _suspects(code: list[str], errors: list[Node], hint: int | None, language: L
         ((row, False) for row in spilling if len(errors) <= _MAX_ERRORS),
         ((row, False) for row in rows[:3] if len(errors) == 1 and language.indent_blocks),
     ):
-        if row not in seen and row < len(code) and code[row].strip():
+        if row not in seen and row < len(code):
             seen.add(row)
             yield row, certain
 
@@ -133,13 +133,16 @@ def _block_head(code: list[str], row: int) -> int | None:
 def _replacements(lines: list[str], code: list[str], row: int, language: Language) -> Iterator[tuple[list[str], bool]]:
     """New lines to put from `row` on, each with whether it throws something away."""
     end = _statement_end(code, row)
+    if lines[row].count("`") % 2 and lines[row].rfind("${") > lines[row].rfind("}"):  # cut inside a template string
+        finished = lines[row] + "_}`" + _closers(lines[row].partition("`")[0])
+        yield from (([finished + ending], False) for ending in ("", ","))
     typed = code[row].rstrip()
     # A masked character can be wider than it was, so only a line that kept its length can be cut where its code ends.
     written = lines[row][: len(typed)] if len(lines[row]) == len(code[row]) else lines[row]
     finished = _MISSING_MEMBER.sub(r"\1_", written) + (" _" if _MISSING_OPERAND.search(typed) else "") + _closers(typed)
     block, empty_block, stop = (":", ": _", "") if language.indent_blocks else (" {", " {}", ";")
     has_block = end > row + 1
-    for ending in (block, "") if has_block else (stop, empty_block, ""):
+    for ending in (block, "", ",", f"){block}") if has_block else (stop, empty_block, ",", "", f"){stop}", block):
         if finished + ending != lines[row]:
             yield [finished + ending], False
     blank = lines[row][: _indent(lines[row])] + ("_" if language.indent_blocks else "")
@@ -185,6 +188,13 @@ def _errors(root: Node) -> list[Node]:
         else:
             found.append(node)
     return found
+
+
+def _is_contained(error: Node, language: Language) -> bool:
+    """Whether the grammar recovered within the line, leaving the blocks around it as they are."""
+    on_one_line = error.start_point.row == error.end_point.row
+    has_brace = error.type == "}" or any(brace in (error.text or b"") for brace in (b"{", b"}"))
+    return on_one_line and not has_brace and not language.indent_blocks
 
 
 def _damage(errors: list[Node]) -> int:

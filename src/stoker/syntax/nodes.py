@@ -4,7 +4,6 @@ import re
 
 from tree_sitter import Node
 
-_BREAK_INSIDE_BRACKET = re.compile(r"(?<=[(\[<])\s*\n\s*|,?\s*\n\s*(?=[)\]>])")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
@@ -14,13 +13,21 @@ def text(node: Node | None) -> str:
 
 def flat(node: Node | None) -> str:
     """A node's text on one line."""
-    return one_line(text(node))
+    return one_line(text(node)) if node is not None else ""
 
 
 def one_line(source: str) -> str:
-    if "\n" in source:
-        source = _BREAK_INSIDE_BRACKET.sub("", "\n".join(line.strip() for line in source.split("\n") if line.strip()))
-    return " ".join(source.split())
+    """Collapse whitespace, and close up brackets that were broken over lines."""
+    if "\n" not in source:
+        return " ".join(source.split())
+    joined = ""
+    for line in filter(None, (" ".join(line.split()) for line in source.split("\n"))):
+        if line[0] in ")]>":
+            joined = joined.removesuffix(",")
+        elif joined and joined[-1] not in "([<":
+            joined += " "
+        joined += line
+    return joined
 
 
 def clipped(node: Node | None, source: bytes, limit: int) -> str:
@@ -28,8 +35,8 @@ def clipped(node: Node | None, source: bytes, limit: int) -> str:
     if node is None:
         return ""
     start, end = node.byte_range
-    head = one_line(source[start : min(end, start + 8 * limit)].decode(errors="ignore"))
-    return head if len(head) <= limit and end - start <= 8 * limit else head[:limit] + "…"
+    head = one_line(source[start : min(end, start + 4 * limit)].decode(errors="ignore"))
+    return head if len(head) <= limit and end - start <= 4 * limit else head[:limit] + "…"
 
 
 def field(node: Node | None, name: str) -> Node | None:

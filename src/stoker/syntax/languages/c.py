@@ -23,6 +23,7 @@ _ONLY_IN_CPP = re.compile(
     r"|(?:public|protected|private):|enum\s+class\b|#\s*include\s*<\w+>|[\w <,&*]*\bstd::)"
 )
 _INITIALIZER_LIST = re.compile(r"(?:(?<=\))|(?<=noexcept)) ?:(?!:).*")
+_INCLUDE_GUARD = re.compile(r"_H(?:PP)?(?:_|$)")
 _ACCESS: dict[str, Visibility] = {"public": "public", "protected": "protected", "private": "private"}
 
 
@@ -86,7 +87,9 @@ class C(Language):
         return [BoundName(text(each), index) for index, each in enumerate(parts(name) if is_unpacked else [name])]
 
     def finish(self, file: DeclaredFile) -> None:
-        file.outline.symbols = [symbol for symbol in file.outline.symbols if not _is_include_guard(symbol, file)]
+        for first in file.outline.symbols[:1]:
+            if first.kind == "macro" and not first.value and _INCLUDE_GUARD.search(first.name):
+                first.visibility = "private"
         for declaration in file.declarations:
             if declaration.node.type in ("class_specifier", "struct_specifier") and self.name == "cpp":
                 _apply_access_labels(declaration)
@@ -118,7 +121,10 @@ class C(Language):
             symbol.kind = "constant"
         if symbol.type:
             symbol.value = ""
-        return function is not None or node.type != "function_definition"
+        if function is None and node.type == "function_definition":  # a macro writes the header: `TEST(name) {`
+            symbol.name, symbol.type = text(written_type), ""
+            return declarator.type == "parenthesized_declarator"
+        return True
 
     def _describe_function(self, symbol: Symbol, function: Node, *, in_type: bool, has_result: bool) -> None:
         symbol.signature = _INITIALIZER_LIST.sub("", symbol.signature)
@@ -161,11 +167,6 @@ def _split_scope(qualified: str) -> tuple[str, str, str]:
 def _template_parameters(outer: Node) -> list[str]:
     listed = field(outer, "parameters") if outer.type == "template_declaration" else None
     return [bare_type(text(part).partition("=")[0]) for part in parts(listed)]
-
-
-def _is_include_guard(symbol: Symbol, file: DeclaredFile) -> bool:
-    is_first = symbol is file.outline.symbols[0]
-    return is_first and symbol.kind == "macro" and not symbol.value and bool(re.search(r"_H(PP)?(_|$)", symbol.name))
 
 
 def _apply_access_labels(declaration: Declaration) -> None:

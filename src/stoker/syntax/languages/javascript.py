@@ -44,6 +44,9 @@ class JavaScript(Language):
         r"|/(?:(?<=[(=,:!]/)|(?<=[=,:&|] /))(?:\\.|[^/\\\n])+/"
     )
 
+    def dialect(self, text: str) -> Language:
+        return _LENIENT_JSX if self.grammar == JavaScript.grammar and has_reserved_attribute(text) else self
+
     def describe(self, declaration: Declaration) -> bool:
         symbol, node = declaration.symbol, declaration.node
         symbol.name = symbol.name.strip("\"'")
@@ -118,6 +121,19 @@ class Tsx(TypeScript):
     aliases = ("typescriptreact",)
 
     grammar = "tree_sitter_typescript:language_tsx"
+
+
+class _LenientJsx(JavaScript):
+    grammar = Tsx.grammar
+    queries = Tsx.queries
+
+
+_LENIENT_JSX = _LenientJsx()
+
+
+def has_reserved_attribute(script: str) -> bool:
+    """Vue's JSX writes `<a class="x">`, which the JavaScript grammar refuses and the TSX grammar reads."""
+    return any(attribute in script for attribute in (' class="', " class={", " class='", "\tclass="))
 
 
 def _describe_variable(declaration: Declaration) -> None:

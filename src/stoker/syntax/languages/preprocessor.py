@@ -14,7 +14,7 @@ _CONDITIONAL = re.compile(rb"#[ \t]*(if|el(?:se|if)|endif)(?:n?def)?\b[ \t]*(0\b
 _ARGUMENTS = rb"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _MACRO = re.compile(
     rb"(?<![\w.])(?P<name>_*[A-Z][A-Z0-9_]{2,}|__[a-z_]+|_(?:In|Out|Inout)_\w*)\b(?>(?P<arguments>[ \t]*%b)?)"
-    rb"(?=\s*[\w~;{}=]|\s*\[\[|\s*\Z)" % _ARGUMENTS
+    rb"(?=\s*[\w~;{}=]|\s*\[\[|\s*\*\s*\w+\)\s*\(|\s*\Z)" % _ARGUMENTS
 )
 _ATTRIBUTE_NAME = re.compile(
     rb"\w*(?:API|EXPORT|EXTERN|IMPORT|PUBLIC|INLINE|CONSTEXPR\d*|DEPRECATED|NODISCARD|NORETURN|CALL|CALLBACK|DECL)\b"
@@ -30,6 +30,7 @@ _TYPE_AND_NAME = re.compile(
 )
 _TYPE_HEAD = re.compile(rb"\s+[\w:]+\s*(?:final\b|[:{<])")
 _FUNCTION_NAME = re.compile(rb"\s+[\w:]+\s*\(")
+_POINTER_NAME = re.compile(rb"\s*\*\s*\w+\)\s*\(")
 _FUNCTION_HEAD = re.compile(rb"[\w\s:~<>,*&\[\]]+(?:operator\s*\W+)?%b[\w\s&]*" % _ARGUMENTS)
 _VARIABLE_HEAD = re.compile(
     rb"(?!(?:struct|class|enum|union) \w+$)[\w\s:<>,*&]*[\w>][\s*&]+"
@@ -75,10 +76,10 @@ def mask_preprocessor(source: bytes, *, macros: bool) -> bytes:
 
 
 def _unreadable_branches(conditional: _Conditional, code: bytearray) -> list[tuple[int, int]]:
-    """All branches are kept if each is whole. Where they are pieces of one construct, only the first is."""
+    """Where the branches are rival pieces of one construct, such as its header, only the first is kept."""
     branches = list(zip(conditional.branch_starts, conditional.branch_starts[1:], strict=False))
     dead = [branches.pop(0)] if conditional.never else []
-    if len(branches) > 1 and not all(_is_whole(code[start:end].rstrip()) for start, end in branches):
+    if len(branches) > 1 and not any(_is_whole(code[start:end].rstrip()) for start, end in branches):
         return dead + branches[1:]
     return dead
 
@@ -99,10 +100,14 @@ def _is_attribute(macro: re.Match[bytes], code: bytearray) -> bool:
     head = b" ".join(_SPECIFIERS.sub(b"", written).replace(b"'", b"").split())
     following = bytes(code[end : end + 200])
     named_so = bool(_ATTRIBUTE_NAME.fullmatch(macro["name"]))
+    if following.lstrip().startswith(b"*") and not head.endswith(b"("):
+        return False
     if not head:
         return _leads_declaration(macro, following, named_so, opens_block=window[boundary : boundary + 1] == b"{")
     if head in (b"class", b"struct", b"union", b"enum", b"enum class"):
         return bool(_TYPE_HEAD.match(following)) or (named_so and following.lstrip()[:1].isalpha())
+    if head.endswith(b"(") and _POINTER_NAME.match(following):
+        return True  # a calling convention: `int (WINAPI *run)(void)`
     if b"(" in head:
         return bool(_FUNCTION_HEAD.fullmatch(head))
     if b"=" in head or head.endswith((b",", b":", b"<", b"operator")):

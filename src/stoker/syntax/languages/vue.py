@@ -4,7 +4,7 @@ import re
 
 from stoker.syntax.declaration import DeclaredFile
 from stoker.syntax.language import Language
-from stoker.syntax.languages.javascript import JavaScript, Tsx, TypeScript
+from stoker.syntax.languages.javascript import JavaScript, Tsx, TypeScript, has_reserved_attribute
 from stoker.syntax.languages.vue_component import add_component
 from stoker.syntax.nodes import blanked
 
@@ -25,8 +25,11 @@ class Vue(JavaScript):
     aliases = ()
 
     def dialect(self, text: str) -> Language:
-        match = _TYPED_SCRIPT.search(text)
-        return _DIALECTS[match[1] if match else "js"]
+        if match := _TYPED_SCRIPT.search(text):
+            return _DIALECTS[match[1]]
+        return _DIALECTS[
+            "tsx" if has_reserved_attribute(text.partition("<script")[2].partition("</script")[0]) else "js"
+        ]
 
     def mask(self, source: bytes) -> bytes:
         masked = bytearray(blanked(source))

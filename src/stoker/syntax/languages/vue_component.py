@@ -48,13 +48,15 @@ class _ComponentReader:
             if function and function.kind == "method":
                 yield function
                 value = _returned_object(value or option) if name in _OPTION_KINDS else None
+                if value is not None:
+                    function.children = [each for each in function.children if each.start_line < value.start_point.row]
             if name in _OPTION_KINDS:
                 yield from self._entries(value, _OPTION_KINDS[name])
             elif name in ("mixins", "extends") and value:
                 component.supertypes += map(flat, parts(value) if value.type == "array" else [value])
-            elif name == "watch" and option.id in self._symbols:
-                # Watchers are named after what they watch, so they stay apart from the component's own members.
-                yield replace(self._symbols[option.id], kind="namespace", signature="watch", value="")
+            elif function and function.kind == "field" and function.children:
+                # Watchers, filters and the like are not members of the component, so they stay grouped.
+                yield replace(function, kind="namespace", signature=name, value="")
 
     def macros(self) -> Iterator[Symbol]:
         for statement in self._file.root.named_children:
@@ -83,12 +85,18 @@ class _ComponentReader:
                 yield from self._entries(child(field(first_part(entry), "arguments"), "array", "object"), kind)
             elif key := _key(entry):
                 symbol = self._symbols.get(entry.id) or self._file.declare("field", entry, key)
+                symbol.children = self._declared_in(entry)
                 symbol.name, symbol.kind, symbol.visibility = unquoted(key), kind, "public"
                 if kind == "prop" and (type := _prop_type(field(entry, "value"))):
                     symbol.type, symbol.value, symbol.signature = type, "", f"{symbol.name}: {type}"
                 else:
                     symbol.signature = symbol.signature.replace(" = ", ": ", 1) if symbol.value else symbol.signature
                 yield symbol
+
+    def _declared_in(self, entry: Node) -> list[Symbol]:
+        start, end = entry.byte_range
+        inside = {d.node.id: d for d in self._file.declarations if start < d.node.start_byte < end}
+        return [d.symbol for d in inside.values() if d.parent is None or d.parent.node.id not in inside]
 
     def _type_members(self, type: Node | None, kind: Kind, depth: int = 0) -> Iterator[Symbol]:
         """The members of an object type, or of an interface or alias that this file declares."""

@@ -48,6 +48,7 @@
 (assignment_expression left: (member_expression property: (_) @name) right: (_) @value) @is.variable
 
 (function_expression name: (_) @name) @is.function
+(class name: (_) @name) @is.class
 [(arrow_function) (function_expression) (generator_function) (class_static_block) (for_statement)] @scope
 (program (statement_block) @scope)
 (if_statement (statement_block) @scope)

@@ -17,5 +17,8 @@
   left: (attribute object: (identifier) @receiver attribute: (identifier) @name)
   (#eq? @receiver "self")) @is.field @member
 (assignment
-  left: (pattern_list (attribute object: (identifier) @receiver attribute: (identifier) @name)) @unpacked
+  left: [
+    (pattern_list (attribute object: (identifier) @receiver attribute: (identifier) @name))
+    (tuple_pattern (attribute object: (identifier) @receiver attribute: (identifier) @name))
+  ] @unpacked
   (#eq? @receiver "self")) @is.field @member

@@ -1,4 +1,4 @@
-(ambient_declaration (_) @wrapped) @wrapper
+(ambient_declaration (declaration) @wrapped) @wrapper
 
 (abstract_class_declaration name: (_) @name) @is.class
 (interface_declaration name: (_) @name) @is.interface
@@ -8,6 +8,7 @@
 (type_alias_declaration name: (_) @name value: (object_type) @body) @is.type
 (type_alias_declaration name: (_) @name value: (_) @type) @is.type
 (internal_module name: (_) @name) @is.namespace
+(ambient_declaration "global" @name (statement_block) @body) @is.namespace
 (module name: (_) @name) @is.namespace
 
 (function_signature name: (_) @name) @is.function
