@@ -153,6 +153,8 @@ def _compile(source: str, lines: tuple[str, ...]) -> _Rules:
             if isinstance(regex, str):
                 # Folders are judged one at a time on the way down, so a pattern must not reach below its match.
                 itself = regex.replace("(?P<ps_d>/)", "/$")
+                if line.rstrip().endswith("/**") and itself.endswith("/"):
+                    itself += "."  # what is in the folder, not the folder
                 patterns.append((re.compile(itself), bool(ignores)))
     either = "|".join(f"(?:{pattern.pattern})" for pattern, _ in patterns) or "(?!)"
     return _Rules(source, tuple(patterns), re.compile(either))

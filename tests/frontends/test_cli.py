@@ -1,0 +1,44 @@
+import os
+import pty
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from kit.stoker import PROGRAM
+from stoker import __version__
+from stoker.frontends.cli.main import COMMANDS
+
+
+def test_the_script_keeps_the_callers_folder_and_stdout(project, env, model):
+    project.save("here.py", "mine = 1\n")
+    project.save("json.py", "raise SystemExit('a project file was imported')\n")
+    script = Path(__file__).parents[2] / "scripts/stoker"
+    done = subprocess.run([script, "ask", "Why?", "here.py"], cwd=project.root, env=env, input=b"", capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"OK\n")
+    assert "mine = 1" in model.requests[0].prompt
+
+
+def test_version_and_wrong_usage(stoker):
+    assert stoker("--version").out == f"stoker {__version__}\n"
+    ran = stoker("aks")
+    assert (ran.status, "Did you mean ask?" in ran.complaint) == (2, True)
+
+
+def test_every_command_has_an_example(stoker):
+    assert [name for name in COMMANDS if "Example" not in stoker(name, "--help").out] == []
+
+
+def test_a_terminal_gets_rendered_markdown_that_cannot_drive_it(project, env, model):
+    model.says("# Title\n\nUse **List<String>**", " here\x1b]0;owned\x07.\n\nDone")
+    ours, theirs = pty.openpty()
+    env |= {"TERM": "xterm"}
+    with subprocess.Popen([*PROGRAM, "ask", "hi"], cwd=project.root, env=env, stdin=theirs, stdout=theirs):
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while chunk := os.read(ours, 4096):
+                screen += chunk
+    os.close(ours)
+    assert b"\x1b[1mList<String>" in screen
+    assert b"Done" in screen
+    assert b"\x1b]0;" not in screen
