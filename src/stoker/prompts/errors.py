@@ -15,15 +15,23 @@ class TemplateError(PromptError):
         self.template, self.line, self.column = template, line, column
 
 
+class ModuleError(PromptError):
+    """A module's condition or build function failed."""
+
+    def __init__(self, module: str, problem: str) -> None:
+        super().__init__(f"Module {module} failed: {problem}")
+        self.module = module
+
+
 class BudgetError(PromptError):
     """The parts that must stay are larger than the budget."""
 
-    def __init__(self, names: Iterable[str], needed: int, budget: int) -> None:
+    def __init__(self, names: Iterable[str], needed: int, budget: int, unit: str = "") -> None:
+        self.names, self.needed, self.budget = tuple(names), needed, budget
         super().__init__(
-            f"What must be kept ({', '.join(names)}) needs {needed}, but the limit is {budget}. "
-            "Raise the limit or keep less."
+            f"The preserved sections alone ({', '.join(self.names)}) need {f'{needed} {unit}'.strip()}, "
+            f"but the limit is {budget}. Raise the limit or preserve less."
         )
-        self.needed, self.budget = needed, budget
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:
@@ -33,3 +41,18 @@ def suggest(wrong: str, valid: Iterable[str]) -> str:
     by_folded = {name.lower(): name for name in valid}
     nearest = get_close_matches(wrong.lower(), by_folded, n=1, cutoff=0)
     return f"Did you mean {by_folded[nearest[0]]}?" if nearest else "There are none to choose from."
+
+
+def is_near_miss(word: str, valid: Iterable[str]) -> bool:
+    """Where any word is allowed: whether this one is so like a meaningful one that it must be a slip."""
+    choices = list(valid)
+    if word in choices:
+        return False
+    from difflib import get_close_matches
+
+    return bool(get_close_matches(word.lower(), [choice.lower() for choice in choices], n=1, cutoff=0.85))
+
+
+def describe(error: Exception) -> str:
+    """What a user's own code raised, as a sentence."""
+    return str(error) if isinstance(error, PromptError) else f"{type(error).__name__}: {str(error).rstrip('.')}."

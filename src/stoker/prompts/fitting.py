@@ -1,6 +1,7 @@
 """The one way to fit parts into a budget, for system prompts and task prompts alike."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from stoker.prompts.errors import BudgetError
@@ -40,46 +41,55 @@ def fit(parts: Sequence[Part], budget: int, measure: Measure = len, separator: s
     """Choose a form of each part so that, joined by `separator`, they measure at most `budget`."""
     texts = [part.text for part in parts]
     if measure(separator.join(filter(None, texts))) > budget:
-        texts = _squeeze(parts, budget, measure, measure(separator))
+        texts = _squeeze(parts, budget, measure, separator)
     dropped = [part.name for part, text in zip(parts, texts, strict=True) if part.text and not text]
     shortened = [part.name for part, text in zip(parts, texts, strict=True) if text and text != part.text]
     return Fitted(texts, dropped, shortened, separator)
 
 
-def _squeeze(parts: Sequence[Part], budget: int, measure: Measure, gap: int) -> list[str]:
+def _squeeze(parts: Sequence[Part], budget: int, measure: Measure, separator: str) -> list[str]:
+    gap = measure(separator)
+
     def cost(text: str) -> int:
         return measure(text) + gap if text else 0
 
     smallest = [min(part.text, part.short or part.text, key=measure) for part in parts]
     texts = [text if part.required else "" for part, text in zip(parts, smallest, strict=True)]
+    needed = measure(separator.join(filter(None, texts)))
+    if needed > budget:
+        raise BudgetError((part.name for part in parts if part.required), needed, budget)
     room = budget + gap - sum(map(cost, texts))  # the last part needs no separator
-    if room < 0:
-        raise BudgetError((part.name for part in parts if part.required), budget - room, budget)
 
-    by_importance = sorted(range(len(parts)), key=lambda index: -parts[index].importance)
-    for index in by_importance:
-        part = parts[index]
-        if part.required:
-            continue
-        limit = room
-        if part.cut:
-            rivals = {
-                str(other): cost(smallest[other])
-                for other in range(index, len(parts))
-                if parts[other].cut and parts[other].importance == part.importance and not parts[other].required
-            }
-            limit = share(room, rivals)[str(index)]
-        if cost(smallest[index]) <= limit:
-            texts[index] = smallest[index]
-        elif part.cut and limit > gap:
-            texts[index] = part.cut(limit - gap, measure)
-        room -= cost(texts[index])
-
-    for index in by_importance:
-        extra = cost(parts[index].text) - cost(texts[index])
-        if texts[index] and extra <= room:
-            texts[index] = parts[index].text
+    def adopt(index: int, text: str) -> None:
+        nonlocal room
+        extra = cost(text) - cost(texts[index])
+        if 0 <= extra <= room:
+            texts[index] = text
             room -= extra
+
+    # First every part that can gets its smallest form. Equals that can be cut divide the room between them.
+    by_importance = sorted(range(len(parts)), key=lambda index: -parts[index].importance)
+    optional = [index for index in by_importance if not parts[index].required]
+    for _, group in groupby(optional, key=lambda index: parts[index].importance):
+        equals = list(group)
+        rivals = {str(index): cost(smallest[index]) for index in equals if parts[index].cut}
+        for index in equals:
+            cut = parts[index].cut
+            limit = share(room, rivals)[str(index)] if cut else room
+            rivals.pop(str(index), None)
+            if cost(smallest[index]) <= limit:
+                adopt(index, smallest[index])
+            elif cut and limit > gap:
+                adopt(index, cut(limit - gap, measure))
+
+    # What room is left restores whole parts, and then lengthens the short forms of those that can be cut.
+    for index in by_importance:
+        if texts[index]:
+            adopt(index, parts[index].text)
+    for index in optional:
+        part = parts[index]
+        if part.cut and texts[index] == part.short and room > 0:
+            adopt(index, part.cut(measure(texts[index]) + room, measure))
     return texts
 
 
@@ -95,9 +105,14 @@ def share(budget: int, wants: Mapping[str, int], weights: Mapping[str, float] | 
     return shares
 
 
+def leading_characters(text: str, limit: int, measure: Measure = len) -> str:
+    """The longest start of `text` within `limit`."""
+    return text[: _longest(lambda size: measure(text[:size]) <= limit, len(text))]
+
+
 def leading_lines(text: str, limit: int, measure: Measure = len) -> str:
     """The longest start of `text` within `limit` that ends at a line end, or in its first line."""
-    kept = text[: _longest(lambda size: measure(text[:size]) <= limit, len(text))]
+    kept = leading_characters(text, limit, measure)
     return kept if kept == text or "\n" not in kept else kept[: kept.rindex("\n") + 1]
 
 

@@ -39,6 +39,12 @@ class Template:
         self.source, self.name = source, name
         self._steps = self._parse()
 
+    @property
+    def names(self) -> list[str]:
+        """The variables and flags that it reads."""
+        markup = (step for step in self._steps if not isinstance(step, str))
+        return [step.name if isinstance(step, _Variable) else step.flag for step in markup]
+
     def render(self, values: Mapping[str, object]) -> str:
         """Fill the template in. A flag is set when its value is true; a missing flag is unset."""
         pieces: list[str] = []

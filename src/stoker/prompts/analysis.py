@@ -1,0 +1,76 @@
+"""How large a prompt is, and how much two prompts share."""
+
+from os.path import commonprefix
+from typing import NamedTuple
+
+from stoker.prompts.fitting import Measure
+from stoker.prompts.prompt import Prompt, as_prompt
+from stoker.prompts.tokens import estimate_tokens
+
+WARN_TOKENS = 5000
+
+
+class Size(NamedTuple):
+    chars: int
+    lines: int
+    sections: int
+    """Headings, and one more for any text before the first."""
+    tokens: int
+
+
+class Stats(NamedTuple):
+    total: Size
+    modules: tuple[tuple[str, Size], ...]
+    """Of plain text, its sections."""
+    warning: str
+
+    def __str__(self) -> str:
+        return "Prompt Stats: {} chars, {} lines, {} sections, ~{} tokens".format(*self.total)
+
+
+class Difference(NamedTuple):
+    shared_chars: int
+    """The length of the common prefix, which is what a server's cache reuses."""
+    shared_tokens: int
+    shared_ratio: float
+    """That prefix as a part of the second prompt's characters."""
+    diverges_in: str
+    """The section in which they first differ; empty if they are equal."""
+    unified: str
+
+    def __str__(self) -> str:
+        size = f"{self.shared_chars} chars, ~{self.shared_tokens} tokens, {int(self.shared_ratio * 100)}% of the second"
+        ending = f"They first differ in {self.diverges_in}." if self.diverges_in else "They are identical."
+        return f"Shared prefix: {size}. {ending}"
+
+
+def analyze(prompt: Prompt | str, *, warn_tokens: int = WARN_TOKENS, count: Measure = estimate_tokens) -> Stats:
+    def size(text: str) -> Size:
+        lines = text.count("\n") + (bool(text) and not text.endswith("\n"))
+        return Size(len(text), lines, len(as_prompt(text).sections), count(text))
+
+    total = size(str(prompt))
+    modules = tuple((section.name, size(section.text)) for section in as_prompt(prompt).sections)
+    warning = f"The prompt has about {total.tokens:,} tokens, more than {warn_tokens:,}. Consider compressing it."
+    return Stats(total, modules, warning if total.tokens > warn_tokens else "")
+
+
+def diff(first: Prompt | str, second: Prompt | str, *, count: Measure = estimate_tokens) -> Difference:
+    from difflib import unified_diff
+
+    before, after = str(first), str(second)
+    shared = commonprefix([before, after])  # noqa: RUF071
+    longer = as_prompt(second if len(after) > len(shared) else first)
+    lines = unified_diff(before.split("\n"), after.split("\n"), "first", "second", lineterm="")
+    ratio = len(shared) / len(after) if after else 1.0
+    diverges_in = "" if before == after else _section_at(longer, len(shared))
+    return Difference(len(shared), count(shared), ratio, diverges_in, "\n".join(lines))
+
+
+def _section_at(prompt: Prompt, offset: int) -> str:
+    name, end = "base", 0
+    for section in prompt.sections:
+        name, end = section.name, prompt.text.index(section.text, end) + len(section.text)
+        if end > offset:
+            break
+    return name

@@ -1,0 +1,77 @@
+"""What a module is told. All of it is plain data, handed in by the caller."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from stoker.prompts.texts import Texts
+from stoker.prompts.tools import Tool
+
+
+class Environment(NamedTuple):
+    folder: str = ""
+    platform: str = ""
+    date: str = ""
+    git_repository: str = ""
+    """The repository's top folder; empty outside one."""
+    git_branch: str = ""
+
+
+class Sandbox(NamedTuple):
+    kind: str
+    folder: str = ""
+    """The environment's, if empty."""
+    allowed_paths: tuple[str, ...] = ()
+
+
+class Rules(NamedTuple):
+    """A project's rules file, such as AGENTS.md."""
+
+    path: str
+    text: str
+
+
+class Preset(NamedTuple):
+    """The template of an agent."""
+
+    id: str
+    prompt: str | None = None
+    """Its base prompt. With none, the text named `presets/ID` is used."""
+    tools: tuple[Tool | str, ...] = ()
+    metadata: Mapping[str, object] = MappingProxyType({})
+    sandbox: Sandbox | None = None
+
+
+class Context(NamedTuple):
+    agent: str
+    """The agent's name, if it has one."""
+    template: Preset
+    environment: Environment | None
+    sandbox: Sandbox | None
+    tools: tuple[Tool, ...]
+    metadata: Mapping[str, Any]
+    rules: Rules | None
+    texts: Texts
+
+    @property
+    def variables(self) -> dict[str, object]:
+        """What a template or a Markdown module's condition can read."""
+        comma = "、" if self.texts.language == "zh" else ", "
+        values = {
+            **self.metadata,
+            **(self.environment or Environment())._asdict(),
+            **{f"tools.{tool.name}": True for tool in self.tools},
+            "agent": self.agent,
+            "preset": self.template.id,
+            "sandbox": self.sandbox.kind if self.sandbox else "",
+            "tools": [tool.name for tool in self.tools],
+        }
+        return {name: comma.join(value) if isinstance(value, list) else value for name, value in values.items()}
+
+    def render(self, name: str, **values: object) -> str:
+        """The text of that name, filled in with `variables` and `values`."""
+        return self.texts.render(name, self.variables | values)
+
+
+FACTS = (*Environment._fields, "agent", "preset", "sandbox", "tools")
+"""The variables that do not come from metadata, apart from `tools.NAME`."""
