@@ -15,7 +15,7 @@ _Values = Callable[[Context, bool], Mapping[str, object]]
 """A text's own variables, for its full or its short form."""
 
 
-def base_prompt(context: Context, short: bool = False) -> str:
+def _base(context: Context, short: bool = False) -> str:
     preset = context.template
     return context.render(f"presets/{preset.id}", short=short) if preset.prompt is None else preset.prompt
 
@@ -87,7 +87,7 @@ def _language(context: Context, short: bool) -> dict[str, object]:
 
 
 MODULES = (
-    Module("base", 0, base_prompt, short=partial(base_prompt, short=True), origin="Stoker"),
+    Module("base", 0, _base, short=partial(_base, short=True), origin="Stoker"),
     _module("capabilities", 5, "show_capabilities", values=_capabilities, show_capabilities=bool),
     _module("environment", 10, "a known environment", lambda context: any(context.environment or ())),
     _module("sandbox", 15, "a sandbox", lambda context: context.sandbox, _sandbox),

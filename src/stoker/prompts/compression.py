@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from stoker.prompts.errors import BudgetError, PromptError, describe, suggest
 from stoker.prompts.fitting import Measure, Part, fit
 from stoker.prompts.markdown import first_statement, leading_statements, tidy, titles
+from stoker.prompts.metadata import names
 from stoker.prompts.prompt import SEPARATOR, Prompt, Section, as_prompt, folded
 from stoker.prompts.rewriting import Rewrite, Shorten, plan_rewrites
 from stoker.prompts.tokens import estimate_tokens
@@ -82,7 +83,7 @@ class Compression:
             raise PromptError(f"There is no unit {unit}. {suggest(unit, ('chars', 'tokens'))}")
         if target < 0:
             raise PromptError(f"A prompt cannot have {target} {unit}. Give a target of 0 or more.")
-        wanted = [preserve] if isinstance(preserve, str) else list(preserve)
+        wanted = _listed([preserve] if isinstance(preserve, str) else list(preserve), str(prompt))
         self._prompt = as_prompt(prompt, undivided=wanted)
         self._target, self._separator = target, separator
         self._measure: Measure = len if unit == "chars" else count
@@ -112,6 +113,7 @@ class Compression:
         kept, rewritten = [], []
         for original, section, text in zip(self._sections, sections, fitted.texts, strict=True):
             kept += [section._replace(text=text)] if text else []
+            # The model's words may have given way to the module's own short form, or to nothing.
             rewritten += [section.name] if section != original and not original.short.startswith(text) else []
         if not failure and (refused := [old.name for old, new in reworded.items() if new is None]):
             failure = f"Its wording of {', '.join(refused)} was incomplete, no shorter, or changed code or headings."
@@ -125,6 +127,12 @@ class Compression:
         short = tidy(section.short)
         cut = partial(leading_statements, min(short or section.text, section.text, key=len))
         return Part(section.name, section.text, -rank, short=short or first_statement(section.text), cut=cut)
+
+
+def _listed(given: list[str], text: str) -> list[str]:
+    """`a, b` is two names, unless a heading reads so."""
+    headings = set(map(folded, titles(text))) if given else set()
+    return [name for entry in given for name in ([entry] if folded(entry) in headings else names(entry))]
 
 
 def _preserved(prompt: Prompt, wanted: list[str]) -> set[Section]:

@@ -28,7 +28,7 @@ def load_module(builder: Builder, source: str, name: str, origin: str = "") -> N
                 raise PromptError(f"a module has no field {field}. {choices}")
         given = {field: value for field, value in fields.items() if value}
         name = given.get("name", name)
-        if body.strip() or given.keys() & {"priority", "condition", "short"}:
+        if body.strip() or given.keys() - {"name", "description"}:
             builder.add(_module(builder, name, given, body, origin))
         if not flag("enabled", given.get("enabled", True)):
             builder.disable(name)

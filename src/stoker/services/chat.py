@@ -10,6 +10,7 @@ from stoker.prompts import Part
 from stoker.services.call import Call, ModelParams
 from stoker.services.prompting import Answered, Task, answer
 from stoker.services.quoted import MAX_FILE_CHARS, is_over_limit, quote_place
+from stoker.services.system_prompts.tasks import system_prompt
 from stoker.services.templates import texts_for
 from stoker.workspace.workspace import Document
 
@@ -37,12 +38,15 @@ async def ask(call: Call, params: AskParams) -> Answered:
     texts = texts_for(call.configuration, params.input_text)
     request = call.request
     own = Place(path=request.path, range=request.range, content=request.content, lang=request.lang)
+    places = [own, *params.places]
+    code = list(_quote_all(call, places))  # before the model, which may take a download
+    subject = next((place.path for place in places if place.path), None)
     task = Task(
         texts,
-        system=texts.render("chat_system"),
+        system=await system_prompt(call, await call.model("chat", params), texts, "chat_system", subject),
         template="ask",
         values={"question": params.input_text},
-        slots={"code": list(_quote_all(call, [own, *params.places]))},
+        slots={"code": code},
     )
     return await answer(call, params, task)
 

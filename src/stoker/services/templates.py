@@ -9,19 +9,25 @@ from stoker.base.textfile import read_text
 from stoker.prompts import Template, Texts, choose_language
 
 
-def texts_for(configuration: Configuration, question: str = "") -> Texts:
-    language = choose_language(configuration.settings.language, question, configuration.locale)
-    return Texts(language, partial(_override, configuration))
+def texts_for(configuration: Configuration, question: str = "", language: str | None = None) -> Texts:
+    """`language` overrides the setting."""
+    chosen = choose_language(language or configuration.settings.language, question, configuration.locale)
+    return Texts(chosen, partial(_override, configuration))
 
 
 def _override(configuration: Configuration, name: str, language: str) -> Template | None:
-    subfolder, _, stem = f"templates/{name}".rpartition("/")
     for folder in configuration.customisation_folders:
-        for file_name in (f"{stem}.{language}.md", f"{stem}.md"):
-            file = entry_named(folder / subfolder, file_name)
+        for path in (f"templates/{name}.{language}.md", f"templates/{name}.md"):
+            file = _in_any_case(folder, path)
             if file and may_be_read(file, configuration):
                 return Template(read_text(file).text, str(file))
     return None
+
+
+def _in_any_case(folder: Path, path: str) -> Path | None:
+    name, _, rest = path.partition("/")
+    entry = entry_named(folder, name)
+    return _in_any_case(entry, rest) if entry and rest else entry
 
 
 def may_be_read(file: Path, configuration: Configuration) -> bool:

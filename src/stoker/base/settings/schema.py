@@ -54,11 +54,19 @@ class NetworkSettings(Table, frozen=True):
     ca_file: Annotated[str, Meta(description="A PEM file trusted beside the system's store."), USER_ONLY] = ""
 
 
+class PromptSettings(Table, frozen=True):
+    warn_tokens: Annotated[int, Meta(gt=0, description="`stoker prompt` warns of a prompt larger than this.")] = 5000
+    task_tokens: Annotated[int, Meta(gt=0, description="The largest system prompt of a question or task.")] = 2000
+    disabled_modules: Annotated[tuple[str, ...], Meta(description="Modules left out of every system prompt.")] = ()
+
+
 class Settings(ModelSettings, frozen=True):
     language: Annotated[
         Literal["auto", "en", "zh"],
         Meta(description="Of prompts and replies. `auto`: the question's, or the locale's."),
     ] = "auto"
+    programming_language: Annotated[str, Meta(description="For code in answers, where nothing else decides.")] = ""
+    prompt: PromptSettings = PromptSettings()
     chat: ModelSettings = ModelSettings()
     completion: CompletionSettings = CompletionSettings()
     embedding: ModelSettings = ModelSettings()

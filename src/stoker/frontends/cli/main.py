@@ -10,7 +10,7 @@ import click
 from stoker import __version__
 from stoker.base.errors import StokerError
 
-COMMANDS = ("ask", "complete", "models", "config", "rpc")
+COMMANDS = ("ask", "complete", "prompt", "models", "config", "rpc")
 
 INTERRUPTED = 130
 
