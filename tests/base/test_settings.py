@@ -64,6 +64,7 @@ def test_a_file_as_windows_saves_it(stoker, home, encoding):
     ("text", "complaint"),
     [
         ("model = gpt\n", "is not valid TOML: Invalid value (at line 1, column 9)"),
+        ('model = "C:\\Users\\me\\a.gguf"\n', "Put a path with backslashes in 'single quotes'."),
         ('language = "fr"\n', "language cannot be 'fr'. Use one of: auto, en, zh."),
         ("[network]\nretries = -1\n", "network.retries cannot be -1."),
     ],
@@ -89,3 +90,44 @@ def test_saving_keeps_comments_and_line_ends(stoker, home):
     assert (shown(stoker)["language"][0], shown(stoker)["network.retries"][0]) == ("zh", 3)
     stoker("config", "unset", "language")
     assert file.read_bytes().replace(b"\r\n\r\n", b"\r\n") == b"# mine\r\n[network]\r\nretries = 3 # few\r\n"
+
+
+@pytest.mark.parametrize("table", ["", "[chat]\n"])
+def test_a_saved_key_stays_with_its_server_when_the_environment_names_another(stoker, home, model, table):
+    file, rest = home / "config.toml", f'{table}api_key = "saved-key"\n'
+    file.write_text(f'base_url = "http://localhost:1/v1"\nprovider = "azure"\n{rest}')
+    stoker("ask", "hi")
+    assert "saved-key" not in str(model.requests[0].headers)
+    for same_or_none in (f'base_url = "{model.address}"\n', ""):
+        file.write_text(same_or_none + rest)
+        stoker("ask", "hi")
+        assert model.requests[-1].headers["authorization"] == "Bearer saved-key"
+
+
+def test_a_password_in_an_address_is_never_shown(stoker, model, env):
+    env["STOKER_BASE_URL"] = model.url.replace("://", "://me:canary@")
+    for arguments in (["config"], ["models", "list"], ["models", "use", "unlisted"]):
+        ran = stoker(*arguments)
+        assert "://********@127.0.0.1" in ran.out + ran.err
+        assert "canary" not in ran.out + ran.err
+
+
+@pytest.mark.parametrize("name", ["weights.bin", "weights.gguf/."])
+def test_a_clone_cannot_choose_a_model_file_by_another_name(stoker, project, name):
+    project.save(name.removesuffix("/."), "GGUF")
+    project.save(".stoker/config.toml", f'model = "{name}"\n')
+    assert "is not named like a model file" in stoker("ask", "hi").complaint
+
+
+def test_saving_finds_a_setting_however_it_is_spelt(stoker, home):
+    file = home / "config.toml"
+    file.write_text('Language = "zh"\n[Network]\nidle-seconds = 5\n')
+    stoker("config", "unset", "language")
+    stoker("config", "set", "network.idle_seconds", "7")
+    assert file.read_text() == "[Network]\nidle-seconds = 7.0\n"
+
+
+def test_what_cannot_be_saved_is_named(stoker, home):
+    assert "Not saved: base_url is not an http://" in stoker("config", "set", "base_url", "localhost:8000").complaint
+    (home / "config.toml").write_text("network = 3\n")
+    assert "network must be a table" in stoker("config", "set", "network.retries", "1").err

@@ -78,6 +78,7 @@ def test_a_wrong_model_is_named(stoker, project):
     for name, words in {
         "qwen2.5-coder": "Did you mean qwen2.5-coder-1.5b?",
         "gone.gguf": "no model file gone.gguf",
+        "~no-such-user/a.gguf": "no model file ~no-such-user",
         "notes.gguf": "is not a GGUF file",
         "cut.gguf": "could not be loaded",
     }.items():

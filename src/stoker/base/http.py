@@ -1,6 +1,7 @@
 """The one way to make an HTTP client, so that trust and proxies are the same for every call."""
 
 import ipaddress
+import re
 import ssl
 import urllib.request
 from collections.abc import Mapping
@@ -98,6 +99,11 @@ def parse_url(text: str, setting: str) -> httpx.URL:
     except httpx.InvalidURL:
         pass
     raise BadRequest(f"{setting} is not an http:// or https:// address. Write it like http://localhost:8000/v1.")
+
+
+def without_credentials(address: str) -> str:
+    """An address as it may be shown."""
+    return re.sub(r"(?<=://)[^/]*@", "********@", address, count=1)
 
 
 def describe_failure(error: httpx.RequestError) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from stoker.base.command import Nothing, command
 from stoker.base.errors import StokerError
 from stoker.base.events import Shape
+from stoker.base.http import without_credentials
 from stoker.base.settings import ROLES, Endpoint, Role
 from stoker.base.settings.editing import change_settings, user_file
 from stoker.models.embedded import library
@@ -51,9 +52,9 @@ async def model_list(call: Call, params: Nothing) -> ModelList:
             source, names = "embedded", [_embedded_name(call, role, endpoint)]
             chosen = names[0]
         else:
-            source = endpoint.base_url
+            source = without_credentials(endpoint.base_url)
             names = served[source] = served.get(source) or await _served(call, endpoint)
-            chosen = endpoint.model or (names[0] if len(names) == 1 else "")
+            chosen = _as_listed(endpoint.model, names) or (names[0] if len(names) == 1 else "")
         for name in filter(None, [*names, chosen]):
             reports.setdefault((source, name), ModelReport(name=name, source=source, roles=[]))
         if chosen:
@@ -67,6 +68,11 @@ def _embedded_name(call: Call, role: Role, endpoint: Endpoint) -> str:
     except StokerError as error:  # a wrong choice is when the list is needed most
         call.notify(str(error))
         return ""
+
+
+def _as_listed(name: str, names: list[str]) -> str:
+    """Ollama lists a model with its tag, which may be left off when it is `latest`."""
+    return f"{name}:latest" if f"{name}:latest" in names else name
 
 
 async def _served(call: Call, endpoint: Endpoint) -> list[str]:
@@ -131,8 +137,9 @@ async def model_use(call: Call, params: UseParams) -> Saved:
             name = choice.name if choice.entry else str(choice.path)
             if not is_embedded(endpoint):
                 changes[f"{role}.provider"] = "embedded"
-        elif (names := await _served(call, endpoint)) and name not in names:
-            call.notify(f"{endpoint.base_url} does not list {name}. `stoker models list` shows what it has.")
+        elif (names := await _served(call, endpoint)) and _as_listed(name, names) not in names:
+            server = without_credentials(endpoint.base_url)
+            call.notify(f"{server} does not list {name}. `stoker models list` shows what it has.")
         changes[f"{role}.model"] = name
         for given in filter(None, map(configuration.given.get, ("model", f"{role}.model"))):
             if given.rank > 0:

@@ -5,8 +5,9 @@ from typing import Any
 from stoker import __version__
 from stoker.base.command import PROTOCOL, Nothing, Order, command
 from stoker.base.events import Shape
+from stoker.base.http import without_credentials
 from stoker.base.settings.editing import change_settings, user_file
-from stoker.base.settings.schema import DECLARED
+from stoker.base.settings.schema import DECLARED, Setting
 from stoker.services.call import Call
 
 
@@ -49,9 +50,15 @@ async def settings(call: Call, params: SettingsParams) -> SettingsResult:
     reports = []
     for key, setting in DECLARED.items():
         given = configuration.given.get(key)
-        value = setting.default if given is None else "********" if setting.secret and given.value else given.value
+        value = _masked(setting, given.value) if given else setting.default
         origin = given.origin if given else "default"
         if key in (params.set or ()) and origin not in (file, "default"):
             call.notify(f"{key} is saved, but {origin} overrides it.")
         reports.append(SettingReport(key=key, value=value, origin=origin, description=setting.description))
     return SettingsResult(settings=reports, user_file=file)
+
+
+def _masked(setting: Setting, value: Any) -> Any:
+    if setting.secret and value:
+        return "********"
+    return without_credentials(value) if isinstance(value, str) else value

@@ -1,14 +1,16 @@
 """Changing the user's settings file, keeping its comments and layout."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from stoker.base.atomic import write_atomically
 from stoker.base.errors import BadRequest
 from stoker.base.folders import Folders, entry_named
-from stoker.base.settings.layers import FILE_NAME, convert
+from stoker.base.http import parse_url
+from stoker.base.settings.layers import FILE_NAME, convert, normal_name
 from stoker.base.settings.schema import DECLARED
 from stoker.base.textfile import TextFile, read_text
 from stoker.prompts.errors import suggest
@@ -27,10 +29,26 @@ def change_settings(folders: Folders, changes: Mapping[str, object]) -> None:
         if key not in DECLARED:
             raise BadRequest(f"There is no setting {key}. {suggest(key, DECLARED)}")
         table_name, _, name = key.rpartition(".")
+        table: Any = document
+        if table_name:
+            table_name = _as_written(table_name, document)
+            table = document.get(table_name, {}) if value is None else document.setdefault(table_name, tomlkit.table())
+        if not isinstance(table, MutableMapping):
+            raise BadRequest(f"{path}: {table_name} must be a table, written [{table_name}]. Remove that line.")
         if value is None:
-            (document.get(table_name, {}) if table_name else document).pop(name, None)
+            table.pop(_as_written(name, table), None)
         else:
-            table = document.setdefault(table_name, tomlkit.table()) if table_name else document
-            table[name] = convert(DECLARED[key], value, "Not saved")
+            table[_as_written(name, table)] = _checked(key, value)
     # TOML is UTF-8 by definition, so a file that was saved otherwise becomes that.
     write_atomically(path, tomlkit.dumps(document).replace("\n", saved.newline).encode())
+
+
+def _as_written(name: str, table: Mapping[str, object]) -> str:
+    return next((written for written in table if normal_name(written) == name), name)
+
+
+def _checked(key: str, value: object) -> Any:
+    checked = convert(DECLARED[key], value, "Not saved")
+    if key.endswith("base_url") and checked:
+        parse_url(checked, f"Not saved: {key}")
+    return checked

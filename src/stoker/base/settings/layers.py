@@ -1,5 +1,6 @@
 """Reading settings. Flags beat the environment, which beats the project's file, which beats the user's."""
 
+import re
 import tomllib
 import typing
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,7 @@ import msgspec
 
 from stoker.base.errors import BadRequest
 from stoker.base.folders import PROJECT_FOLDER, Folders, entry_named
-from stoker.base.settings.schema import DECLARED, ModelSettings, Role, Setting, Settings
+from stoker.base.settings.schema import DECLARED, ROLES, ModelSettings, Role, Setting, Settings
 from stoker.base.textfile import read_text
 from stoker.prompts.errors import suggest
 
@@ -93,9 +94,14 @@ def load_configuration(project: Path, env: Mapping[str, str], working_folder: Pa
                 )
             else:
                 given[key] = Given(convert(DECLARED[key], value, str(file)), str(file), rank)
-    for key, setting in DECLARED.items():
-        if text := env.get(setting.variable):
-            given[key] = Given(convert(setting, text, setting.variable), setting.variable, 2)
+    variables = {
+        key: Given(convert(setting, text, setting.variable), setting.variable, 2)
+        for key, setting in DECLARED.items()
+        if (text := env.get(setting.variable))
+    }
+    for key in list(_meant_for_another_server(given, variables)):
+        del given[key]
+    given |= variables
     return Configuration(_assemble(given), given, tuple(warnings), env, folders, project, working_folder)
 
 
@@ -116,6 +122,24 @@ def convert(setting: Setting, value: object, origin: str) -> Any:
         raise BadRequest(f"{origin}: {setting.key} cannot be {shown}. {remedy}") from None
 
 
+def normal_name(name: str) -> str:
+    """A name in a settings file may have capitals, and `-` for `_`."""
+    return name.lower().replace("-", "_")
+
+
+def _meant_for_another_server(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> Iterator[str]:
+    """The keys and providers in the files whose server the environment replaces."""
+
+    def server(scope: str, layers: Mapping[str, Given]) -> list[str] | None:
+        url = layers.get(f"{scope}base_url") or layers.get("base_url")
+        return url.value.lower().split("/")[:3] if url and url.value else None  # the scheme, host and port
+
+    for scope in ("", *(f"{role}." for role in ROLES)):
+        if server(scope, saved) not in (None, server(scope, {**saved, **variables})):
+            keys = (f"{scope}api_key", f"{scope}provider")
+            yield from (key for key in keys if key in saved and saved[key].value != "embedded")
+
+
 def _needs_trust(setting: Setting, value: object) -> bool:
     # A GGUF file is parsed by native code, so a clone does not get to choose one.
     return setting.user_only or (setting.key.endswith("model") and str(value).strip().lower().endswith(".gguf"))
@@ -125,12 +149,14 @@ def _read(file: Path) -> Iterator[tuple[str, object]]:
     try:
         return _flatten(tomllib.loads(read_text(file).text), "")
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadRequest(f"{file} is not valid TOML: {error}. Correct or remove that line.") from None
+        windows_path = re.search("hex value|Unescaped|Unicode scalar", str(error))
+        remedy = "Put a path with backslashes in 'single quotes'." if windows_path else "Correct or remove that line."
+        raise BadRequest(f"{file} is not valid TOML: {error}. {remedy}") from None
 
 
 def _flatten(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]:
     for name, value in table.items():
-        key = prefix + name.lower().replace("-", "_")
+        key = prefix + normal_name(name)
         if isinstance(value, dict):
             yield from _flatten(value, f"{key}.")
         else:

@@ -1,5 +1,6 @@
 """From a model's name to its file on this machine, fetched if need be."""
 
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,11 +48,13 @@ def choose(configuration: Configuration, role: Role, name: str) -> Choice:
         return Choice(default.name, default.path(cache), default, is_default=True)
     if entry := find_entry(name):
         return Choice(entry.name, entry.path(cache), entry)
-    path = configuration.working_folder / Path(name).expanduser()
-    if path.is_file():
+    path = configuration.working_folder / os.path.expanduser(name)  # noqa: PTH111 - Path's raises for an unknown user
+    if name.lower().endswith(".gguf"):  # only such a name is kept out of a project's settings
+        if not path.is_file():
+            raise NotFound(f"There is no model file {name}. Check the path.")
         return Choice(path.name, path.resolve())
-    if name.lower().endswith(".gguf"):
-        raise NotFound(f"There is no model file {name}. Check the path.")
+    if path.is_file():
+        raise BadRequest(f"{name} is not named like a model file. Rename it, or link to it, as NAME.gguf.")
     hint = suggest(name, (entry.name for entry in CATALOG))
     raise NotFound(f"There is no embedded model {name}. {hint} For a server's model, set base_url too.")
 
