@@ -41,6 +41,7 @@ def test_reasoning_stays_apart_however_it_arrives(connect, model):
     for steps in [
         (delta(reasoning_content="Hmm."), "Yes"),
         (delta(reasoning="Hmm."), "\n\nYes"),
+        (delta(content=[{"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}]), "Yes"),
         ("<th", "ink>Hmm.</thi", "nk>\n\n", "Yes"),
         ("Hm", "m.</th", "ink>\nYes"),
     ]:
@@ -97,6 +98,17 @@ def test_a_wrong_key_is_named_but_not_shown(stoker, model, env):
     model.refuses(401, {"error": {"message": "Incorrect key:\nsk-canary"}})
     complaint = stoker("ask", "hi").complaint
     assert "refused the key (Incorrect key: ***). Set api_key" in complaint
+
+
+def test_a_missing_key_and_a_missing_model_are_told_from_their_neighbours(connect, model):
+    rpc = connect()
+    for status, reason, words in [
+        (401, "Invalid API Key", "wants a key, and none is set"),
+        (404, "model 'nope' not found", "Set model to one that"),
+        (404, "Not Found", "Check base_url"),
+    ]:
+        model.refuses(status, {"error": reason})
+        assert words in ask(rpc)["msg"]
 
 
 def test_an_unreachable_server(stoker, env):

@@ -95,6 +95,16 @@ def test_ollama_is_told_the_window_and_not_to_truncate(use, model):
     assert sent.body["messages"][2]["tool_calls"][0]["function"]["arguments"] == {"path": "a"}
 
 
+def test_ollama_is_recognised_on_any_port_and_its_latest_tag_may_be_left_off(stoker, model):
+    model.pages["/v1/models"] = {"data": [{"id": "scripted:latest", "owned_by": "library"}]}
+    model.pages["/api/version"] = {"version": "0.24.0"}
+    model.pages["/api/tags"] = {"models": [{"name": "scripted:latest"}]}
+    model.says(*lines({"message": {"content": "Yes"}, "done": True}), finish=None)
+    assert (stoker("ask", "hi").out, model.requests[0].path) == ("Yes\n", "/api/chat")
+    served = [row for row in stoker("models", "list", "--json").json["models"] if row["source"] == model.url]
+    assert [(row["name"], row["roles"]) for row in served] == [("scripted:latest", ["chat", "completion"])]
+
+
 def test_ollama_completes_raw_text(use, model):
     model.says(*lines({"response": "1"}, {"done": True, "done_reason": "length"}), finish=None)
     reply = use(lambda chosen: chosen.complete(Continuation("x = ", 4)), STOKER_PROVIDER="ollama")

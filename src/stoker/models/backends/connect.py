@@ -25,7 +25,11 @@ async def connect(endpoint: Endpoint, http: httpx.AsyncClient, network: NetworkS
     if provider == "anthropic":
         return anthropic.Anthropic(server, endpoint.model)
     listing = await server.look_up("models")
-    if any(entry.get("owned_by") == "llamacpp" for entry in listed_models(listing)):
+    owners = [entry.get("owned_by") for entry in listed_models(listing)]
+    # Ollama on another port. Its /v1 would cut a long prompt without a word.
+    if endpoint.provider == "auto" and "library" in owners and "version" in await server.look_up("../api/version"):
+        return Ollama(server, endpoint.model, endpoint.context_window)
+    if "llamacpp" in owners:
         return LlamaCpp(Server(http, url, {**server.headers, **LlamaCpp.HEADERS}, network, server.key), endpoint.model)
     return OpenAi(server, endpoint.model, listing)
 

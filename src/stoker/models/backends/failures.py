@@ -22,19 +22,22 @@ class Refused(UpstreamFailed):
         self.status, self.reason = status, reason
 
 
-def failure(server: str, status: int, body: str) -> StokerError:
+def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> StokerError:
     """The error for a reply with this status. An error inside a stream has status 200."""
     reason = _reason(body)
     if _OVERFLOW.search(body):
         message = f"The prompt is longer than the model's window ({reason}). Set context_window, or send less."
         return Overflow(message, _number(_WINDOW, body), _number(_PROMPT_TOKENS, body))
     if status in (401, 403):
-        return Unauthorized(f"{server} refused the key ({reason}). Set api_key or STOKER_API_KEY to a valid one.")
+        problem = "refused the key" if key_sent else "wants a key, and none is set for it"
+        return Unauthorized(f"{server} {problem} ({reason}). Set api_key or STOKER_API_KEY to a valid one.")
     if status == 429:
         return Busy(f"{server} is busy or the quota is used up ({reason}). Try again later.")
     if status == 200:
         return Refused(f"{server} failed in mid-answer ({reason}). Ask again.", status, reason)
-    if status == 404 or 300 <= status < 400:
+    if status == 404 and re.search(r"(?i)\bmodel\b", reason):
+        remedy = "Set model to one that `stoker models list` shows."
+    elif status == 404 or 300 <= status < 400:
         remedy = "Check base_url (it usually ends in /v1) and model; `stoker models list` shows what is served."
     else:
         remedy = "Try again, or see the server's log." if status >= 500 else "Check the model's settings."

@@ -44,6 +44,9 @@ class OpenAi:
     async def chat(self, request: Chat, into: Collector) -> None:
         body = self._body(request.max_tokens, request.temperature, request.stop)
         body["messages"] = [_message(message) for message in request.messages]
+        if self._at("mistral.ai"):  # it refuses fields that it does not know
+            for message in body["messages"]:
+                message.pop("reasoning_content", None)
         if request.tools:
             body["tools"] = [tool_schema(tool) for tool in request.tools]
             if self._at("xf-yun.com"):
@@ -96,7 +99,7 @@ class OpenAi:
         for choice in event.get("choices") or ():
             delta = choice.get("delta") or choice.get("message") or {}
             into.reasoning(delta.get("reasoning_content") or delta.get("reasoning"))
-            into.text(delta.get("content") or choice.get("text"))
+            _read_content(delta.get("content") or choice.get("text"), into)
             calls = delta.get("tool_calls") or []
             for call in [calls] if isinstance(calls, dict) else calls:
                 function = call.get("function") or {}
@@ -119,6 +122,16 @@ def listed_models(listing: Json) -> list[Json]:
 def tool_schema(tool: Tool) -> Json:
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {"type": "function", "function": function}
+
+
+def _read_content(content: str | list[Json] | None, into: Collector) -> None:
+    """Mistral's reasoning models send a list of typed parts instead of a string."""
+    if not isinstance(content, list):
+        into.text(content)
+        return
+    for part in content:
+        into.reasoning("".join(thought.get("text", "") for thought in part.get("thinking") or ()))
+        into.text(part.get("text"))
 
 
 def _message(message: Message) -> Json:

@@ -135,7 +135,8 @@ class Server:
 
     def _failure(self, status: int, body: bytes) -> StokerError:
         text = body.decode("utf-8", "replace")
-        return failure(self.name, status, text.replace(self.key, "***") if len(self.key) > 3 else text)
+        masked = text.replace(self.key, "***") if len(self.key) > 3 else text
+        return failure(self.name, status, masked, key_sent=bool(self.key or self.url.userinfo))
 
     def _silence(self) -> TimedOut:
         seconds = self.network.idle_seconds
