@@ -32,12 +32,18 @@ def test_each_bad_frame_gets_its_error_and_the_connection_lives_on(connect):
         (b'{"id": "c", "command": "CODE:COMPLETE", "range": [{"line": -1, "character": 0}]}', "c", 400, "range"),
         (b'{"id": "d", "command": "CODE:COMPLETE", "path": "a\\u0000"}', "d", 400, "NUL"),
         (b'{"id": "e", "command": "ACTION:INIT", "data": {"projectPath": "nowhere"}}', "e", 404, "no folder"),
+        (b'{"id": "f", "command": "ACTION:INIT", "data": {"projectPath": "%s"}}' % (b"a" * 300), "f", 400, "too long"),
         (b'{"id": "huge", "content": "' + b"x" * 33 * 2**20 + b'"}', "huge", 413, "32 MB"),
     ]:
         rpc.write(frame + b"\r\n\n")
         answer = rpc.next_frame(request_id)
         assert (answer["code"], words in answer["msg"]) == (code, True), answer
     assert rpc.call("USER:VERSION")["protocol"] == 1
+
+
+def test_half_an_emoji_is_replaced_rather_than_losing_the_request():
+    frame = json.dumps({"id": "1", "command": "X", "content": "a\ud83d 😀 \ude00 \\ud83d"}).encode()
+    assert frames.read_request(frame).content == "a\ufffd 😀 \ufffd \\ud83d"
 
 
 def test_pipes_are_utf8_whatever_the_locale(connect, model):

@@ -48,8 +48,8 @@ class Client:
             else:
                 lane = self._lane(request, command)
                 self._state.requests.start(request.id, lane, command.order, work, partial(self._fail, request.id))
-        except StokerError as error:
-            self._fail(request.id, error)
+        except Exception as error:
+            self._fail(request.id, _explained(error, request.command))
 
     async def close(self) -> None:
         await self._state.requests.abort_all()
@@ -66,7 +66,7 @@ class Client:
         return (command.name, None, request.session_id) if request.session_id else None
 
     async def _serve(self, request: Request, command: Command, params: Shape) -> None:
-        """The one error boundary: whatever a handler does, its request ends and the others go on."""
+        """Whatever a handler does, its request ends and the others go on."""
         notices: list[str] = []
 
         def emit(event: Event) -> None:
@@ -82,14 +82,8 @@ class Client:
             except DryRun as dry_run:
                 result = dry_run.preview
             self._send(frames.reply(request.id, result, ended=True, **({"notices": notices} if notices else {})))
-        except StokerError as error:
-            self._fail(request.id, error)
-        except PromptError as error:
-            self._fail(request.id, BadRequest(str(error)))
         except Exception as error:
-            log.debug("%s failed", command.name, exc_info=True)
-            problem = f"Stoker has a bug: {command.name} failed with {type(error).__name__}: {str(error)[:200]}."
-            self._fail(request.id, StokerError(f"{problem} Run with --debug and report the traceback."))
+            self._fail(request.id, _explained(error, command.name))
 
     def _call(self, request: Request, emit: Emit) -> ClientCall:
         state = self._state
@@ -108,3 +102,15 @@ class Client:
 
     def _fail(self, request_id: RequestId | None, error: StokerError) -> None:
         self._send(frames.failure(request_id, error))
+
+
+def _explained(error: Exception, command_name: str) -> StokerError:
+    if isinstance(error, StokerError):
+        return error
+    if isinstance(error, PromptError):
+        return BadRequest(str(error))
+    log.debug("%s failed", command_name, exc_info=error)
+    if isinstance(error, OSError) and error.filename:
+        return BadRequest(f"{str(error.filename)[:200]} cannot be used: {error.strerror}. Check the path.")
+    problem = f"Stoker has a bug: {command_name} failed with {type(error).__name__}: {str(error)[:200]}."
+    return StokerError(f"{problem} Run with --debug and report the traceback.")

@@ -10,6 +10,8 @@ from stoker.base.errors import BadRequest, StokerError, TooLarge
 from stoker.base.events import Shape
 
 _ID = re.compile(rb'"id"\s*:\s*("(?:[^"\\]|\\.){0,200}"|-?\d{1,18}\b)')
+_ANY_SURROGATE = re.compile(rb"(?i)\\ud[89a-f]")
+_ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half_a_pair>\\ud[89a-f]\w\w)")
 
 
 class _Identified(msgspec.Struct):
@@ -20,7 +22,7 @@ def read_request(frame: bytes) -> Request:
     if len(frame) > MAX_FRAME_BYTES:
         raise TooLarge(f"The frame is over the limit of {MAX_FRAME_BYTES // 2**20} MB. Send less at once.")
     try:
-        return msgspec.json.decode(frame.removeprefix(b"\xef\xbb\xbf"), type=Request)
+        return msgspec.json.decode(_mended(frame), type=Request)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         remedy = "Send one JSON object a line, in UTF-8, with `id` and `command`."
         raise BadRequest(f"The frame cannot be read: {error}. {remedy}") from None
@@ -37,7 +39,7 @@ def salvage_id(frame: bytes) -> RequestId | None:
     """The id of a frame that is no valid request, so that its sender does not wait for ever."""
     try:
         if len(frame) <= MAX_FRAME_BYTES:
-            return msgspec.json.decode(frame, type=_Identified).id
+            return msgspec.json.decode(_mended(frame), type=_Identified).id
         found = _ID.search(frame[:1024])  # only the start of a huge frame is kept
         return msgspec.json.decode(found[1], type=RequestId) if found else None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -50,6 +52,13 @@ def reply(request_id: RequestId, data: Shape, **more: Any) -> bytes:
 
 def failure(request_id: RequestId | None, error: StokerError) -> bytes:
     return _encode({"id": request_id, "code": error.code, "msg": str(error)})
+
+
+def _mended(frame: bytes) -> bytes:
+    """Without a byte order mark, or the half of an emoji that an editor written in JavaScript may send."""
+    if _ANY_SURROGATE.search(frame):
+        frame = _ESCAPES.sub(lambda found: rb"\ufffd" if found["half_a_pair"] else found[0], frame)
+    return frame.removeprefix(b"\xef\xbb\xbf")
 
 
 def _encode(frame: dict[str, Any]) -> bytes:
