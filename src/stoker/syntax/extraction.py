@@ -1,5 +1,6 @@
 """From the matches of a language's outline query to an outline. `docs/languages.md` lists the captures."""
 
+from collections import Counter
 from typing import NamedTuple, get_args
 
 from tree_sitter import Node, Point
@@ -19,6 +20,7 @@ _DATA_KINDS = frozenset({"field", "variable", "constant", "enum_member", "prop"}
 _VALUE_CHARS = 120
 _SHOWN_VALUE_CHARS = 60
 _SIGNATURE_BYTES = 4000
+_MAX_NAMES_PER_NODE = 300  # each name of `int a, b, ...` costs time in proportion to them all
 
 # Start, negated end, start of the name, pattern and serial number put matches in source order, outer before inner,
 # with the earlier pattern first where two match one name. Then come the kind (None for a scope), node and captures.
@@ -80,6 +82,7 @@ class _Extraction:
         frames = [_Frame(len(self._parsed.masked) + 1, 0, None, local=False)]
         callables: set[int] = set()
         names: set[int] = set()
+        names_per_node: Counter[int] = Counter()
         for start, negated_end, name_start, _, _, kind, node, captures in sorted(self._matches):
             if node.id in callables or name_start in names:
                 continue
@@ -90,6 +93,9 @@ class _Extraction:
                 frames.append(_Frame(-negated_end, node.id, parent, local=True))
                 continue
             if local and kind in _DATA_KINDS and "member" not in captures:
+                continue
+            names_per_node[node.id] += 1
+            if names_per_node[node.id] > _MAX_NAMES_PER_NODE:
                 continue
             names.add(name_start)
             declaration = self._add(kind, node, captures, parent, local)

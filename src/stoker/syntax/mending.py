@@ -15,7 +15,6 @@ from stoker.syntax.parsing import Parsed, TooDeepError, parse
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _MAX_REPAIRS = 3
-_MAX_ERRORS = 12  # beyond this the file is not half-typed: the grammar does not understand it
 _MAX_BYTES = 1_000_000
 _MISSING_OPERAND = re.compile(
     r"(\.|->|::|[=!+*/%&|,?-](?<!\+\+)(?<!--)|=>|\b(?:in|of|new|not|and|or|await|range)\b)\s*$"
@@ -81,7 +80,7 @@ def _suspects(code: list[str], errors: list[Node], hint: int | None, language: L
         [] if hint is None else [(hint, True)],
         ((row, True) for row in islice(_unbalanced_rows(code, language), 2)),
         ((row, False) for row in islice(dangling, 2)),
-        ((row, False) for row in spilling if len(errors) <= _MAX_ERRORS),
+        ((row, False) for row in spilling if len(errors) == 1),
         ((row, False) for row in rows[:3] if len(errors) == 1 and language.indent_blocks),
     ):
         if row not in seen and row < len(code):
@@ -91,6 +90,8 @@ def _suspects(code: list[str], errors: list[Node], hint: int | None, language: L
 
 def _unbalanced_rows(code: list[str], language: Language) -> Iterator[int]:
     """Lines that open a bracket which the indentation says is never closed, or that lack the `{` of their block."""
+    if _is_balanced(code):
+        return
     opened: list[tuple[str, int]] = []
     unclosed: list[int] = []
     lacking: list[int] = []
@@ -118,6 +119,11 @@ def _unbalanced_rows(code: list[str], language: Language) -> Iterator[int]:
     yield from dict.fromkeys(chain(unclosed, lacking, (row for _, row in reversed(opened))))
 
 
+def _is_balanced(code: list[str]) -> bool:
+    whole = "".join(code)
+    return all(whole.count(opener) == whole.count(closer) for opener, closer in _CLOSERS.items())
+
+
 def _lacks_closer(code: list[str], opened: list[tuple[str, int]]) -> bool:
     """Whether the innermost bracket starts a line's own block, rather than ending a header of several lines."""
     line = code[opened[-1][1]]
@@ -139,7 +145,9 @@ def _replacements(lines: list[str], code: list[str], row: int, language: Languag
     typed = code[row].rstrip()
     # A masked character can be wider than it was, so only a line that kept its length can be cut where its code ends.
     written = lines[row][: len(typed)] if len(lines[row]) == len(code[row]) else lines[row]
-    finished = _MISSING_MEMBER.sub(r"\1_", written) + (" _" if _MISSING_OPERAND.search(typed) else "") + _closers(typed)
+    finished = _MISSING_MEMBER.sub(r"\1_", written) + (" _" if _MISSING_OPERAND.search(typed) else "")
+    if not _is_balanced(code):
+        finished += _closers(typed)
     block, empty_block, stop = (":", ": _", "") if language.indent_blocks else (" {", " {}", ";")
     has_block = end > row + 1
     for ending in (block, "", ",", f"){block}") if has_block else (stop, empty_block, ",", "", f"){stop}", block):

@@ -24,6 +24,7 @@ def bindings(parsed: Parsed, line: int, column: int | None = None) -> list[Bindi
     end = len(parsed.source) - len(parsed.source.split(b"\n", cursor.row + 1)[-1]) if cursor.has_next_line else None
     found = [captures for _, captures in matches(parsed.language, "bindings", region, end)]
     closed = [scope for captures in found for scope in captures.get("scope", ()) if not cursor.is_in(scope)]
+    closed += [suite for captures in found for suite in captures.get("suite", ()) if not cursor.is_under(suite)]
     placed: list[tuple[int, Binding]] = []
     for captures in found:
         target = _first(captures, "name") or _first(captures, "parameters")
@@ -44,8 +45,7 @@ class _Cursor(NamedTuple):
     has_next_line: bool
     anchor: tuple[int, int]
     """A point in the last code at or above the cursor."""
-    indent: int | None
-    """Set where blocks end by indentation, and so reach past their last token."""
+    indent: int
 
     @classmethod
     def at(cls, parsed: Parsed, row: int, column: int | None) -> "_Cursor":
@@ -58,20 +58,23 @@ class _Cursor(NamedTuple):
         ):
             above -= 1
         anchor = (above, len(lines[above]) - len(lines[above].lstrip()))
-        indent = None
-        if parsed.language.indent_blocks:
-            indent = len(typed) - len(typed.lstrip()) if lines[row].strip() or column is None else column
-        elif above < row:
+        indent = len(typed) - len(typed.lstrip()) if lines[row].strip() or column is None else column
+        if above < row and not parsed.language.indent_blocks:
             anchor = (row, 0)
         return cls(row, len(typed.encode(errors="replace")), column is not None, row + 1 < len(lines), anchor, indent)
 
     def is_in(self, scope: Node) -> bool:
         start, end = scope.start_point, scope.end_point
-        if self.indent is not None and end.row < self.row:
-            return end.row >= self.anchor[0] and start.column < self.indent and scope.type.endswith("definition")
         if self.exact:
-            return start <= (self.row, self.column) and (self.indent is not None or (self.row, self.column) <= end)
+            return start <= (self.row, self.column) <= end
         return start.row <= self.row <= end.row
+
+    def is_under(self, suite: Node) -> bool:
+        """Whether the cursor is in a scope that ends by indentation, and so reaches past its last token."""
+        start, end = suite.start_point, suite.end_point
+        if end.row < self.row:
+            return end.row >= self.anchor[0] and start.column < self.indent
+        return start.row <= self.row
 
     def is_typing(self, value: Node) -> bool:
         here = (self.row, self.column)

@@ -12,12 +12,16 @@ from stoker.syntax.languages.preprocessor import mask_preprocessor
 from stoker.syntax.model import TYPE_KINDS, Import, Parameter, Symbol, Visibility
 from stoker.syntax.nodes import bare_type, child, field, first_part, flat, parts, text, unquoted
 
-_KEYWORDS = """auto bool break case char const continue default do double else enum extern false float for goto if inline
-    int long register restrict return short signed sizeof static struct switch true typedef union unsigned void volatile
-    while"""
-_CPP_KEYWORDS = """catch class co_await co_return co_yield concept const_cast constexpr decltype delete dynamic_cast explicit
-    friend mutable namespace new noexcept nullptr operator override private protected public reinterpret_cast requires
-    static_assert static_cast template this throw try typeid typename using virtual"""
+_KEYWORDS = """
+    auto bool break case char const continue default do double else enum extern false float for goto if inline int
+    long register restrict return short signed sizeof static struct switch true typedef union unsigned void volatile
+    while
+"""
+_CPP_KEYWORDS = """
+    catch class co_await co_return co_yield concept const_cast constexpr decltype delete dynamic_cast explicit friend
+    mutable namespace new noexcept nullptr operator override private protected public reinterpret_cast requires
+    static_assert static_cast template this throw try typeid typename using virtual
+"""
 _ONLY_IN_CPP = re.compile(
     r"\n[ \t]*(?:class\s+\w[\w ]*[:{;\n]|namespace\s*[\w:]*\s*\{|template\s*<|using\s+(?:namespace|\w+\s*=)"
     r"|(?:public|protected|private):|enum\s+class\b|#\s*include\s*<\w+>|[\w <,&*]*\bstd::)"
@@ -55,7 +59,7 @@ class C(Language):
         elif declarator := declaration.captured("declarator"):
             return self._describe_declarator(declaration, declarator)
         elif symbol.kind in ("class", "struct"):
-            symbol.name = bare_type(symbol.name)
+            symbol.name = _split_scope(symbol.name)[1]
             bases = parts(child(node, "base_class_clause"))
             symbol.supertypes = [flat(base) for base in bases if base.type != "access_specifier"]
         if node.type == "type_definition":
@@ -99,7 +103,7 @@ class C(Language):
         name = declared_name(declarator)
         if name is None:
             return False
-        scope, _, symbol.name = _split_scope(flat(name))
+        scope, symbol.name = _split_scope(flat(name))
         symbol.name_line, symbol.owner = name.start_point.row, bare_type(scope)
         symbol.type = type_of(node, declarator)
         symbol.type_parameters = _template_parameters(declaration.outer)
@@ -153,15 +157,15 @@ class Cpp(C):
 _CPP = Cpp()
 
 
-def _split_scope(qualified: str) -> tuple[str, str, str]:
+def _split_scope(qualified: str) -> tuple[str, str]:
     """`a::B<T>::f<U>` is `a::B` and `f`."""
-    head, operator, tail = (
-        qualified.partition("operator") if re.search(r"\boperator\b", qualified) else (qualified, "", "")
-    )
+    head, operator = qualified, ""
+    if match := re.search(r"\boperator\b(?:\s*\(\)|[^(]*)", qualified):
+        head, operator = qualified[: match.start()], match[0].rstrip()
     while (shorter := re.sub(r"<[^<>]*>", "", head)) != head:
         head = shorter
-    scope, separator, name = head.rpartition("::")
-    return scope, separator, name.strip() + operator + re.sub(r"(?<=[^r\s(])\s*\(.*|(?<=\w\w)\(\).*", "", tail)
+    scope, _, name = head.rpartition("::")
+    return scope, name.strip() + operator
 
 
 def _template_parameters(outer: Node) -> list[str]:

@@ -11,11 +11,13 @@ from stoker.syntax.languages.preprocessor import mask_preprocessor
 from stoker.syntax.model import TYPE_KINDS, Import, Parameter, Symbol, Visibility
 from stoker.syntax.nodes import bare_type, child, field, first_part, flat, parts, text
 
-_KEYWORDS = """abstract as async await base bool break byte case catch char checked class const continue decimal default
-    delegate do double else enum event explicit extern false finally fixed float for foreach goto if implicit in int
-    interface internal is lock long namespace new null object operator out override params private protected public
-    readonly ref return sbyte sealed short sizeof stackalloc static string struct switch this throw true try typeof uint
-    ulong unchecked unsafe ushort using var virtual void volatile while"""
+_KEYWORDS = """
+    abstract as async await base bool break byte case catch char checked class const continue decimal default delegate
+    do double else enum event explicit extern false finally fixed float for foreach goto if implicit in int interface
+    internal is lock long namespace new null object operator out override params private protected public readonly ref
+    return sbyte sealed short sizeof stackalloc static string struct switch this throw true try typeof uint ulong
+    unchecked unsafe ushort using var virtual void volatile while
+"""
 _ACCESS: dict[str, Visibility] = {
     "public": "public",
     "protected": "protected",

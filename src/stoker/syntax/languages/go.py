@@ -9,8 +9,10 @@ from stoker.syntax.language import BoundName, Language
 from stoker.syntax.model import Import, Parameter
 from stoker.syntax.nodes import bare_type, child, field, flat, parts, text, unquoted
 
-_KEYWORDS = """break case chan const continue default defer else fallthrough false for func go goto if import interface map
-    nil package range return select struct switch true type var"""
+_KEYWORDS = """
+    break case chan const continue default defer else fallthrough false for func go goto if import interface map nil
+    package range return select struct switch true type var
+"""
 _SPEC_KEYWORDS = {"type_spec": "type", "type_alias": "type", "var_spec": "var", "const_spec": "const"}
 
 
@@ -38,8 +40,7 @@ class Go(Language):
         elif receiver := field(node, "receiver"):
             symbol.owner = bare_type("".join(parameter.type for parameter in self.parameters(receiver)))
         elif keyword := _SPEC_KEYWORDS.get(node.type):
-            if not symbol.signature.startswith(f"{keyword} "):
-                symbol.signature = f"{keyword} {symbol.signature}"
+            symbol.signature = f"{keyword} {symbol.signature.removeprefix(keyword + ' ')}"
         if generics := field(node, "type_parameters"):
             symbol.type_parameters = [parameter.name for parameter in self.parameters(generics)]
         if symbol.kind in ("struct", "interface"):

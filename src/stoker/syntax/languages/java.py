@@ -11,10 +11,12 @@ from stoker.syntax.model import Import, Parameter, Symbol, Visibility
 from stoker.syntax.nodes import child, field, flat, parts, text
 
 _VISIBILITIES: tuple[Visibility, ...] = ("public", "protected", "private")
-_KEYWORDS = """abstract assert boolean break byte case catch char class const continue default do double else enum extends
-    false final finally float for goto if implements import instanceof int interface long native new null package
-    private protected public return short static strictfp super switch synchronized this throw throws transient true
-    try var void volatile while"""
+_KEYWORDS = """
+    abstract assert boolean break byte case catch char class const continue default do double else enum extends false
+    final finally float for goto if implements import instanceof int interface long native new null package private
+    protected public return short static strictfp super switch synchronized this throw throws transient true try var
+    void volatile while
+"""
 
 
 class Java(Language):

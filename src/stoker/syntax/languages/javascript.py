@@ -12,11 +12,15 @@ from stoker.syntax.languages.jsdoc import apply_jsdoc_types
 from stoker.syntax.model import FUNCTION_KINDS, Import, Parameter, Symbol
 from stoker.syntax.nodes import child, field, first_part, flat, parts, text
 
-_KEYWORDS = """async await break case catch class const continue debugger default delete do else export extends false
-    finally for function if import in instanceof let new null of return static super switch this throw true try typeof
-    undefined var void while with yield"""
-_TYPESCRIPT_KEYWORDS = """abstract any as boolean declare enum implements interface keyof namespace never number private
-    protected public readonly satisfies string unknown"""
+_KEYWORDS = """
+    async await break case catch class const continue debugger default delete do else export extends false finally for
+    function if import in instanceof let new null of return static super switch this throw true try typeof undefined
+    var void while with yield
+"""
+_TYPESCRIPT_KEYWORDS = """
+    abstract any as boolean declare enum implements interface keyof namespace never number private protected public
+    readonly satisfies string unknown
+"""
 _ASSIGNED_MEMBER = re.compile(r"(?:(?:module\.)?exports|(?P<owner>[\w$]+)(?P<instance>\.prototype)?)\.[\w$]+")
 
 
@@ -181,7 +185,7 @@ def _describe_assignment(declaration: Declaration) -> bool:
 
 def _supertypes(node: Node) -> list[str]:
     heritage = child(node, "class_heritage", "extends_type_clause")
-    found = []
+    found: list[str] = []
     for part in parts(heritage):
         if part.type == "implements_clause":
             found += map(flat, parts(part))
@@ -208,6 +212,7 @@ def _parameter_properties(file: DeclaredFile, constructor: Declaration) -> list[
         if child(parameter, "accessibility_modifier", "readonly"):
             written = file.declare("field", parameter, field(parameter, "pattern") or first_part(parameter))
             member = implied_by(written, written.name, "field", written.signature, type=written.type)
+            member.value = written.value
             access = text(child(parameter, "accessibility_modifier"))
             member.visibility = "private" if access == "private" else "protected" if access == "protected" else "public"
             found.append(member)

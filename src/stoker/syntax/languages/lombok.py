@@ -113,7 +113,7 @@ def _method(
     cause: Symbol, name: str, result: str, parameters: list[Parameter], arguments: str = "", *, static: bool = False
 ) -> Symbol:
     """A method, or with no result a constructor, as visible as the annotation's arguments ask."""
-    visibility = next((level for word, level in _ACCESS.items() if word in arguments), "public")
+    visibility: Visibility = next((level for word, level in _ACCESS.items() if word in arguments), "public")
     listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in parameters)
     words = ["" if visibility == "package" else visibility, "static" if static else "", result, f"{name}({listed})"]
     signature = " ".join(filter(None, words))

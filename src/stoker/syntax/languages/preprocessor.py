@@ -11,6 +11,11 @@ _NOT_CODE = re.compile(
 )
 _CONDITIONAL = re.compile(rb"#[ \t]*(if|el(?:se|if)|endif)(?:n?def)?\b[ \t]*(0\b|false\b)?")
 
+# The grammar ends a `#define` at its first comment.
+_INNER_COMMENT = re.compile(rb"/\*(?>.*?\*/)(?=\s*\S)", re.DOTALL)
+
+_LIST_OPENER = re.compile(rb"(?:\benum\b[\w\s:]*|=\s*)\Z")
+
 _ARGUMENTS = rb"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _MACRO = re.compile(
     rb"(?<![\w.])(?P<name>_*[A-Z][A-Z0-9_]{2,}|__[a-z_]+|_(?:In|Out|Inout)_\w*)\b(?>(?P<arguments>[ \t]*%b)?)"
@@ -54,6 +59,10 @@ def mask_preprocessor(source: bytes, *, macros: bool) -> bytes:
         code[start:end] = (b"'" if source[start] in b"\"'" else b" ") * (end - start)
         if directive := _CONDITIONAL.match(source, start):
             directives.append((directive, end))
+        elif match[0].startswith(b"#") and _is_in_list(code, start):
+            masked[start:end] = blanked(match[0])  # the grammar allows no directive among enumerators or initializers
+        elif match[0].startswith(b"#") and b"/*" in match[0]:
+            masked[start:end] = _INNER_COMMENT.sub(_continued_blank, match[0])
 
     def blank(start: int, end: int) -> None:
         masked[start:end] = code[start:end] = blanked(source[start:end])
@@ -73,6 +82,17 @@ def mask_preprocessor(source: bytes, *, macros: bool) -> bytes:
             if _is_attribute(macro, code):
                 blank(*macro.span())
     return bytes(masked)
+
+
+def _is_in_list(code: bytearray, offset: int) -> bool:
+    brace = code.rfind(b"{", max(0, offset - 20_000), offset)
+    return (
+        brace >= 0 and code.find(b"}", brace, offset) < 0 and bool(_LIST_OPENER.search(code, max(0, brace - 80), brace))
+    )
+
+
+def _continued_blank(comment: re.Match[bytes]) -> bytes:
+    return blanked(comment[0]).replace(b" \n", b"\\\n")
 
 
 def _unreadable_branches(conditional: _Conditional, code: bytearray) -> list[tuple[int, int]]:
@@ -108,6 +128,8 @@ def _is_attribute(macro: re.Match[bytes], code: bytearray) -> bool:
         return bool(_TYPE_HEAD.match(following)) or (named_so and following.lstrip()[:1].isalpha())
     if head.endswith(b"(") and _POINTER_NAME.match(following):
         return True  # a calling convention: `int (WINAPI *run)(void)`
+    if head.endswith(b",") and macro["arguments"] and following.lstrip()[:1].isalpha():
+        return True  # it expands to items of a list
     if b"(" in head:
         return bool(_FUNCTION_HEAD.fullmatch(head))
     if b"=" in head or head.endswith((b",", b":", b"<", b"operator")):

@@ -1,7 +1,5 @@
-[
-  (function_definition) (class_definition) (lambda)
-  (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)
-] @scope
+[(function_definition) (class_definition)] @suite
+[(lambda) (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @scope
 
 [(parameters) (lambda_parameters)] @parameters
 
