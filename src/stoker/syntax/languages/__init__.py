@@ -7,6 +7,7 @@ from stoker.syntax.languages.go import Go
 from stoker.syntax.languages.java import Java
 from stoker.syntax.languages.javascript import JavaScript, Tsx, TypeScript
 from stoker.syntax.languages.python import Python
+from stoker.syntax.languages.rust import Rust
 from stoker.syntax.languages.vue import Vue
 
 LANGUAGES: tuple[Language, ...] = (
@@ -20,6 +21,7 @@ LANGUAGES: tuple[Language, ...] = (
     CSharp(),
     Go(),
     Vue(),
+    Rust(),
 )
 
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
