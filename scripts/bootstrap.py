@@ -1,4 +1,4 @@
-"""Syncs the locked environment, first fetching uv into .tools if it is not on PATH. Arguments go to `uv sync`."""
+"""Syncs the locked environment, first fetching uv into .tools if it is not on PATH. Arguments choose its groups."""
 
 import hashlib
 import io
@@ -12,10 +12,31 @@ import tempfile
 import urllib.parse
 import urllib.request
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 UV = ROOT / ".tools" / "bin" / ("uv.exe" if os.name == "nt" else "uv")
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+REMEDY = "On a private network, set UV_DEFAULT_INDEX or PIP_INDEX_URL to a mirror."
+
+
+def share_mirror() -> None:
+    """uv and pip read only their own settings, and a user has usually told just one of them."""
+    uvs = os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL")
+    if uvs:
+        os.environ.setdefault("PIP_INDEX_URL", uvs)
+    elif pips := os.environ.get("PIP_INDEX_URL") or saved_pip_mirror():
+        os.environ["UV_DEFAULT_INDEX"] = pips
+
+
+def saved_pip_mirror() -> str | None:
+    listed = subprocess.run([sys.executable, "-m", "pip", "config", "list"], capture_output=True, check=False)
+    found = re.findall(r"(?m)^(?:global|install)\.index-url='(.+)'", listed.stdout.decode(errors="replace"))
+    return found[-1] if found else None
 
 
 def install_with_pip(folder: Path) -> bool:
@@ -45,22 +66,54 @@ def find_uv() -> str:
     if found := shutil.which("uv"):
         return found
     if not UV.exists():
-        UV.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=UV.parent) as scratch:
             folder = Path(scratch)
             try:
                 if not install_with_pip(folder):
                     install_from_index(folder)
-            except (OSError, IndexError) as error:
-                sys.exit(f"stoker: uv could not be fetched ({error}). Install it yourself, or set PIP_INDEX_URL.")
+            except (OSError, IndexError, HTTPException) as error:
+                reason = error if isinstance(error, OSError) else "the index does not give it"
+                sys.exit(f"stoker: uv could not be fetched ({reason}). {REMEDY} Or install uv yourself.")
             next(path for path in folder.rglob(UV.name) if path.is_file()).replace(UV)
     return str(UV)
 
 
+def install(uv: str, groups: list[str]) -> None:
+    def run(*arguments: str | Path) -> None:
+        subprocess.run([uv, "--quiet", *arguments], cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
+
+    os.environ["UV_PROJECT_ENVIRONMENT"] = str(VENV)
+    os.environ.pop("VIRTUAL_ENV", None)
+    if not PYTHON.exists():
+        shutil.rmtree(VENV, ignore_errors=True)  # the Python that it was made from is gone
+        run("venv", "--python", sys.executable, VENV)
+    # `uv sync` would fetch from the addresses in the lock file, whatever the mirror. This keeps versions and hashes.
+    run("export", "--frozen", "--no-emit-project", *groups, "--output-file", ".venv/requirements.txt")
+    run("pip", "install", "--python", PYTHON, "--compile-bytecode", "--no-deps", "-r", ".venv/requirements.txt")
+    run("sync", "--frozen", "--inexact", *groups)
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """An editor and a terminal may both make the first run."""
+    UV.parent.mkdir(parents=True, exist_ok=True)
+    with (UV.parent.parent / "lock").open("w") as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
 if __name__ == "__main__":
     print("Setting up Stoker's environment…", file=sys.stderr)
-    environment = {**os.environ, "UV_PROJECT_ENVIRONMENT": str(ROOT / ".venv")}
-    environment.pop("VIRTUAL_ENV", None)
-    python = [] if (ROOT / ".venv").exists() else ["--python", sys.executable]
-    sync = [find_uv(), "sync", "--quiet", "--frozen", "--inexact", "--compile-bytecode", *python, *sys.argv[1:]]
-    sys.exit(subprocess.run(sync, cwd=ROOT, env=environment, check=False).returncode)
+    try:
+        with one_at_a_time():
+            share_mirror()
+            install(find_uv(), sys.argv[1:])
+    except subprocess.CalledProcessError:
+        sys.exit(f"stoker: The environment could not be set up; uv says why above. {REMEDY}")
+    except OSError as error:
+        sys.exit(f"stoker: The environment could not be set up ({error}). Check that {ROOT} can be written.")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -14,16 +14,22 @@ find_python() {
     return 1
 }
 
-# setup_environment STAMP [uv sync options]: does nothing while the stamp matches the lock file.
+# Fails if there is no environment, or the Python that it was made from is gone.
+locate_programs() {
+    bin=$root/.venv/bin
+    [ -d "$bin" ] || bin=$root/.venv/Scripts
+    [ -x "$bin/python" ]
+}
+
+# setup_environment STAMP [uv's options for groups]: does nothing while the stamp matches the lock file.
 setup_environment() {
     stamp=$root/.venv/$1
     shift
     wanted="$root $(cat "$root/pyproject.toml" "$root/uv.lock" | cksum)"
-    if ! { [ -f "$stamp" ] && read -r have <"$stamp" && [ "$have" = "$wanted" ]; }; then
+    if ! { locate_programs && [ -f "$stamp" ] && read -r have <"$stamp" && [ "$have" = "$wanted" ]; }; then
         python=$(find_python)
         "$python" "$root/scripts/bootstrap.py" "$@" </dev/null >&2
-        echo "$wanted" >"$stamp"
+        printf '%s\n' "$wanted" >"$stamp"
+        locate_programs
     fi
-    bin=$root/.venv/bin
-    [ -d "$bin" ] || bin=$root/.venv/Scripts
 }
