@@ -16,12 +16,17 @@ if TYPE_CHECKING:
 def show_answer(frames: Iterable[Data]) -> Data:
     """Gives the final frame. If the request fails midway, what had come stays on the screen."""
     with closing(_Rendered() if sys.stdout.isatty() else _Plain()) as view:
+        mid_thought = False
         for frame in frames:
+            if mid_thought and ("reasonText" not in frame or frame["ended"]):
+                print_aside("\n")
+                mid_thought = False
             if frame.get("discardText"):
                 view.close()
                 print_aside("(That was the model's reasoning; its answer follows.)")
             elif frame.get("reasonText") and sys.stderr.isatty():
                 print_aside(frame["reasonText"], end="")
+                mid_thought = True
             elif frame.get("text"):
                 view.add(frame["text"])
             elif "notice" in frame:
@@ -62,7 +67,9 @@ class _Rendered:
         self._live.update(self._markdown(self._block))
 
     def close(self) -> None:
+        self._live.update("")  # stopping draws it once more in full, and what scrolls away cannot be erased
         self._live.stop()
+        self._live.vertical_overflow = "ellipsis"
         self._print(self._block)
         self._block = ""
 
