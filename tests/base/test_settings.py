@@ -65,12 +65,14 @@ def test_a_file_as_windows_saves_it(stoker, home, encoding):
     [
         ("model = gpt\n", "is not valid TOML: Invalid value (at line 1, column 9)"),
         ('model = "C:\\Users\\me\\a.gguf"\n', "Put a path with backslashes in 'single quotes'."),
+        ('language =\u00a0"zh"\n', "Type the no-break space there again"),
+        ("language = “zh”\n", "Type the left double quotation mark there again"),
         ('language = "fr"\n', "language cannot be 'fr'. Use one of: auto, en, zh."),
         ("[network]\nretries = -1\n", "network.retries cannot be -1."),
     ],
 )
 def test_a_broken_file_is_named(stoker, home, text, complaint):
-    (home / "config.toml").write_text(text)
+    (home / "config.toml").write_text(text, "utf-8")
     line = stoker("ask", "hi").complaint
     assert complaint in line
     assert str(home / "config.toml") in line

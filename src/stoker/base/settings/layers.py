@@ -3,6 +3,7 @@
 import re
 import tomllib
 import typing
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -146,12 +147,22 @@ def _needs_trust(setting: Setting, value: object) -> bool:
 
 
 def _read(file: Path) -> Iterator[tuple[str, object]]:
+    text = read_text(file).text
     try:
-        return _flatten(tomllib.loads(read_text(file).text), "")
+        return _flatten(tomllib.loads(text), "")
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        windows_path = re.search("hex value|Unescaped|Unicode scalar", str(error))
-        remedy = "Put a path with backslashes in 'single quotes'." if windows_path else "Correct or remove that line."
-        raise BadRequest(f"{file} is not valid TOML: {error}. {remedy}") from None
+        raise BadRequest(f"{file} is not valid TOML: {error}. {_remedy(str(error), text)}") from None
+
+
+def _remedy(problem: str, text: str) -> str:
+    if re.search("hex value|Unescaped|Unicode scalar", problem):
+        return "Put a path with backslashes in 'single quotes'."
+    # A pasted no-break space or a Chinese quotation mark looks right on the screen.
+    if at := re.search(r"line (\d+), column (\d+)", problem):
+        character = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
+        if not (character.isascii() or character.isalnum()):
+            return f"Type the {unicodedata.name(character, 'character').lower()} there again in ASCII."
+    return "Correct or remove that line."
 
 
 def _flatten(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]:
