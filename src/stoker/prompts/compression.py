@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 from stoker.prompts.errors import BudgetError, PromptError, describe, suggest
 from stoker.prompts.fitting import Measure, Part, fit
-from stoker.prompts.markdown import first_statement, leading_statements, tidy, titles
+from stoker.prompts.markdown import tidy, titles
 from stoker.prompts.metadata import names
 from stoker.prompts.prompt import SEPARATOR, Prompt, Section, as_prompt, folded
 from stoker.prompts.rewriting import Rewrite, Shorten, plan_rewrites
+from stoker.prompts.statements import first_statement, leading_statements
 from stoker.prompts.tokens import estimate_tokens
 
 Unit = Literal["chars", "tokens"]
@@ -61,7 +62,7 @@ def compress(
     if shorten:
         for rewrite in compression.rewrites():
             try:
-                replies[rewrite] = shorten(rewrite.body, rewrite.chars)
+                replies[rewrite] = shorten(rewrite.body, rewrite.chars) or ""
             except Exception as error:
                 return compression.finish(replies, failure=describe(error))
     return compression.finish(replies)

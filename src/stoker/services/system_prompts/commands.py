@@ -9,7 +9,7 @@ from stoker.base.command import command
 from stoker.base.events import Shape
 from stoker.prompts import Preset, Prompt, Reduction, Stats, Texts, analyze, diff, estimate_tokens, optimize
 from stoker.prompts.compression import Compression, Unit
-from stoker.prompts.markdown import first_statement
+from stoker.prompts.statements import first_statement
 from stoker.services.call import Call, ModelParams
 from stoker.services.system_prompts.customising import builder_for
 from stoker.services.system_prompts.shortening import reword
