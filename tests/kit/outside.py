@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 
+import psutil
 import pytest
 
 from kit.model_server import PATIENCE
@@ -25,3 +26,10 @@ def eventually(condition):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -10,7 +10,7 @@ import httpx
 import psutil
 import pytest
 
-from kit.outside import eventually
+from kit.outside import eventually, is_gone
 from kit.project import typed
 from stoker.base.errors import StokerError
 from stoker.models.embedded.requirements import check_machine
@@ -25,13 +25,6 @@ COUNTING = typed("a.py", "numbers = [1, 2, 3, 4, 5,‸")
 
 def children(rpc):
     return psutil.Process(rpc.process.pid).children()
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def start_answering(rpc):

@@ -13,7 +13,7 @@ NAMES = [
 
 def seen(root):
     policy = IgnorePolicy(root)
-    walked = sorted(path for path, _ in policy.files())
+    walked = sorted(path for path, status in policy.walk() if status)
     files = (path for path in root.rglob("*") if path.is_file() and not path.is_symlink())
     assert walked == sorted(path.relative_to(root).as_posix() for path in files if not policy.reason(path))
     return walked
@@ -55,7 +55,7 @@ def test_a_link_is_judged_by_its_target_and_never_walked(project, tmp_path):
         (project.root / name).symlink_to(target)
     policy = IgnorePolicy(project.root)
     assert policy.reason(project.root / "notes.txt")
-    assert list(policy.files()) == []
+    assert list(policy.walk()) == []
 
 
 def test_a_folder_of_a_repository_obeys_the_rules_above_it(project):

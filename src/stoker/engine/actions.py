@@ -7,6 +7,7 @@ from stoker.base.errors import BadRequest, NotFound
 from stoker.base.events import Shape
 from stoker.base.textfile import check_size
 from stoker.engine.client_state import ClientCall
+from stoker.workspace.view import OpenFile
 
 
 class InitParams(Shape):
@@ -47,7 +48,7 @@ async def open_document(call: ClientCall, params: Nothing) -> Nothing:
     name = call.workspace.name_of(path)
     check_size(len(content), name)
     call.client.open_documents.pop(name, None)  # the most recently touched stands last
-    call.client.open_documents[name] = content
+    call.client.open_documents[name] = OpenFile(name, content)
     return Nothing()
 
 

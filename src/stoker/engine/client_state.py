@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stoker.engine.requests import Requests
 from stoker.services.call import Call
+from stoker.workspace.view import OpenFile
 
 
 @dataclass
@@ -14,7 +15,7 @@ class ClientState:
     working_folder: Path
     env: Mapping[str, str]
     name: str = ""
-    open_documents: dict[str, str] = field(default_factory=dict)
+    open_documents: dict[str, OpenFile] = field(default_factory=dict)
     requests: Requests = field(default_factory=Requests)
 
 

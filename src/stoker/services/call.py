@@ -3,14 +3,19 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from stoker.base.command import Request
 from stoker.base.errors import BadRequest
 from stoker.base.events import Emit, Notice, Shape
 from stoker.base.settings import Configuration, Role, Settings
 from stoker.models.model import Model
-from stoker.models.pool import ModelPool
+from stoker.workspace.index.index import Index
+from stoker.workspace.view import OpenFile, ProjectView
 from stoker.workspace.workspace import Document, Workspace
+
+if TYPE_CHECKING:
+    from stoker.models.pool import ModelPool
 
 
 class ModelParams(Shape):
@@ -25,9 +30,9 @@ class Call:
     request: Request
     load_configuration: Callable[[], Configuration]
     workspace: Workspace
-    open_documents: Mapping[str, str]
-    """The text of the files that this client has open, by their names in the project."""
-    models: ModelPool
+    open_documents: Mapping[str, OpenFile]
+    """The files that this client has open, by their names in the project."""
+    load_models: Callable[[], "ModelPool"]
     emit: Emit
 
     @cached_property
@@ -39,12 +44,24 @@ class Call:
     def settings(self) -> Settings:
         return self.configuration.settings
 
+    @property
+    def models(self) -> "ModelPool":
+        return self.load_models()
+
+    @property
+    def index(self) -> Index:
+        return self.workspace.index(self.configuration.folders.indexes)
+
+    def view(self) -> ProjectView:
+        """The project as far as it is indexed now."""
+        return self.workspace.view(self.index, self.open_documents)
+
     def notify(self, message: str) -> None:
         self.emit(Notice(notice=message))
 
     def read(self, path: str, content: str | None = None) -> Document:
-        if content is None:
-            content = self.open_documents.get(self.workspace.name_of(path))
+        if content is None and (opened := self.open_documents.get(self.workspace.name_of(path))):
+            content = opened.content
         return self.workspace.read(path, content)
 
     def document(self) -> Document:

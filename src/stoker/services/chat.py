@@ -8,6 +8,7 @@ from stoker.base.events import Shape
 from stoker.base.positions import Range
 from stoker.prompts import Part
 from stoker.services.call import Call, ModelParams
+from stoker.services.outline import range_of_symbol
 from stoker.services.prompting import Answered, Task, answer
 from stoker.services.quoted import MAX_FILE_CHARS, is_over_limit, quote_place
 from stoker.services.system_prompts.tasks import system_prompt
@@ -22,6 +23,8 @@ class Place(Shape):
     range: Range | None = None
     content: str | None = None
     lang: str | None = None
+    symbol: str | None = None
+    """Such as `Order.total`, in place of a range."""
 
 
 class AskParams(ModelParams):
@@ -55,7 +58,8 @@ def _quote_all(call: Call, places: list[Place]) -> Iterator[Part]:
     for place in places:
         if place.path or place.content:
             document = call.read(place.path, place.content) if place.path else Document.of("input", place.content or "")
-            part = quote_place(document, place.range, place.lang)
-            if is_over_limit(document, place.range):
+            selection = range_of_symbol(document, place.symbol) if place.symbol else place.range
+            part = quote_place(document, selection, place.lang)
+            if is_over_limit(document, selection):
                 call.notify(f"Only {part.name} is used: a prompt takes {MAX_FILE_CHARS:,} characters of one file.")
             yield part

@@ -58,18 +58,11 @@ class IgnorePolicy:
         """What makes an absolute path ignored, if anything does. A link is judged by its target too."""
         return self._reason(path) or (self._reason(path.resolve()) if path.resolve() != path else None)
 
-    def files(self) -> Iterator[tuple[str, os.stat_result]]:
-        """Each file that counts, by its path in the project.
+    def walk(self) -> Iterator[tuple[str, os.stat_result | None]]:
+        """Each file that counts with its status, and each folder with None, by their paths in the project.
 
         Links are not followed: what one leads to is either found under its own name or outside the project.
         """
-        return ((path, entry) for path, entry in self._walk() if entry is not None)
-
-    def folders(self) -> Iterator[str]:
-        """Each folder that counts, below the project's own."""
-        return (path for path, entry in self._walk() if entry is None)
-
-    def _walk(self) -> Iterator[tuple[str, os.stat_result | None]]:
         start = _as_folder(self.root)
         waiting = [(start, self._outer_layers())]
         while waiting:

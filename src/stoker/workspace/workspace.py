@@ -1,12 +1,18 @@
 """One project, shared by all the clients that work in it."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 from stoker.base.errors import BadRequest, Forbidden
 from stoker.base.textfile import TextFile, check_size, read_text
 from stoker.workspace.ignore import SECRETS, IgnorePolicy
+from stoker.workspace.index.index import Index
+from stoker.workspace.view import OpenFile, ProjectView, Snapshot
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,37 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.ignore = IgnorePolicy(root)
+        self._index: Index | None = None
+        self._snapshot: Snapshot | None = None
+        self._kept: dict[type, Any] = {}
+
+    def index(self, folder: Path) -> Index:
+        """Opened on first use, in the folder of the client that asks first."""
+        self._index = self._index or Index(self.root, self.ignore, folder)
+        return self._index
+
+    def view(self, index: Index, open_files: Mapping[str, OpenFile]) -> ProjectView:
+        if self._snapshot is None or self._snapshot.files is not index.files:
+            self._snapshot = Snapshot(index)
+        allowed = {path: file for path, file in open_files.items() if path in index.files or self._counts(path)}
+        return ProjectView(self._snapshot, allowed)
+
+    def kept(self, kind: type[T]) -> T:
+        """What a service keeps between requests about this project, made on first use."""
+        if kind not in self._kept:
+            self._kept[kind] = kind()
+        state: T = self._kept[kind]
+        return state
+
+    async def close(self) -> None:
+        for state in self._kept.values():
+            if hasattr(state, "close"):
+                await state.close()
+        if self._index:
+            await self._index.close()
+
+    def _counts(self, name: str) -> bool:
+        return not Path(name).is_absolute() and not self.ignore.reason(self.root / name)
 
     def name_of(self, path: str) -> str:
         """The one spelling of a path that a client gave, as replies have it."""

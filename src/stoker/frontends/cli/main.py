@@ -10,7 +10,7 @@ import click
 from stoker import __version__
 from stoker.base.errors import StokerError
 
-COMMANDS = ("ask", "complete", "prompt", "models", "config", "rpc")
+COMMANDS = ("ask", "complete", "outline", "index", "search", "prompt", "models", "config", "rpc")
 
 INTERRUPTED = 130
 

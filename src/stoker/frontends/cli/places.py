@@ -1,4 +1,4 @@
-"""Places as people type them: FILE, FILE:10, FILE:10-20 or FILE:10:4."""
+"""Places as people type them: FILE, FILE:10, FILE:10-20, FILE:10:4 or FILE::Class.method."""
 
 import re
 from pathlib import Path
@@ -15,6 +15,7 @@ class Place(NamedTuple):
     line: int | None = None
     last_line: int | None = None
     column: int | None = None
+    symbol: str | None = None
 
     def fields(self) -> dict[str, Any]:
         """As a request has it."""
@@ -43,6 +44,9 @@ class PlaceType(click.ParamType[Place]):
         found = _PLACE.fullmatch(value)
         if not found or Path(value).exists():
             return Place(Path(value).absolute())
+        path, _, symbol = value.partition("::")
+        if symbol:
+            return Place(Path(path).absolute(), symbol=symbol)
         line, last, column = (int(number) if number else None for number in found.group("line", "last", "column"))
         if 0 in (line, last, column):
             self.fail(f"{value}: lines and columns start at 1.", param, ctx)

@@ -3,11 +3,17 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from stoker.base.folders import find_project
 from stoker.frontends.cli.terminal import ProgressDisplay, format_table, print_aside, print_json, print_text
 from stoker.frontends.rpc.connection import Connection, Data
+
+
+@cache
+def project_folder() -> Path:
+    return find_project(Path.cwd())
 
 
 @contextmanager
@@ -17,7 +23,7 @@ def connect() -> Iterator[Connection]:
 
     here = Path.cwd()
     with engine_in_process() as channel, closing(Connection(channel)) as connection:
-        client = {"projectPath": str(find_project(here)), "clientName": "cli", "workingFolder": str(here)}
+        client = {"projectPath": str(project_folder()), "clientName": "cli", "workingFolder": str(here)}
         connection.call("ACTION:INIT", client | {"env": dict(os.environ)})
         yield connection
 

@@ -1,0 +1,1 @@
+"""Code search by description, symbol or snippet, with no model."""

@@ -1,0 +1,99 @@
+"""Reading a query: its concepts, the names in it, and whether it is prose, a symbol or code."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from stoker.workspace.index import terms
+
+_FILLER = frozenset(
+    """a about an and any are as at be been between but by can could did do does done for from gets had has have how i
+    if in into is it its me my of on onto or our should so than that the their them then there these they this those
+    through to under upon us via was we were what when where whether which while who why will with within would you
+    your""".split()  # noqa: SIM905
+)
+# True of nearly any code, so they say little about which is meant.
+_VAGUE = frozenset(
+    map(
+        terms.stem,
+        """code logic implementation implement function method class file work use support handling management main
+        core definition define system mechanism operation common""".split(),  # noqa: SIM905
+    )
+)
+_VAGUE_WEIGHT = 0.4
+
+_SHORT_FORMS = """
+    address addr, allocate alloc, application app, argument arg, asynchronous async, attribute attr,
+    authentication auth, authorization auth, buffer buf, calculate calc, callback cb, certificate cert, character char,
+    command cmd, configuration cfg, configuration conf, connection conn, context ctx, database db, delete del,
+    descriptor fd, destination dest, dictionary dict, directory dir, document doc, environment env, error err,
+    evaluate eval, exception exc, execute exec, expression expr, extension ext, filesystem fs, format fmt,
+    function func, function fn, generate gen, identifier id, image img, implementation impl, information info,
+    initialize init, integer int, internationalization i18n, iterator iter, length len, library lib, manager mgr,
+    memory mem, message msg, number num, object obj, option opt, package pkg, parameter param, password pwd,
+    password passwd, pointer ptr, position pos, process proc, property prop, reference ref, repository repo,
+    request req, response resp, response res, sequence seq, source src, specification spec, statement stmt,
+    statistics stat, string str, synchronize sync, temporary tmp, temporary temp, transaction tx, transaction txn,
+    utility util, value val, variable var, websocket ws
+"""
+_PAIRS = [tuple(map(terms.stem, pair.split())) for pair in _SHORT_FORMS.split(",")]
+_OTHER_FORM = 0.7
+_JOINED = 0.7
+
+Concept = dict[str, float]
+"""The terms that can stand for one idea of the query, each with its weight."""
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    kind: Literal["prose", "symbol", "code"]
+    concepts: list[Concept]
+    phrases: dict[str, float]
+    """Terms for whole identifiers: those written, and those that neighbouring words would make."""
+    names: list[str]
+    """What is written like an identifier, and so may have a definition."""
+
+
+def read_query(text: str) -> Query:
+    text = text.strip()
+    identifiers = terms.identifiers(text)[:200]
+    kind: Literal["prose", "symbol", "code"] = "prose"
+    if re.fullmatch(r"[A-Za-z_$][\w$]*((\.|::|#|->)[\w$]+)*(\(\))?", text, re.ASCII):
+        kind = "symbol"
+    elif re.search(r"[;{}]\s*$|\w\([^)]|\s[=!<>:+-]?==?\s|\w\[", text):
+        kind = "code"
+    meant = [word for word in identifiers if kind != "prose" or word.lower() not in _FILLER] or identifiers
+    concepts = {stem: _concept(stem, kind == "prose") for word in meant for stem in terms.words(word)}
+    compounds = [word for word in meant if len(terms.split(word)) > 1 and word.isascii()]
+    phrases = dict.fromkeys(map(terms.whole, compounds), 1.0)
+    for first, second in pairwise(identifiers) if kind == "prose" else ():
+        if first in meant and second in meant and (first + second).isascii():
+            phrases |= dict.fromkeys([terms.whole(first + second), terms.whole(first + second.rstrip("s"))], _JOINED)
+            _join(concepts, first.lower(), second.lower())
+    names = identifiers if kind == "symbol" else compounds if kind == "prose" else []
+    return Query(text, kind, list(concepts.values()), phrases, names)
+
+
+def _concept(stem: str, is_prose: bool) -> Concept:
+    weight = _VAGUE_WEIGHT if is_prose and stem in _VAGUE else 1.0
+    others = [other for pair in _PAIRS if is_prose and stem in pair for other in pair]
+    return dict.fromkeys(others, weight * _OTHER_FORM) | {stem: weight}
+
+
+def _join(concepts: dict[str, Concept], first: str, second: str) -> None:
+    """Code runs words together, as in `threadpool`. That stands for both, unless its stem is just the first's."""
+    joined = terms.stem(first + second)
+    for part in (first, second) if len(first) < 5 else ():
+        if terms.stem(part) in concepts:
+            concepts[terms.stem(part)].setdefault(joined, _JOINED)
+
+
+def best_line(query: Query, lines: list[str]) -> int:
+    """Which line holds most of the query; the first of equals."""
+    text = "\n".join(lines).lower()
+    needles = [*(name.lower() for name in query.names), *(next(reversed(concept)) for concept in query.concepts)]
+    present = [needle for needle in needles[:12] if needle in text]
+    counts = [sum(map(line.__contains__, present)) for line in text.split("\n")]
+    return counts.index(max(counts))

@@ -1,0 +1,188 @@
+"""Scoring every chunk for a query.
+
+A question is usually about a file or a type as a whole, so evidence is gathered by file: its best chunk, all its
+text, the names that it defines and its path. A chunk's score is its file's, scaled by its own share.
+"""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stoker.context.search.query import Concept, Query
+from stoker.workspace.index import terms
+from stoker.workspace.index.analysis import DEFINES_FUNCTION, DEFINES_TYPE
+from stoker.workspace.index.kinds import Role
+from stoker.workspace.index.tables import Numbers, Scores, Tables, best, rarity, saturate
+from stoker.workspace.index.terms import Field, key
+
+# What each kind of evidence adds to a file's score, beside all its text at 1.
+_BEST_CHUNK = 0.5
+_DEFINED_WORDS = 0.7
+_FILE_NAME = 0.8
+_PATH = 0.7
+# What adds to a chunk's score, beside its text at 1.
+_WORDS_IT_DEFINES = 0.3
+_NAME_IT_DEFINES = 1.5
+
+_SIZE_MATTERS = 0.5
+_SIZE_PRIOR = 0.1  # a large file is a little likelier to be the one meant
+_HEADER_PRIOR = 0.75
+_NEXT_CHUNK = 0.45
+
+_ROLE_PRIORS: dict[Role, float] = {
+    "source": 1,
+    "settings": 0.7,
+    "document": 0.6,
+    "example": 0.55,
+    "test": 0.5,
+    "foreign": 0.5,
+}
+_ASKS_FOR: dict[Role, re.Pattern[str]] = {
+    "test": re.compile(r"(?i)\b(tests?|spec)\b|测试"),
+    "document": re.compile(r"(?i)\b(readme|docs?|documentation|guide|changelog)\b|文档|说明"),
+    "example": re.compile(r"(?i)\b(examples?|samples?|demo)\b|示例"),
+    "settings": re.compile(r"(?i)\b(xml|ya?ml|json|toml|properties|css|mapper|settings?)\b|配置"),
+}
+_FILES_LOOKED_AT_CLOSELY = 30
+
+
+def score_chunks(
+    tables: Tables, query: Query, allowed: NDArray[np.bool_], text_of: Callable[[int], str], wanted: int
+) -> list[tuple[int, float]]:
+    """The best chunks of the allowed files, with their scores, best first."""
+    chunks, files = _evidence(tables, query)
+    files *= allowed
+    candidates = best(files, max(2 * wanted, _FILES_LOOKED_AT_CLOSELY))
+    scored: list[tuple[int, float]] = []
+    for number in candidates.tolist():
+        facts, first = tables.files[number], int(tables.first_chunk[number])
+        own = chunks[first : first + facts.chunk_count]
+        score = (float(files[number]) + _FILE_NAME * _name_fit(facts.path, query)) * _prior(facts.role, query)
+        if _is_header_of_source(facts.path, tables):
+            score *= _HEADER_PRIOR
+        order = np.argsort(-own, kind="stable")[:wanted].tolist()
+        shares = (own[order] / own[order[0]]).tolist() if own[order[0]] else [1.0]
+        # Each further chunk of a file counts for less, so that one file does not fill the page.
+        scored += [
+            (first + chunk, score * share * _NEXT_CHUNK**place)
+            for place, (chunk, share) in enumerate(zip(order, shares, strict=False))
+            if share
+        ]
+    scored.sort(key=lambda pair: -pair[1])
+    if query.kind == "code":
+        scored = _verbatim_first(scored, query, text_of)
+    return scored[:wanted]
+
+
+def _evidence(tables: Tables, query: Query) -> tuple[Scores, Scores]:
+    """Scores by chunk and by file."""
+    chunk_count, file_count = len(tables.chunk_file), len(tables.files)
+    chunks, text, names, paths = np.zeros(chunk_count), np.zeros(file_count), np.zeros(file_count), np.zeros(file_count)
+    possible = 1e-9
+    for concept in [*query.concepts, *({term: weight} for term, weight in query.phrases.items())]:
+        weight = max(concept.values())
+        found, counts = _occurrences(tables, concept, Field.BODY)
+        in_path = tables.chunk_file[_occurrences(tables, concept, Field.PATH)[0]]
+        if not len(found) and not len(in_path):
+            continue
+        by_file = np.bincount(tables.chunk_file[found], counts, file_count)
+        in_chunks, in_files = rarity(len(found), chunk_count), rarity(int(np.count_nonzero(by_file)), file_count)
+        chunks[found] += weight * in_chunks * saturate(counts, tables.chunk_size[found], _SIZE_MATTERS)
+        worth = weight * float(in_chunks + in_files) / 2
+        possible += worth
+        text += worth * saturate(by_file, tables.file_size, _SIZE_MATTERS)
+        paths[in_path] += worth
+        found, counts = _occurrences(tables, concept, Field.NAME)
+        chunks[found] += _WORDS_IT_DEFINES * weight * in_chunks * saturate(counts / DEFINES_FUNCTION, 1.0)
+        by_file = np.bincount(tables.chunk_file[found], counts, file_count)
+        names += worth * saturate(by_file / (2 * DEFINES_FUNCTION), tables.file_size, _SIZE_MATTERS)
+    chunks = _scaled(chunks)
+    if query.kind == "code":
+        return chunks, tables.best_by_file(chunks)
+    defined = _NAME_IT_DEFINES * _definitions(tables, query)
+    chunks += defined
+    files = _BEST_CHUNK * tables.best_by_file(chunks + defined)
+    files += _scaled(text) + _DEFINED_WORDS * _scaled(names) + _PATH * paths / possible
+    return chunks, files * tables.file_size.clip(0.02, 4) ** _SIZE_PRIOR
+
+
+def _occurrences(tables: Tables, concept: Concept, field: Field) -> tuple[Numbers, Scores]:
+    """The chunks that hold any of a concept's terms, and how often in all."""
+    strongest = max(concept.values())
+    found = [(*tables.look_up(key(term, field)), weight / strongest) for term, weight in concept.items()]
+    if len(found) == 1:
+        return found[0][0], found[0][1].astype(np.float64)
+    counts = np.zeros(len(tables.chunk_file))
+    for chunks, times, weight in found:
+        counts[chunks] += times * weight
+    chunks = np.flatnonzero(counts > 0)
+    return chunks, counts[chunks]
+
+
+def _definitions(tables: Tables, query: Query) -> Scores:
+    """Up to 2 for a chunk that defines a name in the query: more for a type, a rare name and the exact letter case."""
+    scores = np.zeros(len(tables.chunk_file))
+    for name in query.names:
+        weight = 1 if name == query.names[-1] or query.kind != "symbol" else 0.25
+        for term in (key(name, Field.DEFINED), key(terms.whole(name), Field.DEFINED_ANY_CASE)):
+            chunks, ranks = tables.look_up(term)
+            scores[chunks] += weight * ranks / DEFINES_TYPE
+    if query.kind == "symbol":
+        return scores
+    for phrase, weight in query.phrases.items():  # `session store` may well be SessionStore
+        chunks, ranks = tables.look_up(key(phrase, Field.DEFINED_ANY_CASE))
+        scores[chunks] += weight * ranks / DEFINES_TYPE / max(1, len(chunks)) ** 0.5
+    return np.minimum(scores / 4, 0.5)
+
+
+def _name_fit(path: str, query: Query) -> float:
+    """How much of the file's name the query holds, weighed with how much of the query that is."""
+    folder, _, name = path.rpartition("/")
+    name = name.partition(".")[0] or name
+    if name in ("__init__", "index", "mod"):
+        name = folder.rpartition("/")[2]
+    parts = terms.words(name)
+    if not parts or query.kind == "code":
+        return 0
+    fits = [[_likeness(part, name, concept) for part in parts] for concept in query.concepts]
+    of_name = sum(max(column) for column in zip(*fits, strict=True)) / len(parts)
+    of_query = sum(map(max, fits)) / max(1, min(len(fits), 3))
+    return (of_name + min(1, of_query)) / 2
+
+
+def _likeness(part: str, name: str, concept: Concept) -> float:
+    if part in concept:
+        return max(concept.values())
+    stem = next(reversed(concept))
+    run_together = len(stem) >= 4 and name.islower() and name.isalpha() and stem in name
+    return 0.7 * max(concept.values()) if run_together or (len(part) >= 4 and stem.startswith(part)) else 0
+
+
+def _prior(role: Role, query: Query) -> float:
+    is_asked_for = role in _ASKS_FOR and _ASKS_FOR[role].search(query.text)
+    return 1 if query.kind == "code" or is_asked_for else _ROLE_PRIORS[role]
+
+
+def _is_header_of_source(path: str, tables: Tables) -> bool:
+    """It says much the same as the file that does the work, and would win by being shorter."""
+    stem, _, extension = path.rpartition(".")
+    twins = {"h": ("c", "cc", "cpp"), "hpp": ("cpp",), "pyi": ("py",)}.get(extension, ())
+    return any(f"{stem}.{twin}" in tables.number_of for twin in twins) or path.endswith(".d.ts")
+
+
+def _verbatim_first(
+    scored: list[tuple[int, float]], query: Query, text_of: Callable[[int], str]
+) -> list[tuple[int, float]]:
+    wanted = "".join(query.text.split())
+    top = scored[0][1] if scored else 0
+    lifted = [
+        (chunk, score + top * (place < 50 and wanted in "".join(text_of(chunk).split())))
+        for place, (chunk, score) in enumerate(scored)
+    ]
+    return sorted(lifted, key=lambda pair: -pair[1])
+
+
+def _scaled(scores: Scores) -> Scores:
+    return scores / top if (top := scores.max(initial=0)) > 0 else scores

@@ -1,0 +1,143 @@
+"""RAG:SEARCH."""
+
+import asyncio
+from collections import Counter
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from stoker.base.command import command
+from stoker.base.errors import BadRequest, StokerError
+from stoker.base.events import Shape
+from stoker.services.call import Call
+from stoker.services.search.embeddings import Embeddings
+from stoker.services.search.indexing import embedding_model
+from stoker.syntax import language_named
+from stoker.workspace.index.analysis import FileFacts
+from stoker.workspace.index.kinds import language_name
+from stoker.workspace.view import ProjectView
+
+if TYPE_CHECKING:
+    from stoker.workspace.index.tables import Scores
+
+_PATIENCE_SECONDS = 5
+_EMBEDDING_SECONDS = 10
+_FUSED = 50
+_FUSION_DAMPING = 10
+
+
+class SearchParams(Shape):
+    query: Annotated[str, Meta(max_length=10_000)]
+    limit: Annotated[int, Meta(ge=1, le=200)] = 10
+    offset: Annotated[int, Meta(ge=0, le=1000)] = 0
+    languages: tuple[str, ...] = ()
+    """Names or extensions, such as `java`, `md` or `xml`."""
+    paths: tuple[str, ...] = ()
+    """Folders, files or patterns such as `*Mapper.xml`."""
+    wait: bool = False
+    """Bring the index up to date first, however long that takes."""
+
+
+class Hit(Shape):
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    language: str
+    text: str
+    best_line: int
+    """The line that has most of the query."""
+
+
+class Hits(Shape):
+    hits: list[Hit]
+    has_more: bool
+    complete: bool
+    """False while the project is only partly indexed."""
+
+
+@command("RAG:SEARCH")
+async def search(call: Call, params: SearchParams) -> Hits:
+    """Find code by description, symbol or snippet."""
+    if not params.query.strip():
+        raise BadRequest("The query is empty. Say what to look for.")
+    await (call.index.refresh(call.emit) if params.wait else call.index.catch_up(_PATIENCE_SECONDS, resume=True))
+    # Imported here since numpy is slow to load, and many runs never search.
+    from stoker.context.search.query import best_line, read_query
+    from stoker.context.search.ranking import score_chunks
+
+    view, query = call.view(), read_query(params.query)
+    tables, allowed = view.tables, view.tables.alive.copy()
+    if params.languages or params.paths:
+        allowed &= [_passes(call, facts, params) for facts in tables.files]
+
+    def lines_of(chunk: int) -> list[str]:
+        return view.lines(tables.file_of(chunk).path)[slice(*tables.lines(chunk))]
+
+    end = params.offset + params.limit
+    similarities = await _similarities(call, view, params.query)
+    wanted = end + 1 if similarities is None else max(end + 1, _FUSED)
+    ranked = score_chunks(tables, query, allowed, lambda chunk: "\n".join(lines_of(chunk)), wanted)
+    if similarities is not None:
+        ranked = _fuse(ranked, similarities * allowed[tables.chunk_file])
+    hits = []
+    for chunk, score in ranked[params.offset : end]:
+        facts, start, lines = tables.file_of(chunk), tables.lines(chunk)[0], lines_of(chunk)
+        if filled := [number for number, line in enumerate(lines) if line.strip()]:  # none if it has just been deleted
+            lines, start = lines[filled[0] : filled[-1] + 1], start + filled[0]
+            hits.append(
+                Hit(
+                    path=facts.path,
+                    start_line=start + 1,
+                    end_line=start + len(lines),
+                    score=round(score, 4),
+                    language=facts.language,
+                    text="\n".join(lines),
+                    best_line=start + 1 + best_line(query, lines),
+                )
+            )
+    if not call.index.is_current:
+        call.notify(call.index.problem or "The project is only partly indexed so far, so results may be missing.")
+    return Hits(hits=hits, has_more=len(ranked) > end, complete=call.index.is_current)
+
+
+def _passes(call: Call, facts: FileFacts, params: SearchParams) -> bool:
+    def is_language(name: str) -> bool:
+        known = language_named(name)
+        return facts.language in (known.name if known else name.lower(), language_name(f"a.{name.lstrip('.')}"))
+
+    def is_under(pattern: str) -> bool:
+        name = pattern if "*" in pattern and not pattern.startswith("/") else call.workspace.name_of(pattern)
+        return name == "." or f"{facts.path}/".startswith(f"{name}/") or fnmatchcase(facts.path, name)
+
+    return any(map(is_language, params.languages or [facts.language])) and any(map(is_under, params.paths or ["*"]))
+
+
+async def _similarities(call: Call, view: ProjectView, query: str) -> "Scores | None":
+    embeddings, found = call.workspace.kept(Embeddings), None
+    if not call.configuration.endpoint("embedding").model:
+        return None
+    try:
+        if model := await embedding_model(call):
+            async with asyncio.timeout(_EMBEDDING_SECONDS):
+                found = await embeddings.similarities(view.snapshot, view.tables, model, query)
+            if not found.all():
+                embeddings.update_in_background(view.snapshot, model)
+            if found.any():
+                return found
+        problem = embeddings.problem or "Nothing is embedded yet: run `stoker index`."
+    except (StokerError, TimeoutError) as error:
+        problem = embeddings.problem = str(error) or f"The embedding model took over {_EMBEDDING_SECONDS} s."
+    call.notify(f"These results are by keyword only. {problem}")
+    return None
+
+
+def _fuse(by_keyword: list[tuple[int, float]], similarities: "Scores") -> list[tuple[int, float]]:
+    """By reciprocal rank, since the two kinds of score cannot be compared. Keywords, being the better, count double."""
+    from stoker.workspace.index.tables import best
+
+    scores: Counter[int] = Counter()
+    for weight, chunks in ((2, [chunk for chunk, _ in by_keyword]), (1, best(similarities, _FUSED).tolist())):
+        scores.update({chunk: weight / (_FUSION_DAMPING + rank) for rank, chunk in enumerate(chunks)})
+    return list(scores.most_common())

@@ -1,0 +1,94 @@
+"""From text to the terms that the index keeps: split identifiers, stems, and pairs of Chinese characters."""
+
+import enum
+import re
+import zlib
+from collections import Counter
+from functools import lru_cache
+from itertools import chain
+
+import Stemmer
+
+
+class Field(enum.IntEnum):
+    """Where a term stood. It seeds the term's hash, so one sorted table serves them all."""
+
+    BODY = 0
+    NAME = 1
+    """A word of a name that the chunk defines."""
+    DEFINED = 2
+    """A whole name that the chunk defines, in its own letter case."""
+    DEFINED_ANY_CASE = 3
+    PATH = 4
+
+
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
+_PARTS = re.compile(rf"[{_CJK}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z{_CJK}]+\d*|\d+")
+_IDENTIFIER = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
+_SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
+_LONGEST_IDENTIFIER = 80
+# The stemmer leaves `configur` and `config`, or `registr` and `regist`, apart. Their first letters agree.
+_STEM_LETTERS = 6
+
+_stemmer = Stemmer.Stemmer("english", 0)
+
+
+def key(term: str, field: Field = Field.BODY) -> int:
+    return zlib.crc32(term.encode("utf-8", "replace"), field)
+
+
+def identifiers(text: str) -> list[str]:
+    if text.isascii():  # several times faster than the expression
+        return text.encode().translate(_SEPARATORS).decode().split()
+    return _IDENTIFIER.findall(text)
+
+
+def split(identifier: str) -> list[str]:
+    """`parseHTTPHeader` and `parse_http_header` both give parse, http, header."""
+    return [part.lower() for part in _PARTS.findall(identifier)]
+
+
+def is_chinese(word: str) -> bool:
+    return "\u3040" <= word[0] <= "\u9fff"
+
+
+def stem(word: str) -> str:
+    return str(_stemmer.stemWord(word))[:_STEM_LETTERS]
+
+
+@lru_cache(maxsize=100_000)
+def words(identifier: str) -> tuple[str, ...]:
+    """The stems of an identifier's parts. Chinese has no spaces, so each pair of characters is a word."""
+    found: list[str] = []
+    for part in split(identifier):
+        if is_chinese(part):
+            found += [part[start : start + 2] for start in range(max(1, len(part) - 1))]
+        elif len(part) > 1:
+            letters = part.rstrip("0123456789")
+            found += [stem(letters), part] if letters != part and len(letters) > 1 else [stem(part)]
+    return tuple(found)
+
+
+def words_in(text: str) -> list[str]:
+    return list(chain.from_iterable(map(words, identifiers(text))))
+
+
+def whole(identifier: str) -> str:
+    """The term for an identifier of several parts, however they are joined."""
+    return "=" + identifier.replace("_", "").lower()
+
+
+@lru_cache(maxsize=100_000)
+def body_keys(identifier: str) -> tuple[int, ...]:
+    if len(identifier) > _LONGEST_IDENTIFIER and identifier.isascii():
+        return ()  # encoded data, not a name
+    terms = list(words(identifier))
+    if is_chinese(identifier):
+        terms += identifier if len(identifier) > 1 else ()  # so that a word of one character hits too
+    elif len(split(identifier)) > 1:
+        terms.append(whole(identifier))
+    return tuple(map(key, terms))
+
+
+def count_body_keys(text: str) -> Counter[int]:
+    return Counter(chain.from_iterable(map(body_keys, identifiers(text))))

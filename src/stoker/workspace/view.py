@@ -1,0 +1,85 @@
+"""The project as one client sees it: the index, with that client's open documents over it."""
+
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from stoker.base.errors import StokerError
+from stoker.base.textfile import TextFile, read_text
+from stoker.syntax import Outline
+from stoker.workspace.imports.layout import Layout
+from stoker.workspace.index.analysis import Analysis, FileFacts, analyse, decode_outline
+from stoker.workspace.index.index import Index
+from stoker.workspace.index.kinds import reason_to_skip
+
+if TYPE_CHECKING:
+    from stoker.workspace.index.tables import Tables
+
+
+class Snapshot:
+    """One state of the index, and what has been read or worked out from it."""
+
+    def __init__(self, index: Index) -> None:
+        self.index, self.files = index, index.files
+        self.outline = lru_cache(maxsize=2000)(index.outline)
+        self.lines = lru_cache(maxsize=300)(self._read_lines)
+
+    @cached_property
+    def layout(self) -> Layout:
+        packages = {path: facts.package for path, facts in self.files.items()}
+        return Layout(packages, lambda path: "\n".join(self.lines(path)))
+
+    def _read_lines(self, path: str) -> list[str]:
+        try:
+            return read_text(self.index.root / path).text.split("\n") if path in self.files else []
+        except StokerError:  # it has just changed, which the watcher will report
+            return []
+
+
+class OpenFile:
+    """An editor's text, analysed when that is first needed."""
+
+    def __init__(self, path: str, content: str) -> None:
+        self.path, self.content = path, content
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return TextFile.of(self.content).text.split("\n")
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return analyse(self.path, (), "\n".join(self.lines))
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        return decode_outline(self.analysis.outline)
+
+
+class ProjectView:
+    def __init__(self, snapshot: Snapshot, open_files: Mapping[str, OpenFile]) -> None:
+        self.snapshot = snapshot
+        self.open_files = {path: file for path, file in open_files.items() if not reason_to_skip(path)}
+
+    @property
+    def files(self) -> Mapping[str, FileFacts]:
+        return self.snapshot.files
+
+    def outline(self, path: str) -> Outline | None:
+        return self.open_files[path].outline if path in self.open_files else self.snapshot.outline(path)
+
+    def lines(self, path: str) -> list[str]:
+        return self.open_files[path].lines if path in self.open_files else self.snapshot.lines(path)
+
+    @cached_property
+    def layout(self) -> Layout:
+        unsaved = {
+            path: file.analysis.facts.package for path, file in self.open_files.items() if path not in self.files
+        }
+        return self.snapshot.layout.with_files(unsaved) if unsaved else self.snapshot.layout
+
+    @cached_property
+    def tables(self) -> "Tables":
+        from stoker.workspace.index.tables import Tables
+
+        saved = self.snapshot.index.tables()
+        return Tables([file.analysis.facts for file in self.open_files.values()], saved) if self.open_files else saved

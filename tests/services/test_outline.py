@@ -1,0 +1,52 @@
+from kit.project import typed
+
+ORDER = """
+    //- Order.java
+    import lombok.Data;
+    /** An order. */
+    @Data
+    public class Order extends Base {
+        private String 名称 = "😀"; int count;
+        public int total(int tax) {
+            return ‸tax;
+        }
+    }
+"""
+
+
+def test_the_command_line_shows_declarations_with_their_lines(stoker, project):
+    project.write(ORDER)
+    lines = [" ".join(line.split()) for line in stoker("outline", "Order.java").out.splitlines()]
+    assert lines[0] == "3-9 public class Order extends Base"
+    assert "6-8 public int total(int tax)" in lines
+    assert "5 public int getCount() (implied)" in lines
+    assert stoker("outline", "Order.java:7").out.split()[-4:] == ["public", "int", "total(int", "tax)"]
+
+
+def test_ranges_count_utf16_and_the_cursor_is_placed(connect, project):
+    project.write(ORDER)
+    outline = connect().call("CODE:OUTLINE", **project.cursor)
+    [order] = outline["symbols"]
+    assert (outline["language"], order["doc"], order["supertypes"]) == ("java", "An order.", ["Base"])
+    count = next(child for child in order["children"] if child["name"] == "count")
+    assert count["range"][0] == {"line": 4, "character": 30}
+    assert (outline["enclosingClass"]["name"], outline["enclosingFunction"]["name"]) == ("Order", "total")
+
+
+def test_half_typed_editor_text_in_a_named_language(connect):
+    text = "class A:\r\n    def f(self):\r\n        g(self.‸\r\n    def h(self): ...\r\n"
+    outline = connect().call("CODE:OUTLINE", lang="python", **typed("untitled", text))
+    assert [child["name"] for child in outline["symbols"][0]["children"]] == ["f", "h"]
+
+
+def test_a_symbol_is_a_place(stoker, project):
+    project.write(ORDER)
+    assert "Order.java:6-8\n```java\n    public int" in stoker("ask", "?", "Order.java::Order.total", "--dry-run").out
+    assert "Did you mean Order.total?" in stoker("outline", "Order.java::Order.totl").complaint
+
+
+def test_what_has_no_outline_says_why(stoker, project):
+    project.save("a.txt", "text")
+    project.save("deep.py", "".join(f"{' ' * depth}if x:\n" for depth in range(600)))
+    assert "is in no language that has an outline" in stoker("outline", "a.txt").complaint
+    assert "levels deep" in stoker("outline", "deep.py").complaint

@@ -1,0 +1,132 @@
+import pytest
+
+SHOP = """
+    //- src/RefundService.java
+    class RefundService {
+        // 计算订单退款金额
+        long refundAmount(Order order) { return order.paid() - order.shipped(); }
+    }
+    //- src/Order.java
+    class Order { long paid() { return 0; } long shipped() { return 0; } }
+    //- src/checkout.py
+    def pay(ctx):
+        RefundService, RefundService, RefundService
+        retry_connection(ctx.timeout * 2)
+    //- src/net.py
+    def retry_connection(seconds): ...
+    def parseHTTPHeaders(raw): ...
+    //- test/RefundServiceTest.java
+    class RefundServiceTest { void refundAmount() { new RefundService().refundAmount(null); } }
+    //- docs/guide.md
+    # Installing
+    Unpack the archive.
+    //- mapper/OrderMapper.xml
+    <select id="findOverdue">select * from orders</select>
+    //- db/schema.sql
+    create table invoice_line (id int);
+    //- app.yml
+    datasource: postgres
+"""
+
+
+def paths(rpc, query, **options):
+    return [hit["path"] for hit in rpc.call("RAG:SEARCH", {"query": query, **options})["hits"]]
+
+
+def test_the_best_file_comes_first(connect, project):
+    project.write(SHOP)
+    rpc = connect()
+    expected = {
+        "RefundService": "src/RefundService.java",
+        "refundservice": "src/RefundService.java",
+        "how are refunds calculated": "src/RefundService.java",
+        "tests for refunds": "test/RefundServiceTest.java",
+        "退款": "src/RefundService.java",
+        "订单的退款怎么算": "src/RefundService.java",
+        "款": "src/RefundService.java",
+        "parsing the http header": "src/net.py",
+        "retry_connection": "src/net.py",
+        "retry_connection( ctx.timeout*2 )": "src/checkout.py",
+        "context timeout": "src/checkout.py",
+        "installation": "docs/guide.md",
+        "overdue": "mapper/OrderMapper.xml",
+        "invoice lines": "db/schema.sql",
+        "datasource": "app.yml",
+    }
+    assert {query: paths(rpc, query)[0] for query in expected} == expected
+    assert paths(rpc, "zebra") == paths(rpc, '"(*') == []
+    assert rpc.attempt("RAG:SEARCH", {"query": " "})["code"] == 400
+
+
+def test_filters_and_pages(connect, project):
+    project.write(SHOP)
+    rpc = connect()
+    everything = paths(rpc, "refund order")
+    assert paths(rpc, "refund order", languages=["Python", "xml"]) == [
+        path for path in everything if path.endswith((".py", ".xml"))
+    ]
+    assert paths(rpc, "refund order", paths=["test"]) == ["test/RefundServiceTest.java"]
+    assert paths(rpc, "refund order", paths=["*Mapper.xml"]) == ["mapper/OrderMapper.xml"]
+    pages = [rpc.call("RAG:SEARCH", {"query": "refund order", "limit": 2, "offset": offset}) for offset in (0, 2, 4)]
+    assert [hit["path"] for page in pages for hit in page["hits"]] == everything
+    assert [page["hasMore"] for page in pages] == [True, True, False]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+def test_a_hit_is_a_whole_declaration_with_its_comment(stoker, project, encoding):
+    filler = "".join(f"    total += {number}\n" for number in range(50))
+    wanted = f"# 计算退款\ndef refund():\n{filler}    return total"
+    text = f"def before():\n{filler}\n\n{wanted}\n\n\ndef after():\n{filler}"
+    project.save("订单 模块/A.PY", text.replace("\n", "\r\n").encode(encoding))
+    [hit] = stoker("search", "退款", "--json").json["hits"]
+    assert (hit["path"], hit["startLine"], hit["endLine"], hit["text"]) == ("订单 模块/A.PY", 54, 106, wanted)
+
+
+def test_the_command_line_gives_paths_from_the_callers_folder(stoker, project):
+    project.write(SHOP).save(".git/HEAD", "")
+    shown = stoker("search", "http", "headers", "--path", ".", folder=project.root / "src").out
+    assert shown.startswith("net.py:1-2\n")
+    assert "2  def parseHTTPHeaders(raw): ..." in shown
+
+
+def test_an_open_document_wins_over_the_disk_for_its_client(connect, project):
+    project.write(SHOP)
+    rpc = connect()
+    rpc.call("ACTION:OPEN_DOCUMENT", path="src/net.py", content="def zebra(): ...\n")
+    rpc.call("ACTION:OPEN_DOCUMENT", path="unsaved.py", content="zebra()\n")
+    rpc.call("ACTION:OPEN_DOCUMENT", path=".env", content="zebra=canary\n")
+    assert (paths(rpc, "zebra"), paths(rpc, "headers")) == (["src/net.py", "unsaved.py"], [])
+    rpc.call("ACTION:CLOSE_DOCUMENT", path="src/net.py")
+    assert (paths(rpc, "zebra"), paths(rpc, "headers")) == (["unsaved.py"], ["src/net.py"])
+
+
+def embed_money(body):
+    near = ("Refund", "reimburse")
+    return {"data": [{"embedding": [any(word in text for word in near) * 1.0, 0.1]} for text in body["input"]]}
+
+
+def test_embeddings_find_what_keywords_cannot_and_are_kept(connect, project, model):
+    project.write(SHOP)
+    asked = []
+    model.pages["/v1/embeddings"] = lambda body: asked.append(body) or embed_money(body)
+    for _ in range(2):
+        asked.clear()
+        rpc = connect(STOKER_EMBEDDING_MODEL="embedder")
+        assert rpc.call("RAG:INDEX")["embedding"] == {"model": "embedder", "embedded": 9, "missing": 0, "problem": ""}
+        assert paths(rpc, "reimburse")[0] == "src/RefundService.java"
+        assert paths(rpc, "parseHTTPHeaders")[0] == "src/net.py"
+    assert [body["input"] for body in asked] == [["reimburse"], ["parseHTTPHeaders"]]
+
+
+def test_a_failing_embedding_model_is_reported_and_keywords_still_work(connect, stoker, project, model, env):
+    project.write(SHOP)
+    env.update(STOKER_EMBEDDING_MODEL="embedder", STOKER_NETWORK_RETRIES="0")
+    model.pages["/v1/embeddings"] = lambda body: embed_money(body) if ".java" in body["input"][0] else None
+    rpc = connect()
+    rpc.call("RAG:INDEX")
+    status = rpc.call("RAG:STATUS")
+    assert (status["state"], "500" in status["embedding"]["problem"]) == ("degraded", True)
+    assert status["embedding"]["embedded"] + status["embedding"]["missing"] == 9
+    found = rpc.call("RAG:SEARCH", {"query": "退款"})
+    assert (found["hits"][0]["path"], "by keyword only" in found["notices"][0]) == ("src/RefundService.java", True)
+    assert stoker("index").status == 1
