@@ -1,5 +1,6 @@
 """Syncs the locked environment, first fetching uv into .tools if it is not on PATH. Arguments choose its groups."""
 
+import compileall
 import hashlib
 import io
 import os
@@ -91,6 +92,7 @@ def install(uv: str, groups: list[str]) -> None:
     run("export", "--frozen", "--no-emit-project", *groups, "--output-file", ".venv/requirements.txt")
     run("pip", "install", "--python", PYTHON, "--compile-bytecode", "--no-deps", "-r", ".venv/requirements.txt")
     run("sync", "--frozen", "--inexact", *groups)
+    compileall.compile_dir(ROOT / "src", quiet=2)  # as an install would
 
 
 @contextmanager

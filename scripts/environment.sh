@@ -1,6 +1,8 @@
 # Sourced by the other scripts: sets $root, and $bin to the programs of the locked environment.
 # It needs only Python 3.11 or later, and writes only to stderr.
 
+unset PYTHONDONTWRITEBYTECODE # compiling at every start would double its time
+
 root=$(CDPATH='' cd -- "$(dirname -- "$script")/.." && pwd)
 
 find_python() {

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_right
 from collections import Counter
+from functools import lru_cache
 
 import msgspec
 
@@ -117,11 +118,19 @@ def _rank(symbol: Symbol, lines: list[str]) -> int:
 
 
 def _add_definition(counts: Counter[int], symbol: Symbol, rank: int) -> None:
-    for term in (key(symbol.name, Field.DEFINED), key(terms.whole(symbol.name), Field.DEFINED_ANY_CASE)):
-        counts[term] = max(counts[term], rank)
-    if not symbol.implied:
-        for word in terms.words(symbol.name):
-            counts[key(word, Field.NAME)] += rank
+    wholes, words = _name_keys(symbol.name)
+    for term in wholes:
+        counts[term] = max(counts.get(term, 0), rank)
+    for term in () if symbol.implied else words:
+        counts[term] = counts.get(term, 0) + rank
+    if symbol.owner:
+        counts[key(symbol.owner, Field.OWNER)] = 1
+
+
+@lru_cache(maxsize=20_000)
+def _name_keys(name: str) -> tuple[list[int], list[int]]:
+    wholes = [key(name, Field.DEFINED), key(terms.whole(name), Field.DEFINED_ANY_CASE)]
+    return wholes, [key(word, Field.NAME) for word in terms.words(name)]
 
 
 def _pack_calls(text: str, keywords: frozenset[str], symbols: list[Symbol], starts: list[int]) -> bytes:

@@ -20,6 +20,8 @@ class Field(enum.IntEnum):
     """A whole name that the chunk defines, in its own letter case."""
     DEFINED_ANY_CASE = 3
     PATH = 4
+    OWNER = 5
+    """A type that the chunk adds a member to from outside, as Go's methods do."""
 
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
@@ -33,6 +35,7 @@ _STEM_LETTERS = 6
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
+@lru_cache(maxsize=100_000)
 def key(term: str, field: Field = Field.BODY) -> int:
     return zlib.crc32(term.encode("utf-8", "replace"), field)
 
