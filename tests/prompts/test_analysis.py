@@ -32,6 +32,11 @@ def test_a_diff_names_the_module_where_the_prefix_ends():
     assert "\n+# Security\n" in added.unified
 
 
+def test_huge_prompts_get_their_prefix_but_no_line_diff():
+    found = diff("a\n" * 20_000 + "b", "a\n" * 20_000 + "c")
+    assert found.shared_chars == 40_000 and "too many to compare" in found.unified
+
+
 @given(st.text("a#\n `"), st.text("a#\n `"))
 def test_the_shared_prefix_is_the_longest(first, second):
     found = diff(first, second)

@@ -145,6 +145,11 @@ def test_optimizing_leaves_code_alone():
     assert optimize(text, compact=True).text == f"A `b  c`.\n{FENCE}\n{ending}\n    f  =  1"
 
 
+def test_endless_backticks_are_no_trap():
+    text = f"x {'`' * 200_000}a\n{'`' * 200_000}a`"
+    assert optimize(text, compact=True).text == text
+
+
 def test_a_model_rewords_what_is_not_preserved():
     asked = []
 

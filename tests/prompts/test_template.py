@@ -31,6 +31,7 @@ def test_rendering(source, expected):
         ("$IF:name[open", "line 1, column 1: $IF:name[ is never closed"),
         ("x $[name", "line 1, column 3: $[ is not complete"),
         ("$IF:[x]$", "Write it as $IF:flag[ … ]$"),
+        ("a[0]$IF:", "column 5: $IF: is not complete"),
     ],
 )
 def test_an_error_gives_the_place_and_the_remedy(source, message):

@@ -8,6 +8,7 @@ from stoker.prompts.prompt import Prompt, as_prompt
 from stoker.prompts.tokens import estimate_tokens
 
 WARN_TOKENS = 5000
+_MOST_DIFF_LINES = 10_000  # the time that a diff takes grows with their square
 
 
 class Size(NamedTuple):
@@ -56,15 +57,21 @@ def analyze(prompt: Prompt | str, *, warn_tokens: int = WARN_TOKENS, count: Meas
 
 
 def diff(first: Prompt | str, second: Prompt | str, *, count: Measure = estimate_tokens) -> Difference:
-    from difflib import unified_diff
-
     before, after = str(first), str(second)
     shared = commonprefix([before, after])  # noqa: RUF071
     longer = as_prompt(second if len(after) > len(shared) else first)
-    lines = unified_diff(before.split("\n"), after.split("\n"), "first", "second", lineterm="")
     ratio = len(shared) / len(after) if after else 1.0
     diverges_in = "" if before == after else _section_at(longer, len(shared))
-    return Difference(len(shared), count(shared), ratio, diverges_in, "\n".join(lines))
+    return Difference(len(shared), count(shared), ratio, diverges_in, _unified(before, after))
+
+
+def _unified(before: str, after: str) -> str:
+    from difflib import unified_diff
+
+    old, new = before.split("\n"), after.split("\n")
+    if old != new and min(len(old), len(new)) > _MOST_DIFF_LINES:
+        return f"The prompts have over {_MOST_DIFF_LINES:,} lines each, too many to compare line by line."
+    return "\n".join(unified_diff(old, new, "first", "second", lineterm=""))
 
 
 def _section_at(prompt: Prompt, offset: int) -> str:

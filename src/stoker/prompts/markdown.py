@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_OPENING = r"([ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?)(`{3,}(?!.*`)|~{3,})"
+_OPENING = r"([ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?)(`{3,}+(?!.*`)|~{3,})"
 _HEADING = r" {0,3}(#{1,6})[ \t]+(\S.*)"
 
 
@@ -71,7 +71,7 @@ def tidy(text: str, *, compact: bool = False) -> str:
     for block in blocks(text):
         line = block.text if block.is_code else block.text.rstrip()
         if compact and not block.is_code and not line.startswith(("    ", "\t")):
-            line = re.sub(r"(^ +|`+[^`]*`+)|(?<= ) +", lambda found: found[1] or "", line)
+            line = re.sub(r"(^ +|`+[^`]*`*)|(?<= ) +", lambda found: found[1] or "", line)
         if line or (kept and kept[-1] and not compact):
             kept.append(line)
     return "\n".join(kept[:-1] if kept and not kept[-1] else kept)

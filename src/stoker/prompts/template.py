@@ -11,7 +11,7 @@ _MARKUP = re.compile(
     rf"""
       \$\[(?P<variable>{_NAME})\]\$
     | \$IF:(?P<negated>!?)(?P<flag>{_NAME})\[
-    | (?P<close>\]\$)(?!\[{_NAME}\]\$|IF:!?{_NAME}\[)  # in `a[0]$[x]$` the dollar opens a variable
+    | (?P<close>\]\$)(?!\[{_NAME}\]\$|IF:)  # in `a[0]$[x]$` the dollar opens a variable
     | (?P<broken>\$\[|\$IF:)
     """,
     re.VERBOSE,

@@ -158,8 +158,12 @@ def _show_reduced(result: Data, as_json: bool) -> None:
     before, after = result["before"], result["after"]
     report = [f"{before['chars']} → {after['chars']} chars, ~{before['tokens']} → ~{after['tokens']} tokens."]
     for change in ("rewritten", "shortened", "dropped"):
-        report += [f"{change.capitalize()}: {', '.join(result[change])}."] if result[change] else []
+        report += [f"{change.capitalize()}: {_some_of(result[change])}."] if result[change] else []
     print_aside(" ".join(report))
+
+
+def _some_of(names: list[str], most: int = 20) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _print_prompt(text: str) -> None:
