@@ -47,8 +47,8 @@ async def open_document(call: ClientCall, params: Nothing) -> Nothing:
         raise BadRequest("ACTION:OPEN_DOCUMENT needs the file and its text. Give `path` and `content`.")
     name = call.workspace.name_of(path)
     check_size(len(content), name)
-    call.client.open_documents.pop(name, None)  # the most recently touched stands last
-    call.client.open_documents[name] = OpenFile(name, content)
+    earlier = call.client.open_documents.pop(name, None)  # the most recently touched stands last
+    call.client.open_documents[name] = OpenFile(name, content, earlier)
     return Nothing()
 
 

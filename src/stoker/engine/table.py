@@ -15,6 +15,7 @@ _FAMILIES = {
     "RAG": ("services.search.indexing", "services.search.search"),
     "GIT": ("services.repository",),
     "PROMPT": ("services.system_prompts.commands",),
+    "LOG": ("services.completion.outcomes",),
     "USER": ("services.user", "services.model_choice"),
 }
 

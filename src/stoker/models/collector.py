@@ -22,6 +22,7 @@ class Collector:
         self.finish: Finish | None = None
         self.usage: Usage | None = None
         self.prefill_speed: float | None = None
+        self.alternatives: dict[str, float] = {}
         self.retracted = False
 
     def text(self, text: str | None) -> None:
@@ -58,7 +59,7 @@ class Collector:
         if finish == "stop" and self._calls:
             finish = "tool_calls"
         calls = self._calls if finish == "tool_calls" else []  # half a call must never run
-        return Reply(self._text, self._reasoning, calls, finish, self.usage or Usage())
+        return Reply(self._text, self._reasoning, calls, finish, self.usage or Usage(), self.alternatives)
 
     def _pass_on(self, pieces: Iterable[Piece]) -> None:
         for piece in pieces:

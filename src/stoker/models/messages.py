@@ -69,6 +69,8 @@ class Continuation:
     """Only for a server that lays out the fill-in-the-middle prompt itself."""
     grammar: str = ""
     """GBNF that the text must follow, where `Abilities.grammars` says so."""
+    alternatives: int = 0
+    """How many of the likeliest first tokens to report, likewise."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class Reply:
     tool_calls: list[ToolCall]
     finish: Finish
     usage: Usage
+    alternatives: dict[str, float]
+    """The log probability of each likely first token, if they were asked for."""
 
     @property
     def cut_off(self) -> bool:
@@ -94,6 +98,7 @@ class Abilities:
     fim_format: str = "chat"
     cjk_cost: float = DEFAULT_CJK_COST
     grammars: bool = False
+    """It takes a grammar, reports token probabilities and keeps the last prompt, as llama.cpp does."""
     prefill_speed: float | None = None
     """Tokens read per second; known only for the embedded model."""
 

@@ -82,8 +82,8 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
         function, owner = enclosing_function(outlined, start.line, last), enclosing_class(outlined, start.line, last)
     names = None
     if params.resolve and outlined.imports:
-        await call.index.catch_up(_PATIENCE_SECONDS)
-        names = Names(call.view(), {document.path: outlined})
+        await call.index.catch_up(_PATIENCE_SECONDS, thorough=True)
+        names = Names(call.view(), document.path, outlined)
     symbols = [_symbol_named(outlined, params.symbol, document.path)] if params.symbol else outlined.symbols
     return OutlineReport(
         path=document.path,

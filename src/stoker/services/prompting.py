@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from stoker.base.errors import TooLarge
 from stoker.base.events import Emit, Shape
@@ -30,6 +31,8 @@ class Preview(Shape):
     model: str
     prompt: str
     messages: list[Message] | None = None
+    suffix: str | None = None
+    """Sent beside the prompt, to a server that lays out a completion itself."""
     parts: list[PartReport]
     tokens: int
     budget: int
@@ -90,11 +93,14 @@ async def consult(call: Call, params: ModelParams, model: Model, task: Task, emi
         room = min(model.abilities.window - max_tokens, ceiling or model.abilities.window)
         budget = min(room, _readable_tokens(call, model) or room)
         prompt = _build(task, model, budget, room)
-        _report_omissions(call, model, prompt, budget, slow=budget < room)
+        report = partial(_report_omissions, call, model, prompt, budget, slow=budget < room)
         if params.dry_run:
+            report()
             raise DryRun(_preview(model, prompt, budget))
         try:
-            return await model.chat(Chat(prompt.messages, max_tokens, task.temperature), emit)
+            reply = await model.chat(Chat(prompt.messages, max_tokens, task.temperature), emit)
+            report()  # only now is it known that this is the prompt that was taken
+            return reply
         except Overflow as overflow:
             if not retries_left:
                 raise

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from stoker.base.errors import StokerError
 from stoker.base.textfile import TextFile, read_text
-from stoker.syntax import Outline
+from stoker.workspace.declarations import Declarations
 from stoker.workspace.imports.layout import Layout
 from stoker.workspace.index.analysis import Analysis, FileFacts, analyse, decode_outline
 from stoker.workspace.index.index import Index
@@ -21,7 +21,7 @@ class Snapshot:
 
     def __init__(self, index: Index) -> None:
         self.index, self.files = index, index.files
-        self.outline = lru_cache(maxsize=2000)(index.outline)
+        self.declarations = lru_cache(maxsize=2000)(lambda path: Declarations(path, index.outline(path)))
         self.lines = lru_cache(maxsize=300)(self._read_lines)
 
     @cached_property
@@ -39,8 +39,13 @@ class Snapshot:
 class OpenFile:
     """An editor's text, analysed when that is first needed."""
 
-    def __init__(self, path: str, content: str) -> None:
+    def __init__(self, path: str, content: str, earlier: "OpenFile | None" = None) -> None:
         self.path, self.content = path, content
+        self.edited_line: int | None = earlier.edited_line if earlier else None
+        """Where it last changed, if it has since it was opened."""
+        if earlier and earlier.content != content:
+            pairs = enumerate(zip(earlier.lines, self.lines, strict=False))
+            self.edited_line = next((number for number, (old, new) in pairs if old != new), len(self.lines) - 1)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -51,8 +56,8 @@ class OpenFile:
         return analyse(self.path, (), "\n".join(self.lines))
 
     @cached_property
-    def outline(self) -> Outline | None:
-        return decode_outline(self.analysis.outline)
+    def declarations(self) -> Declarations:
+        return Declarations(self.path, decode_outline(self.analysis.outline))
 
 
 class ProjectView:
@@ -64,8 +69,8 @@ class ProjectView:
     def files(self) -> Mapping[str, FileFacts]:
         return self.snapshot.files
 
-    def outline(self, path: str) -> Outline | None:
-        return self.open_files[path].outline if path in self.open_files else self.snapshot.outline(path)
+    def declarations(self, path: str) -> Declarations:
+        return self.open_files[path].declarations if path in self.open_files else self.snapshot.declarations(path)
 
     def lines(self, path: str) -> list[str]:
         return self.open_files[path].lines if path in self.open_files else self.snapshot.lines(path)

@@ -15,6 +15,8 @@ FimName = Literal[
     "auto", "qwen", "deepseek", "starcoder2", "codellama", "codestral", "codegemma", "plain", "suffix", "chat"
 ]
 
+Extent = Literal["auto", "line", "block"]
+
 USER_ONLY = "user only"
 """Marks a setting that a project's file cannot set, since that file comes with a clone."""
 SECRET = "secret"
@@ -38,7 +40,10 @@ class ModelSettings(Table, frozen=True):
 
 
 class CompletionSettings(ModelSettings, frozen=True):
-    pass
+    mode: Annotated[Extent, Meta(description="How much to suggest. `auto` goes by the syntax.")] = "auto"
+    disabled_languages: Annotated[tuple[str, ...], Meta(description="Names or extensions with no suggestions.")] = ()
+    prompt_tokens: Annotated[int, Meta(ge=0, description="The prompt's size. 0: from the model's speed.")] = 0
+    pause_seconds: Annotated[float, Meta(gt=0, description="A pause this long refreshes the context.")] = 3
 
 
 class EmbeddedSettings(Table, frozen=True):

@@ -45,4 +45,8 @@ class LlamaCpp(OpenAi):
             into.prefill(read["processed"] - read["cache"], read["total"] - read["cache"])
         if (timings := event.get("timings")) and timings.get("prompt_n", 0) >= _TOKENS_TO_TIME:
             into.prefill_speed = timings.get("prompt_per_second")
+        for choice in () if into.alternatives else event.get("choices") or ():
+            for token in ((choice.get("logprobs") or {}).get("content") or ())[:1]:
+                likely = token.get("top_logprobs") or ()
+                into.alternatives = {other["token"]: other["logprob"] for other in reversed(likely)}
         super()._read(event, into)

@@ -59,6 +59,8 @@ class OpenAi:
             body["suffix"] = request.suffix
         if request.grammar:
             body["grammar"] = request.grammar
+        if request.alternatives:
+            body["n_probs"] = request.alternatives
         await self._stream("fim/completions" if self._at("mistral.ai") else "completions", body, into)
 
     async def embed(self, texts: list[str]) -> list[list[float]]:

@@ -13,9 +13,8 @@ from stoker.base.events import Shape
 from stoker.services.call import Call
 from stoker.services.search.embeddings import Embeddings
 from stoker.services.search.indexing import embedding_model
-from stoker.syntax import language_named
 from stoker.workspace.index.analysis import FileFacts
-from stoker.workspace.index.kinds import language_name
+from stoker.workspace.index.kinds import is_in_language
 from stoker.workspace.view import ProjectView
 
 if TYPE_CHECKING:
@@ -62,7 +61,7 @@ async def search(call: Call, params: SearchParams) -> Hits:
     """Find code by description, symbol or snippet."""
     if not params.query.strip():
         raise BadRequest("The query is empty. Say what to look for.")
-    await (call.index.refresh(call.emit) if params.wait else call.index.catch_up(_PATIENCE_SECONDS, resume=True))
+    await (call.index.refresh(call.emit) if params.wait else call.index.catch_up(_PATIENCE_SECONDS, thorough=True))
     # Imported here since numpy is slow to load, and many runs never search.
     from stoker.context.search.query import best_line, read_query
     from stoker.context.search.ranking import score_chunks
@@ -103,15 +102,12 @@ async def search(call: Call, params: SearchParams) -> Hits:
 
 
 def _passes(call: Call, facts: FileFacts, params: SearchParams) -> bool:
-    def is_language(name: str) -> bool:
-        known = language_named(name)
-        return facts.language in (known.name if known else name.lower(), language_name(f"a.{name.lstrip('.')}"))
-
     def is_under(pattern: str) -> bool:
         name = pattern if "*" in pattern and not pattern.startswith("/") else call.workspace.name_of(pattern)
         return name == "." or f"{facts.path}/".startswith(f"{name}/") or fnmatchcase(facts.path, name)
 
-    return any(map(is_language, params.languages or [facts.language])) and any(map(is_under, params.paths or ["*"]))
+    is_wanted = any(is_in_language(facts.language, name) for name in params.languages or [facts.language])
+    return is_wanted and any(map(is_under, params.paths or ["*"]))
 
 
 async def _similarities(call: Call, view: ProjectView, query: str) -> "Scores | None":

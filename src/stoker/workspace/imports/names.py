@@ -4,25 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from stoker.syntax import TYPE_KINDS, Import, Outline, Symbol, language_named
+from stoker.syntax import Import, Outline, language_named
+from stoker.workspace.declarations import Declarations, Declared
 from stoker.workspace.imports.modules import module_files, package_mates
+from stoker.workspace.index.analysis import DEFINES_TYPE
 from stoker.workspace.index.terms import Field, key
 from stoker.workspace.view import ProjectView
 
 _DEEPEST = 8
 _MOST_HEADERS = 150
-
-
-class Declared(NamedTuple):
-    path: str
-    symbol: Symbol
-    parent: "Declared | None" = None
-
-    def children(self) -> list["Declared"]:
-        return [Declared(self.path, child, self) for child in self.symbol.children]
-
-    def child(self, name: str) -> "Declared | None":
-        return next((Declared(self.path, child, self) for child in self.symbol.children if child.name == name), None)
 
 
 class Module(NamedTuple):
@@ -36,19 +26,23 @@ Meaning = Declared | Module
 
 
 class Names:
-    """Answers are remembered, so make a new one when the project or the given outlines change."""
+    """Answers are remembered, so make a new one when the project or the file changes."""
 
-    def __init__(self, view: ProjectView, outlines: dict[str, Outline] | None = None) -> None:
-        self.view, self._outlines = view, outlines or {}
-        self.top_level = lru_cache(maxsize=None)(self._top_level)
+    def __init__(self, view: ProjectView, path: str, outline: Outline) -> None:
+        """`outline` is that of the file being worked on, which may differ from the indexed one."""
+        self.view, self._own = view, {path: Declarations(path, outline)}
+        self.family = lru_cache(maxsize=None)(self._family)
         self.look_up = lru_cache(maxsize=None)(self._look_up)
         self.open_scope = lru_cache(maxsize=None)(self._open_scope)
-        self.defining = lru_cache(maxsize=None)(self._defining)
+        self.files_with = lru_cache(maxsize=None)(self._files_with)
+
+    def declarations(self, path: str) -> Declarations:
+        return self._own.get(path) or self.view.declarations(path)
 
     def outline(self, path: str) -> Outline:
-        return self._outlines.get(path) or self.view.outline(path) or Outline("")
+        return self.declarations(path).outline
 
-    def family(self, path: str) -> str:
+    def _family(self, path: str) -> str:
         language = language_named(self.outline(path).language)
         return language.family if language else ""
 
@@ -83,7 +77,7 @@ class Names:
     def exports(self, module: Module, depth: int = 0) -> Iterator[Declared]:
         """Every declaration that a module offers."""
         for path in module.files if depth <= _DEEPEST // 2 else ():
-            for declarations in self.top_level(path).values():
+            for declarations in self.declarations(path).top_level.values():
                 yield from declarations
             for statement in self.outline(path).imports:
                 if not (statement.reexport or path.endswith("__init__.py")):
@@ -95,23 +89,12 @@ class Names:
                 )
                 yield from (meaning for meaning in meanings if isinstance(meaning, Declared))
 
-    def _top_level(self, path: str) -> dict[str, list[Declared]]:
-        """A file's declarations by name, namespaces opened. A type comes before anything else of its name."""
-        found: dict[str, list[Declared]] = {}
-
-        def collect(symbols: Sequence[Symbol], parent: Declared | None) -> None:
-            for symbol in symbols:
-                if not symbol.owner:
-                    found.setdefault(symbol.name, []).append(Declared(path, symbol, parent))
-                if symbol.kind == "namespace":
-                    collect(symbol.children, Declared(path, symbol, parent))
-
-        collect(self.outline(path).symbols, None)
-        for declarations in found.values():
-            declarations.sort(
-                key=lambda declared: (declared.symbol.kind not in TYPE_KINDS, not declared.symbol.children)
-            )
-        return found
+    def static_owner(self, path: str, statement: Import) -> Declared | None:
+        """The class whose members a Java or C# import brings in."""
+        if self.family(path) == "csharp":
+            return self._csharp_type(path, statement)
+        name, files = statement.module.rpartition(".")[2], self.module(path, statement.module).files
+        return next((found for file in files for found in self.declarations(file).named(name) if found.is_type), None)
 
     def _look_up(self, path: str, name: str) -> Meaning | None:
         """A name used at the top level of a file."""
@@ -120,7 +103,7 @@ class Names:
         candidates = [
             declared
             for other in self._worth_reading(self.open_scope(path), name)
-            for declared in self.top_level(other).get(name, ())
+            for declared in self.declarations(other).top_level.get(name, ())
         ]
         with_body = (declared for declared in candidates if declared.symbol.children or declared.symbol.type)
         return next(with_body, None) or next(iter(candidates), None)
@@ -140,14 +123,15 @@ class Names:
         files.pop(path, None)
         return tuple(files)
 
-    def _defining(self, name: str) -> tuple[str, ...]:
-        """The files that declare a name, at any depth."""
+    def _files_with(self, name: str, field: Field = Field.DEFINED, *, types_only: bool = False) -> tuple[str, ...]:
+        """The files that declare a name, at any depth, as far as the index knows."""
         tables = self.view.snapshot.index.tables()
-        saved = [tables.file_of(chunk).path for chunk in tables.look_up(key(name, Field.DEFINED))[0].tolist()]
-        return tuple(dict.fromkeys(saved))
+        chunks, ranks = tables.look_up(key(name, field))
+        saved = [tables.file_of(chunk).path for chunk in (chunks[ranks == DEFINES_TYPE] if types_only else chunks)]
+        return tuple(dict.fromkeys([*self._own, *saved, *self.view.open_files]))
 
     def _worth_reading(self, files: Sequence[str], name: str) -> list[str]:
-        defining = {*self.defining(name), *self.view.open_files, *self._outlines}
+        defining = set(self.files_with(name))
         return [path for path in files if path in defining]
 
     def _in_file(self, path: str, name: str, depth: int) -> Meaning | None:
@@ -158,7 +142,7 @@ class Names:
                     return found
             if found := self._module_named(path, statement, name):
                 return found
-        if declarations := self.top_level(path).get(name):
+        if declarations := self.declarations(path).top_level.get(name):
             return declarations[0]
         for statement in imports:
             if statement.static and statement.wildcard:
@@ -189,9 +173,8 @@ class Names:
 
     def _imported(self, path: str, statement: Import, name: str, depth: int) -> Meaning | None:
         module, family = self.module(path, statement.module), self.family(path)
-        owner_name = statement.module.rpartition(".")[2]
-        if family == "csharp" or (family == "java" and owner_name[:1].isupper()):
-            owner = self._csharp_type(path, statement) if family == "csharp" else self._nested(module, owner_name)
+        if family == "csharp" or (family == "java" and statement.module.rpartition(".")[2][:1].isupper()):
+            owner = self.static_owner(path, statement)
             return owner.child(name) if owner else None
         if family == "java":
             module = self.module(path, f"{statement.module}.{name}") if name[:1].isupper() else module
@@ -203,14 +186,6 @@ class Names:
                 return whole.child(name)
             return module if name == "default" else None
         return found
-
-    def _nested(self, module: Module, name: str) -> Declared | None:
-        waiting = [declared for path in module.files for found in self.top_level(path).values() for declared in found]
-        for declared in waiting:
-            if declared.symbol.name == name and declared.symbol.kind in TYPE_KINDS:
-                return declared
-            waiting += declared.children()
-        return None
 
     def _csharp_type(self, path: str, statement: Import) -> Declared | None:
         namespace, _, name = statement.module.rpartition(".")

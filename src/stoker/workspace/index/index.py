@@ -33,6 +33,7 @@ class Index:
         self.store = Store(folder, root)
         self.files: dict[str, FileFacts] = {}
         """Replaced, never changed, so that a request may hold on to it."""
+        self.version = 0
         self.pending = 0
         self.is_current = False
         self.problem = ""
@@ -42,6 +43,7 @@ class Index:
         self._paused = False
         self._scanned_at = 0.0
         self._outdated = True
+        self._has_finished = False
         self._watcher: Watcher | None = None
         self._base: tuple[dict[str, FileFacts], Tables] | None = None
         self._latest: tuple[dict[str, FileFacts], Tables] | None = None
@@ -64,20 +66,24 @@ class Index:
                 self._paused = True
                 await self._refreshing.cancel()
 
-    async def catch_up(self, patience: float, *, resume: bool = False) -> None:
+    async def catch_up(self, patience: float | None, *, thorough: bool = False) -> None:
         """Start on any changes, and wait a little for them; but not for a long job that was already running.
 
-        Work that the user cancelled starts again only with `resume`.
+        With no `patience` it waits to the end. It never fails: `problem` tells. To be `thorough` is to resume work
+        that was cancelled, and to scan a small project rather than rely on the watcher's slightly later word.
         """
-        if resume and self._paused:
-            self._paused, patience = False, 0
-        if self._paused or (self._refreshing.running and (self._waiters or self.pending > _FEW_FILES)):
+        if self._paused and (thorough or patience is None):
+            self._paused, patience = False, patience and 0
+        is_long_job = self._refreshing.running and (self._waiters or self.pending > _FEW_FILES or not self._scanned_at)
+        if self._paused or (patience is not None and (is_long_job or (self.problem and not thorough))):
             return
         unwatched = not (self._watcher and self._watcher.working)
-        if len(self.files) <= _FEW_FILES or (unwatched and time.monotonic() - self._scanned_at > _UNWATCHED_SECONDS):
-            self._outdated = True
+        is_old = unwatched and time.monotonic() - self._scanned_at > _UNWATCHED_SECONDS
+        self._outdated |= is_old or (thorough and len(self.files) <= _FEW_FILES)
         if self._outdated or self._refreshing.running:
-            await asyncio.wait([self._refreshing.start(self._refresh)], timeout=patience)
+            task = self._refreshing.start(self._refresh)
+            if thorough or patience is None or not self._has_finished:  # a keystroke does not wait after a save
+                await asyncio.wait([task], timeout=patience)
 
     def notice_change(self) -> None:
         self._outdated = True
@@ -130,7 +136,7 @@ class Index:
                     await self._update(emit)
                 except Damaged:
                     self.start_afresh()
-            self.is_current, self.problem = True, ""
+            self.is_current, self._has_finished, self.problem = True, True, ""
         except BaseException as error:
             self._outdated, self.is_current, self.problem = True, False, str(error)
             raise
@@ -200,7 +206,7 @@ class Index:
             files = self.files | {analysis.facts.path: analysis.facts for analysis in analyses}
             for path in removed or ():
                 del files[path]
-            self.files = files
+            self.files, self.version = files, self.version + 1
 
     def _adopt_stored(self) -> None:
         """Take over what an earlier run, or another process, has done."""

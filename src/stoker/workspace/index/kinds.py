@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from stoker.syntax import language_of
+from stoker.syntax import language_named, language_of
 
 Role = Literal["source", "test", "example", "foreign", "document", "settings"]
 
@@ -56,6 +56,12 @@ def language_name(path: str) -> str:
     stem, _, extension = path.rpartition("/")[2].lower().rpartition(".")
     extension = extension if stem else ""
     return _OTHER_LANGUAGES.get(extension, extension)
+
+
+def is_in_language(language: str, given: str) -> bool:
+    """Whether a name or an extension that a user gave means this language."""
+    known = language_named(given)
+    return language in (known.name if known else given.lower(), language_name(f"a.{given.lstrip('.')}"))
 
 
 def role_of(path: str) -> Role:

@@ -1,0 +1,231 @@
+"""What speaks for and against each candidate, as numbers."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stoker.context.completion.candidates import Candidate, Reach
+from stoker.context.completion.habits import EVIDENCE, Habits
+from stoker.context.completion.slot import Slot, type_name
+from stoker.context.completion.surroundings import Surroundings
+from stoker.syntax import FUNCTION_KINDS
+from stoker.workspace.declarations import Declared
+from stoker.workspace.index import terms
+from stoker.workspace.index.kinds import role_of
+from stoker.workspace.index.tables import Tables
+from stoker.workspace.index.terms import Field, key
+
+Matrix = NDArray[np.float64]
+
+_TEXTS = ("line", "lead", "above", "function", "body", "below", "comment")
+_OF_HABITS = (*EVIDENCE, "receiver_share", "previous_share", "lead_share", "never_called", "similar", "alike")
+_OF_WORDS = (*(f"words_in_{text}" for text in _TEXTS), "words_anywhere", "rare_words", "covers_lead", "covers_function")
+_OF_DECLARATION = (
+    *("callable", "type", "macro", "implied", "hidden", "wrong_staticness", "in_tests", "next_door", "distance"),
+    *(
+        "mentions",
+        "unmentioned",
+        "import_unused",
+        "recent",
+        "just_called",
+        "same_call_here",
+        "is_enclosing",
+        "namesake",
+    ),
+    *("expected_type", "unexpected_type", "void_as_value", "value_unused", "truth_in_condition", "type_after_new"),
+    *("parameter_names", "parameter_types", "no_parameters", "siblings_used", "neighbour_used", "owner_named"),
+    *("owner_like_receiver", "file_just_used"),
+)
+_OF_SLOT = ("any", "unknown_receiver", "receiver_is_foreign", "open_receiver", "statement", "argument", "crowd")
+FEATURES = (*get_args(Reach), *_OF_HABITS, *_OF_WORDS, *_OF_DECLARATION, *_OF_SLOT)
+
+_MOST_CANDIDATES = 90
+_VOID = ("void", "None")
+_TRUTH = re.compile(r"(?i)_?(is|has|can|should|contains|equals|exists|matches)")
+_GETTER = re.compile(r"(?i)_?(get|is|has|to|find|new|create)(?![a-z]*_?$)")
+
+
+def describe(slot: Slot, habits: Habits, found: Sequence[Candidate]) -> tuple[list[Candidate], Matrix]:
+    """The candidates worth a close look, and a row of `FEATURES` for each."""
+    around = slot.surroundings
+    keys = np.array([key(candidate.name, Field.DEFINED) for candidate in found], np.uint32)
+    counts, similar, alike = habits.evidence(keys)
+    texts = _words_around(slot)
+    if len(found) > _MOST_CANDIDATES:
+        close = texts[0] | texts[2] | texts[3]
+        promise = alike + 0.1 * np.log1p(counts[:, 0]) + np.array([_promise(around, close, one) for one in found])
+        kept = np.sort(np.argsort(-promise, kind="stable")[:_MOST_CANDIDATES])
+        found, counts, similar, alike = [found[at] for at in kept], counts[kept], similar[kept], alike[kept]
+    shares = np.sqrt(counts[:, [1, 3, 2]] / (habits.totals[[1, 3, 2]] + 1))
+    of_habits = np.column_stack([np.log1p(counts), shares, counts[:, 0] == 0, similar, alike])
+    reaches = get_args(Reach)
+    judge, of_slot = _Judge(slot), _of_slot(slot, habits, len(found))
+    rows = [
+        (*map(one.reach.__eq__, reaches), *row, *_of_words(around.tables, one.name, texts), *judge.row(one), *of_slot)
+        for one, row in zip(found, of_habits.tolist(), strict=True)
+    ]
+    return list(found), np.array(rows, np.float64).reshape(len(found), len(FEATURES))
+
+
+def _promise(around: Surroundings, close: set[str], candidate: Candidate) -> float:
+    words = terms.words(candidate.name)
+    overlap = len(close.intersection(words)) / (len(words) + 0.5)
+    near = candidate.reach not in ("elsewhere", "in_scope")
+    is_callable = candidate.declared.symbol.kind in FUNCTION_KINDS
+    return 1.2 * overlap + 0.4 * near + 0.3 * is_callable + 0.5 * (candidate.name in around.mentions)
+
+
+def _words_around(slot: Slot) -> list[set[str]]:
+    """In the order of `_TEXTS`."""
+    above, function, body, below, comment = slot.surroundings.remember(_words_of_other_lines)
+    line = slot.before[-200:]
+    lead = slot.lead_in.rpartition("\n")[2] if "\n" not in slot.code[len(slot.lead_in) :] else ""
+    last = [word for word in terms.identifiers(lead) if word not in slot.surroundings.keywords][-1:]
+    return [set(terms.words_in(line)), set(terms.words_in("".join(last))), above, function, body, below, comment]
+
+
+def _words_of_other_lines(around: Surroundings) -> list[set[str]]:
+    function = around.function.symbol if around.function else None
+    body = around.lines_above(min(40, around.line - function.start_line + 3) if function else 12)
+    comments = re.findall(r"(?m)(?://|#|/\*|^\s*\*).*", around.lines_above(3))
+    texts = [around.lines_above(2), function.name if function else "", body, around.lines_below(3), " ".join(comments)]
+    return [set(terms.words_in(text)) for text in texts]
+
+
+@lru_cache(maxsize=20_000)
+def _weighted_words(tables: Tables, name: str) -> list[tuple[str, float]]:
+    words = list(dict.fromkeys(terms.words(name)))
+    return list(zip(words, (tables.rarities([key(word) for word in words]) + 0.5).tolist(), strict=True))
+
+
+def _of_words(tables: Tables, name: str, texts: list[set[str]]) -> list[float]:
+    sums = [0.0] * len(texts)
+    anywhere, total, in_lead, in_function = 0.0, 1e-9, 0, 0
+    for word, weight in _weighted_words(tables, name):
+        total += weight
+        if present := [number for number, text in enumerate(texts) if word in text]:
+            anywhere += weight
+            in_lead += 1 in present
+            in_function += 3 in present
+            for number in present:
+                sums[number] += weight
+    covers = [in_lead / max(1, len(texts[1])), in_function / max(1, len(texts[3]))]
+    return [*(value / total for value in sums), anywhere / total, math.log1p(anywhere), *covers]
+
+
+def _of_slot(slot: Slot, habits: Habits, crowd: int) -> list[float]:
+    """The same for every candidate, these set them all against a name that is none of them."""
+    foreign_share = 1 - (habits.declared_totals[1] + 0.5) / (habits.totals[1] + 1)
+    is_open = slot.receiver is not None and not slot.is_closed
+    unknown = slot.is_member and slot.receiver is None
+    argument = slot.lead_in.endswith((",", "("))
+    return [1, unknown, foreign_share * unknown, is_open, slot.starts_statement, argument, math.log1p(crowd)]
+
+
+class _Judge:
+    """Works out `_OF_DECLARATION`."""
+
+    def __init__(self, slot: Slot) -> None:
+        around = self._around = slot.surroundings
+        self._slot = slot
+        self._statement, self._condition, self._expected = slot.starts_statement, slot.is_condition, slot.expected_type
+        self._after_new = bool(re.search(r"\b(new|raise|throw)\s+$", slot.code[-20:]))
+        *earlier, here = slot.calls
+        self._just_called = {call.name for call in earlier[-2:]}
+        self._same_call = Counter(call.name for call in earlier if call.receiver == here.receiver)
+        self._receiver_words = set(terms.words(here.receiver)) if here.receiver else set()
+        self._last_seen, self._local_names, self._local_types, self._files_used = around.remember(_in_play)
+        self._folder = around.path.rpartition("/")[0]
+        self._in_tests = _is_test(around.path)
+        self._own = {value.declared for value in around.scope.own_types()}
+
+    def row(self, candidate: Candidate) -> list[float]:
+        around, declared, name = self._around, candidate.declared, candidate.name
+        symbol = declared.symbol
+        is_callable, mentions, returned = (
+            symbol.kind in FUNCTION_KINDS,
+            around.mentions.get(name, 0),
+            type_name(symbol.type),
+        )
+        uses = mentions - (candidate.reach == "imported" or declared.path == around.path)
+        is_void = is_callable and returned in _VOID
+        is_namesake = bool(around.function and around.function.symbol.name == name)
+        parameters = [parameter for parameter in symbol.parameters if parameter.name not in ("self", "cls")]
+        share = 1 / (len(parameters) + 0.5)
+        siblings_used, neighbours = around.remember(_use_of_siblings, declared.parent, declared.path)
+        owner_words = terms.words(declared.owner_name or "x")
+        return [
+            is_callable,
+            declared.is_type,
+            symbol.kind == "macro",
+            symbol.implied,
+            self._is_hidden(declared),
+            bool(candidate.through and candidate.through.declared and candidate.through.static != symbol.static),
+            not self._in_tests and _is_test(declared.path),
+            declared.path.rpartition("/")[0] == self._folder,
+            math.log1p(candidate.distance),
+            math.log1p(max(0, uses)),
+            uses <= 0,
+            candidate.reach == "imported" and uses <= 0,
+            1 / (1 + self._last_seen.get(name, math.inf) / 4),
+            name in self._just_called,
+            math.log1p(self._same_call[name]),
+            is_namesake and declared is around.function,
+            is_namesake and declared is not around.function,
+            bool(self._expected) and self._expected == (symbol.name if declared.is_type else returned),
+            bool(self._expected and returned) and self._expected != returned and self._expected[0].isupper(),
+            is_void and not self._statement,
+            self._statement and is_callable and not is_void and bool(returned or _GETTER.match(name)),
+            self._condition and (returned in ("bool", "boolean") or bool(_TRUTH.match(name))),
+            self._after_new and declared.is_type,
+            share * sum(parameter.name in self._local_names for parameter in parameters),
+            share * sum(type_name(parameter.type) in self._local_types for parameter in parameters),
+            is_callable and not parameters,
+            siblings_used,
+            declared in neighbours,
+            declared.owner_name in around.mentions,
+            len(self._receiver_words.intersection(owner_words)) / max(1, len(self._receiver_words)),
+            declared.path in self._files_used and declared.path != around.path,
+        ]
+
+    def _is_hidden(self, declared: Declared) -> bool:
+        visibility = declared.symbol.visibility
+        if declared.path == self._around.path or visibility == "public":
+            return False
+        if visibility == "package":
+            return declared.path.rpartition("/")[0] != self._folder
+        is_inherited = self._slot.receiver is None or self._slot.receiver.declared in self._own
+        return visibility == "private" or not is_inherited
+
+
+_is_test = lru_cache(maxsize=5000)(lambda path: role_of(path) == "test")
+
+
+def _in_play(around: Surroundings) -> tuple[dict[str, int], set[str], set[str], set[str]]:
+    """How many lines back each name was seen; the locals' names and types; the files that the last calls went to."""
+    lines = around.lines_above(40).split("\n")
+    last_seen = {word: len(lines) - number for number, line in enumerate(lines) for word in terms.identifiers(line)}
+    bindings = around.scope.bindings
+    types = {value.name for _, value in around.nearby_values} | {type_name(binding.type) for binding in bindings}
+    homes = (around.names.files_with(call.name) for call in around.calls_above[-5:])
+    files = {file for home in homes if len(home) <= 4 + len(around.view.open_files) for file in home}
+    return last_seen, {binding.name for binding in bindings}, {name for name in types if len(name) > 3}, files
+
+
+def _use_of_siblings(around: Surroundings, parent: Declared | None, path: str) -> tuple[float, set[Declared]]:
+    """How much of a type or file this file uses already, and what is declared next to that."""
+    if path == around.path:
+        return 0, set()
+    siblings = parent.children if parent else around.names.declarations(path).roots
+    used = [
+        at
+        for at, one in enumerate(siblings)
+        if one.symbol.name in around.mentions and one.symbol.kind in FUNCTION_KINDS
+    ]
+    return math.sqrt(len(used) / (len(siblings) + 1)), {one for at in used for one in siblings[max(0, at - 1) : at + 2]}

@@ -1,0 +1,158 @@
+"""Following the cursor through one file, so that the start of the prompt stays the same from key to key.
+
+A server reads only what differs from the last prompt, and on a CPU reading is nearly all of the wait.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from stoker.context.completion.ranking import Ranking
+from stoker.context.completion.slot import Slot, typed_name
+from stoker.context.completion.snippets import Snippet
+from stoker.context.completion.surroundings import Surroundings, line_span
+from stoker.context.completion.tiers import cursor_limit, cursor_tier, stable_tier
+from stoker.prompts import leading_lines, trailing_lines
+from stoker.syntax import Language
+from stoker.workspace.view import ProjectView
+
+_JUMP_LINES = 8
+_WINDOW_FILL = 0.8  # the rest is typed into before the window has to move
+_CONTEXT_SHARE, _SUFFIX_SHARE = 0.5, 0.12
+
+
+class Budget(NamedTuple):
+    """In characters."""
+
+    total: int
+    others: int | None = None
+    """A fixed amount for other files, instead of a share of the total."""
+    file: int | None = None
+    """Likewise for this file."""
+    suffix: int | None = None
+    """The most that may go to the text after the cursor."""
+
+    def scaled(self, factor: float) -> "Budget":
+        total, others, file = (None if size is None else int(size * factor) for size in self[:3])
+        return Budget(total or 0, others, file, self.suffix)
+
+
+@dataclass(frozen=True)
+class Context:
+    ranking: Ranking
+    typed: str
+    """The start of a name, with which `prefix` ends."""
+    stable: list[Snippet]
+    cursor: list[Snippet]
+    prefix: str
+    suffix: str
+
+
+@dataclass
+class _Stable:
+    budget: Budget
+    snippets: list[Snippet]
+    cursor_chars: int
+    prefix_chars: int
+    suffix_chars: int
+    window_start: int
+    sources: dict[str, object]
+    """What each snippet's file was when it was taken."""
+    is_partial: bool
+
+
+class Focus:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self.shrinks = 0
+        """How often the budget had to shrink for this file's prompts to fit the window."""
+        self._surroundings: Surroundings | None = None
+        self._ranking: Ranking | None = None
+        self._cursor: tuple[Ranking, int, list[Snippet]] | None = None
+        self._stable: _Stable | None = None
+
+    def context(self, view: ProjectView, language: Language | None, text: str, offset: int, budget: Budget) -> Context:
+        start, end = line_span(text, offset)
+        typed = typed_name(text[start:offset])
+        earlier = self._surroundings
+        ranking = self._ranking_at(view, language, text, offset, text[start : offset - len(typed)], text[offset:end])
+        stable = self._stable
+        if stable is None or stable.budget != budget or _has_jumped(earlier, ranking) or _is_outdated(stable, view):
+            stable = self._stable = _choose_stable(ranking, text, offset, budget)
+        if not 0 <= offset - stable.window_start <= stable.prefix_chars:
+            stable.window_start = _window_start(text, offset, stable.prefix_chars)
+        if self._cursor is None or self._cursor[:2] != (ranking, stable.cursor_chars):
+            self._cursor = ranking, stable.cursor_chars, cursor_tier(ranking, stable.cursor_chars)
+        suffix = leading_lines(text[offset : offset + stable.suffix_chars + 1], stable.suffix_chars)
+        return Context(ranking, typed, stable.snippets, self._cursor[2], text[stable.window_start : offset], suffix)
+
+    def fresh(self) -> "Focus":
+        """A copy that will choose its stable tier anew, as is done when the user pauses."""
+        copy = Focus(self._path)
+        copy._surroundings, copy._ranking = self._surroundings, self._ranking
+        return copy
+
+    def _ranking_at(
+        self, view: ProjectView, language: Language | None, text: str, offset: int, before: str, after: str
+    ) -> Ranking:
+        around = self._surroundings
+        if around is None or around.language is not language or not around.still_hold(view, text, offset):
+            around = self._surroundings = Surroundings(
+                view, self._path, language, text, offset, around.parsed if around else None
+            )
+        slot = Slot(around, before, after)
+        if self._ranking is None or self._ranking.slot != slot:
+            self._ranking = Ranking(slot)
+        return self._ranking
+
+
+def _has_jumped(earlier: Surroundings | None, ranking: Ranking) -> bool:
+    """Whether the cursor has gone elsewhere, or the text has changed far above it."""
+    now = ranking.slot.surroundings
+    if earlier is None or earlier is now:
+        return earlier is None
+    settled = len(earlier.above) - len(earlier.lines_above(_JUMP_LINES))
+    return abs(now.line - earlier.line) > _JUMP_LINES or not now.above.startswith(earlier.above[:settled])
+
+
+def _is_outdated(stable: _Stable, view: ProjectView) -> bool:
+    """A snippet's file has changed or is now ignored, or the index has been completed since."""
+    has_changed = any(_version(view, path) is not version for path, version in stable.sources.items())
+    return has_changed or (stable.is_partial and view.snapshot.index.is_current)
+
+
+def _version(view: ProjectView, path: str) -> object:
+    return view.open_files.get(path) or view.files.get(path)
+
+
+def _choose_stable(ranking: Ranking, text: str, offset: int, budget: Budget) -> _Stable:
+    """Shares that are not wanted go to the others: first from this file to the context, then back."""
+    around = ranking.slot.surroundings
+    file = budget.file if budget.file is not None else int(budget.total * (1 - _CONTEXT_SHARE))
+    others = budget.others
+    if others is None:
+        room_to_grow = 500
+        others = budget.total - min(file, len(text) + room_to_grow)
+    cursor_chars = cursor_limit(others)
+    prefix_chars, _ = _split_file(file, text, offset, budget)
+    first_line = text.count("\n", 0, _window_start(text, offset, prefix_chars))
+    snippets = stable_tier(ranking, others - cursor_chars, first_line)
+    if budget.file is None:
+        file = max(file, budget.total - cursor_chars - sum(snippet.cost for snippet in snippets))
+    prefix_chars, suffix_chars = _split_file(file, text, offset, budget)
+    sources = {snippet.path: _version(around.view, snippet.path) for snippet in snippets if snippet.path != around.path}
+    start = _window_start(text, offset, prefix_chars)
+    is_partial = not around.view.snapshot.index.is_current
+    return _Stable(budget, snippets, cursor_chars, prefix_chars, suffix_chars, start, sources, is_partial)
+
+
+def _split_file(file: int, text: str, offset: int, budget: Budget) -> tuple[int, int]:
+    """The room for the text before the cursor, and for that after it."""
+    suffix = max(int(file * _SUFFIX_SHARE / (1 - _CONTEXT_SHARE)), int(file - offset / _WINDOW_FILL - 500))
+    suffix = min(suffix, len(text) - offset + 20, file if budget.suffix is None else budget.suffix)
+    return file - suffix, suffix
+
+
+def _window_start(text: str, offset: int, room: int) -> int:
+    if offset <= room:
+        return 0
+    return offset - len(trailing_lines(text[max(0, offset - room) : offset], int(room * _WINDOW_FILL)))

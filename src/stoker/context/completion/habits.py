@@ -1,0 +1,113 @@
+"""How the project calls things: every call site, in arrays, so that all can be compared with the cursor at once."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stoker.context.completion.slot import Slot
+from stoker.workspace.index.tables import Scores, Tables, best
+from stoker.workspace.index.terms import Field, key
+
+Keys = NDArray[np.uint32]
+
+EVIDENCE = ("calls", "same_receiver", "same_lead", "same_previous", "near_previous", "same_next", "same_folder")
+"""What is counted for each name, over its call sites in other files."""
+
+
+class CallTable:
+    """Sorted by name, so that each name's sites are one slice."""
+
+    def __init__(self, tables: Tables) -> None:
+        packed = [facts.calls if alive else b"" for facts, alive in zip(tables.files, tables.alive, strict=True)]
+        rows = np.frombuffer(b"".join(packed), np.uint32).reshape(-1, 5)
+        files = np.repeat(np.arange(len(packed)), [len(calls) // 20 for calls in packed])
+        order = np.argsort(rows[:, 0], kind="stable")
+        self.name, self.receiver, self.lead, self.line = (rows[order, column] for column in range(4))
+        self.file = files[order]
+        self.chunk = tables.first_chunk[self.file] + rows[order, 4]
+        self.previous, self.before_previous, self.next = (np.roll(rows[:, 0], shift)[order] for shift in (1, 2, -1))
+        folders = [facts.path.rpartition("/")[0] for facts in tables.files]
+        self.folders = {folder: number for number, folder in enumerate(dict.fromkeys(folders))}
+        self.folder = np.array([self.folders[folder] for folder in folders], np.int64)[self.file]
+        self.names, self.starts, self.counts = np.unique(self.name, return_index=True, return_counts=True)
+        self.name_number = np.repeat(np.arange(len(self.names)), self.counts)
+        self.is_declared = tables.frequencies(self.names) > 0
+        self.is_member_call = self.receiver != key("")
+
+
+@lru_cache(maxsize=2)
+def call_table(tables: Tables) -> CallTable:
+    return CallTable(tables)
+
+
+class Site(NamedTuple):
+    path: str
+    line: int
+
+
+class Habits:
+    """The evidence for every called name at one slot."""
+
+    def __init__(self, slot: Slot) -> None:
+        around = slot.surroundings
+        self._tables = around.tables
+        table = self._table = call_table(around.tables)
+        *earlier, here = slot.calls
+        previous = [key(call.name, Field.DEFINED) for call in earlier[-3:]] or [0]
+        following = [key(call.name, Field.DEFINED) for call in around.calls_below[:1]] or [0]
+        elsewhere = table.file != around.tables.number_of.get(around.path, -1)
+        matches = [
+            elsewhere & (table.is_member_call == slot.is_member),
+            elsewhere & (table.receiver == key(here.receiver)) & slot.is_member,
+            elsewhere & (table.lead == key(here.lead)) & bool(here.lead),
+            elsewhere & (table.previous == previous[-1]),
+            elsewhere & _among(previous, table.previous, table.before_previous),
+            elsewhere & (table.next == following[0]),
+            elsewhere & (table.folder == table.folders.get(around.path.rpartition("/")[0], -1)),
+        ]
+        size = len(table.names)
+        self._counts = np.stack([np.bincount(table.name_number[match], minlength=size) for match in matches], axis=1)
+        self.totals = self._counts.sum(axis=0)
+        self.declared_totals = self._counts[table.is_declared].sum(axis=0)
+        similarity = around.similarity[table.chunk]
+        # A match counts for more the fewer sites share it.
+        worth = [min(0.6, 1.5 / np.log2(4 + total)) for total in self.totals]
+        self._site_scores = similarity + 0.2 * matches[0] + 0.01 * elsewhere
+        for match, weight in zip(matches[1:6], worth[1:6], strict=True):
+            self._site_scores[match] += weight
+        self._similarity, self._likeness = (self._best_by_name(scores) for scores in (similarity, self._site_scores))
+
+    def likeliest(self, count: int) -> list[int]:
+        """The keys of the project's own names whose sites are most like this slot."""
+        scores = self._likeness + 0.15 * np.log1p(self._counts[:, 1]) + 0.03 * np.log1p(self._counts[:, 0])
+        found: list[int] = self._table.names[best(scores * self._table.is_declared, count)].tolist()
+        return found
+
+    def evidence(self, keys: Keys) -> tuple[NDArray[np.int64], Scores, Scores]:
+        """For each name: the counts, its most similar chunk, and its most fitting site's score."""
+        if not len(self._table.names):
+            return np.zeros((len(keys), len(EVIDENCE)), np.int64), np.zeros(len(keys)), np.zeros(len(keys))
+        at = self._table.names.searchsorted(keys).clip(max=len(self._table.names) - 1)
+        known = self._table.names[at] == keys
+        return self._counts[at] * known[:, None], self._similarity[at] * known, self._likeness[at] * known
+
+    def sites(self, name: str, count: int) -> list[Site]:
+        """Where other files call a name, the most like this slot first."""
+        wanted = np.uint32(key(name, Field.DEFINED))
+        start, end = self._table.name.searchsorted(wanted), self._table.name.searchsorted(wanted, "right")
+        files, lines = self._table.file[start:end], self._table.line[start:end]
+        scores = self._site_scores[start:end]
+        return [Site(self._tables.files[files[at]].path, int(lines[at])) for at in best(scores, count)]
+
+    def _best_by_name(self, scores: Scores) -> Scores:
+        return np.maximum.reduceat(scores, self._table.starts) if len(scores) else scores
+
+
+def _among(keys: list[int], *columns: Keys) -> NDArray[np.bool_]:
+    found = np.zeros(len(columns[0]), bool)
+    for column in columns:
+        for wanted in keys:
+            found |= column == wanted
+    return found

@@ -1,0 +1,68 @@
+"""How likely each name is at a slot: a log-linear model over the features, against "some other name"."""
+
+from functools import cache, cached_property
+from importlib import resources
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from stoker.context.completion.candidates import Candidate, candidates, later_on_the_line
+from stoker.context.completion.features import FEATURES, Matrix, describe
+from stoker.context.completion.habits import Habits
+from stoker.context.completion.slot import Slot
+from stoker.workspace.declarations import Declared
+
+Situation = Literal["member", "plain", "line"]
+"""After a dot; where a name stands by itself; or anywhere in the rest of the line."""
+
+
+class Ranked(NamedTuple):
+    name: str
+    declared: Declared
+    probability: float
+    is_member: bool
+    """Of the slot's receiver."""
+
+
+class Ranking:
+    def __init__(self, slot: Slot) -> None:
+        self.slot = slot
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits(self.slot)
+
+    @cached_property
+    def here(self) -> list[Ranked]:
+        """The names that could come next, the likeliest first."""
+        return self._rank("member" if self.slot.is_member else "plain")
+
+    @cached_property
+    def on_the_line(self) -> list[Ranked]:
+        """The names that the rest of the line may call."""
+        return self._rank("line")
+
+    def described(self, situation: Situation) -> tuple[list[Candidate], Matrix]:
+        found = (later_on_the_line if situation == "line" else candidates)(self.slot, self.habits)
+        return describe(self.slot, self.habits, list(found.values()))
+
+    def _rank(self, situation: Situation) -> list[Ranked]:
+        receiver = self.slot.receiver if situation != "line" else None
+        if not self.slot.surroundings.language or (receiver and receiver.is_foreign):
+            return []
+        found, features = self.described(situation)
+        odds = np.exp((features @ _weights(situation)).clip(-30, 30))
+        probabilities = (odds / (odds.sum() + 1)).tolist()
+        ranked = [
+            Ranked(one.name, one.declared, probability, one.reach in ("member", "guessed_member"))
+            for one, probability in zip(found, probabilities, strict=True)
+        ]
+        return sorted(ranked, key=lambda one: -one.probability)
+
+
+@cache
+def _weights(situation: Situation) -> Matrix:
+    """`benchmarks/fit_ranking.py` writes the table."""
+    header, *rows = map(str.split, resources.files(__package__).joinpath("weights.tsv").read_text("utf-8").splitlines())
+    by_feature = {row[0]: float(row[header.index(situation)]) for row in rows}
+    return np.array([by_feature[feature] for feature in FEATURES])

@@ -1,0 +1,117 @@
+"""Code like that above the cursor, with what followed it there: from the index, open files and recent edits."""
+
+import textwrap
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from stoker.context.completion.snippets import Snippet
+from stoker.context.completion.surroundings import Surroundings
+from stoker.workspace.index import terms
+from stoker.workspace.index.kinds import language_name
+from stoker.workspace.index.tables import best
+from stoker.workspace.view import OpenFile
+
+_CHUNKS = 14
+_WINDOW_LINES, _WINDOW_STEP, _SCANNED_CHARS = 60, 30, 30_000
+_OPEN_FILES = 10
+_LINES_COMPARED = 6
+_SMALLEST_SNIPPET = 120
+_TYPICAL_SNIPPET = 450
+_EDITED_BONUS, _OPEN_BONUS = 1.4, 1.15
+
+
+class _Match(NamedTuple):
+    score: float
+    path: str
+    line: int
+    """The line that best matches the one above the cursor."""
+    reason: str
+
+
+def similar_code(around: Surroundings, typed: str, limit: int) -> list[Snippet]:
+    """`typed` is the cursor's line so far."""
+    query = around.query | {term: 1.5 for word in terms.identifiers(typed) for term in terms.body_keys(word)}
+    worth = dict(zip(query, (around.tables.rarities(list(query)) * list(query.values())).tolist(), strict=True))
+    matches = [*_in_index(around, worth), *_in_open_files(around, worth)]
+    snippets: list[Snippet] = []
+    shown: set[str] = set()
+    size = max(_TYPICAL_SNIPPET, limit // 6)
+    for match in sorted(matches, key=lambda match: -match.score):
+        if limit < _SMALLEST_SNIPPET or not match.score:
+            break
+        room = (limit if limit < 1.5 * size else size) - Snippet(match.path, "", "").cost
+        lines = _excerpt(around.view.lines(match.path), match.line, room)
+        telling = {line.strip() for line in lines if len(line.strip()) > 8}
+        if len(telling - shown) * 2 > len(telling):  # not a copy of what is there already
+            shown |= telling
+            snippets.append(Snippet(match.path, textwrap.dedent("\n".join(lines)), match.reason))
+            limit -= snippets[-1].cost
+    return snippets
+
+
+def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_Match]:
+    tables, view = around.tables, around.view
+    own = around.scope.family or language_name(around.path)
+    found = 0
+    for chunk in best(around.similarity, 4 * _CHUNKS).tolist():
+        facts = tables.file_of(chunk)
+        if facts.path not in view.open_files and (around.names.family(facts.path) or facts.language) == own:
+            score, line = _best_line(view.lines(facts.path), *tables.lines(chunk), worth)
+            yield _Match(score * (0.5 + around.similarity[chunk]), facts.path, line, "similar code")
+            if (found := found + 1) == _CHUNKS:
+                return
+
+
+def _in_open_files(around: Surroundings, worth: dict[int, float]) -> Iterator[_Match]:
+    total = sum(worth.values()) or 1
+    for file in [file for file in around.view.open_files.values() if file.path != around.path][-_OPEN_FILES:]:
+        scored = [(sum(worth[term] for term in keys & worth.keys()), start) for start, keys in _windows(file)]
+        overlap, start = max(scored, default=(0, 0))
+        score, line = _best_line(file.lines, start, start + _WINDOW_LINES, worth)
+        yield _Match(score * _OPEN_BONUS * (1 + overlap / total), file.path, line, "similar code in an open file")
+        if (edited := file.edited_line) is not None:
+            score = _best_line(file.lines, max(0, edited - 3), edited + 4, worth)[0]
+            yield _Match((score + 1) * _EDITED_BONUS * 1.5, file.path, edited, "recently edited")
+
+
+@lru_cache(maxsize=2 * _OPEN_FILES)
+def _windows(file: OpenFile) -> list[tuple[int, set[int]]]:
+    scanned = int(np.searchsorted(np.cumsum([len(line) + 1 for line in file.lines]), _SCANNED_CHARS, "right"))
+    starts = range(0, scanned, _WINDOW_STEP)
+    return [
+        (at, set(terms.count_body_keys("\n".join(file.lines[at : min(scanned, at + _WINDOW_LINES)])))) for at in starts
+    ]
+
+
+def _best_line(lines: list[str], start: int, end: int, worth: dict[int, float]) -> tuple[float, int]:
+    """The line whose last few hold most of the query, a term counting for less the further up it is."""
+    last_seen: dict[int, int] = {}
+    top = (0.0, start)
+    for number, line in enumerate(lines[start:end], start):
+        if hits := [term for word in terms.identifiers(line[:300]) for term in terms.body_keys(word) if term in worth]:
+            last_seen = {term: at for term, at in last_seen.items() if number - at < _LINES_COMPARED}
+            last_seen |= dict.fromkeys(hits, number)
+            score = sum(worth[term] * (1 - 0.06 * (number - at)) for term, at in last_seen.items())
+            top = max(top, (score, number))
+    return top
+
+
+def _excerpt(lines: list[str], middle: int, room: int) -> list[str]:
+    """Lines around one, taking turns above and below: what comes next there is what may come next here."""
+    above, below = lines[max(0, middle - 40) : middle][::-1], lines[middle : middle + 60]
+    kept: dict[bool, list[str]] = {True: [], False: []}
+    indent = min((len(line) - len(line.lstrip()) for line in [*above[:8], *below[:8]] if line.strip()), default=0)
+    while room > 0 and (above or below):
+        is_below = bool(below) and (len(kept[True]) <= len(kept[False]) or not above)
+        line = (below if is_below else above).pop(0).rstrip()
+        cost = len(line) + 1 - (indent if line[:indent].isspace() else -indent * len(kept[True] + kept[False]))
+        if line and cost > room:
+            (below if is_below else above).clear()
+        elif line:
+            kept[is_below].append(line)
+            room -= cost
+            indent = min(indent, len(line) - len(line.lstrip()))
+    return [*reversed(kept[False]), *kept[True]] if kept[True] else []

@@ -1,0 +1,139 @@
+"""The place where a name is about to be typed: what it would be a member of, and what is expected there."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from stoker.context.completion.surroundings import Surroundings
+from stoker.context.types.expressions import Chain, chain_before, ends_in_dot, read_expression
+from stoker.context.types.scope import Scope
+from stoker.context.types.values import Value
+from stoker.context.types.written import read_type
+from stoker.syntax import Language
+from stoker.workspace.index.call_sites import CallSite, call_sites
+
+_STATEMENT_LINES = 6
+_TYPED_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*$", re.ASCII)
+# These narrow a variable to another type than it was declared with.
+_NARROWING = (
+    r"(?:isinstance|hasattr)\(\s*{0}\b|\b{0}\s+(?:instanceof|is)\s|\bin\s+{0}\b|\bis\w+\(\s*{0}\b|\b{0}\.\(type\)"
+)
+
+
+def typed_name(line: str) -> str:
+    """The start of a name that stands just before the cursor."""
+    found = _TYPED_NAME.search(line[-120:])
+    return found[0] if found else ""
+
+
+def blank_literals(code: str, language: Language | None) -> str:
+    """With comments as spaces and strings as quotes, at the same length."""
+
+    def blank(found: re.Match[str]) -> str:
+        is_comment = language and found[0].startswith((language.line_comment, "/*"))
+        return re.sub(r"[^\n]", " " if is_comment else '"', found[0])
+
+    return re.sub(language.literals, blank, code) if language else code
+
+
+@dataclass(frozen=True)
+class Slot:
+    surroundings: Surroundings
+    before: str
+    """From the start of the line up to the name. It may run over several lines, when it is part of a suggestion."""
+    after: str = ""
+
+    @cached_property
+    def code(self) -> str:
+        """The last few lines up to the name, without comments and strings."""
+        above = self.surroundings.lines_above(_STATEMENT_LINES)
+        language = self.surroundings.language
+        return blank_literals(above, language) + blank_literals(self.before + "x", language)[:-1]
+
+    @cached_property
+    def in_literal(self) -> bool:
+        marked = blank_literals(self.before + "x", self.surroundings.language)
+        open_quote = marked.rpartition("\n")[2].replace('""', "").count('"') % 2 and marked.count('"') == 1
+        has_own_quote = re.search(r"""(?<!["\w])['`]""", marked.rpartition("\n")[2])
+        return self.surroundings.starts_in_literal or not marked.endswith("x") or bool(open_quote or has_own_quote)
+
+    @cached_property
+    def is_member(self) -> bool:
+        dot = ends_in_dot(self.code)
+        is_arrow = dot is not None and self.code[dot:].startswith("->")
+        family = self.surroundings.language.family if self.surroundings.language else ""
+        return dot is not None and not (is_arrow and family != "c")  # elsewhere `->` starts a lambda or a return type
+
+    @cached_property
+    def _chain(self) -> tuple[Chain | None, int]:
+        return chain_before(self.code[: ends_in_dot(self.code)]) if self.is_member else (None, len(self.code))
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The line's own scope, unless the line may have declared the variable that the chain starts from."""
+        around, (chain, start) = self.surroundings, self._chain
+        earlier = self.code[len(self.code) - len(self.before) : start]
+        if not (chain and chain.steps and re.search(rf"\b{re.escape(chain.steps[0].name)}\b(?!\.)", earlier)):
+            return around.scope
+        line = around.line + self.before.count("\n")
+        parsed = around.reparsed(f"{around.above}{self.before}x{self.after}{around.below}", line)
+        return around.scope_at(parsed, line, len(self.before.rpartition("\n")[2]))
+
+    @cached_property
+    def receiver(self) -> Value | None:
+        chain = self._chain[0]
+        value = self.scope.evaluate(chain)
+        if value and value.exact and chain and chain.steps and self.scope.family in ("python", "javascript", "go"):
+            name = r"(?:[\w.]+\.)?" + re.escape(chain.steps[-1].name)
+            if re.search(_NARROWING.format(name), self.surroundings.lines_above(60) + self.before):
+                return value._replace(exact=False)
+        return value
+
+    @cached_property
+    def is_closed(self) -> bool:
+        """The name can only be one of the receiver's known members."""
+        is_indexed = self.surroundings.view.snapshot.index.is_current
+        return bool(is_indexed and self.receiver and not self.in_literal and self.scope.is_closed(self.receiver))
+
+    def rules_out(self, name: str) -> bool:
+        return self.is_closed and self.scope.lacks(self.receiver, name)
+
+    @cached_property
+    def calls(self) -> list[CallSite]:
+        """The calls up to here. The last is this one, as it would be with a name."""
+        return [*self.surroundings.calls_above, *call_sites(self.before[-300:] + "x(", self.surroundings.keywords)] or [
+            CallSite("x", "", "", 0)
+        ]
+
+    @cached_property
+    def lead_in(self) -> str:
+        """The code before the whole expression."""
+        return re.sub(r"\b(await|new)\s*$", "", self.code[: self._chain[1]].rstrip()).rstrip()
+
+    @property
+    def starts_statement(self) -> bool:
+        starts_line = "\n" in self.code[len(self.lead_in) :] or not self.lead_in
+        return self.lead_in.endswith((";", "{", "}")) or (starts_line and not self.lead_in.endswith(tuple(",([=&|+?")))
+
+    @property
+    def is_condition(self) -> bool:
+        return bool(re.search(r"(\b(if|while|elif|not|and|or)\s*\(?|&&|\|\||!)\s*$", self.lead_in[-20:]))
+
+    @cached_property
+    def expected_type(self) -> str:
+        """The name of the type that the expression should have, where the statement shows it."""
+        line, function = self.lead_in.rpartition("\n")[2][-200:], self.surroundings.function
+        if line.endswith("return") and function:
+            return type_name(function.symbol.type)
+        if declared := re.search(r"\w\s*:\s*([^=:]+?)\s*=$", line) or re.search(
+            r"(\w[\w.:<>,\[\]*&? ]*?)[\s*&]+\w+\s*=$", line
+        ):
+            return type_name(declared[1].rpartition(" ")[2] if "<" not in declared[1] else declared[1])
+        assigned = re.search(r"([\w.>-]+)\s*=$", line)
+        value = self.scope.evaluate(read_expression(assigned[1]), guess=False) if assigned else None
+        return value.name if value else ""
+
+
+def type_name(written: str) -> str:
+    parsed = read_type(written) if written else None
+    return parsed.path[-1] if parsed else ""

@@ -1,0 +1,155 @@
+"""What is known around the line being typed. It is worked out once, and serves every keystroke on that line."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from stoker.context.types.catalogue import Catalogue
+from stoker.context.types.expressions import read_expression
+from stoker.context.types.scope import Scope
+from stoker.context.types.values import Value
+from stoker.syntax import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError, bindings, outline, parse
+from stoker.syntax.mending import mend
+from stoker.workspace.declarations import Declared
+from stoker.workspace.imports.names import Names
+from stoker.workspace.index import terms
+from stoker.workspace.index.call_sites import CallSite, call_sites
+from stoker.workspace.index.tables import Scores
+from stoker.workspace.view import ProjectView
+
+T = TypeVar("T")
+
+_SIMILAR_LINES = 10
+_CALL_LINES = 25
+_LARGEST_PARSED = 1_000_000
+
+
+class Surroundings:
+    def __init__(
+        self, view: ProjectView, path: str, language: Language | None, text: str, offset: int, earlier: Parsed | None
+    ) -> None:
+        self.view, self.path, self.language = view, path, language
+        start, end = line_span(text, offset)
+        self.above, self.below = text[:start], text[end:]
+        self.line = self.above.count("\n")
+        self.parsed = _parse(text, language, earlier, self.line)
+        self.names = Names(view, path, outline(self.parsed) if self.parsed else Outline(""))
+        self.catalogue = Catalogue(self.names)
+        self.around = self._around(text[start:offset])
+        self.scope = self.scope_at(self.parsed, self.line, offset - start)
+        self.tables = view.snapshot.index.tables()
+        self._remembered: dict[object, Any] = {}
+
+    def remember(self, work: Callable[..., T], *arguments: object) -> T:
+        """`work(surroundings, *arguments)`, done once for this line."""
+        if (work, arguments) not in self._remembered:
+            self._remembered[work, arguments] = work(self, *arguments)
+        result: T = self._remembered[work, arguments]
+        return result
+
+    def still_hold(self, view: ProjectView, text: str, offset: int) -> bool:
+        start, end = line_span(text, offset)
+        others = [[file for path, file in seen.open_files.items() if path != self.path] for seen in (view, self.view)]
+        same_project = view.snapshot is self.view.snapshot and others[0] == others[1]
+        return same_project and text[:start] == self.above and text[end:] == self.below
+
+    def scope_at(self, parsed: Parsed | None, line: int, column: int) -> Scope:
+        return Scope(self.catalogue, self.path, self.around, bindings(parsed, line, column) if parsed else ())
+
+    def reparsed(self, text: str, line: int) -> Parsed | None:
+        return _parse(text, self.language, self.parsed, line)
+
+    def lines_above(self, count: int) -> str:
+        return "\n".join(self.above.rsplit("\n", count + 1)[-count - 1 :])[-200 * count :]
+
+    def lines_below(self, count: int) -> str:
+        return "\n".join(self.below.split("\n", count + 1)[: count + 1])[: 200 * count]
+
+    @cached_property
+    def function(self) -> Declared | None:
+        """The nearest named function around the line."""
+        outward = self.around.outward() if self.around else ()
+        return next((declared for declared in outward if declared.symbol.kind in FUNCTION_KINDS), None)
+
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        return self.language.keywords if self.language else frozenset()
+
+    @cached_property
+    def mentions(self) -> Counter[str]:
+        """How often each identifier stands on the file's other lines."""
+        return Counter(terms.identifiers(self.above + self.below))
+
+    @cached_property
+    def calls_above(self) -> list[CallSite]:
+        return call_sites(self.lines_above(_CALL_LINES), self.keywords)
+
+    @cached_property
+    def calls_below(self) -> list[CallSite]:
+        return call_sites(self.lines_below(6), self.keywords)
+
+    @cached_property
+    def query(self) -> dict[int, float]:
+        """The terms around the line, the nearest weighing most."""
+        weights: dict[int, float] = {}
+        near = [(self.function.symbol.name if self.function else "", 1.0), (self.lines_below(4), 0.5)]
+        near += [(self.lines_above(_SIMILAR_LINES), 0.6), (self.lines_above(3), 1.0)]
+        for text, weight in near:
+            for word in set(terms.identifiers(text)) - self.keywords:
+                *parts, last = terms.body_keys(word) or (0,)
+                for term, share in [*((part, 0.5) for part in parts), (last, 1.0)]:
+                    weights[term] = max(weights.get(term, 0), weight * share)
+        return dict(sorted(weights.items(), key=lambda item: -item[1])[:120])
+
+    @cached_property
+    def similarity(self) -> Scores:
+        """Of each chunk of the other files to the lines around, from 0 to 1."""
+        scores = self.tables.bm25(self.query)
+        if (number := self.tables.number_of.get(self.path)) is not None:
+            scores[self.tables.chunk_file == number] = 0
+        return scores / max(1e-9, float(scores.max(initial=0)))
+
+    @cached_property
+    def nearby_values(self) -> list[tuple[str, Value]]:
+        """The variables, fields and modules that the line may go on to use, the latest mentioned first."""
+        written = re.findall(r"(?<![\w.>])(?:(?:this|self)(?:\.|->))?[A-Za-z_]\w*", self.lines_above(30))
+        unseen = [binding.name for binding in self.scope.bindings]
+        found: dict[object, tuple[str, Value]] = {}
+        for text in list(dict.fromkeys([*reversed(written), *reversed(unseen)]))[:80]:
+            is_own = self.language and text in self.language.self_names
+            if text not in self.keywords or is_own:
+                value = self.scope.evaluate(read_expression(text))
+                if value and not value.is_foreign:
+                    found.setdefault((value.declared, value.module), (text, value))
+        return list(found.values())[:12]
+
+    @cached_property
+    def starts_in_literal(self) -> bool:
+        """Whether the line begins inside a comment or a string that began above."""
+        if not self.parsed:
+            return False
+        node = self.parsed.tree.root_node.descendant_for_point_range((self.line, 0), (self.line, 0))
+        return bool(node and node.start_point.row < self.line and re.search("comment|string", node.type))
+
+    def _around(self, typed: str) -> Declared | None:
+        declarations = self.names.declarations(self.path)
+        if not (self.language and self.language.indent_blocks):
+            return declarations.around(self.line)
+        # A block that ends by indentation does not yet include a blank line at its end.
+        indent = len(typed) - len(typed.lstrip())
+        last = declarations.around(self.line if typed.strip() else self.above.rstrip().count("\n"))
+        return next((outer for outer in (last.outward() if last else ()) if outer.symbol.start_column < indent), None)
+
+
+def line_span(text: str, offset: int) -> tuple[int, int]:
+    end = text.find("\n", offset)
+    return text.rfind("\n", 0, offset) + 1, len(text) if end < 0 else end
+
+
+def _parse(text: str, language: Language | None, earlier: Parsed | None, line: int) -> Parsed | None:
+    try:
+        return mend(parse(text, language, earlier), line) if language and len(text) <= _LARGEST_PARSED else None
+    except TooDeepError:
+        return None

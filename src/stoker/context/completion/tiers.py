@@ -1,0 +1,120 @@
+"""The two tiers of context. The stable one opens the prompt; the cursor's is small and comes late."""
+
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from typing import TypeVar
+
+from stoker.context.completion import related
+from stoker.context.completion.ranking import Ranked, Ranking
+from stoker.context.completion.similar import similar_code
+from stoker.context.completion.snippets import Snippet, outlines, with_members, within
+from stoker.context.completion.surroundings import Surroundings
+from stoker.workspace.declarations import Declared
+from stoker.workspace.imports.names import Module
+
+T = TypeVar("T")
+
+_STRUCTURE_SHARE = 18 / (18 + 32)
+_OWN_OUTLINE_SHARE = 0.3
+_CURSOR_SHARE = 0.4
+_LARGEST_CURSOR_TIER = 1500
+_EXAMPLES = 8
+_LONGEST_EXAMPLE = 110
+_LIKELY_NAMES = 30
+
+
+def cursor_limit(limit: int) -> int:
+    """The part of a budget that is kept for the cursor's tier, used or not, so that the stable one need not move."""
+    return min(int(limit * _CURSOR_SHARE), _LARGEST_CURSOR_TIER)
+
+
+def stable_tier(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:
+    """Structure and imports, then similar code; each best first. What one leaves unused goes to the other."""
+    slot, around = ranking.slot, ranking.slot.surroundings
+    structure = _structure(ranking, int(limit * _STRUCTURE_SHARE), first_visible_line)
+    similar = similar_code(around, slot.before, limit - sum(snippet.cost for snippet in structure))
+    spare = limit - sum(snippet.cost for snippet in similar)
+    if spare > limit * _STRUCTURE_SHARE + 100:
+        structure = _structure(ranking, spare, first_visible_line)
+    return within([*structure, *similar], limit)
+
+
+def cursor_tier(ranking: Ranking, limit: int) -> list[Snippet]:
+    """A small model follows examples and ignores long lists: the best few names as they are really used, best first."""
+    slot, around = ranking.slot, ranking.slot.surroundings
+    if related.in_vue_template(around):
+        state = ((declared, "this component's state") for declared in related.component_state(around))
+        return outlines(_alternate(islice(related.components_used(around, slot.before), 12), state), limit, "cursor")
+    if slot.in_literal:
+        return []
+    likely = ranking.here
+    if not slot.is_member:
+        likely = sorted([*likely, *ranking.on_the_line], key=lambda one: -one.probability)
+    unseen = list({one.name: one for one in reversed(likely) if _is_news(around, one)}.values())[::-1]
+    unseen.sort(key=lambda one: -one.probability)
+    examples = within([_example(ranking, one) for one in unseen[:_EXAMPLES]], limit)
+    members = [(one.declared, "a member of the receiver") for one in likely if one.is_member]
+    members = [member for member in members if member[0].path != around.path]
+    return [*examples, *outlines(members, limit - sum(example.cost for example in examples), "cursor")]
+
+
+def _is_news(around: Surroundings, ranked: Ranked) -> bool:
+    """What stands just above the cursor needs no introduction."""
+    return ranked.declared.path != around.path and ranked.name not in around.remember(_words_in_sight)
+
+
+def _words_in_sight(around: Surroundings) -> set[str]:
+    return {call.name for call in around.calls_above}
+
+
+def _example(ranking: Ranking, ranked: Ranked) -> Snippet:
+    view = ranking.slot.surroundings.view
+    reason = f"{ranked.name} is likely here ({ranked.probability:.0%})"
+    for site in ranking.habits.sites(ranked.name, 4):
+        line = "".join(view.lines(site.path)[site.line : site.line + 1]).strip()
+        is_comment = line.startswith(("//", "/*", "*", "#"))
+        if 0 <= line.find(ranked.name) < _LONGEST_EXAMPLE - len(ranked.name) - 8 and not is_comment:
+            return Snippet(site.path, line[:_LONGEST_EXAMPLE], f"{reason}, and is used so", "cursor")
+    return Snippet(ranked.declared.path, ranked.declared.symbol.signature[: 2 * _LONGEST_EXAMPLE], reason, "cursor")
+
+
+def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:
+    slot, around = ranking.slot, ranking.slot.surroundings
+    found = related.mapper_statements(around, limit * 2 // 3)
+    found += outlines(_own_outline(ranking, first_visible_line), int(limit * _OWN_OUTLINE_SHARE))
+    if related.in_vue_template(around):
+        first: Iterator[tuple[Declared, str]] = related.components_used(around, slot.before)
+    else:
+        likely = (one for one in _alternate(iter(ranking.here), iter(ranking.on_the_line)) if _is_news(around, one))
+        first = ((one.declared, "fits the code nearby") for one in islice(likely, _LIKELY_NAMES))
+    wanted = chain(related.mapper_types(around), first, related.twin(around), _imported(around))
+    return [*outlines(wanted, limit - sum(snippet.cost for snippet in found)), *found]
+
+
+def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[Declared, str]]:
+    """This file's declarations that the text around the cursor does not show, the likeliest first."""
+    around = ranking.slot.surroundings
+    if around.language is None or around.language.name == "vue":
+        return
+    likely = [one.declared for one in [*ranking.here[:8], *ranking.on_the_line[:8]] if one.declared.path == around.path]
+    roots = around.names.declarations(around.path).roots
+    rest = [member for root in roots for member in with_members(root, private=True)]
+    for declared in [*likely, *sorted(rest, key=lambda one: abs(one.symbol.name_line - around.line))]:
+        if declared.symbol.implied or not first_visible_line <= declared.symbol.name_line <= around.line:
+            yield declared, "this file's outline"
+
+
+def _imported(around: Surroundings) -> Iterator[tuple[Declared, str]]:
+    names, path = around.names, around.path
+    for statement in names.outline(path).imports:
+        meanings = [names.look_up(path, local) for _, local in statement.names] or [
+            names.module(path, statement.module)
+        ]
+        for meaning in filter(None, meanings):
+            for declared in names.exports(meaning) if isinstance(meaning, Module) else [meaning]:
+                if declared.path != path and declared.symbol.visibility != "private":
+                    yield from ((member, "imported") for member in with_members(declared))
+
+
+def _alternate(first: Iterator[T], second: Iterator[T]) -> Iterator[T]:
+    return (item for pair in zip_longest(first, second) for item in pair if item is not None)

@@ -1,0 +1,49 @@
+"""Recording, on this machine only, what became of suggestions."""
+
+import asyncio
+import time
+
+from stoker.base.command import Nothing, command
+from stoker.base.events import Shape
+from stoker.services.call import Call
+from stoker.services.completion.typist import Typist
+from stoker.storage.usage import Outcome, record_outcome
+
+
+class OutcomeParams(Shape):
+    suggestion_id: str
+    characters: int | None = None
+    """How much was accepted, if not all."""
+
+
+@command("LOG:DISPLAY")
+async def display(call: Call, params: OutcomeParams) -> Nothing:
+    """Record that a suggestion was shown."""
+    return await _record(call, params, "shown")
+
+
+@command("LOG:ACCEPT")
+async def accept(call: Call, params: OutcomeParams) -> Nothing:
+    """Record that a suggestion was accepted, and start on the one that would follow it."""
+    if params.characters is None and (
+        prefetch := call.workspace.kept(Typist).next_step.pop(params.suggestion_id, None)
+    ):
+        prefetch()
+    return await _record(call, params, "accepted")
+
+
+@command("LOG:REJECT")
+async def reject(call: Call, params: OutcomeParams) -> Nothing:
+    """Record that a suggestion was turned down."""
+    return await _record(call, params, "rejected")
+
+
+async def _record(call: Call, params: OutcomeParams, what: str) -> Nothing:
+    # One that the engine has forgotten, as after a restart, still counts.
+    known = next((one for one in call.workspace.kept(Typist).offered if one.id == params.suggestion_id), None)
+    characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
+    language, model = (known.language, known.model) if known else ("", "")
+    outcome = Outcome(int(time.time() * 1000), params.suggestion_id[:64], what, language, model, characters)
+    if problem := await asyncio.to_thread(record_outcome, call.configuration.folders.data, outcome):
+        call.notify(problem)
+    return Nothing()

@@ -1,0 +1,87 @@
+"""Laying a completion's context out for a model, and sizing it."""
+
+from stoker.base.settings import Settings
+from stoker.context.completion.focus import Budget, Context
+from stoker.models.fim import FORMATS, Excerpt
+from stoker.models.messages import Abilities, Continuation
+from stoker.prompts import Part, Texts, quote
+from stoker.services.prompting import PartReport, Task
+from stoker.services.quoted import fence_label
+
+CHARS_PER_TOKEN = 3
+SERVER_TOKENS = 3000
+MOST_REPLY_TOKENS = 256
+
+_READING_SECONDS = 5  # paid after a jump; a keystroke reads only what changed
+_FEWEST_TOKENS = 500
+_SLOW_SUFFIX_SECONDS = 0.3
+_MARKUP_TOKENS, _CHAT_MARKUP_TOKENS = 24, 400
+_COMMENTS = {"xml": "<!--", "html": "<!--", "sql": "--", "css": "/*"}
+
+LAYOUT = dict(place="before", order="reversed")
+
+
+def budget_for(abilities: Abilities, settings: Settings, others: int | None, file: int | None) -> Budget:
+    speed = abilities.prefill_speed
+    readable = min(SERVER_TOKENS, max(_FEWEST_TOKENS, int(speed * _READING_SECONDS))) if speed else SERVER_TOKENS
+    tokens = min(settings.completion.prompt_tokens or readable, room_in(abilities))
+    # Most formats put the suffix after the typed text, so it is read again at every key.
+    suffix = int(speed * _SLOW_SUFFIX_SECONDS * CHARS_PER_TOKEN) if speed else None
+    if abilities.fim_format != "chat" and not FORMATS[abilities.fim_format].takes_suffix:
+        suffix = 0
+    return Budget(tokens * CHARS_PER_TOKEN, others, file, suffix)
+
+
+def tokens_of(context: Context, abilities: Abilities) -> int:
+    snippets = (f"{snippet.label}\n{snippet.text}" for snippet in (*context.stable, *context.cursor))
+    markup = _CHAT_MARKUP_TOKENS if abilities.fim_format == "chat" else _MARKUP_TOKENS
+    return markup + sum(abilities.count(text) + 4 for text in (*snippets, context.prefix, context.suffix))
+
+
+def room_in(abilities: Abilities) -> int:
+    """The most tokens that a prompt may have."""
+    return abilities.window - min(MOST_REPLY_TOKENS, abilities.window // 4)
+
+
+def continuation(context: Context, fim_format: str, unsent: int, max_tokens: int) -> Continuation:
+    """`unsent` characters are left off the end of the prefix, for the model to write again."""
+    around = context.ranking.slot.surroundings
+    comment = around.language.line_comment if around.language else _COMMENTS.get(fence_label(around.path), "#")
+    excerpts = [Excerpt(snippet.label, snippet.text) for snippet in context.stable]
+    prefix = context.prefix[: len(context.prefix) - unsent]
+    if context.cursor:
+        hints = "\n".join(snippet.text for snippet in reversed(context.cursor))  # the best nearest to the cursor
+        if LAYOUT["place"] == "before":
+            excerpts.append(Excerpt("usage", hints))
+        else:
+            above, newline, line = prefix.rpartition("\n")
+            whole = context.prefix.rpartition("\n")[2]
+            indent = whole[: len(whole) - len(whole.lstrip())]
+            block = "".join(f"{indent}{comment} {hint}\n" for hint in hints.split("\n"))
+            prefix = above + newline + block + line
+    return FORMATS[fim_format].render(
+        excerpts, around.path, prefix, context.suffix, comment=comment, max_tokens=max_tokens
+    )
+
+
+def chat_task(context: Context, texts: Texts, max_tokens: int) -> Task:
+    """The same parts for a model that takes only chat, with the text before the cursor last."""
+    path = context.ranking.slot.surroundings.path
+    label = fence_label(path)
+    parts = [Part(one.path, quote(one.text, one.label, fence_label(one.path))) for one in context.stable]
+    if context.cursor:
+        parts.append(Part("usage", quote("\n".join(one.text for one in reversed(context.cursor)), language=label), 1))
+    after = quote(context.suffix, language=label) if context.suffix.strip() else ""
+    values = {"before": quote(context.prefix + "\n", path, label), "after": after}
+    return Task(texts, "", "complete", values, {"context": parts}, max_tokens, temperature=0)
+
+
+def part_reports(context: Context, abilities: Abilities) -> list[PartReport]:
+    """In the order of the prompt."""
+    count = abilities.count
+    snippets = [*context.stable, *reversed(context.cursor)]
+    return [
+        *(PartReport(name=one.path, tokens=count(one.text), reason=f"{one.tier}: {one.reason}") for one in snippets),
+        PartReport(name="before the cursor", tokens=count(context.prefix)),
+        PartReport(name="after the cursor", tokens=count(context.suffix)),
+    ]

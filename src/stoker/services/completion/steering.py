@@ -1,0 +1,93 @@
+"""Choosing the next name with both the ranking and the model's own probabilities.
+
+It is a best-first search over the model's tokens, in which a token that leads to a likely name counts for more. Where
+the receiver's members are all known, no other token counts at all. Each step costs what writing one token would.
+"""
+
+import heapq
+import json
+import math
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NamedTuple
+
+Expand = Callable[[str], Awaitable[Mapping[str, float]]]
+"""Given the text chosen so far, the log probabilities of the model's likeliest next tokens."""
+
+STEERING = dict(strength=1.0, gain=300.0, steps=8)
+
+_NAME = re.compile(r"[\w$]*")
+_UNLISTED = -12.0  # the log probability of a token that the model did not list
+
+
+class Choice(NamedTuple):
+    text: str
+    is_whole_name: bool
+
+
+class _Node(NamedTuple):
+    cost: float
+    text: str
+    log_probability: float
+    state: str  # "open", "name" when it has ended as a known name, or "free" when it can be none
+
+
+async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float], *, closed: bool) -> Choice:
+    """The start of the suggestion, including `gap` (a space that the first token takes along) and `typed`."""
+    forced = gap + typed
+    names = {gap + name: chance for name, chance in names.items() if name.startswith(typed)}
+    if not names:
+        return Choice(forced, False)
+    frontier = [_Node(0, "", 0, "open")]
+    for _ in range(STEERING["steps"]):
+        node = frontier[0]
+        left = [name for name in names if name.startswith(node.text)]
+        if node.state != "open" or (closed and len(left) == 1):
+            break
+        heapq.heappop(frontier)
+        tokens = await expand(node.text)
+        if not tokens:
+            return Choice(forced, False)
+        for child in _children(node, tokens, names, forced, closed):
+            heapq.heappush(frontier, child)
+    node = frontier[0]
+    if node.state == "free":
+        return Choice(node.text, False)
+    if node.state == "name":
+        return Choice(node.text, True)
+    if closed:
+        return Choice(max((name for name in names if name.startswith(node.text)), key=names.__getitem__), True)
+    return Choice(max(node.text, forced, key=len), False)
+
+
+def _children(
+    node: _Node, tokens: Mapping[str, float], names: Mapping[str, float], forced: str, closed: bool
+) -> list[_Node]:
+    def child(text: str, log_probability: float, state: str, chance: float) -> _Node:
+        total = node.log_probability + log_probability
+        return _Node(-total - STEERING["strength"] * math.log1p(STEERING["gain"] * chance), text, total, state)
+
+    children, endings = [], dict[str, float]()
+    for token, log_probability in tokens.items():
+        text = node.text + token
+        if not token or not (text.startswith(forced) or forced.startswith(text)):
+            continue
+        start = len(text) - len(text.lstrip(" "))
+        word = text[: _NAME.match(text, start).end()]  # type: ignore[union-attr]
+        if word != text and word in names:
+            endings[word] = endings.get(word, 0) + math.exp(log_probability)
+        elif text.strip() and (chances := [chance for name, chance in names.items() if name.startswith(text)]):
+            children.append(child(text, log_probability, "open", max(chances)))
+        elif not closed and text.startswith(forced):
+            children.append(child(text, log_probability, "free", 0))
+    children += [child(word, math.log(mass + 1e-12), "name", names[word]) for word, mass in endings.items()]
+    # The model may not list the way to the best name at all.
+    likeliest = max((name for name in names if name.startswith(node.text)), key=names.__getitem__)
+    return [*children, child(likeliest, _UNLISTED, "name", names[likeliest])]
+
+
+def grammar_for(choice: Choice, chosen_is_sent: bool) -> str:
+    """GBNF for what follows a choice: after a whole name, no more of a name; else the choice itself, if it is unsent."""
+    if not chosen_is_sent:
+        return f"root ::= {json.dumps(choice.text)} [^\\x00]*" if choice.text else ""
+    return "root ::= [^a-zA-Z0-9_] [^\\x00]*" if choice.is_whole_name else ""

@@ -1,0 +1,1 @@
+"""What users keep: SQLite files that every later version must open."""
