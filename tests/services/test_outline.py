@@ -50,3 +50,11 @@ def test_what_has_no_outline_says_why(stoker, project):
     project.save("deep.py", "".join(f"{' ' * depth}if x:\n" for depth in range(600)))
     assert "is in no language that has an outline" in stoker("outline", "a.txt").complaint
     assert "levels deep" in stoker("outline", "deep.py").complaint
+    project.save("empty.py", "")
+    assert "No declarations were found in empty.py" in stoker("outline", "empty.py").err
+
+
+def test_an_implied_component_ends_with_its_file(stoker, project):
+    for ending in ("", "\n"):
+        project.save("A.vue", f"<script setup>\nconst a = 1\n</script>{ending}")
+        assert stoker("outline", "A.vue").out.split()[0] == "1-3"

@@ -130,3 +130,41 @@ def test_a_failing_embedding_model_is_reported_and_keywords_still_work(connect, 
     found = rpc.call("RAG:SEARCH", {"query": "退款"})
     assert (found["hits"][0]["path"], "by keyword only" in found["notices"][0]) == ("src/RefundService.java", True)
     assert stoker("index").status == 1
+
+
+def test_filters_as_people_type_them(connect, project):
+    project.write(SHOP).save("lib/deep/order.h", "class Order {};\n")
+    rpc = connect()
+    for path in ("lib/deep/", "lib\\deep", "./lib/*/order.h", "**/lib/*.h", "lib/deep/**/*.h", "deep/*.h", "lib/d?ep"):
+        assert paths(rpc, "order", paths=[path]) == ["lib/deep/order.h"], path
+    assert paths(rpc, "order", paths=["./deep/*.h"]) == paths(rpc, "order", paths=["li"]) == []
+    assert sorted(paths(rpc, "order", languages=["h, XML"])) == ["lib/deep/order.h", "mapper/OrderMapper.xml"]
+    assert paths(rpc, "refund", languages=["java"], paths=["test", "lib"]) == ["test/RefundServiceTest.java"]
+
+
+def test_a_filter_that_fits_no_file_is_named(stoker, project):
+    assert "Nothing was found" in stoker("search", "order", "--lang", "java").err
+    project.write(SHOP)
+    assert "No indexed file is in pyton. Did you mean python?" in stoker("search", "order", "--lang", "pyton").err
+    assert "No indexed file matches scr." in stoker("search", "order", "--path", "scr").err
+    assert "No page starts after hit 1,000" in stoker("search", "order", "--page", "500").complaint
+
+
+@pytest.mark.parametrize("embedder", ["", "embedder"])
+def test_pages_neither_repeat_a_hit_nor_lose_one(connect, project, model, embedder):
+    for number in range(70):  # the tests have the most evidence, and yet belong last
+        project.save(f"{'tests' if number < 40 else 'src'}/f{number}.py", "refund()\n" * (3 if number < 40 else 1))
+    model.pages["/v1/embeddings"] = lambda body: {"data": [{"embedding": [1.0, len(text)]} for text in body["input"]]}
+    rpc = connect(STOKER_EMBEDDING_MODEL=embedder)
+    rpc.call("RAG:INDEX")
+    paged = [path for offset in range(0, 70, 7) for path in paths(rpc, "refund", limit=7, offset=offset)]
+    assert (paged, len(set(paged))) == (paths(rpc, "refund", limit=100), 70)
+
+
+def test_other_spellings_of_the_same_text_hit(connect, project):
+    project.save("messages.properties", "title=Shop\nmessage=\\u9000\\u6B3E \\ud83d\\ude00\\u000a\n")
+    project.save("a.py", "def parse_header(): ...  # cafe\u0301\n")
+    rpc = connect()
+    [hit] = rpc.call("RAG:SEARCH", {"query": "退款"})["hits"]
+    assert (hit["path"], hit["bestLine"]) == ("messages.properties", 2)
+    assert paths(rpc, "ｈｅａｄｅｒ") == paths(rpc, "caf\u00e9") == ["a.py"]

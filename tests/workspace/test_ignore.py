@@ -64,3 +64,42 @@ def test_a_folder_of_a_repository_obeys_the_rules_above_it(project):
     project.save(".gitignore", "*.log\nvendor/\n")
     assert seen(project.root / "app") == ["a.py"]
     assert seen(project.root / "vendor/lib") == ["a.log"]
+
+
+def test_copies_of_secrets_and_installed_packages_are_left_alone(project):
+    kept = [".env-example", ".environment", "env.py", "notes.bak"]
+    copies = [".env~", "#.env#", ".env-local", ".env_prod", "prod.env.bak", "a.key.old", "terraform.tfstate.backup"]
+    for name in (*kept, *copies, "_netrc", ".my.cnf", "a.p8", "venv/lib/site-packages/a.py"):
+        project.save(name, "")
+    assert seen(project.root) == kept
+
+
+@pytest.mark.parametrize(
+    "line", ["./src/café.py", "src\\café.py", ".\\src\\*.py", "  src/café.py", "src/  # private", "cafe\u0301.py"]
+)
+def test_a_slip_in_stokerignore_still_protects(project, line):
+    for name in ("src/cafe\u0301.py", "a.py"):
+        project.save(name, "")
+    project.save(".stokerignore", f"{line}\n  # a.py\n")
+    assert seen(project.root) == [".stokerignore", "a.py"]
+
+
+@pytest.mark.parametrize("first", ["a.py\n", "a.py\r\n", "#" * 500 + "\na.py\n"])
+def test_a_line_appended_by_powershell_costs_no_rule(project, first):
+    for name in ("a.py", "b.py", "c.py"):
+        project.save(name, "")
+    project.save(".gitignore", first.encode() + "b.py\r\n".encode("utf-16-le"))
+    assert seen(project.root) == [".gitignore", "c.py"]
+
+
+def test_nothing_is_read_past_an_unreadable_stokerignore(stoker, project):
+    project.save("a.py", "canary = 1\n")
+    project.save(".stokerignore", b"a.py\n" + b"\1\2" * 50)
+    for command in (("search", "canary"), ("ask", "?", "a.py", "--dry-run")):
+        assert "cannot tell which files to leave alone" in stoker(*command).complaint
+
+
+def test_a_chinese_pattern_holds_in_any_locale(project):
+    project.save(".gitignore", "机密/\n")
+    as_an_ascii_locale_lists_it = "机密".encode().decode("ascii", "surrogateescape")
+    assert IgnorePolicy(project.root).reason(project.root / as_an_ascii_locale_lists_it / "a.py") == ".gitignore"

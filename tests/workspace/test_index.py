@@ -194,3 +194,15 @@ LINES = ["def f():", "class A:", "    x = " + "1" * 400, "", "# Title", "}", "�
 def test_chunks_cover_every_line_once(lines, path):
     facts = analyse(path, (), "\n".join(lines)).facts
     assert [line for start, end in facts.chunk_lines() for line in range(start, end)] == list(range(facts.lines))
+
+
+def test_no_file_is_dropped_unnamed_for_its_name(stoker, project):
+    for name in ("订单\u3000说明/a.md", "no\u00a0break.py", "tab\there/a.py"):
+        project.save(name, "canary = 1\n")
+    project.save("deploy", "-----BEGIN OPENSSH PRIVATE KEY-----\ncanary\n")
+    assert stoker("index", "--json").json["skipped"] == [
+        {"path": "deploy", "reason": "a private key"},
+        {"path": "tab\ufffdhere/a.py", "reason": "its name is not text"},
+    ]
+    hits = stoker("search", "canary", "--json").json["hits"]
+    assert [hit["path"] for hit in hits] == ["no\u00a0break.py", "订单\u3000说明/a.md"]

@@ -21,6 +21,8 @@ class Collector:
         self._call_at: dict[int, ToolCall] = {}
         self.finish: Finish | None = None
         self.usage: Usage | None = None
+        self.usage_so_far: Usage | None = None
+        """What the server said of the prompt at the start, which serves if the stream is closed early."""
         self.prefill_speed: float | None = None
         self.alternatives: dict[str, float] = {}
         self.retracted = False

@@ -84,5 +84,6 @@ class Model:
         if collector.usage is not None:
             return reply
         count = self.abilities.count
-        written = count(reply.reasoning + reply.text)
-        return replace(reply, usage=Usage(prompt_tokens=count(prompt), completion_tokens=written, estimated=True))
+        usage = collector.usage_so_far or Usage(prompt_tokens=count(prompt))
+        usage.completion_tokens, usage.estimated = count(reply.reasoning + reply.text), True
+        return replace(reply, usage=usage)

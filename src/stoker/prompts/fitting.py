@@ -23,6 +23,8 @@ class Part(NamedTuple):
     """A shorter form, preferred to dropping this or any other part."""
     cut: Callable[[int, Measure], str] | None = None
     """Gives as much of the text as fits a limit, or nothing."""
+    reason: str = ""
+    """Why it is there, for whoever inspects the prompt."""
 
 
 class Fitted(NamedTuple):

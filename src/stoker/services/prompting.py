@@ -149,7 +149,7 @@ def _build(task: Task, model: Model, budget: int, room: int) -> Prompt:
     for (slot, part), text in zip(placed, fitted.texts, strict=True):
         kept[slot] += [text] if text else []
         state = "whole" if text == part.text else "shortened" if text else "dropped"
-        reports.append(PartReport(name=part.name, tokens=count(text), state=state))
+        reports.append(PartReport(name=part.name, tokens=count(text), state=state, reason=part.reason))
     sent = messages({slot: fitted.separator.join(texts) for slot, texts in kept.items()})
     return Prompt(sent, reports, size(sent))
 

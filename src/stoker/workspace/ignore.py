@@ -1,7 +1,9 @@
 """The one policy on which files Stoker leaves alone: .gitignore, .stokerignore and built-in patterns."""
 
+import codecs
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -10,8 +12,8 @@ from typing import NamedTuple
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from stoker.base.errors import StokerError
-from stoker.base.textfile import read_text
+from stoker.base.errors import Forbidden, StokerError
+from stoker.base.textfile import BinaryFile, decode, read_text
 
 IGNORE_FILES = (".gitignore", ".stokerignore")
 """Within a folder, the later file wins."""
@@ -20,14 +22,18 @@ SECRETS = "the built-in list of secret files"
 
 # No ignore file lifts these: it comes with a clone, and the secrets are the user's.
 _SECRET_NAME = re.compile(
-    r"""\.env(\.(?!(example|sample|template|dist)$).*)? | .*\.(env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)
-      | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.(py|go|java|c|h|js|ts|rs)$).* | credentials(\.json)?
-      | \.(envrc|netrc|npmrc|pypirc|pgpass|htpasswd|git-credentials|ssh|aws|gnupg)""",
+    r"""\#? ( \.env([._-](?!(example|sample|template|dist)$).*)?
+            | .*\.(env|pem|key|p8|p12|pfx|jks|keystore|ppk|kdbx|tfstate)
+            | id_(rsa|dsa|ecdsa|ed25519)(?!.*\.(py|go|java|c|h|js|ts|rs)$).* | credentials(\.json)? | _netrc
+            | \.(envrc|netrc|npmrc|pypirc|pgpass|my\.cnf|dockercfg|htpasswd|git-credentials|ssh|aws|gnupg) )
+        ( [~\#] | \.(bak|backup|old|orig|save) )?  # a backup holds the same secret
+    """,
     re.IGNORECASE | re.VERBOSE,
 )
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TOOL_FOLDERS = (
     *(".git", ".hg/", ".svn/", ".idea/", ".gradle/", ".stoker/", "node_modules/", "__pycache__/"),
-    *(".venv/", ".tox/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/"),
+    *(".venv/", ".tox/", ".mypy_cache/", ".pytest_cache/", ".ruff_cache/", "site-packages/"),
 )
 
 
@@ -119,7 +125,7 @@ class IgnorePolicy:
 
 def _ignored_by(layers: list[_Layer], path: str) -> str | None:
     for rules, folder in reversed(layers):
-        verdict = rules.verdict(path[len(folder) :])
+        verdict = rules.verdict(_spelled(path[len(folder) :]))
         if verdict is not None:
             return rules.source if verdict else None
     return None
@@ -130,11 +136,42 @@ def _layers_in(folder: Path, names: Iterable[str]) -> list[_Layer]:
     return [_Layer(rules, _as_folder(folder)) for name in present for rules in _read_rules(folder / name)]
 
 
+def _spelled(path: str) -> str:
+    """As a pattern would have it, whatever the locale, and though macOS stores an accent apart from its letter."""
+    if path.isascii():
+        return path
+    return unicodedata.normalize("NFC", path.encode("utf-8", "surrogateescape").decode("utf-8", "replace"))
+
+
 def _read_rules(file: Path) -> list[_Rules]:
+    is_ours = file.name.lower() == ".stokerignore"
     try:
-        return [_compile(file.name, tuple(read_text(file).text.split("\n")))]
-    except StokerError:
+        lines = unicodedata.normalize("NFC", _text_of(file)).split("\n")
+    except StokerError as error:
+        if is_ours and os.path.isfile(file):  # noqa: PTH113
+            raise Forbidden(f"Stoker cannot tell which files to leave alone. {error}") from None
         return []
+    return [_compile(file.name, tuple(_with_likely_meanings(lines) if is_ours else lines))]
+
+
+def _text_of(file: Path) -> str:
+    try:
+        read = read_text(file)
+        if not read.encoding.startswith("utf-16") or b"\0" in (start := file.read_bytes()[:2]) or start in _MARKS:
+            return read.text
+    except BinaryFile:
+        pass
+    # PowerShell's `>>` appends UTF-16 to a file that is not.
+    return decode(file.read_bytes().replace(b"\0", b""), str(file)).text
+
+
+def _with_likely_meanings(lines: list[str]) -> Iterator[str]:
+    """To git, `./a`, `a\\b` and `a  # why` match nothing. Here that slip would send a private file to a model."""
+    for line in lines:
+        yield line
+        meant = re.sub(r"^\./", "/", re.sub(r"\s+#.*", "", line).strip().replace("\\", "/"))
+        if meant != line and not line.lstrip().startswith(("!", "#", "\\#", "\\!")):
+            yield meant
 
 
 @lru_cache(maxsize=512)

@@ -67,7 +67,7 @@ class Focus:
         """How often the budget had to shrink for this file's prompts to fit the window."""
         self._surroundings: Surroundings | None = None
         self._ranking: Ranking | None = None
-        self._cursor: tuple[Ranking, int, list[Snippet]] | None = None
+        self._cursor: tuple[Ranking, _Stable, list[Snippet]] | None = None
         self._stable: _Stable | None = None
 
     def context(self, view: ProjectView, language: Language | None, text: str, offset: int, budget: Budget) -> Context:
@@ -80,8 +80,8 @@ class Focus:
             stable = self._stable = _choose_stable(ranking, text, offset, budget)
         if not 0 <= offset - stable.window_start <= stable.prefix_chars:
             stable.window_start = _window_start(text, offset, stable.prefix_chars)
-        if self._cursor is None or self._cursor[:2] != (ranking, stable.cursor_chars):
-            self._cursor = ranking, stable.cursor_chars, cursor_tier(ranking, stable.cursor_chars)
+        if self._cursor is None or self._cursor[0] is not ranking or self._cursor[1] is not stable:
+            self._cursor = ranking, stable, cursor_tier(ranking, stable.cursor_chars, stable.snippets)
         suffix = leading_lines(text[offset : offset + stable.suffix_chars + 1], stable.suffix_chars)
         return Context(ranking, typed, stable.snippets, self._cursor[2], text[stable.window_start : offset], suffix)
 

@@ -92,6 +92,8 @@ def _line(declared: Declared, is_python: bool) -> str:
     signature = _clipped(declared.symbol.signature)
     if is_python:
         return f"{signature}: ..." if signature.startswith(("def ", "async def ", "class ")) else signature
+    if declared.is_type and declared.symbol.kind != "type":
+        return f"{signature} {{}}"
     has_semicolons = not declared.path.lower().endswith(".go") and declared.symbol.kind != "macro"
     return signature + ";" * has_semicolons
 

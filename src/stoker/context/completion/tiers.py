@@ -5,6 +5,7 @@ from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
 from stoker.context.completion import related
+from stoker.context.completion.examples import bare_call, example
 from stoker.context.completion.ranking import Ranked, Ranking
 from stoker.context.completion.similar import similar_code
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
@@ -18,8 +19,8 @@ _STRUCTURE_SHARE = 18 / (18 + 32)
 _OWN_OUTLINE_SHARE = 0.3
 _CURSOR_SHARE = 0.4
 _LARGEST_CURSOR_TIER = 1500
-_EXAMPLES = 8
-_LONGEST_EXAMPLE = 110
+_EXAMPLES, _EXAMPLES_WITHOUT_RECEIVER = 8, 4
+_BARE_CALLS = 26
 _LIKELY_NAMES = 30
 
 
@@ -39,7 +40,7 @@ def stable_tier(ranking: Ranking, limit: int, first_visible_line: int) -> list[S
     return within([*structure, *similar], limit)
 
 
-def cursor_tier(ranking: Ranking, limit: int) -> list[Snippet]:
+def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Snippet]:
     """A small model follows examples and ignores long lists: the best few names as they are really used, best first."""
     slot, around = ranking.slot, ranking.slot.surroundings
     if related.in_vue_template(around):
@@ -50,9 +51,14 @@ def cursor_tier(ranking: Ranking, limit: int) -> list[Snippet]:
     likely = ranking.here
     if not slot.is_member:
         likely = sorted([*likely, *ranking.on_the_line], key=lambda one: -one.probability)
-    unseen = list({one.name: one for one in reversed(likely) if _is_news(around, one)}.values())[::-1]
-    unseen.sort(key=lambda one: -one.probability)
-    examples = within([_example(ranking, one) for one in unseen[:_EXAMPLES]], limit)
+    unseen: dict[str, Ranked] = {}
+    for one in likely:
+        if _is_news(around, one):
+            unseen.setdefault(one.name, one)
+    best = list(unseen.values())[: _EXAMPLES if slot.is_member else _EXAMPLES_WITHOUT_RECEIVER]
+    examples = within([example(ranking, one) for one in best], limit)
+    if not slot.is_member:  # the line may go anywhere, so more names are worth a few characters each
+        return within([*examples, *_more_calls(ranking, [*examples, *stable])], limit)
     members = [(one.declared, "a member of the receiver") for one in likely if one.is_member]
     members = [member for member in members if member[0].path != around.path]
     return [*examples, *outlines(members, limit - sum(example.cost for example in examples), "cursor")]
@@ -67,15 +73,10 @@ def _words_in_sight(around: Surroundings) -> set[str]:
     return {call.name for call in around.calls_above}
 
 
-def _example(ranking: Ranking, ranked: Ranked) -> Snippet:
-    view = ranking.slot.surroundings.view
-    reason = f"{ranked.name} is likely here ({ranked.probability:.0%})"
-    for site in ranking.habits.sites(ranked.name, 4):
-        line = "".join(view.lines(site.path)[site.line : site.line + 1]).strip()
-        is_comment = line.startswith(("//", "/*", "*", "#"))
-        if 0 <= line.find(ranked.name) < _LONGEST_EXAMPLE - len(ranked.name) - 8 and not is_comment:
-            return Snippet(site.path, line[:_LONGEST_EXAMPLE], f"{reason}, and is used so", "cursor")
-    return Snippet(ranked.declared.path, ranked.declared.symbol.signature[: 2 * _LONGEST_EXAMPLE], reason, "cursor")
+def _more_calls(ranking: Ranking, shown: list[Snippet]) -> Iterator[Snippet]:
+    around, text = ranking.slot.surroundings, "\n".join(snippet.text for snippet in shown)
+    unshown = (one for one in ranking.on_the_line if _is_news(around, one) and f"{one.name}(" not in text)
+    return filter(None, (bare_call(ranking, one) for one in islice(unshown, _BARE_CALLS)))
 
 
 def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:

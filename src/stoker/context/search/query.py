@@ -1,6 +1,7 @@
 """Reading a query: its concepts, the names in it, and whether it is prose, a symbol or code."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -57,7 +58,7 @@ class Query:
 
 
 def read_query(text: str) -> Query:
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip()  # a Chinese keyboard types full-width letters and brackets
     identifiers = terms.identifiers(text)[:200]
     kind: Literal["prose", "symbol", "code"] = "prose"
     if re.fullmatch(r"[A-Za-z_$][\w$]*((\.|::|#|->)[\w$]+)*(\(\))?", text, re.ASCII):
@@ -92,7 +93,7 @@ def _join(concepts: dict[str, Concept], first: str, second: str) -> None:
 
 def best_line(query: Query, lines: list[str]) -> int:
     """Which line holds most of the query; the first of equals."""
-    text = "\n".join(lines).lower()
+    text = "\n".join(terms.unescaped(line).replace("\n", " ") if "\\u" in line else line for line in lines).lower()
     needles = [*(name.lower() for name in query.names), *(next(reversed(concept)) for concept in query.concepts)]
     present = [needle for needle in needles[:12] if needle in text]
     counts = [sum(map(line.__contains__, present)) for line in text.split("\n")]

@@ -5,6 +5,7 @@ text, the names that it defines and its path. A chunk's score is its file's, sca
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import numpy as np
@@ -45,7 +46,7 @@ _ASKS_FOR: dict[Role, re.Pattern[str]] = {
     "example": re.compile(r"(?i)\b(examples?|samples?|demo)\b|示例"),
     "settings": re.compile(r"(?i)\b(xml|ya?ml|json|toml|properties|css|mapper|settings?)\b|配置"),
 }
-_FILES_LOOKED_AT_CLOSELY = 30
+_FIRST_ROUND = 15
 
 
 def score_chunks(
@@ -54,9 +55,24 @@ def score_chunks(
     """The best chunks of the allowed files, with their scores, best first."""
     chunks, files = _evidence(tables, query)
     files *= allowed
-    candidates = best(files, max(2 * wanted, _FILES_LOOKED_AT_CLOSELY))
+    # A closer look at more files can reorder the best. So rounds of fixed sizes each settle their places for good,
+    # and pages neither repeat a hit nor lose one.
+    settled: dict[int, float] = {}
+    size, lowest = _FIRST_ROUND, float("inf")
+    while True:
+        for chunk, score in _look_closely(tables, query, chunks, files, text_of, size):
+            if chunk not in settled and len(settled) < size:
+                settled[chunk] = lowest = min(score, lowest)
+        if len(settled) < size or size >= wanted:
+            return list(settled.items())[:wanted]
+        size *= 4
+
+
+def _look_closely(
+    tables: Tables, query: Query, chunks: Scores, files: Scores, text_of: Callable[[int], str], wanted: int
+) -> list[tuple[int, float]]:
     scored: list[tuple[int, float]] = []
-    for number in candidates.tolist():
+    for number in best(files, 2 * wanted).tolist():
         facts, first = tables.files[number], int(tables.first_chunk[number])
         own = chunks[first : first + facts.chunk_count]
         score = (float(files[number]) + _FILE_NAME * _name_fit(facts.path, query)) * _prior(facts.role, query)
@@ -175,13 +191,17 @@ def _is_header_of_source(path: str, tables: Tables) -> bool:
 def _verbatim_first(
     scored: list[tuple[int, float]], query: Query, text_of: Callable[[int], str]
 ) -> list[tuple[int, float]]:
-    wanted = "".join(query.text.split())
+    wanted = _squeezed(query.text)
     top = scored[0][1] if scored else 0
     lifted = [
-        (chunk, score + top * (place < 50 and wanted in "".join(text_of(chunk).split())))
+        (chunk, score + top * (place < 50 and wanted in _squeezed(text_of(chunk))))
         for place, (chunk, score) in enumerate(scored)
     ]
     return sorted(lifted, key=lambda pair: -pair[1])
+
+
+def _squeezed(text: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", text).split())
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -5,7 +5,7 @@ import click
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.places import PLACE, Place
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import print_text, printable
+from stoker.frontends.cli.terminal import print_aside, print_text, printable
 from stoker.frontends.rpc.connection import Data
 
 _FILES_NAMED = 3
@@ -32,7 +32,9 @@ def outline(place: Place, with_imports: bool, as_json: bool) -> None:
         paths = statement["paths"]
         shown = ", ".join(paths[:_FILES_NAMED]) + (f", … ({len(paths)} files)" if len(paths) > _FILES_NAMED else "")
         _line(str(statement["line"]), " ".join(statement["text"].split()), f"→ {shown}" if paths else "")
-    if place.line is None:
+    if not result["symbols"]:
+        print_aside(f"No declarations were found in {result['path']}.")
+    elif place.line is None:
         _show(result["symbols"], 0)
     elif around := [symbol for symbol in (result["enclosingClass"], result["enclosingFunction"]) if symbol]:
         for depth, symbol in enumerate(around):
@@ -44,6 +46,7 @@ def outline(place: Place, with_imports: bool, as_json: bool) -> None:
 def _show(symbols: list[Data], depth: int) -> None:
     for symbol in symbols:
         first, last = (end["line"] + 1 for end in symbol["range"])
+        last -= not symbol["range"][1]["character"]  # a range that ends at a line's start has none of that line
         lines = f"{first}-{last}" if last > first else str(first)
         _line(lines, "  " * depth + (symbol["signature"] or symbol["name"]), "(implied)" * symbol["implied"])
         _show(symbol["children"], depth + 1)

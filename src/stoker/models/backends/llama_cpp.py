@@ -7,7 +7,7 @@ from stoker.models.backends.openai import OpenAi
 from stoker.models.backends.server import Json
 from stoker.models.collector import Collector
 from stoker.models.fim import TELLING_TOKENS
-from stoker.models.messages import Abilities
+from stoker.models.messages import Abilities, Usage
 
 _CHINESE_SAMPLE = "校验用户提交的订单，计算退款金额并写入数据库；如果库存不足，则抛出异常，记录日志后回滚事务。"
 _CJK_MARGIN = 1.15
@@ -43,6 +43,7 @@ class LlamaCpp(OpenAi):
     def _read(self, event: Json, into: Collector) -> None:
         if read := event.get("prompt_progress"):
             into.prefill(read["processed"] - read["cache"], read["total"] - read["cache"])
+            into.usage_so_far = Usage(prompt_tokens=read["total"], cached_tokens=read["cache"])
         if (timings := event.get("timings")) and timings.get("prompt_n", 0) >= _TOKENS_TO_TIME:
             into.prefill_speed = timings.get("prompt_per_second")
         for choice in () if into.alternatives else event.get("choices") or ():

@@ -14,7 +14,7 @@ _CONTROL = re.compile(
 )
 _NOISE = re.compile("|".join(re.escape(token) for fim in FORMATS.values() for token in fim.noise))
 _FENCED = re.compile(r"(?sm)^\s*(`{3,})[^\n`]*\n(.*?)(?:\n?^\s*\1|\Z)")
-_PROSE = re.compile(r"\s*(?:[A-Z][a-z']+,?(?: [\w',]+){4}|[\u4e00-\u9fff]{4})")
+_PROSE = re.compile(r"\s*(?:(?:I|[A-Z][a-z']+),?(?: [\w',]+){4}|[\u4e00-\u9fff]{4})")
 _LOOP = re.compile(r"(.{2,40}?)\1{7,}")
 _MOST_REPEATS = 3
 
@@ -150,13 +150,9 @@ def _meet_rest_of_line(text: str, gap: Gap) -> tuple[str, int]:
         return text, 0
     surplus = _unopened(text, gap)
     if not gap.only_closers_follow:
-        return (
-            text[: text.rindex(after)]
-            if after in text and re.search(r"\w", after)
-            else text[: surplus[0]]
-            if surplus
-            else text
-        ), 0
+        if after in text and re.search(r"\w", after):
+            return text[: text.rindex(after)], 0
+        return text[: surplus[0]] if surplus else text, 0
     taken = 0
     for position in surplus:
         if not after[taken:].lstrip().startswith(text[position]):

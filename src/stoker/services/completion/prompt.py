@@ -2,6 +2,7 @@
 
 from stoker.base.settings import Settings
 from stoker.context.completion.focus import Budget, Context
+from stoker.context.completion.snippets import Snippet
 from stoker.models.fim import FORMATS, Excerpt
 from stoker.models.messages import Abilities, Continuation
 from stoker.prompts import Part, Texts, quote
@@ -68,12 +69,17 @@ def chat_task(context: Context, texts: Texts, max_tokens: int) -> Task:
     """The same parts for a model that takes only chat, with the text before the cursor last."""
     path = context.ranking.slot.surroundings.path
     label = fence_label(path)
-    parts = [Part(one.path, quote(one.text, one.label, fence_label(one.path))) for one in context.stable]
+    parts = [as_part(snippet) for snippet in context.stable]
     if context.cursor:
-        parts.append(Part("usage", quote("\n".join(one.text for one in reversed(context.cursor)), language=label), 1))
+        hints = quote("\n".join(one.text for one in reversed(context.cursor)), language=label)
+        parts.append(Part("usage", hints, 1, reason="; ".join(dict.fromkeys(one.reason for one in context.cursor))))
     after = quote(context.suffix, language=label) if context.suffix.strip() else ""
     values = {"before": quote(context.prefix + "\n", path, label), "after": after}
     return Task(texts, "", "complete", values, {"context": parts}, max_tokens, temperature=0)
+
+
+def as_part(snippet: Snippet) -> Part:
+    return Part(snippet.path, quote(snippet.text, snippet.label, fence_label(snippet.path)), reason=snippet.reason)
 
 
 def part_reports(context: Context, abilities: Abilities) -> list[PartReport]:

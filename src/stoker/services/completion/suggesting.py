@@ -70,9 +70,9 @@ class Attempt:
         request, forced = self.request(), self.forced
         if self.params.dry_run:
             raise DryRun(self._preview(request))
-        written = ""
+        written, steps = "", list[Reply]()
         if self.model.abilities.grammars:
-            choice = await self._choose_name(request, emit)
+            choice = await self._choose_name(request, emit, steps)
             is_sent = choice.is_whole_name or choice.text != forced
             written = choice.text if is_sent else ""
             request = replace(request, prompt=request.prompt + written, grammar=steering.grammar_for(choice, is_sent))
@@ -87,12 +87,15 @@ class Attempt:
                 raise Enough
 
         reply = await self.model.complete(request, listen)
+        if steps:  # the first of them read the prompt
+            reply.usage.prompt_tokens, reply.usage.cached_tokens = steps[0].usage.prompt_tokens, steps[0].usage.cached_tokens
         return written.removeprefix(forced), reply
 
-    async def _choose_name(self, request: Continuation, emit: Emit) -> steering.Choice:
+    async def _choose_name(self, request: Continuation, emit: Emit, steps: list[Reply]) -> steering.Choice:
         async def expand(chosen: str) -> dict[str, float]:
             step = replace(request, prompt=request.prompt + chosen, max_tokens=1, stop=(), alternatives=_ALTERNATIVES)
-            return (await self.model.complete(step, _only_progress(emit))).alternatives
+            steps.append(await self.model.complete(step, _only_progress(emit)))
+            return steps[-1].alternatives
 
         ranking, typed = self.context.ranking, self.context.typed
         names = {} if ranking.slot.in_literal else {one.name: one.probability for one in ranking.here}

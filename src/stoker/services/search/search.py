@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from fnmatch import fnmatchcase
+from itertools import compress
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta
@@ -12,9 +12,8 @@ from stoker.base.errors import BadRequest, StokerError
 from stoker.base.events import Shape
 from stoker.services.call import Call
 from stoker.services.search.embeddings import Embeddings
+from stoker.services.search.filters import passing
 from stoker.services.search.indexing import embedding_model
-from stoker.workspace.index.analysis import FileFacts
-from stoker.workspace.index.kinds import is_in_language
 from stoker.workspace.view import ProjectView
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 5
 _EMBEDDING_SECONDS = 10
+_DEEPEST = 1000
 _FUSED = 50
 _FUSION_DAMPING = 10
 
@@ -29,7 +29,7 @@ _FUSION_DAMPING = 10
 class SearchParams(Shape):
     query: Annotated[str, Meta(max_length=10_000)]
     limit: Annotated[int, Meta(ge=1, le=200)] = 10
-    offset: Annotated[int, Meta(ge=0, le=1000)] = 0
+    offset: Annotated[int, Meta(ge=0)] = 0
     languages: tuple[str, ...] = ()
     """Names or extensions, such as `java`, `md` or `xml`."""
     paths: tuple[str, ...] = ()
@@ -61,6 +61,8 @@ async def search(call: Call, params: SearchParams) -> Hits:
     """Find code by description, symbol or snippet."""
     if not params.query.strip():
         raise BadRequest("The query is empty. Say what to look for.")
+    if params.offset > _DEEPEST:
+        raise BadRequest(f"No page starts after hit {_DEEPEST:,}. Use more words, or a filter.")
     await (call.index.refresh(call.emit) if params.wait else call.index.catch_up(_PATIENCE_SECONDS, thorough=True))
     # Imported here since numpy is slow to load, and many runs never search.
     from stoker.context.search.query import best_line, read_query
@@ -69,7 +71,7 @@ async def search(call: Call, params: SearchParams) -> Hits:
     view, query = call.view(), read_query(params.query)
     tables, allowed = view.tables, view.tables.alive.copy()
     if params.languages or params.paths:
-        allowed &= [_passes(call, facts, params) for facts in tables.files]
+        allowed[allowed] = passing(call, list(compress(tables.files, allowed)), params.languages, params.paths)
 
     def lines_of(chunk: int) -> list[str]:
         return view.lines(tables.file_of(chunk).path)[slice(*tables.lines(chunk))]
@@ -98,16 +100,7 @@ async def search(call: Call, params: SearchParams) -> Hits:
             )
     if not call.index.is_current:
         call.notify(call.index.problem or "The project is only partly indexed so far, so results may be missing.")
-    return Hits(hits=hits, has_more=len(ranked) > end, complete=call.index.is_current)
-
-
-def _passes(call: Call, facts: FileFacts, params: SearchParams) -> bool:
-    def is_under(pattern: str) -> bool:
-        name = pattern if "*" in pattern and not pattern.startswith("/") else call.workspace.name_of(pattern)
-        return name == "." or f"{facts.path}/".startswith(f"{name}/") or fnmatchcase(facts.path, name)
-
-    is_wanted = any(is_in_language(facts.language, name) for name in params.languages or [facts.language])
-    return is_wanted and any(map(is_under, params.paths or ["*"]))
+    return Hits(hits=hits, has_more=len(ranked) > end and end <= _DEEPEST, complete=call.index.is_current)
 
 
 async def _similarities(call: Call, view: ProjectView, query: str) -> "Scores | None":
@@ -134,6 +127,9 @@ def _fuse(by_keyword: list[tuple[int, float]], similarities: "Scores") -> list[t
     from stoker.workspace.index.tables import best
 
     scores: Counter[int] = Counter()
-    for weight, chunks in ((2, [chunk for chunk, _ in by_keyword]), (1, best(similarities, _FUSED).tolist())):
+    keyword = [chunk for chunk, _ in by_keyword]
+    # Always the same number are fused, so that every page is cut from the same order.
+    for weight, chunks in ((2, keyword[:_FUSED]), (1, best(similarities, _FUSED).tolist())):
         scores.update({chunk: weight / (_FUSION_DAMPING + rank) for rank, chunk in enumerate(chunks)})
-    return list(scores.most_common())
+    rest = [chunk for chunk in keyword[_FUSED:] if chunk not in scores]
+    return [*scores.most_common(), *((chunk, 1 / (_FUSION_DAMPING + rank)) for rank, chunk in enumerate(rest, _FUSED))]

@@ -29,7 +29,8 @@ def add_component(file: DeclaredFile) -> None:
         component = exported.symbol
         component.kind, component.signature, component.value = "component", "export default", ""
     else:
-        component = Symbol("default", "component", "export default", end_line=file.root.end_point.row, implied=True)
+        component = Symbol("default", "component", "export default", implied=True)
+        component.end_line, component.end_column = file.root.end_point.row, file.root.end_point.column
         component.supertypes = [outline.default_export] if exported and not options else []
         outline.symbols = [component, *(symbol for symbol in outline.symbols if symbol.name != "default")]
     component.children = [*reader.options(options, component), *reader.macros()]

@@ -1,5 +1,6 @@
 """Everything that the index keeps of one file, from its text. Pure, and run in worker processes."""
 
+import re
 from array import array
 from bisect import bisect_right
 from collections import Counter
@@ -20,6 +21,7 @@ Stamp = tuple[int, ...]
 DEFINES_TYPE, DEFINES_FUNCTION, DEFINES_OTHER = 4, 3, 1
 
 _MINIFIED_LINE = 500
+_PRIVATE_KEY = re.compile(r"\s*-----BEGIN [A-Z ]*PRIVATE KEY")
 
 
 class FileFacts(msgspec.Struct, array_like=True, gc=False):
@@ -62,6 +64,8 @@ def skipped(path: str, stamp: Stamp, reason: str) -> Analysis:
 def analyse(path: str, stamp: Stamp, text: str) -> Analysis:
     lines = text.removesuffix("\n").split("\n")
     language, role = language_of(path), role_of(path)
+    if _PRIVATE_KEY.match(text):  # a key may have any name
+        return skipped(path, stamp, "a private key")
     if role != "document" and _is_minified(path, text, lines):
         return skipped(path, stamp, "minified")
     try:
@@ -71,7 +75,8 @@ def analyse(path: str, stamp: Stamp, text: str) -> Analysis:
     chunks = chunk_lines(lines, outlined.symbols if outlined else None)
     starts = [start for start, _ in chunks]
     symbols = [symbol for symbol in walk(outlined.symbols if outlined else ()) if symbol.kind != "namespace"]
-    counts = [terms.count_body_keys("\n".join(lines[start:end])) for start, end in chunks]
+    texts = ("\n".join(lines[start:end]) for start, end in chunks)
+    counts = [terms.count_body_keys(part if language else terms.unescaped(part)) for part in texts]
     sizes = array(
         "I", [value for chunk, found in zip(chunks, counts, strict=True) for value in (*chunk, found.total())]
     )

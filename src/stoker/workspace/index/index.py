@@ -1,6 +1,7 @@
 """Keeping one project's index current."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from stoker.base.shared_task import SharedTask
 from stoker.syntax import Outline
 from stoker.workspace.ignore import IgnorePolicy
 from stoker.workspace.index.analysis import Analysis, FileFacts, Stamp, decode_outline, skipped
-from stoker.workspace.index.kinds import reason_to_skip, role_of
+from stoker.workspace.index.kinds import UNREADABLE, reason_to_skip, role_of
 from stoker.workspace.index.store import Damaged, Store
 from stoker.workspace.index.watcher import Watcher
 from stoker.workspace.index.workers import analyse_all
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_FILES = 200_000
 
+_NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _SAVE_SECONDS = 0.1
 _FEW_FILES = 200  # scanning this many takes about as long as a search, and analysing them under a second
 _UNWATCHED_SECONDS = 2  # how long a scan is trusted where changes cannot be watched
@@ -161,12 +163,11 @@ class Index:
         stamps: dict[str, Stamp] = {}
         folders = set()
         for path, status in self._ignore.walk():
-            if not path.isprintable():  # a name that is not text cannot go into a frame
-                continue
-            if status is None:
+            name = path if path.isprintable() else _NOT_TEXT.sub(UNREADABLE, path)  # it must fit in a frame
+            if status is not None:
+                stamps[name] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+            elif name == path:
                 folders.add(path)
-            else:
-                stamps[path] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
             if len(stamps) > MAX_FILES:
                 raise TooLarge(f"The project has over {MAX_FILES:,} files. Leave some out in .stokerignore.")
         return stamps, frozenset(folders)

@@ -7,6 +7,9 @@ from stoker.syntax import language_named, language_of
 
 Role = Literal["source", "test", "example", "foreign", "document", "settings"]
 
+UNREADABLE = "\ufffd"
+"""Stands in a path for a control character, or a byte that is not text."""
+
 _BINARY = re.compile(
     r"\.(png|jpe?g|gif|webp|ico|bmp|pdf|zip|gz|xz|bz2|7z|tar|jar|war|class|so|dll|dylib|exe|[oa]|pyc|mo|wasm|woff2?"
     r"|[ot]tf|eot|mp[34]|wav|gguf|sqlite3?|db|xlsx?|docx?|pptx?)$"
@@ -45,6 +48,8 @@ _ROLES: tuple[tuple[Role, re.Pattern[str]], ...] = (
 
 def reason_to_skip(path: str) -> str:
     """Why a file is not worth reading, if its name tells."""
+    if UNREADABLE in path:
+        return "its name is not text"
     lowered = path.lower()
     return "binary" if _BINARY.search(lowered) else "generated or data" if _DATA.search(lowered) else ""
 

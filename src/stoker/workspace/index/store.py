@@ -13,7 +13,7 @@ import msgspec
 from stoker import __version__
 from stoker.workspace.index.analysis import Analysis, FileFacts
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when analysis changes what it keeps. A new version of Stoker starts afresh in any case."""
 
 _SCHEMA = """

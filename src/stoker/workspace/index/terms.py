@@ -2,6 +2,7 @@
 
 import enum
 import re
+import unicodedata
 import zlib
 from collections import Counter
 from functools import lru_cache
@@ -28,6 +29,7 @@ _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff"
 _PARTS = re.compile(rf"[{_CJK}]+|[A-Z]{{2,}}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^\W\d_A-Z{_CJK}]+\d*|\d+")
 _IDENTIFIER = re.compile(rf"[{_CJK}]+|[^\W{_CJK}]+")
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
+_ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
 _LONGEST_IDENTIFIER = 80
 # The stemmer leaves `configur` and `config`, or `registr` and `regist`, apart. Their first letters agree.
 _STEM_LETTERS = 6
@@ -43,7 +45,12 @@ def key(term: str, field: Field = Field.BODY) -> int:
 def identifiers(text: str) -> list[str]:
     if text.isascii():  # several times faster than the expression
         return text.encode().translate(_SEPARATORS).decode().split()
-    return _IDENTIFIER.findall(text)
+    return _IDENTIFIER.findall(unicodedata.normalize("NFKC", text))
+
+
+def unescaped(text: str) -> str:
+    """Java's .properties files, and much JSON, spell Chinese as `\\u9000`."""
+    return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text)
 
 
 def split(identifier: str) -> list[str]:
