@@ -75,7 +75,9 @@ def main():
     for spec in options.specs:
         found = list(measure(spec, options, llama))
         pairs += found
-        print("{:60} of {}: bm25 {}, stoker {}".format(spec, len(found), *map(sum, zip(*found, strict=True))), flush=True)
+        print(
+            "{:60} of {}: bm25 {}, stoker {}".format(spec, len(found), *map(sum, zip(*found, strict=True))), flush=True
+        )
     for side, results in zip(("bm25", "stoker"), zip(*pairs, strict=True), strict=True):
         share = sum(results) / len(pairs)
         print(f"{side} {share:.3f} ±{1.96 * math.sqrt(share * (1 - share) / len(pairs)):.3f}")

@@ -30,7 +30,9 @@ def measure(spec, count):
                 if side == "bm25":
                     snippets = baseline(before)
                 else:
-                    reply = engine.call("CODE:CONTEXT", **request_at(case.path, before, after), data={"maxChars": BUDGET})
+                    reply = engine.call(
+                        "CODE:CONTEXT", **request_at(case.path, before, after), data={"maxChars": BUDGET}
+                    )
                     snippets = [(snippet["path"], snippet["text"]) for snippet in reply["snippets"]]
                 return bool(re.search(rf"\b{case.wanted}\s*[(<\[]", other_files(case, snippets)))
 

@@ -42,7 +42,7 @@ def test_a_suggestion_fits_its_line_and_its_block(path, accepted):
     beyond = body.format(block).partition(block)[2] + "\nanother(thing)\n"
     assert accepted(path, body.format("‸"), block[:9], block[9:], beyond) == body.format(block)
     assert accepted(path, body.format("‸"), block, mode="line") == body.format(f"step0(x){end}")
-    assert accepted(path, body.format("ste‸"), block[3:]) == body.format(f"step0(x){end}")
+    assert accepted(path, body.format("mis‸"), block) == body.format(f"misstep0(x){end}")
 
 
 @pytest.mark.parametrize("path", BODIES)

@@ -116,7 +116,9 @@ def test_the_receivers_members_are_shown_and_no_other_is_suggested(language, eng
     assert (invented["text"], invented["reason"]) == ("", "Order has no member reimburse.")
     model.says('audit("me")')
     assert engine("CODE:COMPLETE", {"mode": "line"}, **project.cursor)["text"] == 'audit("me")'
-    assert all(snippet["text"] in model.requests[0].prompt for snippet in report["snippets"] if snippet["tier"] == "stable")
+    assert all(
+        snippet["text"] in model.requests[0].prompt for snippet in report["snippets"] if snippet["tier"] == "stable"
+    )
 
 
 @pytest.mark.parametrize(
@@ -157,7 +159,9 @@ def test_lombok_accessors_are_members(engine, project):
 
 
 def test_a_likely_name_is_shown_as_it_is_really_used(engine, project):
-    project.write(PROJECTS["python"] + "//- shop/cancel.py\n        def cancel(order):\n            order.refund(order.paid)\n")
+    project.write(
+        PROJECTS["python"] + "//- shop/cancel.py\n        def cancel(order):\n            order.refund(order.paid)\n"
+    )
     used = next(one for one in context(engine, project)["snippets"] if one["reason"].startswith("refund"))
     assert (used["path"], used["text"], used["tier"]) == ("shop/cancel.py", "order.refund(order.paid)", "cursor")
 
@@ -169,7 +173,10 @@ def test_a_likely_name_is_shown_as_it_is_really_used(engine, project):
             "//- src/pay.c\n#include <stdio.h>\nint x(void) {\n    ‸\n}\n//- include/pay.h\nint settle_all(int day);\n",
             "int settle_all(int day);",
         ),
-        ("//- tests/test_tax.py\ndef test_a():\n    ‸\n//- app/tax.py\ndef vat(net: int) -> int: ...\n", "def vat(net: int)"),
+        (
+            "//- tests/test_tax.py\ndef test_a():\n    ‸\n//- app/tax.py\ndef vat(net: int) -> int: ...\n",
+            "def vat(net: int)",
+        ),
         (
             "//- m/UserMapper.java\npackage m;\ninterface UserMapper {\n    ‸\n}\n//- res/UserMapper.xml\n"
             '<mapper namespace="m.UserMapper">\n<select id="findByMail">\n select * from users\n</select></mapper>\n',
@@ -210,7 +217,9 @@ def test_open_files_and_recent_edits_are_used_before_they_are_saved(engine, proj
 
 
 def test_an_ignored_file_is_never_context(engine, project):
-    project.write("//- .stokerignore\nsecret.py\n//- secret.py\ndef canary(): ...\n//- a.py\nfrom secret import *\nca‸\n")
+    project.write(
+        "//- .stokerignore\nsecret.py\n//- secret.py\ndef canary(): ...\n//- a.py\nfrom secret import *\nca‸\n"
+    )
     engine("ACTION:OPEN_DOCUMENT", path="secret.py", content="def canary(): ...\n")
     assert "canary" not in engine("CODE:COMPLETE", {"dryRun": True, "wait": True}, **project.cursor)["prompt"]
 

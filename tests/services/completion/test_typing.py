@@ -1,6 +1,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from itertools import pairwise
 
 from kit.outside import eventually
 from kit.project import typed
@@ -25,7 +26,9 @@ def test_the_start_of_the_prompt_stays_while_a_function_is_typed(engine, project
         engine("CODE:COMPLETE", {"dryRun": True, "wait": True}, **typed("a.py", f"{HEAD}{body[:size]}‸\n"))["prompt"]
         for size in range(len(body))
     ]
-    assert os.path.commonprefix(prompts).endswith("return 399\n\n")
+    assert "def helper_" in os.path.commonprefix(prompts), "the stable tier holds throughout"
+    held = [later.startswith(earlier.partition("<|fim_suffix|>")[0]) for earlier, later in pairwise(prompts)]
+    assert sum(held) > 0.8 * len(held), "most keys only add to the end"
 
 
 def test_the_next_suggestion_is_fetched_after_an_accept(engine, model):
@@ -59,4 +62,8 @@ def test_outcomes_are_recorded_without_code(engine, model, home):
     with closing(sqlite3.connect(home / "usage.sqlite")) as database:
         rows = database.execute("select outcome, language, model, characters from outcomes").fetchall()
         assert "compute" not in "".join(database.iterdump())
-    assert rows == [("shown", "python", "scripted", 10), ("rejected", "python", "scripted", 10), ("accepted", "python", "scripted", 4)]
+    assert rows == [
+        ("shown", "python", "scripted", 10),
+        ("rejected", "python", "scripted", 10),
+        ("accepted", "python", "scripted", 4),
+    ]

@@ -58,6 +58,8 @@ class ContextReport(Shape):
     """The project's names that are likeliest at the cursor."""
     receiver: str | None
     """The type before the dot, if it is known."""
+    closed: bool
+    """All its members are known, so a suggestion may call no other."""
 
 
 @command("CODE:CONTEXT", Order.NEWEST)
@@ -72,6 +74,7 @@ async def context(call: Call, params: ContextParams) -> ContextReport:
         snippets=[SnippetReport(**snippet._asdict()) for snippet in (*found.cursor, *found.stable)],
         names=[NameReport(name=one.name, probability=round(one.probability, 4)) for one in names],
         receiver=receiver.name if receiver else None,
+        closed=found.ranking.slot.is_closed,
     )
 
 

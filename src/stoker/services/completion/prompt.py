@@ -19,8 +19,6 @@ _SLOW_SUFFIX_SECONDS = 0.3
 _MARKUP_TOKENS, _CHAT_MARKUP_TOKENS = 24, 400
 _COMMENTS = {"xml": "<!--", "html": "<!--", "sql": "--", "css": "/*"}
 
-LAYOUT = dict(place="before", order="reversed")
-
 
 def budget_for(abilities: Abilities, settings: Settings, others: int | None, file: int | None) -> Budget:
     speed = abilities.prefill_speed
@@ -52,14 +50,8 @@ def continuation(context: Context, fim_format: str, unsent: int, max_tokens: int
     prefix = context.prefix[: len(context.prefix) - unsent]
     if context.cursor:
         hints = "\n".join(snippet.text for snippet in reversed(context.cursor))  # the best nearest to the cursor
-        if LAYOUT["place"] == "before":
-            excerpts.append(Excerpt("usage", hints))
-        else:
-            above, newline, line = prefix.rpartition("\n")
-            whole = context.prefix.rpartition("\n")[2]
-            indent = whole[: len(whole) - len(whole.lstrip())]
-            block = "".join(f"{indent}{comment} {hint}\n" for hint in hints.split("\n"))
-            prefix = above + newline + block + line
+        # As comments above the cursor's line they would spare re-reading the file, but fewer names come out right.
+        excerpts.append(Excerpt("usage", hints))
     return FORMATS[fim_format].render(
         excerpts, around.path, prefix, context.suffix, comment=comment, max_tokens=max_tokens
     )

@@ -14,8 +14,8 @@ from typing import NamedTuple
 Expand = Callable[[str], Awaitable[Mapping[str, float]]]
 """Given the text chosen so far, the log probabilities of the model's likeliest next tokens."""
 
-STEERING = dict(strength=1.0, gain=300.0, steps=8)
-
+_GAIN = 300  # a name of chance p counts 1 + 300 p times; accuracy is nearly flat from 30 to 3,000
+_MOST_STEPS = 8
 _NAME = re.compile(r"[\w$]*")
 _UNLISTED = -12.0  # the log probability of a token that the model did not list
 
@@ -39,7 +39,7 @@ async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float
     if not names:
         return Choice(forced, False)
     frontier = [_Node(0, "", 0, "open")]
-    for _ in range(STEERING["steps"]):
+    for _ in range(_MOST_STEPS):
         node = frontier[0]
         left = [name for name in names if name.startswith(node.text)]
         if node.state != "open" or (closed and len(left) == 1):
@@ -65,7 +65,7 @@ def _children(
 ) -> list[_Node]:
     def child(text: str, log_probability: float, state: str, chance: float) -> _Node:
         total = node.log_probability + log_probability
-        return _Node(-total - STEERING["strength"] * math.log1p(STEERING["gain"] * chance), text, total, state)
+        return _Node(-total - math.log1p(_GAIN * chance), text, total, state)
 
     children, endings = [], dict[str, float]()
     for token, log_probability in tokens.items():
@@ -87,7 +87,7 @@ def _children(
 
 
 def grammar_for(choice: Choice, chosen_is_sent: bool) -> str:
-    """GBNF for what follows a choice: after a whole name, no more of a name; else the choice itself, if it is unsent."""
+    """GBNF for what follows a choice: the choice itself if it is unsent, and after a whole name no more of one."""
     if not chosen_is_sent:
         return f"root ::= {json.dumps(choice.text)} [^\\x00]*" if choice.text else ""
     return "root ::= [^a-zA-Z0-9_] [^\\x00]*" if choice.is_whole_name else ""

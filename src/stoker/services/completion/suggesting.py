@@ -88,7 +88,10 @@ class Attempt:
 
         reply = await self.model.complete(request, listen)
         if steps:  # the first of them read the prompt
-            reply.usage.prompt_tokens, reply.usage.cached_tokens = steps[0].usage.prompt_tokens, steps[0].usage.cached_tokens
+            reply.usage.prompt_tokens, reply.usage.cached_tokens = (
+                steps[0].usage.prompt_tokens,
+                steps[0].usage.cached_tokens,
+            )
         return written.removeprefix(forced), reply
 
     async def _choose_name(self, request: Continuation, emit: Emit, steps: list[Reply]) -> steering.Choice:
