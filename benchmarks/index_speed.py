@@ -3,6 +3,7 @@
 cold    starting the engine, indexing from nothing and one search / parsing every file once, on one core
 reopen  the same on the index that the cold run left / cold
 query   a warm search, through the protocol / ripgrep listing the lines with any of its words
+key     the p95 of CODE:CONTEXT while typing in a 2,700-line file / one full parse of that file
 memory  the peak of the engine's processes together (proportional set size; Linux)
 
     python benchmarks/index_speed.py [--copies 10]
@@ -21,6 +22,7 @@ from pathlib import Path
 
 import psutil
 import tree_sitter_python
+from completion_cases import request_at
 from corpus import fetch
 from engine import Engine
 from tree_sitter import Language, Parser
@@ -29,6 +31,7 @@ QUERIES = [
     *("SimplerXMLGenerator", "QuerySet", "get_object_or_404", "password hashing", "csrf token rotation"),
     *("how are migrations ordered", "cache key for a request", "render a template with context"),
 ]
+TYPED = "rows = self.query.get_compiler(using=self.db).execute_sql()\n        total = sql.Query(self.model).clone()"
 
 
 def seconds(work):
@@ -86,6 +89,16 @@ def query_times(root, home):
     return ours, [seconds(partial(ripgrep, command)) for _ in range(5) for command in commands]
 
 
+def keystroke_times(root, home, path):
+    text = (root / path).read_text("utf-8")
+    split = text.index("\n", text.index("    def count(self):"))
+    above, below = text[: split + 1] + " " * 8, text[split:]
+    with Engine(root, home) as engine:
+        engine.call("RAG:INDEX")
+        requests = [request_at(path, above + TYPED[:length], below) for length in range(len(TYPED))]
+        return [seconds(partial(engine.call, "CODE:CONTEXT", **one, data={"maxChars": 2000})) for one in requests]
+
+
 def measure(root):
     parser = Parser(Language(tree_sitter_python.language()))
     sources = [file.read_bytes() for file in root.rglob("*.py")]
@@ -97,6 +110,10 @@ def measure(root):
     cold, reopen = map(statistics.median, zip(*runs, strict=True))
     with tempfile.TemporaryDirectory() as home:
         query, ripgrep = map(statistics.median, query_times(root, home))
+        path = "django/db/models/query.py"
+        key = statistics.quantiles(keystroke_times(root, home, path), n=20)[-1]
+    parse_one = min(seconds(partial(parser.parse, (root / path).read_bytes())) for _ in range(9))
+    print(f"keystroke p95 {key * 1000:.1f} ms, {key / parse_one:.2f}x one parse of the file")
     print(f"{len(sources)} files: parse {parse:.2f} s; cold {cold:.2f} s, {cold / parse:.2f}x the parse")
     print(f"reopen {reopen:.2f} s, {reopen / cold:.2f} of cold; memory {peak_memory(root) // 2**20} MB")
     print(f"query {query * 1000:.2f} ms, ripgrep {ripgrep * 1000:.2f} ms: {ripgrep / query:.1f}x faster")

@@ -9,6 +9,7 @@ prompts on llama.cpp with its cache on and off, for the time to the first token;
 import os
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -60,7 +61,7 @@ def main(model):
     print(f"first token: {warm * 1000:.0f} ms, with the cache off {cold * 1000:.0f} ms, {cold / warm:.1f}x")
 
     prompts = [reply["prompt"] for reply in replay(root, requests, {"dryRun": True}, STOKER_FIM_FORMAT="qwen", **env)]
-    changed = [new[len(os.path.commonprefix([old, new])) :] for old, new in zip(prompts, prompts[1:], strict=False)]
+    changed = [new[len(os.path.commonprefix([old, new])) :] for old, new in pairwise(prompts)]
     pairs = list(zip(changed, prompts[1:], strict=True))
     show("Qwen's layout", [len(part) / len(prompt) for part, prompt in pairs])
     suffixes = [len(prompt) - prompt.index("<|fim_suffix|>") for prompt in prompts[1:]]

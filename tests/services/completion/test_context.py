@@ -2,7 +2,7 @@ import pytest
 
 from kit.project import typed
 
-# Each project has a type whose own member is `refund` and whose inherited one is `audit`, in another file than the cursor.
+# In each, a type from another file has its own member `refund` and an inherited one, `audit`.
 PROJECTS = {
     "python": """
         //- shop/base.py
@@ -63,8 +63,8 @@ PROJECTS = {
         //- shop/desk.go
         package shop
         func handle() {
-        	latest, err := Latest()
-        	latest.‸
+            latest, err := Latest()
+            latest.‸
         }
         """,
     "cpp": """
