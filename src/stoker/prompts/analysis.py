@@ -58,7 +58,7 @@ def analyze(prompt: Prompt | str, *, warn_tokens: int = WARN_TOKENS, count: Meas
 
 def diff(first: Prompt | str, second: Prompt | str, *, count: Measure = estimate_tokens) -> Difference:
     before, after = str(first), str(second)
-    shared = commonprefix([before, after])  # noqa: RUF071
+    shared = commonprefix([before, after])
     longer = as_prompt(second if len(after) > len(shared) else first)
     ratio = len(shared) / len(after) if after else 1.0
     diverges_in = "" if before == after else _section_at(longer, len(shared))

@@ -3,14 +3,14 @@
 A server reads only what differs from the last prompt, and on a CPU reading is nearly all of the wait.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stoker.context.completion.ranking import Ranking
 from stoker.context.completion.slot import Slot, typed_name
 from stoker.context.completion.snippets import Snippet
 from stoker.context.completion.surroundings import Surroundings, line_span
-from stoker.context.completion.tiers import cursor_limit, cursor_tier, stable_tier
+from stoker.context.completion.tiers import cursor_limit, cursor_tier, late_hints, stable_tier
 from stoker.prompts import leading_lines, trailing_lines
 from stoker.syntax import Language
 from stoker.workspace.view import ProjectView
@@ -30,10 +30,12 @@ class Budget(NamedTuple):
     """Likewise for this file."""
     suffix: int | None = None
     """The most that may go to the text after the cursor."""
+    is_slow: bool = False
+    """The model takes seconds to read the file's window again."""
 
     def scaled(self, factor: float) -> "Budget":
         total, others, file = (None if size is None else int(size * factor) for size in self[:3])
-        return Budget(total or 0, others, file, self.suffix)
+        return Budget(total or 0, others, file, *self[3:])
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Context:
     """The start of a name, with which `prefix` ends."""
     stable: list[Snippet]
     cursor: list[Snippet]
+    late: list[Snippet]
+    """What `cursor` lacks where it is held from an earlier key. It goes just above the cursor's line."""
     prefix: str
     suffix: str
 
@@ -58,6 +62,10 @@ class _Stable:
     sources: dict[str, object]
     """What each snippet's file was when it was taken."""
     is_partial: bool
+    ranking: Ranking | None = None
+    """The one that `cursor` and `late` were last brought up to date with."""
+    cursor: list[Snippet] = field(default_factory=list)
+    late: list[Snippet] = field(default_factory=list)
 
 
 class Focus:
@@ -67,7 +75,6 @@ class Focus:
         """How often the budget had to shrink for this file's prompts to fit the window."""
         self._surroundings: Surroundings | None = None
         self._ranking: Ranking | None = None
-        self._cursor: tuple[Ranking, _Stable, list[Snippet]] | None = None
         self._stable: _Stable | None = None
 
     def context(self, view: ProjectView, language: Language | None, text: str, offset: int, budget: Budget) -> Context:
@@ -80,10 +87,15 @@ class Focus:
             stable = self._stable = _choose_stable(ranking, text, offset, budget)
         if not 0 <= offset - stable.window_start <= stable.prefix_chars:
             stable.window_start = _window_start(text, offset, stable.prefix_chars)
-        if self._cursor is None or self._cursor[0] is not ranking or self._cursor[1] is not stable:
-            self._cursor = ranking, stable, cursor_tier(ranking, stable.cursor_chars, stable.snippets)
+        if stable.ranking is not ranking:
+            if stable.ranking and budget.is_slow:
+                stable.late = late_hints(ranking, [*stable.snippets, *stable.cursor])
+            else:
+                stable.cursor = cursor_tier(ranking, stable.cursor_chars, stable.snippets)
+            stable.ranking = ranking
         suffix = leading_lines(text[offset : offset + stable.suffix_chars + 1], stable.suffix_chars)
-        return Context(ranking, typed, stable.snippets, self._cursor[2], text[stable.window_start : offset], suffix)
+        prefix = text[stable.window_start : offset]
+        return Context(ranking, typed, stable.snippets, stable.cursor, stable.late, prefix, suffix)
 
     def fresh(self) -> "Focus":
         """A copy that will choose its stable tier anew, as is done when the user pauses."""
@@ -101,7 +113,7 @@ class Focus:
             )
         slot = Slot(around, before, after)
         if self._ranking is None or self._ranking.slot != slot:
-            self._ranking = Ranking(slot)
+            self._ranking = Ranking(slot, self._ranking)
         return self._ranking
 
 

@@ -25,8 +25,10 @@ class Ranked(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: Slot, earlier: "Ranking | None" = None) -> None:
         self.slot = slot
+        is_same_line = earlier and earlier.slot.surroundings is slot.surroundings
+        self._on_the_line: list[Ranked] | None = earlier._on_the_line if earlier and is_same_line else None
 
     @cached_property
     def habits(self) -> Habits:
@@ -37,10 +39,12 @@ class Ranking:
         """The names that could come next, the likeliest first."""
         return self._rank("member" if self.slot.is_member else "plain")
 
-    @cached_property
+    @property
     def on_the_line(self) -> list[Ranked]:
-        """The names that the rest of the line may call."""
-        return self._rank("line")
+        """The names that the rest of the line may call. They change little as it is typed, so are ranked once."""
+        if self._on_the_line is None:
+            self._on_the_line = self._rank("line")
+        return self._on_the_line
 
     def described(self, situation: Situation) -> tuple[list[Candidate], Matrix]:
         found = (later_on_the_line if situation == "line" else candidates)(self.slot, self.habits)

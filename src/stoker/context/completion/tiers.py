@@ -22,6 +22,7 @@ _LARGEST_CURSOR_TIER = 1500
 _EXAMPLES, _EXAMPLES_WITHOUT_RECEIVER = 8, 4
 _BARE_CALLS = 26
 _LIKELY_NAMES = 30
+_LATE_HINTS, _LIKELY = 2, 0.1
 
 
 def cursor_limit(limit: int) -> int:
@@ -62,6 +63,13 @@ def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Sni
     members = [(one.declared, "a member of the receiver") for one in likely if one.is_member]
     members = [member for member in members if member[0].path != around.path]
     return [*examples, *outlines(members, limit - sum(example.cost for example in examples), "cursor")]
+
+
+def late_hints(ranking: Ranking, shown: list[Snippet]) -> list[Snippet]:
+    """A line for each of the few likely names that the prompt does not show yet."""
+    around, text = ranking.slot.surroundings, "\n".join(snippet.text for snippet in shown)
+    likely = [] if ranking.slot.in_literal else [one for one in ranking.here[:_LATE_HINTS] if one.probability > _LIKELY]
+    return [example(ranking, one) for one in likely if _is_news(around, one) and one.name not in text]
 
 
 def _is_news(around: Surroundings, ranked: Ranked) -> bool:

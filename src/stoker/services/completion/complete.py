@@ -215,7 +215,7 @@ class _Completer:
         current = self.typist.focus(path)
         renewed = current.fresh()
         before, attempt = self._attempt(cursor, current).context, self._attempt(cursor, renewed)
-        if len(set(attempt.context.stable) - set(before.stable)) * 2 > len(attempt.context.stable):
+        if before.late or len(set(attempt.context.stable) - set(before.stable)) * 2 > len(attempt.context.stable):
             if self.model.abilities.fim_format != "chat":
                 await self.model.complete(replace(attempt.request(), max_tokens=1))
             self.typist.adopt(path, renewed)

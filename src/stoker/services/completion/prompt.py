@@ -1,5 +1,7 @@
 """Laying a completion's context out for a model, and sizing it."""
 
+import re
+
 from stoker.base.settings import Settings
 from stoker.context.completion.focus import Budget, Context
 from stoker.context.completion.snippets import Snippet
@@ -28,11 +30,13 @@ def budget_for(abilities: Abilities, settings: Settings, others: int | None, fil
     suffix = int(speed * _SLOW_SUFFIX_SECONDS * CHARS_PER_TOKEN) if speed else None
     if abilities.fim_format != "chat" and not FORMATS[abilities.fim_format].takes_suffix:
         suffix = 0
-    return Budget(tokens * CHARS_PER_TOKEN, others, file, suffix)
+    # Late hints come on top of the budget, so a caller who sets a cap gets none.
+    is_slow = bool(speed) and abilities.fim_format != "chat" and others is None
+    return Budget(tokens * CHARS_PER_TOKEN, others, file, suffix, is_slow)
 
 
 def tokens_of(context: Context, abilities: Abilities) -> int:
-    snippets = (f"{snippet.label}\n{snippet.text}" for snippet in (*context.stable, *context.cursor))
+    snippets = (f"{snippet.label}\n{snippet.text}" for snippet in (*context.stable, *context.cursor, *context.late))
     markup = _CHAT_MARKUP_TOKENS if abilities.fim_format == "chat" else _MARKUP_TOKENS
     return markup + sum(abilities.count(text) + 4 for text in (*snippets, context.prefix, context.suffix))
 
@@ -52,6 +56,11 @@ def continuation(context: Context, fim_format: str, unsent: int, max_tokens: int
         hints = "\n".join(snippet.text for snippet in reversed(context.cursor))  # the best nearest to the cursor
         # As comments above the cursor's line they would spare re-reading the file, but fewer names come out right.
         excerpts.append(Excerpt("usage", hints))
+    if context.late:
+        above, newline, line = prefix.rpartition("\n")
+        margin = re.match(r"[ \t]*", context.prefix.rpartition("\n")[2])[0]  # type: ignore[index]
+        lines = (one for snippet in reversed(context.late) for one in snippet.text.split("\n"))
+        prefix = above + newline + "".join(f"{margin}{comment} {one.strip()}\n" for one in lines) + line
     return FORMATS[fim_format].render(
         excerpts, around.path, prefix, context.suffix, comment=comment, max_tokens=max_tokens
     )
@@ -77,7 +86,7 @@ def as_part(snippet: Snippet) -> Part:
 def part_reports(context: Context, abilities: Abilities) -> list[PartReport]:
     """In the order of the prompt."""
     count = abilities.count
-    snippets = [*context.stable, *reversed(context.cursor)]
+    snippets = [*context.stable, *reversed(context.cursor), *reversed(context.late)]
     return [
         *(PartReport(name=one.path, tokens=count(one.text), reason=f"{one.tier}: {one.reason}") for one in snippets),
         PartReport(name="before the cursor", tokens=count(context.prefix)),
