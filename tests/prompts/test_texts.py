@@ -24,7 +24,7 @@ def test_each_text_is_in_both_languages_with_the_same_variables():
 def test_an_override_is_asked_by_name_and_language():
     texts = Texts("zh", lambda name, language: Template(f"\n{language} $[x]$\n") if name == "ask" else None)
     assert texts.render("ask", {"x": 1}) == "zh 1"
-    assert texts.render("chat_system") == Texts("zh").render("chat_system")
+    assert texts.render("styles/direct", {"name": "Stoker"}) == Texts("zh").render("styles/direct", {"name": "Stoker"})
 
 
 def test_an_unknown_name_or_language_is_refused():

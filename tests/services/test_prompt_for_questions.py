@@ -13,7 +13,7 @@ def system(request):
 
 def test_with_nothing_added_it_is_the_base_alone(model, connect):
     connect().call("TALK:ASK", {"inputText": "Why?"})
-    assert system(model.requests[0]) == Texts().render("chat_system")
+    assert system(model.requests[0]) == Texts().render("styles/direct", {"name": "Stoker"})
 
 
 def test_it_has_the_files_rules_the_users_modules_and_the_language(project, model, connect):
@@ -24,7 +24,7 @@ def test_it_has_the_files_rules_the_users_modules_and_the_language(project, mode
         Web rule.
         //- web/app.js
         run()
-        //- .stoker/templates/chat_system.md
+        //- .stoker/templates/styles/direct.md
         You are ours.
         //- .stoker/modules/team.md
         Team rule.

@@ -17,6 +17,11 @@ class Folders:
     models: Path
     """Outside `STOKER_HOME`, so that a second home does not download everything again."""
 
+    @property
+    def daemon(self) -> Path:
+        """Private to the user: the socket, the token and the log."""
+        return self.data / "daemon"
+
     @classmethod
     def of(cls, env: Mapping[str, str]) -> "Folders":
         platform = platformdirs.PlatformDirs("stoker", appauthor=False)

@@ -3,8 +3,10 @@
 import asyncio
 import os
 import signal
+import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -25,6 +27,23 @@ def python_module(name: str) -> list[str]:
     return [sys.executable, "-P", "-m", name]
 
 
+def detach(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Callable[[], bool]:
+    """Start a program that outlives us and holds none of our pipes. Gives a way to ask whether it has ended."""
+    nothing, flags = subprocess.DEVNULL, getattr(subprocess, "DETACHED_PROCESS", 0)
+    child = subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=env,
+        stdin=nothing,
+        stdout=nothing,
+        stderr=nothing,
+        start_new_session=True,
+        creationflags=flags,
+    )
+    threading.Thread(target=child.wait, daemon=True).start()  # or it would linger as a zombie
+    return lambda: child.returncode is not None
+
+
 async def start(
     command: Sequence[str],
     *,
@@ -32,12 +51,15 @@ async def start(
     env: Mapping[str, str] | None = None,
     stderr: int | IO[bytes] = asyncio.subprocess.PIPE,
 ) -> Process:
-    """Start a program on pipes, in a process group of its own so that Ctrl-C reaches only us."""
+    """Start a program on pipes, in a process group of its own so that Ctrl-C reaches only us.
+
+    `env` is its whole environment. One that works for a client should get the client's.
+    """
     try:
         return await asyncio.create_subprocess_exec(
             *command,
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env=env,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=stderr,

@@ -9,6 +9,8 @@ from pathlib import Path
 from stoker.base.errors import BadRequest, Forbidden, NotFound, TooLarge
 
 MAX_FILE_BYTES = 5 * 2**20
+MAX_DOCUMENT_BYTES = 50 * 2**20
+"""Of a PDF or the like, most of which is not text."""
 
 _BOMS = (  # UTF-32 first: its mark starts with UTF-16's
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -44,7 +46,7 @@ class TextFile:
         return cls(content.replace("\r\n", "\n").replace("\r", "\n"), max(counts, key=counts.__getitem__), encoding)
 
 
-def read_text(path: Path, name: str | None = None) -> TextFile:
+def read_text(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> TextFile:
     """Read a file. `name` is what messages call it."""
     name = name or str(path)
     try:
@@ -52,7 +54,7 @@ def read_text(path: Path, name: str | None = None) -> TextFile:
         if not stat.S_ISREG(status.st_mode):
             kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file"
             raise BadRequest(f"{name} is {kind}. Name a text file.")
-        check_size(status.st_size, name)
+        check_size(status.st_size, name, limit)
         return decode(path.read_bytes(), name)
     except (FileNotFoundError, NotADirectoryError):
         raise NotFound(f"There is no file {name}. Check the path.") from None
@@ -62,9 +64,9 @@ def read_text(path: Path, name: str | None = None) -> TextFile:
         raise BadRequest(f"{name} cannot be read: {error.strerror}. Check the path.") from None
 
 
-def check_size(size: int, name: str) -> None:
-    if size > MAX_FILE_BYTES:
-        raise TooLarge(f"{name} is over the limit of {MAX_FILE_BYTES // 2**20} MB. Use a part of it.")
+def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
+    if size > limit:
+        raise TooLarge(f"{name} is over the limit of {limit // 2**20} MB. Use a part of it.")
 
 
 def decode(data: bytes, name: str) -> TextFile:

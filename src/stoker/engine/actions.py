@@ -1,7 +1,9 @@
 """The commands that are about the connection itself."""
 
+import time
 from pathlib import Path
 
+from stoker import __version__
 from stoker.base.command import Nothing, Order, RequestId, command
 from stoker.base.errors import BadRequest, NotFound
 from stoker.base.events import Shape
@@ -33,7 +35,8 @@ async def init(call: ClientCall, params: InitParams) -> Initialised:
         raise NotFound(f"There is no folder {params.project_path}. Give the project's folder as `projectPath`.")
     if project.resolve() != client.project:
         client.open_documents.clear()
-    client.project, client.working_folder, client.name = project.resolve(), working_folder, params.client_name
+    client.project, client.working_folder = project.resolve(), working_folder
+    client.name = params.client_name[:80] or client.name
     if params.env is not None:
         client.env = params.env
     return Initialised(project_path=str(client.project))
@@ -72,3 +75,51 @@ class Aborted(Shape):
 async def abort(call: ClientCall, params: AbortParams) -> Aborted:
     """End one of this client's requests with 499, and close its model's stream."""
     return Aborted(aborted=await call.client.requests.abort(params.request_id))
+
+
+class ClientReport(Shape):
+    name: str
+    project: str
+
+
+class EngineStatus(Shape):
+    version: str = __version__
+    pid: int
+    uptime_seconds: int
+    clients: list[ClientReport]
+    """Beside the one that asks."""
+    workspaces: list[str]
+    """The projects in memory."""
+
+
+@command("ACTION:STATUS", Order.INLINE)
+async def status(call: ClientCall, params: Nothing) -> EngineStatus:
+    """Who uses this engine, and for which projects."""
+    engine = call.engine
+    others = [client for client in engine.clients if client is not call.client]
+    return EngineStatus(
+        pid=engine.pid,
+        uptime_seconds=int(time.monotonic() - engine.started),
+        clients=[ClientReport(name=client.name, project=str(client.project)) for client in others],
+        workspaces=[str(root) for root, workspace in engine.workspaces.items() if workspace.is_indexed],
+    )
+
+
+class StopParams(Shape):
+    when_idle: bool = False
+    """Let its other clients and its jobs finish first."""
+
+
+class Stopping(Shape):
+    stopping: bool
+    """False if it will stop only later."""
+
+
+@command("ACTION:STOP", Order.INLINE)
+async def stop(call: ClientCall, params: StopParams) -> Stopping:
+    """Stop the engine. Running requests end with 499."""
+    engine = call.engine
+    engine.is_retiring = True
+    if not (params.when_idle and (len(engine.clients) > 1 or engine.has_job)):
+        engine.stopping.set()
+    return Stopping(stopping=engine.stopping.is_set())

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 import uuid
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -9,9 +10,10 @@ from pathlib import Path
 
 from stoker import __version__
 from stoker.base.command import PROTOCOL, Command, Order, Request, RequestId
-from stoker.base.errors import BadRequest, NotFound, StokerError
+from stoker.base.errors import BadRequest, Cancelled, NotFound, StokerError
 from stoker.base.events import Emit, Event, Notice, Shape
 from stoker.base.settings import Configuration, load_configuration
+from stoker.base.version import BUILD
 from stoker.engine import frames
 from stoker.engine.client_state import ClientCall, ClientState
 from stoker.engine.engine import Engine
@@ -25,12 +27,14 @@ class Greeting(Shape):
     client_id: str
     version: str = __version__
     protocol: int = PROTOCOL
+    build: str = BUILD
 
 
 class Client:
-    def __init__(self, engine: Engine, send: Callable[[bytes], None]) -> None:
+    def __init__(self, engine: Engine, send: Callable[[bytes], None], name: str = "") -> None:
         self._engine, self._send = engine, send
-        self._state = ClientState(Path.cwd().resolve(), Path.cwd(), dict(os.environ))
+        self._state = ClientState(Path.cwd().resolve(), Path.cwd(), dict(os.environ), name)
+        engine.clients.append(self._state)
         self._warned: set[str] = set()
         send(frames.reply("init", Greeting(client_id=uuid.uuid4().hex)))
 
@@ -49,10 +53,13 @@ class Client:
                 lane = self._lane(request, command)
                 self._state.requests.start(request.id, lane, command.order, work, partial(self._fail, request.id))
         except Exception as error:
-            self._fail(request.id, _explained(error, request.command))
+            self._fail(request.id, _explained(error, request.command[:40]))
 
     async def close(self) -> None:
-        await self._state.requests.abort_all()
+        try:
+            await self._state.requests.abort_all("The connection is closing. Send the request again.")
+        finally:
+            self._engine.forget(self._state)
 
     def _command(self, name: str) -> Command:
         if name not in self._engine.commands:
@@ -76,14 +83,21 @@ class Client:
                 notices.append(event.notice)
             self._send(frames.reply(request.id, event, ended=False))
 
+        started, code = time.monotonic(), Cancelled.code
         try:
             try:
-                result = await command.handler(self._call(request, emit), params)
+                with self._engine.working_in(self._state.project):
+                    result = await command.handler(self._call(request, emit), params)
             except DryRun as dry_run:
                 result = dry_run.preview
             self._send(frames.reply(request.id, result, ended=True, **({"notices": notices} if notices else {})))
+            code = 200
         except Exception as error:
-            self._fail(request.id, _explained(error, command.name))
+            explained = _explained(error, command.name)
+            code = explained.code
+            self._fail(request.id, explained)
+        finally:
+            log.info("%s %d %.0f ms", command.name, code, (time.monotonic() - started) * 1000)
 
     def _call(self, request: Request, emit: Emit) -> ClientCall:
         state = self._state
@@ -97,8 +111,9 @@ class Client:
                     emit(Notice(notice=warning))
             return configuration
 
-        workspace = self._engine.workspace(project)
-        return ClientCall(request, configure, workspace, dict(state.open_documents), self._engine.models, emit, state)
+        engine = self._engine
+        workspace, documents = engine.workspace(project), dict(state.open_documents)
+        return ClientCall(request, configure, workspace, documents, engine, state.name, emit, state)
 
     def _fail(self, request_id: RequestId | None, error: StokerError) -> None:
         self._send(frames.failure(request_id, error))
@@ -109,7 +124,7 @@ def _explained(error: Exception, command_name: str) -> StokerError:
         return error
     if isinstance(error, PromptError):
         return BadRequest(str(error))
-    log.debug("%s failed", command_name, exc_info=error)
+    log.info("%s failed", command_name, exc_info=error)
     if isinstance(error, OSError) and error.filename:
         return BadRequest(f"{str(error.filename)[:200]} cannot be used: {error.strerror}. Check the path.")
     problem = f"Stoker has a bug: {command_name} failed with {type(error).__name__}: {str(error)[:200]}."

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stoker.engine.engine import Engine
 from stoker.engine.requests import Requests
 from stoker.services.call import Call
 from stoker.workspace.view import OpenFile
 
 
-@dataclass
+@dataclass(eq=False)
 class ClientState:
     project: Path
     working_folder: Path
@@ -21,4 +22,5 @@ class ClientState:
 
 @dataclass(frozen=True)
 class ClientCall(Call):
+    engine: Engine
     client: ClientState

@@ -1,21 +1,69 @@
 """What all clients share."""
 
-from collections.abc import Mapping
+import asyncio
+import logging
+import os
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stoker.base.command import Command
+from stoker.base.errors import StokerError
+from stoker.base.kept import Kept
+from stoker.base.settings import load_configuration
+from stoker.base.settings.schema import DaemonSettings
 from stoker.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from stoker.engine.client_state import ClientState
     from stoker.models.pool import ModelPool
+
+log = logging.getLogger(__name__)
+
+_TIDY_SECONDS = 30
+
+
+def own_settings() -> DaemonSettings:
+    """The process's own. If they are broken, the first request that needs settings says so."""
+    with suppress(StokerError):
+        return load_configuration(None, os.environ, Path.cwd()).settings.daemon
+    return DaemonSettings()
 
 
 class Engine:
-    def __init__(self, commands: Mapping[str, Command]) -> None:
+    def __init__(self, commands: Mapping[str, Command], settings: DaemonSettings | None = None) -> None:
         self.commands = commands
+        self.kept = Kept()
+        self.clients: list[ClientState] = []
+        self.workspaces: dict[Path, Workspace] = {}
+        self.pid, self.started = os.getpid(), time.monotonic()
+        self.stopping = asyncio.Event()
+        self.is_retiring = False
+        """It is to stop as soon as it is idle."""
         self._models: ModelPool | None = None
-        self._workspaces: dict[Path, Workspace] = {}
+        self._needed_at = self.started
+        self._used_at: dict[Path, float] = {}
+        self._users: Counter[Path] = Counter()
+        self._tidying = asyncio.create_task(self._tidy((settings or own_settings()).workspace_seconds))
+
+    @property
+    def has_job(self) -> bool:
+        return any(workspace.has_job for workspace in self.workspaces.values())
+
+    @property
+    def idle_seconds(self) -> float | None:
+        """None while there is a client or a job."""
+        if self.clients or self.has_job:
+            self._needed_at = time.monotonic()
+            return None
+        return time.monotonic() - self._needed_at
+
+    def forget(self, client: "ClientState") -> None:
+        self.clients.remove(client)
+        self._needed_at = time.monotonic()
 
     def models(self) -> "ModelPool":
         if self._models is None:
@@ -25,12 +73,48 @@ class Engine:
         return self._models
 
     def workspace(self, root: Path) -> Workspace:
-        if root not in self._workspaces:
-            self._workspaces[root] = Workspace(root)
-        return self._workspaces[root]
+        if root not in self.workspaces:
+            self.workspaces[root] = Workspace(root)
+        self._used_at[root] = time.monotonic()
+        return self.workspaces[root]
+
+    async def drop_workspace(self, root: Path) -> None:
+        self._used_at.pop(root, None)
+        if workspace := self.workspaces.pop(root, None):
+            await workspace.close()
+
+    @contextmanager
+    def working_in(self, root: Path) -> Iterator[None]:
+        """Keeps a workspace in memory for as long as a request takes."""
+        self._users[root] += 1
+        try:
+            yield
+        finally:
+            self._users -= Counter([root])
+            self._used_at[root] = time.monotonic()
 
     async def close(self) -> None:
-        for workspace in self._workspaces.values():
+        self.stopping.set()
+        await self._tidying
+        for workspace in self.workspaces.values():
             await workspace.close()
+        await self.kept.close()
         if self._models:
             await self._models.close()
+
+    async def _tidy(self, workspace_seconds: float) -> None:
+        while not self.stopping.is_set():
+            try:
+                await asyncio.wait_for(self.stopping.wait(), min(_TIDY_SECONDS, workspace_seconds / 2))
+            except TimeoutError:
+                try:
+                    await self._drop_workspaces(workspace_seconds)
+                    await self.kept.tidy()
+                except Exception as error:
+                    log.info("tidying failed", exc_info=error)
+
+    async def _drop_workspaces(self, unused_seconds: float) -> None:
+        for root, workspace in list(self.workspaces.items()):
+            is_unused = not self._users[root] and time.monotonic() - self._used_at.get(root, 0) > unused_seconds
+            if is_unused and not workspace.has_job:
+                await self.drop_workspace(root)

@@ -62,7 +62,9 @@ class Requests:
         await _end([running])
         return running.task.cancelled()
 
-    async def abort_all(self) -> None:
+    async def abort_all(self, why: str) -> None:
+        for running in self._running.values():
+            _cancel(running, why)
         await _end(list(self._running.values()))
 
 

@@ -10,13 +10,13 @@ from stoker.base.command import Command
 _FAMILIES = {
     "ACTION": ("engine.actions",),
     "ABORT": ("engine.actions",),
-    "TALK": ("services.chat",),
+    "TALK": ("services.chat.asking", "services.chat.sessions", "services.chat.follow_ups", "services.chat.mentions"),
     "CODE": ("services.completion.complete", "services.outline"),
     "RAG": ("services.search.indexing", "services.search.search"),
     "GIT": ("services.repository",),
     "PROMPT": ("services.system_prompts.commands",),
     "LOG": ("services.completion.outcomes",),
-    "USER": ("services.user", "services.model_choice"),
+    "USER": ("services.user", "services.model_choice", "services.knowledge.bases"),
 }
 
 

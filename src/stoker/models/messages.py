@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from stoker.base.errors import TooLarge
+from stoker.base.errors import TooLarge, UpstreamFailed
 from stoker.base.events import Shape
 from stoker.prompts.tokens import DEFAULT_CJK_COST, estimate_tokens
 
@@ -97,6 +97,7 @@ class Abilities:
     window_assumed: bool = False
     fim_format: str = "chat"
     cjk_cost: float = DEFAULT_CJK_COST
+    system_role: bool = True
     grammars: bool = False
     """It takes a grammar, reports token probabilities and keeps the last prompt, as llama.cpp does."""
     prefill_speed: float | None = None
@@ -104,6 +105,10 @@ class Abilities:
 
     def count(self, text: str) -> int:
         return estimate_tokens(text, self.cjk_cost)
+
+
+class NoSystemRole(UpstreamFailed):
+    """The server refused a system message."""
 
 
 class Overflow(TooLarge):

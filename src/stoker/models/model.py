@@ -39,6 +39,8 @@ class Model:
             self.abilities = replace(self.abilities, window=endpoint.context_window, window_assumed=False)
         if endpoint.fim_format != "auto":
             self.abilities = replace(self.abilities, fim_format=endpoint.fim_format)
+        if not endpoint.system_role:
+            self.learn_no_system_role()
         self._max_reply_tokens = endpoint.max_reply_tokens
 
     @property
@@ -49,6 +51,9 @@ class Model:
 
     def learn_window(self, window: int) -> None:
         self.abilities = replace(self.abilities, window=window, window_assumed=False)
+
+    def learn_no_system_role(self) -> None:
+        self.abilities = replace(self.abilities, system_role=False)
 
     async def chat(self, request: Chat, emit: Emit = discard) -> Reply:
         collector = Collector(emit, request.stop, ReasoningSplitter(starts_open=self._opens_thinking))

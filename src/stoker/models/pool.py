@@ -29,7 +29,7 @@ def is_embedded(endpoint: Endpoint) -> bool:
 
 class ModelPool:
     def __init__(self) -> None:
-        self._http = HttpClients()
+        self.http = HttpClients()
         self._models: dict[object, tuple[Model, float]] = {}
         self._supervisors: dict[Launch, Supervisor] = {}
         self._downloads: dict[Path, SharedTask[None]] = defaultdict(SharedTask)
@@ -41,7 +41,7 @@ class ModelPool:
         endpoint = configuration.endpoint(role, name)
         if is_embedded(endpoint):
             return await self._embedded(configuration, role, endpoint, emit, download)
-        http, network = self._http.get(configuration), configuration.settings.network
+        http, network = self.http.get(configuration), configuration.settings.network
         model, expiry = self._models.get((endpoint, http), (None, 0))
         if model is None or time.monotonic() > expiry:
             chosen = endpoint.model or await only_model(await connect(endpoint, http, network))
@@ -52,11 +52,11 @@ class ModelPool:
 
     async def served(self, configuration: Configuration, endpoint: Endpoint) -> list[str]:
         """The names of the models on a server."""
-        backend = await connect(endpoint, self._http.get(configuration), configuration.settings.network)
+        backend = await connect(endpoint, self.http.get(configuration), configuration.settings.network)
         return await backend.models()
 
     async def pull(self, configuration: Configuration, choice: Choice, emit: Emit) -> None:
-        hub = Hub(self._http.get(configuration), configuration.env)
+        hub = Hub(self.http.get(configuration), configuration.env)
         await self._downloads[choice.path].join(partial(library.fetch, choice, hub), emit)
 
     async def close(self) -> None:
@@ -64,7 +64,7 @@ class ModelPool:
             await download.cancel()
         for supervisor in self._supervisors.values():
             await supervisor.close()
-        await self._http.close()
+        await self.http.close()
 
     async def _embedded(
         self, configuration: Configuration, role: Role, endpoint: Endpoint, emit: Emit, download: bool
@@ -80,7 +80,7 @@ class ModelPool:
         if choice.notice:
             emit(choice.notice)
         launch = launch_for(choice, role, endpoint, configuration)
-        http = self._http.get(configuration)
+        http = self.http.get(configuration)
         key = (launch, endpoint, http, configuration.settings.embedded, choice.path.exists())
         if key not in self._models:
             supervisor = self._supervisors.setdefault(launch, Supervisor(launch))

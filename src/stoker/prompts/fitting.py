@@ -25,6 +25,8 @@ class Part(NamedTuple):
     """Gives as much of the text as fits a limit, or nothing."""
     reason: str = ""
     """Why it is there, for whoever inspects the prompt."""
+    spare: bool = False
+    """Nobody asked for it, so nobody need be told if it is left out."""
 
 
 class Fitted(NamedTuple):

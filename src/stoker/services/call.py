@@ -3,11 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from stoker.base.command import Request
 from stoker.base.errors import BadRequest
 from stoker.base.events import Emit, Notice, Shape
+from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Role, Settings
 from stoker.models.model import Model
 from stoker.workspace.index.index import Index
@@ -25,6 +27,18 @@ class ModelParams(Shape):
     model: str | None = None
 
 
+class Shared(Protocol):
+    """What the engine holds for all its clients."""
+
+    kept: Kept
+
+    def models(self) -> "ModelPool": ...
+
+    def workspace(self, root: Path) -> Workspace: ...
+
+    async def drop_workspace(self, root: Path) -> None: ...
+
+
 @dataclass(frozen=True)
 class Call:
     request: Request
@@ -32,7 +46,8 @@ class Call:
     workspace: Workspace
     open_documents: Mapping[str, OpenFile]
     """The files that this client has open, by their names in the project."""
-    load_models: Callable[[], "ModelPool"]
+    engine: Shared
+    client_name: str
     emit: Emit
 
     @cached_property
@@ -46,7 +61,7 @@ class Call:
 
     @property
     def models(self) -> "ModelPool":
-        return self.load_models()
+        return self.engine.models()
 
     @property
     def index(self) -> Index:

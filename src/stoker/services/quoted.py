@@ -1,15 +1,20 @@
 """Code that a user pointed at, as a part of a prompt."""
 
+import re
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from stoker.base.errors import BadRequest
 from stoker.base.positions import Range, count_lines, offset_at, past_the_end
-from stoker.prompts import Part, leading_lines, quote, trailing_lines
+from stoker.prompts import Part, Texts, leading_lines, quote, trailing_lines
 from stoker.prompts.fitting import Measure
-from stoker.syntax import language_of
+from stoker.services.outline import outline_of
+from stoker.syntax import enclosing, language_of
 from stoker.workspace.workspace import Document
 
 MAX_FILE_CHARS = 100_000
+
+_MOST_IMPORTS, _MOST_FIELDS = 60, 30
 
 
 def quote_place(document: Document, selection: Range | None, language: str | None, importance: float = 0) -> Part:
@@ -42,6 +47,41 @@ def quote_place(document: Document, selection: Range | None, language: str | Non
         name = "{}:{}-{}".format(document.path, *lines(start, end))
     whole = quoted(start, end)
     return Part(name, whole, importance, cut=cut)
+
+
+def cutter(quoted: str) -> Callable[[int, Measure], str]:
+    """Shortens what `quote` gave to its first lines, keeping its fence closed and its line numbers true."""
+    body, _, fence = quoted.rpartition("\n")
+
+    def cut(limit: int, measure: Measure) -> str:
+        kept = leading_lines(body, limit - measure(fence) - 1, measure).removesuffix("\n")
+        lines = kept.count("\n") - 1
+        kept = re.sub(r"\A(.*:(\d+)-)\d+(?=\n)", lambda found: f"{found[1]}{int(found[2]) + lines - 1}", kept)
+        return f"{kept}\n{fence}" if lines > 0 else ""
+
+    return cut
+
+
+def structure_around(document: Document, first: int, last: int, texts: Texts, importance: float) -> Part | None:
+    """The imports, and the heads and fields of the declarations around some lines, which are counted from 0."""
+    try:
+        outlined = outline_of(document)
+    except BadRequest:
+        return None
+    imports = dict.fromkeys(one.text for one in outlined.imports if not first <= one.line <= last)
+    outer = [symbol for symbol in enclosing(outlined, first, last) if symbol.name_line < first]
+    heads = []
+    for depth, symbol in enumerate(outer):
+        fields = [child for child in symbol.children if child.kind == "field" and not child.implied][:_MOST_FIELDS]
+        heads += ["    " * depth + symbol.signature, *("    " * (depth + 1) + field.signature for field in fields)]
+    if not (imports or heads):
+        return None
+    heading, label = texts.render("structure", {"path": document.path}), fence_label(document.path)
+    whole = quote("\n".join([*list(imports)[:_MOST_IMPORTS], *heads]), heading, label)
+    short = quote("\n".join(heads), heading, label) if heads else None
+    return Part(
+        f"{document.path} (structure)", whole, importance, short=short, reason="around the selection", spare=True
+    )
 
 
 def is_over_limit(document: Document, selection: Range | None) -> bool:

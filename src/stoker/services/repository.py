@@ -58,8 +58,10 @@ async def repository_status(call: Call, params: Nothing) -> RepositoryStatus:
     root = call.workspace.root
     if not is_repository(root):
         return RepositoryStatus(is_repository=False)
-    prefix = (await git(root, "rev-parse", "--show-prefix")).removesuffix("\n")
-    output = await git(root, "status", "--porcelain=v2", "--branch", "--no-renames", "-uall", "-z", "--", ".")
+    prefix = (await git(root, call.configuration.env, "rev-parse", "--show-prefix")).removesuffix("\n")
+    output = await git(
+        root, call.configuration.env, "status", "--porcelain=v2", "--branch", "--no-renames", "-uall", "-z", "--", "."
+    )
     status = RepositoryStatus(is_repository=True)
     for entry in output.split("\0")[:-1]:
         if entry[0] == "#":

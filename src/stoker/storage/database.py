@@ -2,47 +2,65 @@
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
 from stoker.base.errors import StokerError
+
+T = TypeVar("T")
 
 
 class StorageFailed(StokerError):
     pass
 
 
-class Opened(NamedTuple):
-    database: sqlite3.Connection
-    notice: str = ""
+def transact(
+    path: Path,
+    migrations: Sequence[str],
+    work: Callable[[sqlite3.Connection], T],
+    tell: Callable[[str], None],
+    *,
+    writes: bool = False,
+) -> T:
+    """Do `work` in one transaction, which is on the disk when this returns. A damaged file is set aside first.
 
+    `migrations` only ever grows: the file's `user_version` counts those that it has had.
+    """
 
-def open_database(path: Path, migrations: Sequence[str]) -> Opened:
-    """`migrations` only ever grows: the file's `user_version` counts those that it has had."""
+    def attempt() -> T:
+        with closing(_connect(path, migrations)) as database:
+            database.execute("begin immediate" if writes else "begin")
+            result = work(database)
+            database.execute("commit")
+            return result
+
     try:
         try:
-            return Opened(_connect(path, migrations))
+            return attempt()
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            if not _is_damage(error):
                 raise
-            notice = set_aside(path)
-            return Opened(_connect(path, migrations), notice)
+            tell(_set_aside(path))
+            return attempt()
     except (OSError, sqlite3.Error) as error:
-        raise failure(path, error) from None
+        reason = error.strerror if isinstance(error, OSError) else error
+        problem = f"{path} cannot be used: {reason}."
+        raise StorageFailed(f"{problem} Check the free space and the folder's permissions.") from None
 
 
-def set_aside(path: Path) -> str:
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("Could not decode")
+
+
+def _set_aside(path: Path) -> str:
     aside = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
     for ending in ("-wal", "-shm", ""):
         if (part := Path(f"{path}{ending}")).exists():
             part.rename(f"{aside}{ending}")
     return f"{path} was damaged, so a new one was started. The old one is kept as {aside.name}."
-
-
-def failure(path: Path, error: Exception) -> StorageFailed:
-    reason = error.strerror if isinstance(error, OSError) else error
-    return StorageFailed(f"{path} cannot be used: {reason}. Check the free space and the folder's permissions.")
 
 
 def _connect(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
@@ -55,6 +73,7 @@ def _connect(path: Path, migrations: Sequence[str]) -> sqlite3.Connection:
             raise StorageFailed(f"{path} is from a newer Stoker, so it is left as it is. Upgrade Stoker to use it.")
         if _version(database) < len(migrations):
             _migrate(database, migrations)
+        database.executescript("pragma synchronous = full; pragma secure_delete = on")
     except BaseException:
         database.close()
         raise
@@ -68,7 +87,8 @@ def _migrate(database: sqlite3.Connection, migrations: Sequence[str]) -> None:
             database.execute(statement)
     database.execute(f"pragma user_version = {len(migrations)}")
     database.execute("commit")
-    database.execute("pragma journal_mode = wal")
+    with suppress(sqlite3.OperationalError):  # it does not wait for another process, which is doing the same
+        database.execute("pragma journal_mode = wal")
 
 
 def _version(database: sqlite3.Connection) -> int:

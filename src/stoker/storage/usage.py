@@ -1,11 +1,10 @@
 """What became of suggestions. It holds no code and no paths."""
 
 import sqlite3
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from stoker.storage.database import failure, open_database
+from stoker.storage.database import transact
 
 KEPT_DAYS = 90
 
@@ -27,14 +26,13 @@ class Outcome(NamedTuple):
     characters: int
 
 
-def record_outcome(folder: Path, outcome: Outcome) -> str:
+def record_outcome(folder: Path, outcome: Outcome) -> list[str]:
     """Gives what the user should be told, if anything."""
-    path = folder / "usage.sqlite"
-    database, notice = open_database(path, _MIGRATIONS)
-    try:
-        with closing(database):
-            database.execute("insert into outcomes values (?, ?, ?, ?, ?, ?)", outcome)
-            database.execute("delete from outcomes where time < ?", [outcome.time - KEPT_DAYS * 86_400_000])
-    except sqlite3.Error as error:
-        raise failure(path, error) from None
-    return notice
+
+    def write(database: sqlite3.Connection) -> None:
+        database.execute("insert into outcomes values (?, ?, ?, ?, ?, ?)", outcome)
+        database.execute("delete from outcomes where time < ?", [outcome.time - KEPT_DAYS * 86_400_000])
+
+    notices: list[str] = []
+    transact(folder / "usage.sqlite", _MIGRATIONS, write, notices.append, writes=True)
+    return notices

@@ -1,5 +1,7 @@
 """Asking git about a project."""
 
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from stoker.base import process
@@ -13,12 +15,18 @@ class GitFailed(UpstreamFailed):
     pass
 
 
-async def git(root: Path, *arguments: str) -> str:
-    finished = await process.run([*_SAFELY, *arguments], cwd=root, seconds=60, env={"LC_ALL": "C"})
+async def git(root: Path, env: Mapping[str, str], *arguments: str, seconds: float = 60) -> str:
+    return (await git_bytes(root, env, *arguments, seconds=seconds)).decode("utf-8", "replace")
+
+
+async def git_bytes(root: Path, env: Mapping[str, str], *arguments: str, seconds: float = 60) -> bytes:
+    """`env` is the client's, which in a hook names the index."""
+    finished = await process.run([*_SAFELY, *arguments], cwd=root, seconds=seconds, env={**env, "LC_ALL": "C"})
     if finished.status:
-        reason = process.last_line(finished.stderr)
-        raise GitFailed(f"git {arguments[0]} failed in {root} ({reason}). Run it there yourself to see more.")
-    return finished.stdout.decode("utf-8", "replace")
+        complaints = re.findall(rb"(?m)^(?:fatal|error): .*", finished.stderr)
+        reason = re.sub(r"(?<=://)[^/\s]*@", "", process.last_line(complaints[0] if complaints else finished.stderr))
+        raise GitFailed(f"git {arguments[0]} failed ({reason}). Run it yourself to see more.")
+    return finished.stdout
 
 
 def is_repository(root: Path) -> bool:

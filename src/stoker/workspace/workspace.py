@@ -3,16 +3,15 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
 
 from stoker.base.errors import BadRequest, Forbidden
+from stoker.base.kept import Kept
 from stoker.base.textfile import TextFile, check_size, read_text
 from stoker.workspace.ignore import SECRETS, IgnorePolicy
-from stoker.workspace.index.index import Index
+from stoker.workspace.index.index import MAX_FILES, Index
 from stoker.workspace.view import OpenFile, ProjectView, Snapshot
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,16 @@ class Workspace:
         self.ignore = IgnorePolicy(root)
         self._index: Index | None = None
         self._snapshot: Snapshot | None = None
-        self._kept: dict[type, Any] = {}
+        self.kept = Kept()
+        """What services keep between requests about this project."""
+
+    @property
+    def is_indexed(self) -> bool:
+        return self._index is not None
+
+    @property
+    def has_job(self) -> bool:
+        return bool(self._index and self._index.pending and self._index.is_refreshing)
 
     def index(self, folder: Path) -> Index:
         """Opened on first use, in the folder of the client that asks first."""
@@ -48,17 +56,8 @@ class Workspace:
         allowed = {path: file for path, file in open_files.items() if path in index.files or self._counts(path)}
         return ProjectView(self._snapshot, allowed)
 
-    def kept(self, kind: type[T]) -> T:
-        """What a service keeps between requests about this project, made on first use."""
-        if kind not in self._kept:
-            self._kept[kind] = kind()
-        state: T = self._kept[kind]
-        return state
-
     async def close(self) -> None:
-        for state in self._kept.values():
-            if hasattr(state, "close"):
-                await state.close()
+        await self.kept.close()
         if self._index:
             await self._index.close()
 
@@ -76,12 +75,26 @@ class Workspace:
                 return absolute.relative_to(self.root).as_posix()
         return given.as_posix()
 
-    def read(self, path: str, content: str | None = None) -> Document:
-        """A file that may be shown to a model. `content` is an editor's text, which wins over the disk."""
+    def permitted(self, path: str) -> str:
+        """Its name, unless it is ignored."""
         name = self.name_of(path)
         if reason := self.ignore.reason(self.root / name):
             remedy = "Pipe in the part that is safe to send." if reason == SECRETS else "Allow it in .stokerignore."
             raise Forbidden(f"{name} is ignored by {reason}, so it is not read. {remedy}")
+        return name
+
+    def files_in(self, folder: str) -> list[str]:
+        """Those that are not ignored, at any depth, as far as `MAX_FILES`."""
+        name = self.permitted(folder)
+        if Path(name).is_absolute():
+            raise BadRequest(f"{name} is outside the project. Add it with `stoker knowledge add`, or name its files.")
+        prefix = "" if name == "." else f"{name}/"
+        walked = islice(self.ignore.walk(), MAX_FILES)
+        return sorted(path for path, status in walked if status and path.startswith(prefix) and path.isprintable())
+
+    def read(self, path: str, content: str | None = None) -> Document:
+        """A file that may be shown to a model. `content` is an editor's text, which wins over the disk."""
+        name = self.permitted(path)
         if content is not None:
             return Document.of(name, content)
         file = read_text(self.root / name, name)

@@ -79,12 +79,12 @@ class Configuration:
         return max(url.rank if url else -1, provider.rank if provider and provider.value == "embedded" else -1)
 
 
-def load_configuration(project: Path, env: Mapping[str, str], working_folder: Path) -> Configuration:
+def load_configuration(project: Path | None, env: Mapping[str, str], working_folder: Path) -> Configuration:
     folders = Folders.of(env)
     given: dict[str, Given] = {}
     warnings: list[str] = []
     user_file = entry_named(folders.config, FILE_NAME)
-    project_file = entry_named(project / PROJECT_FOLDER, FILE_NAME)
+    project_file = entry_named(project / PROJECT_FOLDER, FILE_NAME) if project else None
     for rank, file in enumerate((user_file, None if project_file == user_file else project_file)):
         for key, value in _read(file) if file else ():
             if key not in DECLARED:
@@ -103,7 +103,9 @@ def load_configuration(project: Path, env: Mapping[str, str], working_folder: Pa
     for key in list(_meant_for_another_server(given, variables)):
         del given[key]
     given |= variables
-    return Configuration(_assemble(given), given, tuple(warnings), env, folders, project, working_folder)
+    return Configuration(
+        _assemble(given), given, tuple(warnings), env, folders, project or working_folder, working_folder
+    )
 
 
 def convert(setting: Setting, value: object, origin: str) -> Any:

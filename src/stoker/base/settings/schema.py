@@ -37,6 +37,16 @@ class ModelSettings(Table, frozen=True):
     fim_format: Annotated[FimName, Meta(description="How completion prompts are laid out.")] = "auto"
     context_window: Annotated[int, Meta(ge=0, description="The model's window in tokens. 0: ask the server.")] = 0
     max_reply_tokens: Annotated[int, Meta(ge=0, description="The longest answer. 0: chosen from the window.")] = 0
+    system_role: Annotated[bool, Meta(description="False: instructions go as a first turn instead.")] = True
+
+
+class ChatSettings(ModelSettings, frozen=True):
+    style: Annotated[str, Meta(description="`direct`, `general`, `pseudocode` or a preset's id.")] = "direct"
+    search: Annotated[
+        Literal["auto", "always", "never"],
+        Meta(description="When a question brings code from the project. `auto`: if it points at none."),
+    ] = "auto"
+    rewrite_seconds: Annotated[float, Meta(ge=0, description="The longest wait for a follow-up's rewrites.")] = 8
 
 
 class CompletionSettings(ModelSettings, frozen=True):
@@ -65,18 +75,40 @@ class PromptSettings(Table, frozen=True):
     disabled_modules: Annotated[tuple[str, ...], Meta(description="Modules left out of every system prompt.")] = ()
 
 
+class HistorySettings(Table, frozen=True):
+    max_records: Annotated[int, Meta(ge=0, le=2**31, description="The turns that are kept. 0: all."), USER_ONLY] = 1500
+    max_days: Annotated[int, Meta(ge=0, le=2**20, description="How long they are kept. 0: for ever."), USER_ONLY] = 90
+    sweep_minutes: Annotated[float, Meta(gt=0, description="How often the others are deleted."), USER_ONLY] = 30
+
+
+class DaemonSettings(Table, frozen=True):
+    idle_seconds: Annotated[
+        float, Meta(ge=0, description="It exits this long after its last client. 0: never."), USER_ONLY
+    ] = 300
+    workspace_seconds: Annotated[
+        float, Meta(gt=0, description="An unused project leaves memory after this."), USER_ONLY
+    ] = 600
+    port: Annotated[int, Meta(ge=0, le=65535, description="The WebSocket's. 0: any free one."), USER_ONLY] = 0
+    transport: Annotated[
+        Literal["auto", "tcp"], Meta(description="`tcp`: a loopback port, as on Windows."), USER_ONLY
+    ] = "auto"
+
+
 class Settings(ModelSettings, frozen=True):
     language: Annotated[
         Literal["auto", "en", "zh"],
         Meta(description="Of prompts and replies. `auto`: the question's, or the locale's."),
     ] = "auto"
     programming_language: Annotated[str, Meta(description="For code in answers, where nothing else decides.")] = ""
+    assistant_name: Annotated[str, Meta(min_length=1, description="What the assistant calls itself.")] = "Stoker"
     prompt: PromptSettings = PromptSettings()
-    chat: ModelSettings = ModelSettings()
+    chat: ChatSettings = ChatSettings()
     completion: CompletionSettings = CompletionSettings()
     embedding: ModelSettings = ModelSettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
     network: NetworkSettings = NetworkSettings()
+    history: HistorySettings = HistorySettings()
+    daemon: DaemonSettings = DaemonSettings()
 
 
 class Setting(NamedTuple):

@@ -1,16 +1,30 @@
 """Showing an answer as it streams: rendered Markdown on a terminal, plain text in a pipe."""
 
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from stoker.frontends.cli.requests import project_folder
 from stoker.frontends.cli.terminal import print_aside, print_text, printable
 from stoker.frontends.rpc.connection import Data
 
 if TYPE_CHECKING:
     from rich.markdown import Markdown
+
+
+def show_turn(frames: Iterable[Data], named: Sequence[str] = ()) -> None:
+    """An answer, and then its sources; but for the files that the user has just `named`."""
+    places = []
+    for source in show_answer(frames)["sources"]:
+        file = project_folder() / source["path"]
+        path = f"{source['knowledge']}/{source['path']}" if source["knowledge"] else os.path.relpath(file)
+        if source["knowledge"] or str(file) not in map(os.path.normpath, named):
+            places.append(f"{path}:{source['startLine']}")
+    if places:
+        print_aside("\nSources:\n  " + "\n  ".join(places))
 
 
 def show_answer(frames: Iterable[Data]) -> Data:

@@ -1,14 +1,10 @@
 """`stoker index`."""
 
-from collections import defaultdict
-
 import click
 
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import print_text
-
-_NAMED = 3
+from stoker.frontends.cli.terminal import print_skipped, print_text
 
 
 @click.command()
@@ -27,12 +23,6 @@ def index(rebuild: bool, name_all: bool, as_json: bool) -> None:
     result = request("RAG:INDEX", {"rebuild": rebuild})
     if not print_if_raw(result, as_json):
         print_text(f"{result['files']:,} files indexed, in {result['chunks']:,} chunks.")
-        by_reason = defaultdict(list)
-        for file in result["skipped"]:
-            by_reason[file["reason"]].append(file["path"])
-        for reason, paths in by_reason.items():
-            shown = paths if name_all else paths[:_NAMED]
-            more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
-            print_text(f"Skipped ({reason}): {', '.join(shown)}{more}")
+        print_skipped(result["skipped"], name_all=name_all)
     if result["state"] == "degraded":
         raise click.exceptions.Exit(1)

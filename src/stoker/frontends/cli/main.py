@@ -10,7 +10,10 @@ import click
 from stoker import __version__
 from stoker.base.errors import StokerError
 
-COMMANDS = ("ask", "complete", "outline", "index", "search", "prompt", "models", "config", "rpc")
+COMMANDS = (
+    *("ask", "chat", "complete", "outline", "index", "search", "history", "knowledge"),
+    *("prompt", "models", "config", "serve", "status", "stop", "rpc"),
+)
 
 INTERRUPTED = 130
 
@@ -33,6 +36,7 @@ def _debug(context: click.Context, parameter: click.Parameter, wanted: bool) -> 
     if wanted:
         import logging
 
+        context.meta["no_daemon"] = True  # the daemon's tracebacks would not reach this terminal
         logging.basicConfig()
         logging.getLogger("stoker").setLevel(logging.DEBUG)
 
@@ -41,14 +45,15 @@ def _no_daemon(context: click.Context, parameter: click.Parameter, wanted: bool)
     context.meta["no_daemon"] = wanted or context.meta.get("no_daemon", False)
 
 
-debug_option = click.option("--debug", is_flag=True, expose_value=False, callback=_debug, help="Show tracebacks.")
+debug_option = click.option(
+    "--debug", is_flag=True, expose_value=False, callback=_debug, help="Show tracebacks; implies --no-daemon."
+)
 no_daemon_option = click.option(
     "--no-daemon",
     is_flag=True,
     expose_value=False,
     callback=_no_daemon,
-    envvar="STOKER_NO_DAEMON",
-    help="Run the engine inside this process.",
+    help="Run the engine inside this process, as STOKER_NO_DAEMON=1 does.",
 )
 
 
@@ -98,7 +103,7 @@ def _run() -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from stoker.frontends.cli.terminal import printable
+    from stoker.frontends.cli.terminal import print_failure
 
-    click.echo(f"stoker: {printable(' '.join(message.splitlines()))}", err=True)
+    print_failure(message)
     return status

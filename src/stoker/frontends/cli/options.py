@@ -9,10 +9,11 @@ from stoker.frontends.cli.main import debug_option, no_daemon_option
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
 
 def engine_options(command: F) -> F:
     """For a command that asks the engine; it gets `as_json`."""
-    json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
     return json_option(no_daemon_option(debug_option(command)))
 
 

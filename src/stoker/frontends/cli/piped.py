@@ -4,11 +4,12 @@ import os
 import select
 import stat
 import sys
+from collections.abc import Iterator
 
 _PATIENCE_SECONDS = 2
 
 
-def piped_text() -> str:
+def piped_text(limit: int | None = None) -> str:
     """Empty on a terminal, or when the caller merely left a socket or device open as our input."""
     if sys.stdin is None or sys.stdin.isatty():
         return ""
@@ -20,9 +21,20 @@ def piped_text() -> str:
 
     if sys.platform != "win32" and not _is_ready(_PATIENCE_SECONDS):
         print_aside("Waiting for piped input. If there is none, add </dev/null.")
-    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-    check_size(len(data), "The piped input")
+    limit = limit or MAX_FILE_BYTES
+    data = sys.stdin.buffer.read(limit + 1)
+    check_size(len(data), "The piped input", limit)
     return decode(data, "The piped input").text
+
+
+def piped_lines() -> Iterator[str]:
+    """Each as soon as it comes."""
+    from stoker.base.textfile import MAX_FILE_BYTES, decode
+
+    while line := sys.stdin.buffer.readline(MAX_FILE_BYTES):
+        if b"\0" in line:  # UTF-16, whose lines cannot be told apart as bytes
+            line += sys.stdin.buffer.read(MAX_FILE_BYTES)
+        yield from decode(line, "The piped input").text.removesuffix("\n").split("\n")
 
 
 def _is_ready(seconds: float) -> bool:

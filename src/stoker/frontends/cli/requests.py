@@ -1,14 +1,18 @@
 """Running a request for a command, with its progress and notices shown on the way."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
+import click
+
 from stoker.base.folders import find_project
 from stoker.frontends.cli.terminal import ProgressDisplay, format_table, print_aside, print_json, print_text
-from stoker.frontends.rpc.connection import Connection, Data
+from stoker.frontends.daemon.finding import own_environment, wants_daemon
+from stoker.frontends.daemon.lasting import LastingConnection
+from stoker.frontends.rpc.connection import Connection, Data, joined
 
 
 @cache
@@ -16,24 +20,26 @@ def project_folder() -> Path:
     return find_project(Path.cwd())
 
 
-@contextmanager
-def connect() -> Iterator[Connection]:
-    """A connection in the current project. Leaving, by Ctrl-C too, aborts what it started."""
-    from stoker.frontends.rpc.in_process import engine_in_process
-
-    here = Path.cwd()
-    with engine_in_process() as channel, closing(Connection(channel)) as connection:
-        client = {"projectPath": str(project_folder()), "clientName": "cli", "workingFolder": str(here)}
-        connection.call("ACTION:INIT", client | {"env": dict(os.environ)})
-        yield connection
+def uses_daemon() -> bool:
+    return wants_daemon(os.environ) and not click.get_current_context().meta.get("no_daemon")
 
 
-def stream(command: str, data: Data | None = None, **fields: object) -> Iterator[Data]:
+def connection() -> Connection:
+    """The command's one connection, in the current project. It closes when the command ends."""
+    context = click.get_current_context().find_root()
+    if "connection" not in context.meta:
+        lasting = LastingConnection(project_folder(), "cli", own_environment(), uses_daemon(), print_aside)
+        context.meta["connection"] = context.with_resource(closing(lasting))
+    connected: Connection = context.meta["connection"].get()
+    return connected
+
+
+def stream(command: str, data: Data | None = None, **fields: object) -> Generator[Data, None, None]:
     """The frames of one request. Its progress is shown, not yielded."""
     display = ProgressDisplay()
     try:
-        with connect() as connection:
-            for frame in connection.stream(command, data, **fields):
+        with closing(connection().stream(command, data, **fields)) as frames:
+            for frame in frames:
                 if "progress" in frame:
                     display.show(frame["progress"])
                     continue
@@ -45,15 +51,12 @@ def stream(command: str, data: Data | None = None, **fields: object) -> Iterator
 
 def request(command: str, data: Data | None = None, **fields: object) -> Data:
     """The final frame of one request, with any streamed text joined into it."""
-    streamed = {"text": "", "reasonText": ""}
+    frames = []
     for frame in stream(command, data, **fields):
-        if frame.get("discardText"):
-            streamed["text"] = ""
-        for key in streamed:
-            streamed[key] += frame.get(key, "")
+        frames.append(frame)
         if "notice" in frame:
             print_aside(frame["notice"])
-    return frame | {key: text for key, text in streamed.items() if text}
+    return joined(frames)
 
 
 def print_if_raw(result: Data, as_json: bool) -> bool:

@@ -3,6 +3,7 @@
 import click
 
 from stoker.frontends.cli.main import debug_option, no_daemon_option
+from stoker.frontends.cli.requests import uses_daemon
 
 
 @click.command()
@@ -15,8 +16,13 @@ def rpc() -> None:
     Example:
       echo '{"id": "1", "command": "USER:VERSION"}' | stoker rpc --no-daemon
     """
-    import asyncio
+    if uses_daemon():
+        from stoker.frontends.daemon.relay import relay_stdio
 
-    from stoker.frontends.rpc.stdio import serve_stdio
+        relay_stdio()
+    else:
+        import asyncio
 
-    asyncio.run(serve_stdio())
+        from stoker.frontends.rpc.stdio import serve_stdio
+
+        asyncio.run(serve_stdio())

@@ -11,6 +11,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_NAMED = 3
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -30,6 +31,20 @@ def print_json(data: dict[str, Any]) -> None:
 
 def print_aside(text: str, end: str = "\n") -> None:
     click.secho(printable(text) + end, err=True, dim=True, nl=False)
+
+
+def print_failure(message: str) -> None:
+    click.echo(f"stoker: {printable(' '.join(message.splitlines()))}", err=True)
+
+
+def print_skipped(files: Iterable[dict[str, str]], *, name_all: bool = False) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for file in files:
+        by_reason.setdefault(file["reason"], []).append(file["path"])
+    for reason, paths in by_reason.items():
+        shown = paths if name_all else paths[:_NAMED]
+        more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
+        print_text(f"Skipped ({reason}): {', '.join(shown)}{more}")
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -2,13 +2,31 @@
 
 import itertools
 import json
+import select
 import socket
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Generator
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from stoker.base.errors import StokerError
 
 Data = dict[str, Any]
+
+
+class Link(NamedTuple):
+    """A channel to an engine, whose first line has been read."""
+
+    channel: socket.socket
+    greeting: bytes
+
+
+def greeted(channel: socket.socket) -> Link:
+    greeting = b""
+    while not greeting.endswith(b"\n"):  # nothing follows it until we ask
+        if not (chunk := channel.recv(4096)):
+            raise ConnectionResetError
+        greeting += chunk
+    return Link(channel, greeting)
 
 
 class Connection:
@@ -16,28 +34,67 @@ class Connection:
         self._channel = channel
         self._lines = channel.makefile("rb")
         self._ids = itertools.count(1)
+        self._is_lost = False
 
-    def stream(self, command: str, data: Data | None = None, **fields: object) -> Iterator[Data]:
-        """Send a request and yield the `data` of each frame, the final one last. A failure is raised."""
-        request_id = str(next(self._ids))
-        request = {"id": request_id, "command": command, **fields, "data": data or {}}
-        self._channel.sendall(json.dumps(request, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
-        for line in self._lines:
-            frame = json.loads(line)
-            if frame["id"] not in (request_id, None):
-                continue
-            if frame["code"] != 200:
-                raise StokerError(frame["msg"], frame["code"])
-            yield frame["data"]
-            if frame["data"]["ended"]:
-                return
-        raise StokerError("The engine stopped without answering. Run it again with --debug.")
+    @property
+    def is_alive(self) -> bool:
+        """To be asked between requests."""
+        try:
+            while not self._is_lost and select.select([self._channel], [], [], 0)[0]:
+                self._is_lost = not self._lines.readline()  # else the end of an aborted request
+        except OSError:
+            self._is_lost = True
+        return not self._is_lost
+
+    def stream(self, command: str, data: Data | None = None, **fields: object) -> Generator[Data, None, None]:
+        """Send a request and yield the `data` of each frame, the final one last. A failure is raised.
+
+        Leaving early aborts the request.
+        """
+        request_id, has_ended = self._send(command, data, fields), False
+        try:
+            while not has_ended:
+                frame = self._receive()
+                if frame["id"] in (request_id, None):
+                    has_ended = frame["code"] != 200 or frame["data"]["ended"]
+                    if frame["code"] != 200:
+                        raise StokerError(frame["msg"], frame["code"])
+                    yield frame["data"]
+        finally:
+            if not has_ended:
+                self._send("ACTION:ABORT", {"requestId": request_id}, {})
 
     def call(self, command: str, data: Data | None = None, **fields: object) -> Data:
-        *_, final = self.stream(command, data, **fields)
-        return final
+        """The final frame's `data`, with any streamed text joined into it."""
+        return joined(list(self.stream(command, data, **fields)))
 
     def close(self) -> None:
         """Hang up, which aborts whatever is still running."""
         self._lines.close()
         self._channel.close()
+
+    def _send(self, command: str, data: Data | None, fields: dict[str, object]) -> str:
+        request_id = str(next(self._ids))
+        request = {"id": request_id, "command": command, **fields, "data": data or {}}
+        with suppress(OSError):  # reading finds out too
+            self._channel.sendall(json.dumps(request, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
+        return request_id
+
+    def _receive(self) -> Data:
+        with suppress(OSError):
+            if (line := self._lines.readline()).endswith(b"\n"):
+                frame: Data = json.loads(line)
+                return frame
+        self._is_lost = True
+        raise StokerError("The engine stopped without answering. Run it again; if that fails too, add --debug.")
+
+
+def joined(frames: list[Data]) -> Data:
+    """A request's final frame, with the text and reasoning of all its frames."""
+    streamed = {"text": "", "reasonText": ""}
+    for frame in frames:
+        if frame.get("discardText"):
+            streamed["text"] = ""
+        for key in streamed:
+            streamed[key] += frame.get(key, "")
+    return frames[-1] | {key: text for key, text in streamed.items() if text}

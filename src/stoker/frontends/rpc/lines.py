@@ -12,35 +12,40 @@ Read = Callable[[], Awaitable[bytes]]
 """Gives the next bytes, or none at the end."""
 Write = Callable[[bytes], Awaitable[None]]
 
-_MOST_UNREAD_BYTES = 2 * MAX_FRAME_BYTES
-_GOODBYE_SECONDS = 5
+_PAUSING_BYTES = 4 * 2**20
+_MOST_UNREAD_BYTES = MAX_FRAME_BYTES
+_GOODBYE_SECONDS = 2
 
 
-async def serve_lines(engine: Engine, read: Read, write: Write) -> None:
-    """Until either direction ends. Then the client's requests are aborted."""
+async def serve_lines(engine: Engine, read: Read, write: Write, name: str = "") -> None:
+    """Until either direction ends, or the engine stops. Then the client's requests are aborted."""
     outbox = _Outbox(write)
-    client = Client(engine, outbox.put)
+    client = Client(engine, outbox.put, name)
 
     async def receive() -> None:
         with suppress(OSError):
             async for line in _lines(read):
+                await outbox.has_room.wait()  # a client that does not read is given no more to read
                 await client.receive(line)
 
-    receiving = asyncio.create_task(receive())
+    receiving, stopping = asyncio.create_task(receive()), asyncio.create_task(engine.stopping.wait())
     try:
-        await asyncio.wait([receiving, outbox.sending], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([receiving, outbox.sending, stopping], return_when=asyncio.FIRST_COMPLETED)
     finally:
         receiving.cancel()
+        stopping.cancel()
         await client.close()
         await outbox.close()
 
 
 class _Outbox:
-    """Lets requests send without waiting. A client that stops reading is dropped rather than buffered for."""
+    """Lets requests send without waiting. A client that stops reading is paused, and at worst dropped."""
 
     def __init__(self, write: Write) -> None:
         self._unsent = bytearray()
         self._wake = asyncio.Event()
+        self.has_room = asyncio.Event()
+        self.has_room.set()
         self._closing = False
         self.sending = asyncio.create_task(self._send(write))
 
@@ -50,6 +55,8 @@ class _Outbox:
         elif not self.sending.done():
             self._unsent += frame + b"\n"
             self._wake.set()
+            if len(self._unsent) > _PAUSING_BYTES:
+                self.has_room.clear()
 
     async def close(self) -> None:
         self._closing = True
@@ -63,6 +70,7 @@ class _Outbox:
                 await self._wake.wait()
                 self._wake.clear()
                 batch, self._unsent = self._unsent, bytearray()
+                self.has_room.set()
                 await write(bytes(batch))
 
 

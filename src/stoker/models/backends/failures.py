@@ -5,13 +5,14 @@ import re
 from typing import Any
 
 from stoker.base.errors import Busy, StokerError, Unauthorized, UpstreamFailed
-from stoker.models.messages import Overflow
+from stoker.models.messages import NoSystemRole, Overflow
 
 _OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context length|prompt is too long"
     r"|exceeds (the )?(available )?context|longer than the context|\"code\": ?10907",
     re.IGNORECASE,
 )
+_NO_SYSTEM_ROLE = re.compile(r"(?i)system role (is )?not supported|not support '?system|roles must alternate")
 _WINDOW = re.compile(r"\"n_ctx\": ?(\d+)|maximum context length is (\d+)|> (\d+) maximum")
 _PROMPT_TOKENS = re.compile(r"\"n_prompt_tokens\": ?(\d+)|(\d+) in the messages|resulted in (\d+)|too long: (\d+)")
 
@@ -28,6 +29,8 @@ def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> St
     if _OVERFLOW.search(body):
         message = f"The prompt is longer than the model's window ({reason}). Set context_window, or send less."
         return Overflow(message, _number(_WINDOW, body), _number(_PROMPT_TOKENS, body))
+    if _NO_SYSTEM_ROLE.search(body):
+        return NoSystemRole(f"{server} refused the order of the messages ({reason}). Check the model's chat template.")
     if status in (401, 403):
         problem = "refused the key" if key_sent else "wants a key, and none is set for it"
         return Unauthorized(f"{server} {problem} ({reason}). Set api_key or STOKER_API_KEY to a valid one.")

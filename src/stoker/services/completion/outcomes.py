@@ -44,6 +44,6 @@ async def _record(call: Call, params: OutcomeParams, what: str) -> Nothing:
     characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
     language, model = (known.language, known.model) if known else ("", "")
     outcome = Outcome(int(time.time() * 1000), params.suggestion_id[:64], what, language, model, characters)
-    if problem := await asyncio.to_thread(record_outcome, call.configuration.folders.data, outcome):
+    for problem in await asyncio.to_thread(record_outcome, call.configuration.folders.data, outcome):
         call.notify(problem)
     return Nothing()

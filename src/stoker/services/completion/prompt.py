@@ -8,8 +8,8 @@ from stoker.context.completion.snippets import Snippet
 from stoker.models.fim import FORMATS, Excerpt
 from stoker.models.messages import Abilities, Continuation
 from stoker.prompts import Part, Texts, quote
-from stoker.services.prompting import PartReport, Task
 from stoker.services.quoted import fence_label
+from stoker.services.task import PartReport, Task
 
 CHARS_PER_TOKEN = 3
 SERVER_TOKENS = 3000

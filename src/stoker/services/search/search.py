@@ -59,6 +59,10 @@ class Hits(Shape):
 @command("RAG:SEARCH")
 async def search(call: Call, params: SearchParams) -> Hits:
     """Find code by description, symbol or snippet."""
+    return await find(call, params)
+
+
+async def find(call: Call, params: SearchParams) -> Hits:
     if not params.query.strip():
         raise BadRequest("The query is empty. Say what to look for.")
     if params.offset > _DEEPEST:

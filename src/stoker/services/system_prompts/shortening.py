@@ -7,7 +7,8 @@ from stoker.base.events import discard, progress
 from stoker.prompts import Part, Texts, quote
 from stoker.prompts.rewriting import Rewrite
 from stoker.services.call import Call, ModelParams
-from stoker.services.prompting import DryRun, Preview, Task, consult
+from stoker.services.prompting import DryRun, Preview, consult
+from stoker.services.task import Task
 
 
 async def reword(

@@ -12,15 +12,15 @@ _ALWAYS_WHOLE = ("base", "language")
 _SHARE_OF_PROMPT = 4
 
 
-async def system_prompt(call: Call, model: Model, texts: Texts, template: str, path: str | None = None) -> str:
-    """The text named `template`, the rules nearest to `path`, the preferred languages and the user's modules.
+async def system_prompt(call: Call, model: Model, texts: Texts, preset: Preset, path: str | None = None) -> str:
+    """The preset, the rules nearest to `path`, the preferred languages and the user's modules.
 
     Its size depends on the model and never on the question, so that a server's prefix cache hits.
     """
     builder = builder_for(call, texts)
     builder.disable("environment")
     prompt = builder.build(
-        Preset(template, texts.render(template)),
+        preset,
         preferences(call.settings),
         environment=await environment(call),
         rules=nearest_rules(call, path),

@@ -1,0 +1,250 @@
+"""`stoker history`, and choosing a session."""
+
+import json
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from stoker.base.errors import BadRequest, NotFound
+from stoker.frontends.cli.answers import show_answer
+from stoker.frontends.cli.options import F, engine_options
+from stoker.frontends.cli.requests import print_if_raw, request
+from stoker.frontends.cli.terminal import format_table, print_aside, print_text
+from stoker.frontends.rpc.connection import Data
+
+_PAGE = 50
+_LARGEST_IMPORT = 500 * 2**20
+_BATCH_BYTES = 4 * 2**20
+
+
+def session_options(command: F) -> F:
+    """The command gets `style`, `go_on` and `session`."""
+    style = click.option("--style", metavar="NAME", help="direct, general, pseudocode, or a preset's id.")
+    go_on = click.option("--continue", "-c", "go_on", is_flag=True, help="Go on with this project's last session.")
+    session = click.option("--session", "-s", metavar="ID", help="Go on with this session, or start one of this name.")
+    return style(go_on(session(command)))
+
+
+def chosen_session(go_on: bool, session: str | None) -> str | None:
+    if session or not go_on:
+        return session
+    if not (latest := request("TALK:LIST", {"thisProject": True, "limit": 1})["sessions"]):
+        raise NotFound("This project has no session to continue. Ask without --continue.")
+    return str(latest[0]["sessionId"])
+
+
+def show_sessions(sessions: list[Data]) -> None:
+    rows = [
+        (one["sessionId"], _when(one["endTime"]), one["turns"], Path(one["project"]).name, one["title"])
+        for one in sessions
+    ]
+    print_text(format_table(("session", "last used", "turns", "project", "title"), rows)) if rows else print_aside(
+        "There is no such session."
+    )
+
+
+def records_of(session: str | None) -> Iterator[Data]:
+    offset = 0
+    while page := request("TALK:HISTORY", {"offset": offset, "limit": _PAGE}, sessionId=session)["records"]:
+        yield from page
+        offset += len(page)
+    if session and not offset:
+        raise NotFound(f"There is no session {session}. See `stoker history list`.")
+
+
+def as_markdown(records: list[Data]) -> str:
+    from stoker.prompts.markdown import close_fence
+
+    sessions: dict[str, list[str]] = {}
+    for record in records:
+        title = " ".join((record["title"] or record["sessionId"]).split())
+        blocks = sessions.setdefault(record["sessionId"], [f"# {title}"])
+        details = record["data"] if isinstance(record["data"], dict) else {}
+        blocks += [f"## You, {_when(record['startTime'])}", close_fence(record["user"]["content"])]
+        blocks += ["## Assistant" + " (interrupted)" * bool(details.get("interrupted"))]
+        blocks += [close_fence(record["assistant"]["content"])]
+    return "\n\n".join(block for blocks in sessions.values() for block in blocks if block)
+
+
+@click.group(invoke_without_command=True)
+@engine_options
+@click.pass_context
+def history(context: click.Context, as_json: bool) -> None:
+    """List, search, export and delete chat sessions.
+
+    \b
+    Examples:
+      stoker history search refund
+      stoker history export > history.jsonl
+    """
+    if not context.invoked_subcommand:
+        context.invoke(list_, as_json=as_json)
+
+
+@history.command("list")
+@click.option("--here", is_flag=True, help="Only this project's.")
+@click.option("--limit", "-n", type=click.IntRange(0, 2**31), default=30, show_default=True, help="0 lists all.")
+@engine_options
+def list_(here: bool, limit: int, as_json: bool) -> None:
+    """List the sessions, the most recently used first.
+
+    \b
+    Example:
+      stoker history list --here
+    """
+    result = request("TALK:LIST", {"thisProject": here, "limit": limit})
+    if not print_if_raw(result, as_json):
+        show_sessions(result["sessions"])
+
+
+@history.command()
+@click.argument("words", nargs=-1, required=True)
+@engine_options
+def search(words: tuple[str, ...], as_json: bool) -> None:
+    """List the sessions that hold all these words.
+
+    \b
+    Example:
+      stoker history search 退款 timeout
+    """
+    result = request("TALK:LIST", {"query": " ".join(words)})
+    if not print_if_raw(result, as_json):
+        show_sessions(result["sessions"])
+
+
+@history.command()
+@click.argument("session")
+@engine_options
+def show(session: str, as_json: bool) -> None:
+    """Show a session.
+
+    \b
+    Example:
+      stoker history show 3fa85f645717
+    """
+    records = list(records_of(session))
+    if not print_if_raw({"records": records}, as_json):
+        show_answer([{"text": as_markdown(records), "ended": True}])
+
+
+@history.command()
+@click.argument("session")
+@click.argument("title")
+@engine_options
+def rename(session: str, title: str, as_json: bool) -> None:
+    """Give a session another title.
+
+    \b
+    Example:
+      stoker history rename 3fa85f645717 "Refund rounding"
+    """
+    print_if_raw(request("TALK:RENAME", {"title": title}, sessionId=session), as_json)
+
+
+@history.command()
+@click.argument("session")
+@engine_options
+def delete(session: str, as_json: bool) -> None:
+    """Delete a session.
+
+    \b
+    Example:
+      stoker history delete 3fa85f645717
+    """
+    _say_deleted(request("TALK:DELETE", sessionId=session), as_json)
+
+
+@history.command()
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@engine_options
+def clear(yes: bool, as_json: bool) -> None:
+    """Delete every session.
+
+    \b
+    Example:
+      stoker history clear --yes
+    """
+    if not (yes or sys.stdin.isatty()):
+        raise click.UsageError("This deletes every session. Add --yes.")
+    if yes or click.confirm("Delete every session?", err=True):
+        _say_deleted(request("TALK:CLEAR"), as_json)
+
+
+@history.command()
+@click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--session", "-s", metavar="ID", help="Only this session.")
+@click.option("--format", "kind", type=click.Choice(["jsonl", "markdown"]), help="By default, by FILE's extension.")
+@engine_options
+def export(file: Path | None, session: str | None, kind: str | None, as_json: bool) -> None:
+    """Write the history as JSON Lines or Markdown, to FILE or to stdout.
+
+    \b
+    Examples:
+      stoker history export history.jsonl
+      stoker history export --session 3fa85f645717 --format markdown
+    """
+    records = list(records_of(session))
+    if kind == "markdown" or (not kind and file and file.suffix.lower() in (".md", ".markdown")):
+        text = as_markdown(records) + "\n"
+    else:
+        text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    if file is None or str(file) == "-":
+        print_text(text, end="")
+        return
+    from stoker.base.atomic import write_atomically
+
+    write_atomically(file, text.encode())
+    print_aside(f"{len(records):,} records were written to {file}.")
+
+
+@history.command("import")
+@click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
+@engine_options
+def import_(file: Path, as_json: bool) -> None:
+    """Add the records of a JSON Lines export. Those that are already here are passed over.
+
+    \b
+    Example:
+      stoker history import history.jsonl
+    """
+    from stoker.base.textfile import read_text
+    from stoker.frontends.cli.piped import piped_text
+
+    text = piped_text(_LARGEST_IMPORT) if str(file) == "-" else read_text(file, limit=_LARGEST_IMPORT).text
+    batches = list(_batches(text, file))  # every line is checked before any is added
+    imported = sum(request("TALK:IMPORT", {"records": batch})["imported"] for batch in batches)
+    known = sum(map(len, batches)) - imported
+    if not print_if_raw({"imported": imported, "known": known}, as_json):
+        print_aside(f"{imported:,} records were imported" + (f"; {known:,} were already here." if known else "."))
+
+
+def _batches(text: str, file: Path) -> Iterator[list[Data]]:
+    import msgspec
+
+    from stoker.storage.history import Record
+
+    batch, size = list[Data](), 0
+    for number, line in enumerate(text.split("\n"), 1):
+        if not (line := line.strip(" \t\ufeff")):
+            continue
+        try:
+            batch.append(msgspec.to_builtins(msgspec.json.decode(line, type=Record)))
+        except (msgspec.DecodeError, RecursionError) as error:
+            problem = f"{file}, line {number}, is not a record: {error}."
+            raise BadRequest(f"{problem} Nothing was imported; correct or remove that line.") from None
+        if (size := size + len(line)) > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    yield batch
+
+
+def _say_deleted(result: Data, as_json: bool) -> None:
+    if not print_if_raw(result, as_json):
+        print_aside(f"Turns deleted: {result['deleted']:,}.")
+
+
+def _when(milliseconds: int) -> str:
+    return f"{datetime.fromtimestamp(milliseconds / 1000):%Y-%m-%d %H:%M}"

@@ -1,0 +1,68 @@
+"""`stoker knowledge`."""
+
+import click
+
+from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.requests import print_if_raw, request
+from stoker.frontends.cli.terminal import format_table, print_aside, print_skipped, print_text
+
+
+@click.group()
+def knowledge() -> None:
+    """Documents and other repositories that a question can draw on.
+
+    \b
+    Example:
+      stoker knowledge add ~/handbook
+      stoker ask "@knowledge:handbook How do we name branches?"
+    """
+
+
+@knowledge.command()
+@click.argument("source")
+@click.option("--name", help="What to call it. By default, the end of SOURCE.")
+@engine_options
+def add(source: str, name: str | None, as_json: bool) -> None:
+    """Add a folder, a file, a web page or a git address. Adding a remote one again fetches it anew.
+
+    \b
+    Examples:
+      stoker knowledge add docs/design
+      stoker knowledge add https://wiki.example.com/release-steps --name releases
+      stoker knowledge add git@git.example.com:shop/payments.git
+    """
+    result = request("USER:KNOWLEDGE_ADD", {"source": source, "name": name})
+    if not print_if_raw(result, as_json):
+        print_text(f"{result['name']} has {result['files']:,} files. Ask with @knowledge:{result['name']}.")
+        print_skipped(result["skipped"])
+
+
+@knowledge.command("list")
+@engine_options
+def list_(as_json: bool) -> None:
+    """List the knowledge bases.
+
+    \b
+    Example:
+      stoker knowledge list
+    """
+    result = request("USER:KNOWLEDGE_LIST")
+    if print_if_raw(result, as_json):
+        return
+    if rows := [(base["name"], base["kind"], base["source"]) for base in result["knowledge"]]:
+        print_text(format_table(("name", "kind", "source"), rows))
+    else:
+        print_aside("There is no knowledge base. Add one with `stoker knowledge add FOLDER`.")
+
+
+@knowledge.command()
+@click.argument("name")
+@engine_options
+def remove(name: str, as_json: bool) -> None:
+    """Forget a knowledge base. Its own files are not touched.
+
+    \b
+    Example:
+      stoker knowledge remove handbook
+    """
+    print_if_raw(request("USER:KNOWLEDGE_DELETE", {"name": name}), as_json)

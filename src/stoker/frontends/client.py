@@ -1,0 +1,105 @@
+"""The engine for Python programs: `stoker.Client`."""
+
+import logging
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from stoker.frontends.daemon.finding import own_environment, wants_daemon
+from stoker.frontends.daemon.lasting import LastingConnection
+
+
+@dataclass(frozen=True)
+class Source:
+    """Lines that the model was shown, counted from 1."""
+
+    path: str
+    start_line: int
+    end_line: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    reasoning: str
+    session_id: str
+    sources: list[Source]
+    truncated: bool
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    range: tuple[tuple[int, int], tuple[int, int]]
+    """What `text` replaces: a line and a UTF-16 column at each end, counted from 0."""
+    reason: str
+    """Why there is no text, or why it was cut."""
+
+
+class Client:
+    """One connection, for one thread. A failure raises `StokerError`, whose `code` is the protocol's.
+
+    `env` is added to this process's environment. `daemon=False` runs the engine inside this process.
+    """
+
+    def __init__(
+        self, project: str | Path = ".", *, env: Mapping[str, str] | None = None, daemon: bool | None = None
+    ) -> None:
+        whole_env = own_environment() | dict(env or {})
+        use_daemon = wants_daemon(whole_env) if daemon is None else daemon
+        warn = logging.getLogger("stoker").warning
+        self._connection = LastingConnection(Path(project).absolute(), "python", whole_env, use_daemon, warn)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def ask(self, question: str, *, files: Sequence[str | Path] = (), session_id: str | None = None) -> Answer:
+        """Give an earlier answer's `session_id` to go on from it."""
+        data = {"inputText": question, "places": [{"path": str(file)} for file in files]}
+        result = self.call("TALK:ASK", data, sessionId=session_id)
+        return Answer(
+            text=result["text"],
+            reasoning=result.get("reasonText", ""),
+            session_id=result["sessionId"],
+            sources=[Source(one["path"], one["startLine"], one["endLine"]) for one in result["sources"]],
+            truncated=result["truncated"],
+            notices=result.get("notices", []),
+        )
+
+    def search(self, query: str, *, limit: int = 10) -> list[Hit]:
+        hits = self.call("RAG:SEARCH", {"query": query, "limit": limit, "wait": True})["hits"]
+        return [Hit(hit["path"], hit["startLine"], hit["endLine"], hit["score"], hit["text"]) for hit in hits]
+
+    def complete(self, path: str | Path, line: int, character: int, *, content: str | None = None) -> Suggestion:
+        """At a line and a UTF-16 column, counted from 0. `content` stands in for the file on the disk."""
+        cursor = {"line": line, "character": character}
+        result = self.call("CODE:COMPLETE", path=str(path), content=content, range=[cursor, cursor])
+        start, end = ((end["line"], end["character"]) for end in result["range"])
+        return Suggestion(result["text"], (start, end), result["reason"])
+
+    def call(self, command: str, data: Mapping[str, Any] | None = None, **fields: object) -> dict[str, Any]:
+        """Any command of the protocol. Gives the final frame's `data`, with the streamed text joined into it."""
+        return self._connection.get().call(command, dict(data or {}), **fields)
+
+    def stream(
+        self, command: str, data: Mapping[str, Any] | None = None, **fields: object
+    ) -> Generator[dict[str, Any], None, None]:
+        """The `data` of each frame as it comes. Closing the generator aborts the request."""
+        return self._connection.get().stream(command, dict(data or {}), **fields)

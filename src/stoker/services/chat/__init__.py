@@ -1,0 +1,1 @@
+"""Questions about code, in sessions that are remembered."""

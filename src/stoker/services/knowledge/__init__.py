@@ -1,0 +1,1 @@
+"""Knowledge bases: documents and other repositories that a question can draw on."""

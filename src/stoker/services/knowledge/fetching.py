@@ -1,0 +1,77 @@
+"""Telling what a knowledge base's source is, and bringing a remote one to this machine."""
+
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from stoker.base.errors import NotFound, TooLarge, UpstreamFailed
+from stoker.base.textfile import MAX_DOCUMENT_BYTES
+from stoker.services.call import Call
+from stoker.storage.knowledge import Base
+from stoker.workspace.git import git
+
+_REPOSITORY = re.compile(r"(?i)(git\+\w+|git|ssh|file)://.+|https?://.+\.git/?|\w[\w.-]*@\w[\w.-]*:.+")
+_CLONE_SECONDS = 600
+_EXTENSIONS = {"html": ".html", "pdf": ".pdf", "wordprocessingml": ".docx", "markdown": ".md"}
+
+
+def locate(source: str, name: str | None, working_folder: Path) -> Base:
+    """A password in an address is used once, and not kept."""
+    if _REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source):
+        kind = "repository" if _REPOSITORY.fullmatch(source) else "page"
+        source = re.sub(r"(?i)(?<=://)[^/]*@", "", source, count=1) if "http" in source[:9].lower() else source
+        last = re.split(r"[/:]", unquote(re.split(r"[?#]", source)[0]).rstrip("/"))[-1]
+    else:
+        path = (working_folder / Path(source).expanduser()).resolve()
+        if not source or not path.exists():
+            raise NotFound(f"There is no {source[:200]}. Give a folder, a file, a web page or a git address.")
+        kind, source, last = "folder" if path.is_dir() else "file", str(path), path.name
+    stem = last if kind == "folder" else re.sub(r"\.[A-Za-z]{2,4}$", "", last)
+    return Base(name or re.sub(r"[^\w.-]+", "-", stem).strip(".-")[:80] or "knowledge", kind, source)
+
+
+async def fetch(call: Call, base: Base, address: str, into: Path) -> None:
+    """An earlier copy stays until the new one is whole."""
+    if base.kind not in ("page", "repository"):
+        return
+    into.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
+        fresh = Path(scratch, "new")
+        fresh.mkdir()
+        await (_download if base.kind == "page" else _clone)(call, base, address, fresh)
+        shutil.rmtree(into, ignore_errors=True)
+        fresh.rename(into)
+
+
+async def _clone(call: Call, base: Base, address: str, into: Path) -> None:
+    env = {**call.configuration.env, "GIT_TERMINAL_PROMPT": "0"}
+    await git(into, env, "clone", "--depth=1", "--", address.removeprefix("git+"), ".", seconds=_CLONE_SECONDS)
+    shutil.rmtree(into / ".git", ignore_errors=True)  # its settings hold the address, with any password
+
+
+async def _download(call: Call, base: Base, address: str, into: Path) -> None:
+    import httpx
+
+    from stoker.base.http import describe_failure, parse_url
+
+    body = bytearray()
+    client = call.models.http.get(call.configuration)
+    try:
+        async with client.stream("GET", parse_url(address, base.source), follow_redirects=True) as response:
+            if response.status_code != 200:
+                raise UpstreamFailed(f"{base.source} answered {response.status_code}. Save the page, and add the file.")
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > MAX_DOCUMENT_BYTES:
+                    raise TooLarge(f"{base.source} is over {MAX_DOCUMENT_BYTES // 2**20} MB. Add a part of it.")
+    except httpx.RequestError as error:
+        raise UpstreamFailed(
+            f"{base.source} cannot be fetched: {describe_failure(error)}. Check the address."
+        ) from None
+    kind = response.headers.get("content-type", "")
+    extension = next((ending for word, ending in _EXTENSIONS.items() if word in kind), ".txt")
+    if extension == ".txt" and urlsplit(base.source).path.lower().endswith((".pdf", ".docx", ".md")):
+        extension = Path(urlsplit(base.source).path).suffix
+    (into / f"{base.name}{extension}").write_bytes(body)

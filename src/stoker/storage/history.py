@@ -1,0 +1,200 @@
+"""Chat history: one record for each question and its answer."""
+
+import asyncio
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from stoker.base.events import Shape
+from stoker.base.settings.schema import HistorySettings
+from stoker.storage.database import transact
+
+T = TypeVar("T")
+Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**47)]
+
+_MIGRATIONS = (
+    """create table records (
+           id text not null unique, start_time integer not null, end_time integer not null,
+           platform text not null, type text not null, session_id text not null, title text not null,
+           data text not null, question text not null, answer text not null, reasoning text not null,
+           project text not null);
+       create index records_by_session on records (session_id, start_time);
+       create index records_by_time on records (start_time)""",
+)
+_DAY = 86_400_000
+
+
+class UserTurn(Shape):
+    role: str = "user"
+    content: str
+
+
+class AssistantTurn(Shape):
+    role: str = "assistant"
+    content: str = ""
+    reason_content: str | None = ""
+
+
+class Record(Shape):
+    id: str | int
+    start_time: Milliseconds
+    end_time: Milliseconds = 0
+    platform: str = ""
+    """The client's name."""
+    type: str = ""
+    """The command."""
+    session_id: str
+    title: str = ""
+    data: Any = {}
+    user: UserTurn
+    assistant: AssistantTurn = msgspec.field(default_factory=AssistantTurn)
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """`data`, which in an imported record may be anything."""
+        return self.data if isinstance(self.data, dict) else {}
+
+
+class Session(Shape):
+    session_id: str
+    title: str
+    project: str
+    start_time: int
+    end_time: int
+    turns: int
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class History:
+    """Work is done on one thread, in the order asked for, and goes on if its caller is cancelled."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "history.sqlite"
+        self._thread = ThreadPoolExecutor(1)
+        self._limits: HistorySettings | None = None
+        self._swept_at: float | None = None
+        self.notices: list[str] = []
+        """What the user has yet to be told."""
+
+    async def records(self, session_id: str | None = None, offset: int = 0, limit: int = -1) -> list[Record]:
+        """Oldest first."""
+        where, values = ("", []) if session_id is None else ("where session_id = ?", [session_id])
+        query = f"select * from records {where} order by start_time, rowid limit ? offset ?"
+        return await self._do(lambda database: list(map(_record, database.execute(query, [*values, limit, offset]))))
+
+    async def sessions(self, words: Iterable[str] = (), project: str | None = None, limit: int = -1) -> list[Session]:
+        """The most recently used first. Each word must stand somewhere in the session, in any letter case."""
+        wanted = [word.casefold() for word in words]
+        mentions = " and max(instr(folded(title || ' ' || question || ' ' || answer), ?))" * len(wanted)
+        query = f"""select session_id, max(title), max(project), min(start_time),
+                           max(max(start_time, end_time)), count()
+                    from records group by session_id having (? is null or max(project = ?)) {mentions}
+                    order by 5 desc, max(rowid) desc limit ?"""
+
+        def read(database: sqlite3.Connection) -> list[Session]:
+            database.create_function("folded", 1, str.casefold, deterministic=True)
+            rows = database.execute(query, [project, project, *wanted, limit])
+            return [Session(**dict(zip(Session.__struct_fields__, row, strict=True))) for row in rows]
+
+        return await self._do(read)
+
+    def save(self, record: Record, replacing: str | int | None = None) -> "Future[None]":
+        """Add a record, or bring its answer up to date."""
+        row = _row(record)
+
+        def write(database: sqlite3.Connection) -> None:
+            changes = ", ".join(f"{name} = excluded.{name}" for name in ("end_time", "data", "answer", "reasoning"))
+            database.execute(f"insert into records values ({_SLOTS}) on conflict (id) do update set {changes}", row)
+            database.execute("delete from records where id = ?", [replacing])
+
+        return self._start(write, writes=True)
+
+    async def add(self, records: list[Record]) -> int:
+        """All or none. Those whose ids are already here are passed over, and not counted."""
+        statement = f"insert or ignore into records values ({_SLOTS})"
+        return await self._do(
+            lambda database: database.executemany(statement, map(_row, records)).rowcount, writes=True
+        )
+
+    async def rename(self, session_id: str, title: str) -> int:
+        return await self._change("update records set title = ? where session_id = ?", title, session_id)
+
+    async def delete(self, session_id: str | None, record_id: str | int | None = None) -> int:
+        """With neither, everything."""
+        statement = "delete from records where (? is null or session_id = ?) and (? is null or id = ?)"
+        return await self._change(statement, session_id, session_id, record_id, record_id)
+
+    async def beyond(self, limits: HistorySettings) -> int:
+        """How many records the next sweep would delete."""
+        return int(await self._do(lambda db: db.execute(f"select count() {_BEYOND}", _bounds(limits)).fetchone()[0]))
+
+    def keep_within(self, limits: HistorySettings) -> None:
+        """Sweep if it is time to, and from now on by these limits."""
+        self._limits = limits
+        if self._swept_at is None or time.monotonic() - self._swept_at >= limits.sweep_minutes * 60:
+            self._swept_at = time.monotonic()
+            self._start(lambda database: database.execute(f"delete {_BEYOND}", _bounds(limits)).rowcount, writes=True)
+
+    async def tidy(self) -> None:
+        if self._limits:
+            self.keep_within(self._limits)
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._thread.shutdown)
+
+    async def _change(self, statement: str, *values: object) -> int:
+        return await self._do(lambda database: database.execute(statement, values).rowcount, writes=True)
+
+    async def _do(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T:
+        return await finished(self._start(work, writes=writes))
+
+    def _start(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> "Future[T]":
+        return self._thread.submit(transact, self._path, _MIGRATIONS, work, self.notices.append, writes=writes)
+
+
+async def finished(work: "Future[T]") -> T:
+    waiting = asyncio.wrap_future(work)
+    waiting.add_done_callback(lambda done: done.cancelled() or done.exception())  # its caller may be gone by then
+    return await asyncio.shield(waiting)
+
+
+_SLOTS = ", ".join("?" * 12)
+_BEYOND = """from records where start_time < ?
+             or rowid not in (select rowid from records order by start_time desc, rowid desc limit ?)"""
+
+
+def _bounds(limits: HistorySettings) -> tuple[int, int]:
+    return now() - limits.max_days * _DAY if limits.max_days else 0, limits.max_records or -1
+
+
+def _row(record: Record) -> tuple[object, ...]:
+    texts = (record.user.content, record.assistant.content, record.assistant.reason_content or "")
+    return (
+        *(str(record.id), record.start_time, record.end_time, record.platform, record.type, record.session_id),
+        *(record.title, _storable(json.dumps(msgspec.to_builtins(record.data), ensure_ascii=False))),
+        *map(_storable, (*texts, str(record.details.get("project", "")))),
+    )
+
+
+def _storable(text: str) -> str:
+    """A model may send half a surrogate pair."""
+    return text.encode("utf-8", "replace").decode()
+
+
+def _record(row: tuple[Any, ...]) -> Record:
+    *heading, data, question, answer, reasoning, _ = row
+    return Record(
+        **dict(zip(Record.__struct_fields__, heading, strict=False)),
+        data=json.loads(data),
+        user=UserTurn(content=question),
+        assistant=AssistantTurn(content=answer, reason_content=reasoning),
+    )
