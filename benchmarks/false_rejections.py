@@ -9,11 +9,22 @@ import sys
 
 from completion_cases import CORPORA, GRAMMARS, request_at
 from corpus import fetch
-from engine import Engine
+from engine import Engine, EngineError
 
 CALLS_PER_PROJECT = 400
 CALL = re.compile(r"(?m)^(?!\s*[/*#]).*?\w\)?(?:\.|->)([A-Za-z]\w*)\(")
-OF_EVERY_OBJECT = {"tostring", "equals", "hashcode", "getclass", "gettype", "gethashcode", "clone", "memberwiseclone"}
+OF_EVERY_OBJECT = {
+    "tostring",
+    "equals",
+    "hashcode",
+    "getclass",
+    "gettype",
+    "gethashcode",
+    "clone",
+    "bind",
+    "call",
+    "apply",
+}
 
 
 def measure(spec):
@@ -27,7 +38,10 @@ def measure(spec):
         engine.call("RAG:INDEX")
         for path, found in chosen:
             request = request_at(path, texts[path][: found.end(1)], texts[path][found.end(1) :])
-            report = engine.call("CODE:CONTEXT", **request, data={"maxChars": 0})
+            try:
+                report = engine.call("CODE:CONTEXT", **request, data={"maxChars": 0})
+            except EngineError:  # an ignored file
+                continue
             known = found[1].lower() in OF_EVERY_OBJECT or any(one["name"] == found[1] for one in report["names"])
             closed += report["closed"]
             if report["closed"] and not known:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from kit import stoker as program
+from kit.daemon import Daemon
 from kit.model_server import ModelServer
 from kit.outside import unavailable
 from kit.project import Project
@@ -69,6 +70,15 @@ def connect(project, env):
     yield start
     for client in clients:
         client.close()
+
+
+@pytest.fixture
+def daemon(env, home):
+    """Commands start a daemon, as they do for users. It is gone when the test ends."""
+    del env["STOKER_NO_DAEMON"]
+    found = Daemon(home)
+    yield found
+    found.kill()
 
 
 @pytest.fixture

@@ -43,10 +43,11 @@ class ModelServer:
         self.requests = []
         """Each call of a model, without the look-ups."""
         self.pages = {"/v1/models": {"data": [{"id": "scripted"}]}}
-        """Answers by path that need no script: JSON, or a function from the request's body to JSON."""
+        """Answers by path that need no script: JSON, HTML as bytes, or a function from the request's body to JSON."""
         self._scripts = deque()
+        self._lock = threading.Lock()
         self._arrivals = queue.Queue()
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         if tls:
             self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
@@ -68,10 +69,15 @@ class ModelServer:
         self._http.server_close()
 
     def _script_for(self, received):
-        script = self._scripts.popleft() if self._scripts else Script(("OK",))
-        self.requests.append(received)
+        with self._lock:
+            script = self._scripts.popleft() if self._scripts else Script(("OK",))
+            self.requests.append(received)
         self._arrivals.put(received)
         return script
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -97,6 +103,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _page(self, body):
         page = self.server.owner.pages.get(self.path)
         answer = page(body) if callable(page) else page
+        if isinstance(answer, bytes):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(answer)
+            return
         self.send_response(404 if page is None else 500 if answer is None else 200)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())

@@ -43,7 +43,7 @@ class Rpc:
 
     def __init__(self, folder, env):
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen([*PROGRAM, "rpc", "--no-daemon"], cwd=folder, env=env, stdin=pipe, stdout=pipe)
+        self.process = subprocess.Popen([*PROGRAM, "rpc"], cwd=folder, env=env, stdin=pipe, stdout=pipe)
         self.frames = []
         self._ids = itertools.count(1)
         self._by_id = defaultdict(queue.Queue)

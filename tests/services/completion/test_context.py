@@ -248,3 +248,40 @@ def test_a_dry_run_says_why_each_part_is_there(stoker, project, model):
     ran = stoker("complete", "shop/desk.py:3:21", "--dry-run")
     assert "refund is likely here" in ran.err
     assert not model.requests
+
+
+REAL_CALLS = {
+    "a library's type with an imported one's name": """
+        //- a/Proxy.java
+        package a;
+        public class Proxy { public void host() {} }
+        //- b/Use.java
+        package b;
+        import a.Proxy;
+        class Use { void run(org.library.Proxy proxy) { proxy.‸ } }
+        """,
+    "a destructured parameter": """
+        //- use.ts
+        interface Update { tracks: string[] }
+        function run({ tracks }: Update) { tracks.‸ }
+        """,
+    "one of very many members": "//- use.ts\nclass Big {\n"
+    + "".join(f"  use{number}() {{}}\n" for number in range(200))
+    + "}\ninterface Big { real(): void }\nfunction run(big: Big) { big.‸ }\n",
+    "a struct with two names": """
+        //- use.c
+        typedef struct { int (*real)(void); } first_t, second_t;
+        void run(first_t *task) { task->‸ }
+        """,
+}
+
+
+@pytest.mark.parametrize("case", REAL_CALLS)
+def test_a_real_member_is_never_ruled_out(case, engine, project):
+    project.write(REAL_CALLS[case])
+    text, cursor = (project.root / project.cursor["path"]).read_text(), project.cursor["range"][0]
+    lines = text.split("\n")
+    line = lines[cursor["line"]]
+    lines[cursor["line"]] = f"{line[: cursor['character']]}rea‸{line[cursor['character'] :]}"
+    found = engine("CODE:CONTEXT", {"wait": True}, **typed(project.cursor["path"], "\n".join(lines)))
+    assert not found["closed"] or [name["name"] for name in found["names"]] == ["real"]

@@ -47,20 +47,27 @@ class Ranking:
         return self._on_the_line
 
     def described(self, situation: Situation) -> tuple[list[Candidate], Matrix]:
-        found = (later_on_the_line if situation == "line" else candidates)(self.slot, self.habits)
-        return describe(self.slot, self.habits, list(found.values()))
+        return describe(self.slot, self.habits, self._candidates(situation))
+
+    def _candidates(self, situation: Situation) -> list[Candidate]:
+        return list((later_on_the_line if situation == "line" else candidates)(self.slot, self.habits).values())
 
     def _rank(self, situation: Situation) -> list[Ranked]:
         receiver = self.slot.receiver if situation != "line" else None
         if not self.slot.surroundings.language or (receiver and receiver.is_foreign):
             return []
-        found, features = self.described(situation)
+        everything = self._candidates(situation)
+        found, features = describe(self.slot, self.habits, everything)
         odds = np.exp((features @ _weights(situation)).clip(-30, 30))
         probabilities = (odds / (odds.sum() + 1)).tolist()
         ranked = [
             Ranked(one.name, one.declared, probability, one.reach in ("member", "guessed_member"))
             for one, probability in zip(found, probabilities, strict=True)
         ]
+        # A member that was not worth a close look must still be allowed.
+        judged = {one.name for one in found}
+        rest = (one for one in everything if one.reach == "member" and one.name not in judged)
+        ranked += [Ranked(one.name, one.declared, 0, True) for one in rest]
         return sorted(ranked, key=lambda one: -one.probability)
 
 

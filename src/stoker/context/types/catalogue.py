@@ -93,17 +93,20 @@ class Catalogue:
             return bound[first]
         if any(first in outer.symbol.type_parameters for outer in (around.outward() if around else ())):
             return None
-        meaning = self.find(first, path, around)
+        meaning, certain = self.find(first, path, around), written.certain
         for name in rest:
             inner = self.names.member(meaning, name) if isinstance(meaning, Module) else meaning and meaning.child(name)
             meaning = inner or (None if isinstance(meaning, Module) else self.names.look_up(path, name))
-        certain = written.certain
+            certain &= bool(inner)  # `library.Proxy` need not be the Proxy that this file imports
         if not isinstance(meaning, Declared) or not meaning.is_type:
             meaning, certain = self._unimported(written, path), False
         arguments = tuple(self._resolve(argument, path, around, bound, depth + 1) for argument in written.arguments)
         if meaning is None:
             return unwrapped(Value(written.path[-1], arguments=arguments), self.names.family(path))
         symbol = meaning.symbol
+        if written.arguments and not symbol.type_parameters and self.names.family(path) == "javascript":
+            picked = meaning.child(written.arguments[0].path[0]) if written.arguments[0] else None  # `Order["lines"]`
+            return picked and self._resolve(read_type(picked.symbol.type), picked.path, picked, {}, depth + 1)
         if symbol.kind == "type" and not meaning.children and not self._additions(meaning):  # an alias
             target = read_type(symbol.type)
             if target and target.path[-1] == symbol.name:  # `typedef struct loop loop`
@@ -181,7 +184,7 @@ class Catalogue:
         if family == "javascript":  # JavaScript's objects gain members as they go; TypeScript's may not
             return self.names.outline(declared.path).language in ("typescript", "tsx") and not symbol.annotations
         if family == "c":
-            return not self._has_macro(declared)
+            return bool(declared.children or symbol.supertypes) and not self._has_macro(declared)
         return not any(text.endswith(_GENERATING_ANNOTATIONS) for text in annotations)
 
     def _has_macro(self, declared: Declared) -> bool:
