@@ -106,7 +106,7 @@ class Catalogue:
         symbol = meaning.symbol
         if written.arguments and not symbol.type_parameters and self.names.family(path) == "javascript":
             picked = meaning.child(written.arguments[0].path[0]) if written.arguments[0] else None  # `Order["lines"]`
-            return picked and self._resolve(read_type(picked.symbol.type), picked.path, picked, {}, depth + 1)
+            return self._resolve(read_type(picked.symbol.type), picked.path, picked, {}, depth + 1) if picked else None
         if symbol.kind == "type" and not meaning.children and not self._additions(meaning):  # an alias
             target = read_type(symbol.type)
             if target and target.path[-1] == symbol.name:  # `typedef struct loop loop`
