@@ -13,7 +13,7 @@ from stoker.prompts.statements import first_statement
 from stoker.services.call import Call, ModelParams
 from stoker.services.system_prompts.customising import builder_for
 from stoker.services.system_prompts.shortening import reword
-from stoker.services.system_prompts.sources import Source, built, resolved
+from stoker.services.system_prompts.sources import PromptSource, built, resolved
 from stoker.services.templates import texts_for
 
 _Limit = Annotated[int, Meta(ge=0)]
@@ -74,7 +74,7 @@ def _summary(preset: Preset, texts: Texts) -> str:
 
 
 class BuildParams(Shape):
-    source: Source
+    source: PromptSource
     explain: bool = False
 
 
@@ -109,7 +109,7 @@ async def build(call: Call, params: BuildParams) -> Built:
 
 
 class StatsParams(Shape):
-    source: Source
+    source: PromptSource
 
 
 class Sized(Shape):
@@ -138,7 +138,7 @@ async def stats(call: Call, params: StatsParams) -> Measured:
 
 
 class OptimizeParams(Shape):
-    source: Source
+    source: PromptSource
     max_chars: _Limit | None = None
     compact: bool = False
 
@@ -162,7 +162,7 @@ async def optimize_prompt(call: Call, params: OptimizeParams) -> Reduced:
 
 
 class CompressParams(ModelParams):
-    source: Source
+    source: PromptSource
     target: _Limit
     unit: Unit = "chars"
     preserve: tuple[str, ...] = ()
@@ -187,8 +187,8 @@ async def compress_prompt(call: Call, params: CompressParams) -> Reduced:
 
 
 class DiffParams(Shape):
-    first: Source
-    second: Source
+    first: PromptSource
+    second: PromptSource
 
 
 class Compared(Shape):

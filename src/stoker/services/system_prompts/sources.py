@@ -14,7 +14,7 @@ from stoker.services.templates import texts_for
 from stoker.workspace.workspace import Document
 
 
-class Source(Shape):
+class PromptSource(Shape):
     """A preset, a file, or loose text in `content`. The other fields say how to build it."""
 
     preset: str | None = None
@@ -28,7 +28,7 @@ class Source(Shape):
     """Of the packaged texts; by default, the one in the settings."""
 
 
-async def built(call: Call, source: Source) -> Prompt:
+async def built(call: Call, source: PromptSource) -> Prompt:
     """As an agent in this project gets it. A file or loose text stands in for a preset's base prompt."""
     text = _text(call, source)
     builder = builder_for(call, texts_for(call.configuration, language=source.language))
@@ -44,13 +44,13 @@ async def built(call: Call, source: Source) -> Prompt:
     )
 
 
-async def resolved(call: Call, source: Source) -> Prompt | str:
+async def resolved(call: Call, source: PromptSource) -> Prompt | str:
     """A file or loose text as it is, unless the source asks for modules around it."""
     is_plain = source.preset is None and not source.metadata and source.tools is None and not source.disable
     return (_text(call, source) or "") if is_plain else await built(call, source)
 
 
-def _text(call: Call, source: Source) -> str | None:
+def _text(call: Call, source: PromptSource) -> str | None:
     has_text = bool(source.path) or source.content is not None
     if has_text == (source.preset is not None):
         raise BadRequest("A source is a `preset`, or else a `path` or `content`. Give one of the two.")
