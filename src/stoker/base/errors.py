@@ -28,6 +28,10 @@ class NotFound(StokerError):
     code = 404
 
 
+class Stale(StokerError):
+    code = 409
+
+
 class TooLarge(StokerError):
     code = 413
 

@@ -6,12 +6,17 @@ from functools import cache
 
 from stoker.base.command import Command
 
-# A family's modules are imported at its first request, so that a search does not wait for HTTP libraries to load.
+# A module is imported when a request first needs it, so that a search does not wait for HTTP libraries to load.
 _FAMILIES = {
     "ACTION": ("engine.actions",),
     "ABORT": ("engine.actions",),
     "TALK": ("services.chat.asking", "services.chat.sessions", "services.chat.follow_ups", "services.chat.mentions"),
-    "CODE": ("services.completion.complete", "services.outline"),
+    "CODE": (
+        *("services.outline", "services.completion.complete", "services.explaining"),
+        *("services.editing.inline", "services.findings.check"),
+    ),
+    "INLINECHAT": ("services.editing.inline",),
+    "DIALOG": ("services.editing.dialog", "services.editing.inline"),
     "RAG": ("services.search.indexing", "services.search.search"),
     "GIT": ("services.repository",),
     "PROMPT": ("services.system_prompts.commands",),
@@ -21,18 +26,23 @@ _FAMILIES = {
 
 
 @cache
-def _family(family: str) -> dict[str, Command]:
-    modules = (importlib.import_module(f"stoker.{name}") for name in _FAMILIES[family])
-    commands = (found for module in modules for found in vars(module).values() if isinstance(found, Command))
+def _declared_in(module: str) -> dict[str, Command]:
+    commands = (
+        found for found in vars(importlib.import_module(f"stoker.{module}")).values() if isinstance(found, Command)
+    )
     return {name: command for command in commands for name in (command.name, *command.aliases)}
 
 
 class _Table(Mapping[str, Command]):
     def __getitem__(self, name: str) -> Command:
-        return _family(name.partition(":")[0])[name]
+        for module in _FAMILIES[name.partition(":")[0]]:
+            if name in _declared_in(module):
+                return _declared_in(module)[name]
+        raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(dict.fromkeys(name for family in _FAMILIES for name in _family(family)))
+        for family, modules in _FAMILIES.items():
+            yield from (name for module in modules for name in _declared_in(module) if name.partition(":")[0] == family)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -107,6 +107,10 @@ class Abilities:
         return estimate_tokens(text, self.cjk_cost)
 
 
+class CutShort(UpstreamFailed):
+    """The stream ended before the model had."""
+
+
 class NoSystemRole(UpstreamFailed):
     """The server refused a system message."""
 

@@ -10,7 +10,7 @@ from stoker.base.events import Emit, discard
 from stoker.base.settings import Endpoint
 from stoker.base.settings.schema import NetworkSettings
 from stoker.models.collector import Collector, Enough
-from stoker.models.messages import Abilities, Chat, Continuation, Reply, Usage
+from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
 from stoker.models.reasoning import ReasoningSplitter, opens_thinking
 
 
@@ -84,7 +84,7 @@ class Model:
         except TimeoutError:
             raise TimedOut(f"{name} had not finished after {seconds:g} s. Raise network.total_seconds.") from None
         if collector.finish is None:
-            raise UpstreamFailed(f"The stream from {name} ended early, so the answer is incomplete. Ask again.")
+            raise CutShort(f"The stream from {name} ended early, so the answer is incomplete. Ask again.")
         reply = collector.reply()
         if collector.usage is not None:
             return reply

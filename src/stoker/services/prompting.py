@@ -1,14 +1,20 @@
 """From a task to a model's answer: fit the prompt, say what was left out, and send it or show it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from stoker.base.events import Emit, Shape
-from stoker.models.messages import Chat, Finish, Message, NoSystemRole, Overflow, Reply, Usage
+from stoker.base.events import Emit, Event, Reasoning, Retraction, Shape, Text, progress
+from stoker.models.messages import Chat, CutShort, Finish, Message, NoSystemRole, Overflow, Reply, Usage
 from stoker.models.model import Model
+from stoker.prompts import leading_lines
 from stoker.services.call import Call, ModelParams
 from stoker.services.task import PartReport, Prompt, Task, lay_out
 
+T = TypeVar("T")
+
+_PIECES_PER_REPORT = 20
 _SMALLEST_BUDGET = 1024
 _RETRIES = 2
 _MOST_NAMED = 6
@@ -33,6 +39,10 @@ class DryRun(Exception):
 
     def __init__(self, preview: Preview) -> None:
         self.preview = preview
+
+
+class Refused(Exception):
+    """A reply cannot be used. The reason completes "… because", for the model and for the user."""
 
 
 class Answered(Shape):
@@ -97,6 +107,41 @@ async def consult(call: Call, params: ModelParams, model: Model, task: Task, emi
                 raise
             model.learn_no_system_role()
     raise AssertionError("the last try returns or raises")
+
+
+async def consult_until_right(
+    call: Call, params: ModelParams, model: Model, task: Task, judge: Callable[[Reply], T]
+) -> T:
+    """What `judge` makes of the reply. If it refuses it, the model is told why and tries once more."""
+
+    def watch(event: Event) -> None:
+        """Its text is not shown, since it has not been checked."""
+        nonlocal written
+        if isinstance(event, Text):
+            written += 1
+            if written % _PIECES_PER_REPORT == 0:
+                call.emit(progress("Writing", written))
+        else:
+            call.emit(Reasoning(reason_text=event.reason_text) if isinstance(event, Retraction) else event)
+
+    def judged(reply: Reply) -> T:
+        if reply.cut_off:
+            raise Refused("it was cut off before its end")
+        return judge(reply)
+
+    written = 0
+    try:
+        reply = await consult(call, params, model, task, watch)
+        return judged(reply)
+    except CutShort:
+        call.notify("The first reply broke off. Asking again.")
+        return judged(await consult(call, params, model, task, watch))
+    except Refused as refusal:
+        call.notify(f"The first reply was refused, because {refusal}. Asking again.")
+        shown = leading_lines(reply.text, model.abilities.window // 8, model.abilities.count) or "…"
+        told = task.texts.render("refused", {"reason": str(refusal)})
+    again = [*task.after, Message(role="assistant", content=shown), Message(role="user", content=told)]
+    return judged(await consult(call, params, model, replace(task, after=again), watch))
 
 
 def _readable_tokens(call: Call, model: Model) -> int | None:

@@ -9,7 +9,7 @@ from stoker.base.positions import Range, count_lines, offset_at, past_the_end
 from stoker.prompts import Part, Texts, leading_lines, quote, trailing_lines
 from stoker.prompts.fitting import Measure
 from stoker.services.outline import outline_of
-from stoker.syntax import enclosing, language_of
+from stoker.syntax import Outline, enclosing, language_of
 from stoker.workspace.workspace import Document
 
 MAX_FILE_CHARS = 100_000
@@ -20,7 +20,7 @@ _MOST_IMPORTS, _MOST_FIELDS = 60, 30
 def quote_place(document: Document, selection: Range | None, language: str | None, importance: float = 0) -> Part:
     """A selection, or the whole file. Where that is too much, the lines around its cursor or from its start."""
     text = document.text
-    start, end, focus = _offsets(document, selection)
+    start, end, focus = offsets_of(document, selection)
     label = language or fence_label(document.path)
 
     def window(limit: int, measure: Measure) -> tuple[int, int]:
@@ -55,17 +55,19 @@ def cutter(quoted: str) -> Callable[[int, Measure], str]:
 
     def cut(limit: int, measure: Measure) -> str:
         kept = leading_lines(body, limit - measure(fence) - 1, measure).removesuffix("\n")
-        lines = kept.count("\n") - 1
+        lines = kept.count("\n") - (not quoted.startswith("```"))
         kept = re.sub(r"\A(.*:(\d+)-)\d+(?=\n)", lambda found: f"{found[1]}{int(found[2]) + lines - 1}", kept)
         return f"{kept}\n{fence}" if lines > 0 else ""
 
     return cut
 
 
-def structure_around(document: Document, first: int, last: int, texts: Texts, importance: float) -> Part | None:
+def structure_around(
+    document: Document, first: int, last: int, texts: Texts, importance: float, outlined: Outline | None = None
+) -> Part | None:
     """The imports, and the heads and fields of the declarations around some lines, which are counted from 0."""
     try:
-        outlined = outline_of(document)
+        outlined = outlined or outline_of(document)
     except BadRequest:
         return None
     imports = dict.fromkeys(one.text for one in outlined.imports if not first <= one.line <= last)
@@ -85,7 +87,7 @@ def structure_around(document: Document, first: int, last: int, texts: Texts, im
 
 
 def is_over_limit(document: Document, selection: Range | None) -> bool:
-    start, end, _ = _offsets(document, selection)
+    start, end, _ = offsets_of(document, selection)
     return end - start > MAX_FILE_CHARS
 
 
@@ -94,7 +96,7 @@ def fence_label(path: str) -> str:
     return language.name if language else PurePosixPath(path).suffix.lstrip(".").lower()
 
 
-def _offsets(document: Document, selection: Range | None) -> tuple[int, int, int]:
+def offsets_of(document: Document, selection: Range | None) -> tuple[int, int, int]:
     """The start and end of what is meant, and the line start within it that matters most."""
     text = document.text
     if selection is None:

@@ -16,6 +16,11 @@ class StorageFailed(StokerError):
     pass
 
 
+def now() -> int:
+    """Times are stored in milliseconds."""
+    return time.time_ns() // 1_000_000
+
+
 def transact(
     path: Path,
     migrations: Sequence[str],

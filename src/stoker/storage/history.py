@@ -13,7 +13,7 @@ import msgspec
 
 from stoker.base.events import Shape
 from stoker.base.settings.schema import HistorySettings
-from stoker.storage.database import transact
+from stoker.storage.database import now, transact
 
 T = TypeVar("T")
 Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**47)]
@@ -68,10 +68,6 @@ class Session(Shape):
     start_time: int
     end_time: int
     turns: int
-
-
-def now() -> int:
-    return time.time_ns() // 1_000_000
 
 
 class History:

@@ -79,10 +79,15 @@ def _parse_with_deadline(parser: Parser, source: bytes, old_tree: Tree | None) -
     return tree
 
 
-def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:
+def changed_bytes(old: bytes, new: bytes) -> tuple[int, int, int]:
+    """Where the two start to differ, and where each stops."""
     start = _common_prefix(old, new)
     tail = _common_prefix(old[start:][::-1], new[start:][::-1])
-    old_end, new_end = len(old) - tail, len(new) - tail
+    return start, len(old) - tail, len(new) - tail
+
+
+def _edited(tree: Tree, old: bytes, new: bytes) -> Tree:
+    start, old_end, new_end = changed_bytes(old, new)
     tree = tree.copy()
     tree.edit(start, old_end, new_end, _point(old, start), _point(old, old_end), _point(new, new_end))
     return tree

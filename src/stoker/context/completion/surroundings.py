@@ -55,6 +55,17 @@ class Surroundings:
         same_project = view.snapshot is self.view.snapshot and others[0] == others[1]
         return same_project and text[:start] == self.above and text[end:] == self.below
 
+    def moved(self, parsed: Parsed, offset: int, first_line: int, last_line: int) -> "Surroundings":
+        """At another place, in a text where those lines were replaced. The outline is not made again."""
+        there = object.__new__(Surroundings)
+        vars(there).update({name: value for name, value in vars(self).items() if not hasattr(Surroundings, name)})
+        start, end = line_span(parsed.text, offset)
+        there.parsed, there.above, there.below, there._remembered = parsed, parsed.text[:start], parsed.text[end:], {}
+        there.line = there.above.count("\n")
+        there.around = self.names.declarations(self.path).around(min(max(there.line, first_line), last_line))
+        there.scope = there.scope_at(parsed, there.line, offset - start)
+        return there
+
     def scope_at(self, parsed: Parsed | None, line: int, column: int) -> Scope:
         return Scope(self.catalogue, self.path, self.around, bindings(parsed, line, column) if parsed else ())
 

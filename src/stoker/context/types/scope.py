@@ -16,7 +16,7 @@ _DEEPEST = 6
 _OWN_TYPE = ("Self", "this")
 _MAKERS = re.compile(r"\bmake_(?:unique|shared)<(.+?)>\(|^new\(([\w.]+)\)$|^make\(([^,]+)")
 
-_OF_EVERY_OBJECT = frozenset(
+OF_EVERY_OBJECT = frozenset(
     """toString equals hashCode getClass notify notifyAll wait clone finalize class this new super
     ToString Equals GetHashCode GetType MemberwiseClone ReferenceEquals Deconstruct
     valueOf hasOwnProperty toLocaleString isPrototypeOf propertyIsEnumerable constructor prototype name call apply bind
@@ -60,7 +60,7 @@ class Scope:
 
     def lacks(self, receiver: Value | None, name: str) -> bool:
         """Whether the receiver certainly has no such member."""
-        if receiver is None or not self.is_closed(receiver) or name in _OF_EVERY_OBJECT or name.startswith("__"):
+        if receiver is None or not self.is_closed(receiver) or name in OF_EVERY_OBJECT or name.startswith("__"):
             return False
         return name not in self.catalogue.members(receiver).by_name and name != receiver.name
 

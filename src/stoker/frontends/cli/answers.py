@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stoker.frontends.cli.requests import project_folder
+from stoker.frontends.cli.requests import print_if_raw, project_folder, request, stream
 from stoker.frontends.cli.terminal import print_aside, print_text, printable
 from stoker.frontends.rpc.connection import Data
 
@@ -15,10 +16,15 @@ if TYPE_CHECKING:
     from rich.markdown import Markdown
 
 
-def show_turn(frames: Iterable[Data], named: Sequence[str] = ()) -> None:
-    """An answer, and then its sources; but for the files that the user has just `named`."""
+def talk(command: str, data: Data, fields: Data, as_json: bool, named: Sequence[Path] = ()) -> None:
+    """Show a turn's answer, and then its sources; but for the files that the user has just `named`."""
+    if as_json or data.get("dryRun"):
+        print_if_raw(request(command, data, **fields), as_json)
+        return
+    with closing(stream(command, data, **fields)) as frames:
+        sources = show_answer(frames)["sources"]
     places = []
-    for source in show_answer(frames)["sources"]:
+    for source in sources:
         file = project_folder() / source["path"]
         path = f"{source['knowledge']}/{source['path']}" if source["knowledge"] else os.path.relpath(file)
         if source["knowledge"] or str(file) not in map(os.path.normpath, named):

@@ -2,12 +2,11 @@
 
 import click
 
-from stoker.frontends.cli.answers import show_turn
+from stoker.frontends.cli.answers import talk
 from stoker.frontends.cli.history import chosen_session, session_options
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.places import PLACE, Place
-from stoker.frontends.cli.requests import print_if_raw, request, stream
 
 
 @click.command()
@@ -41,8 +40,4 @@ def ask(
     """
     shown = [*(place.fields() | {"symbol": place.symbol} for place in places), {"content": piped_text()}]
     data = {"inputText": question, "places": shown, "search": search, "style": style, "model": model, "dryRun": dry_run}
-    session_id = chosen_session(go_on, session)
-    if as_json or dry_run:
-        print_if_raw(request("TALK:ASK", data, sessionId=session_id), as_json)
-    else:
-        show_turn(stream("TALK:ASK", data, sessionId=session_id), named=[str(place.path) for place in places])
+    talk("TALK:ASK", data, {"sessionId": chosen_session(go_on, session)}, as_json, [place.path for place in places])

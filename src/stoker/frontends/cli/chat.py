@@ -38,7 +38,7 @@ def chat(style: str | None, go_on: bool, session: str | None, model: str | None,
     for line in lines:
         try:
             conversation.say(line)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, click.Abort):
             if not sys.stdin.isatty():
                 raise
             print_aside("\nStopped.")

@@ -3,14 +3,19 @@
 import re
 import uuid
 from collections.abc import Callable
-from contextlib import closing
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import click
 
-from stoker.frontends.cli.answers import show_answer, show_turn
+from stoker.frontends.cli.answers import show_answer, talk
+from stoker.frontends.cli.check import show_findings
+from stoker.frontends.cli.edit import ACTIONS
 from stoker.frontends.cli.history import as_markdown, records_of, show_sessions
-from stoker.frontends.cli.requests import print_if_raw, request, stream
+from stoker.frontends.cli.offers import decide
+from stoker.frontends.cli.places import PLACE
+from stoker.frontends.cli.requests import print_if_raw, project_folder, request
 from stoker.frontends.cli.terminal import format_table, print_aside, print_text
 from stoker.frontends.rpc.connection import Data
 from stoker.prompts.errors import suggest
@@ -31,6 +36,17 @@ class Conversation:
         """What the next line starts as."""
         self._options, self._as_json = options, as_json
         self.commands = {
+            "explain": Slash(self._explain, "PLACE [QUESTION]", "Explain code"),
+            "debug": Slash(
+                lambda error: self._talk("CODE:DEBUG", {"inputText": error}), "ERROR", "Find an error's cause"
+            ),
+            "edit": Slash(partial(self._edit, "INLINECHAT:DIRECT"), "PLACE INSTRUCTION", "Change code"),
+            **{
+                name: Slash(partial(self._edit, command), "PLACE [INSTRUCTION]", summary)
+                for name, (command, summary) in ACTIONS.items()
+            },
+            "check": Slash(self._check, "PLACE", "Look for faults"),
+            "undo": Slash(self._undo, "", "Take back the last edit"),
             "new": Slash(self._new, "", "Start a new session"),
             "retry": Slash(lambda _: self._talk("TALK:RESEND", {}), "", "Answer the last question again"),
             "next": Slash(self._predict, "", "Suggest a next question"),
@@ -60,14 +76,25 @@ class Conversation:
             raise click.UsageError(f"Write it as /{name} {command.argument}.")
         command.run(argument)
 
-    def _talk(self, command: str, data: Data) -> None:
+    def _talk(self, command: str, data: Data, **fields: object) -> None:
         self.session_id = self.session_id or uuid.uuid4().hex[:12]  # now, so that a stopped turn belongs to it too
-        data |= self._options
-        if self._as_json or data["dryRun"]:
-            print_if_raw(request(command, data, sessionId=self.session_id), self._as_json)
-        else:
-            with closing(stream(command, data, sessionId=self.session_id)) as frames:
-                show_turn(frames)
+        talk(command, data | self._options, {"sessionId": self.session_id, **fields}, self._as_json)
+
+    def _explain(self, argument: str) -> None:
+        data, fields = _at_place(argument)
+        self._talk("CODE:EXPLAIN", data, **fields)
+
+    def _edit(self, command: str, argument: str) -> None:
+        data, fields = _at_place(argument)
+        decide(request(command, data | self._options, **fields), self._options, as_json=self._as_json)
+
+    def _check(self, argument: str) -> None:
+        data, fields = _at_place(argument)
+        if not print_if_raw(result := request("CODE:CHECK", data | self._options, **fields), self._as_json):
+            show_findings(result)
+
+    def _undo(self, _: str) -> None:
+        print_aside(f"Restored {', '.join(request('DIALOG:UNDO')['restored'])}.")
 
     def _new(self, _: str) -> None:
         self.session_id = None
@@ -100,3 +127,13 @@ class Conversation:
 
     def _exit(self, _: str) -> None:
         self.is_over = True
+
+
+def _at_place(argument: str) -> tuple[Data, Data]:
+    """A request's data and fields. The place may have been completed as a mention, with `@` and quotes."""
+    written, rest = re.fullmatch(r'(?s)@?((?:"[^"]*")?\S*)\s*(.*)', argument).groups()  # type: ignore[union-attr]
+    written = written.replace('"', "")
+    in_project = project_folder() / written.partition(":")[0]
+    is_here = Path(written.partition(":")[0]).exists() or not in_project.exists()
+    place = PLACE.convert(written if is_here else str(project_folder() / written), None, None)
+    return {"inputText": rest, "symbol": place.symbol}, place.fields()

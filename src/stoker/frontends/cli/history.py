@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 import click
@@ -12,7 +11,7 @@ from stoker.base.errors import BadRequest, NotFound
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.options import F, engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import format_table, print_aside, print_text
+from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text
 from stoker.frontends.rpc.connection import Data
 
 _PAGE = 50
@@ -38,7 +37,7 @@ def chosen_session(go_on: bool, session: str | None) -> str | None:
 
 def show_sessions(sessions: list[Data]) -> None:
     rows = [
-        (one["sessionId"], _when(one["endTime"]), one["turns"], Path(one["project"]).name, one["title"])
+        (one["sessionId"], format_time(one["endTime"]), one["turns"], Path(one["project"]).name, one["title"])
         for one in sessions
     ]
     print_text(format_table(("session", "last used", "turns", "project", "title"), rows)) if rows else print_aside(
@@ -63,7 +62,7 @@ def as_markdown(records: list[Data]) -> str:
         title = " ".join((record["title"] or record["sessionId"]).split())
         blocks = sessions.setdefault(record["sessionId"], [f"# {title}"])
         details = record["data"] if isinstance(record["data"], dict) else {}
-        blocks += [f"## You, {_when(record['startTime'])}", close_fence(record["user"]["content"])]
+        blocks += [f"## You, {format_time(record['startTime'])}", close_fence(record["user"]["content"])]
         blocks += ["## Assistant" + " (interrupted)" * bool(details.get("interrupted"))]
         blocks += [close_fence(record["assistant"]["content"])]
     return "\n\n".join(block for blocks in sessions.values() for block in blocks if block)
@@ -244,7 +243,3 @@ def _batches(text: str, file: Path) -> Iterator[list[Data]]:
 def _say_deleted(result: Data, as_json: bool) -> None:
     if not print_if_raw(result, as_json):
         print_aside(f"Turns deleted: {result['deleted']:,}.")
-
-
-def _when(milliseconds: int) -> str:
-    return f"{datetime.fromtimestamp(milliseconds / 1000):%Y-%m-%d %H:%M}"

@@ -11,7 +11,8 @@ from stoker import __version__
 from stoker.base.errors import StokerError
 
 COMMANDS = (
-    *("ask", "chat", "complete", "outline", "index", "search", "history", "knowledge"),
+    *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo"),
+    *("outline", "index", "search", "history", "knowledge"),
     *("prompt", "models", "config", "serve", "status", "stop", "rpc"),
 )
 

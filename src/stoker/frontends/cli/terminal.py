@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -45,6 +46,10 @@ def print_skipped(files: Iterable[dict[str, str]], *, name_all: bool = False) ->
         shown = paths if name_all else paths[:_NAMED]
         more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
         print_text(f"Skipped ({reason}): {', '.join(shown)}{more}")
+
+
+def format_time(milliseconds: int) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(milliseconds / 1000))
 
 
 def format_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -14,8 +14,8 @@ from stoker.services.chat.evidence import POINTED_AT, Evidence, Source
 from stoker.services.prompting import Answered
 from stoker.services.quoted import cutter
 from stoker.services.task import Exchange
-from stoker.storage.database import StorageFailed
-from stoker.storage.history import AssistantTurn, History, Record, UserTurn, finished, now
+from stoker.storage.database import StorageFailed, now
+from stoker.storage.history import AssistantTurn, History, Record, UserTurn, finished
 
 _CHECKPOINT_SECONDS = 1
 _TITLE_CHARS = 60

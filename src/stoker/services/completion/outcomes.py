@@ -1,12 +1,12 @@
 """Recording, on this machine only, what became of suggestions."""
 
 import asyncio
-import time
 
 from stoker.base.command import Nothing, command
 from stoker.base.events import Shape
 from stoker.services.call import Call
 from stoker.services.completion.typist import Typist
+from stoker.storage.database import now
 from stoker.storage.usage import Outcome, record_outcome
 
 
@@ -43,7 +43,7 @@ async def _record(call: Call, params: OutcomeParams, what: str) -> Nothing:
     known = next((one for one in call.workspace.kept(Typist).offered if one.id == params.suggestion_id), None)
     characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
     language, model = (known.language, known.model) if known else ("", "")
-    outcome = Outcome(int(time.time() * 1000), params.suggestion_id[:64], what, language, model, characters)
+    outcome = Outcome(now(), params.suggestion_id[:64], what, language, model, characters)
     for problem in await asyncio.to_thread(record_outcome, call.configuration.folders.data, outcome):
         call.notify(problem)
     return Nothing()

@@ -1,0 +1,56 @@
+"""Showing an edit that is offered, and taking the user's answer."""
+
+import sys
+
+import click
+
+from stoker.base.errors import StokerError
+from stoker.frontends.cli.requests import print_if_raw, request
+from stoker.frontends.cli.terminal import print_aside, print_failure, print_text, printable
+from stoker.frontends.rpc.connection import Data
+
+_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the edit without asking.")
+
+
+def decide(offer: Data, options: Data, *, yes: bool = False, as_json: bool = False) -> None:
+    """With no terminal to ask on, the edit is left waiting. `options` go with a retry."""
+    if as_json or offer.get("dryRun"):
+        print_if_raw(offer | (request("DIALOG:ACCEPT", offer) if yes and offer.get("editId") else {}), as_json)
+        return
+    _show(offer)
+    while offer["editId"]:
+        named = {"editId": offer["editId"]}
+        if not (yes or (sys.stdin.isatty() and sys.stderr.isatty())):
+            print_aside(f"Nothing is written yet. To accept: stoker edit --accept {offer['editId']}")
+            return
+        answer = "y" if yes else click.prompt("Accept? [y]es, [n]o, [r]etry, or say what to change", err=True).strip()
+        if answer.lower() in ("y", "yes"):
+            say_written(request("DIALOG:ACCEPT", named))
+            return
+        if answer.lower() in ("n", "no", "q"):
+            request("DIALOG:REJECT", named)
+            return
+        try:
+            another = request(
+                "DIALOG:RETRY", options | named | {"inputText": "" if answer.lower() in ("r", "retry") else answer}
+            )
+            offer = another if another["editId"] else offer
+        except StokerError as error:
+            print_failure(str(error))
+        _show(offer)
+
+
+def say_written(applied: Data) -> None:
+    print_aside(f"Written: {', '.join(applied['written'])}. `stoker undo` takes it back.")
+
+
+def _show(offer: Data) -> None:
+    if not sys.stdout.isatty():
+        print_text(offer["diff"], end="")
+    else:
+        for line in printable(offer["diff"]).split("\n")[:-1]:
+            click.secho(line, fg=_COLOURS.get(line[:1]), bold=line.startswith(("+++", "---")))
+    for warning in offer["warnings"]:
+        click.secho(printable(f"Warning: {warning}"), err=True, fg="yellow")

@@ -1,0 +1,62 @@
+"""Answering an edit that was offered, and taking one back."""
+
+from stoker.base.command import Nothing, command
+from stoker.base.events import Shape
+from stoker.services.call import Call
+from stoker.services.editing import writing
+
+
+class EditParams(Shape):
+    edit_id: str
+
+
+@command("DIALOG:ACCEPT")
+async def accept(call: Call, params: EditParams) -> writing.Applied:
+    """Write an edit: all its files, or none. A file that this client holds open is left to it.
+
+    It ends with 409 if the edit's own lines have changed meanwhile.
+    """
+    return await writing.accept(call, params.edit_id)
+
+
+@command("DIALOG:REJECT")
+async def reject(call: Call, params: EditParams) -> Nothing:
+    """Forget an edit."""
+    await writing.proposal_named(call, params.edit_id)
+    await writing.withdraw(call, params.edit_id)
+    return Nothing()
+
+
+class UndoParams(Shape):
+    edit_id: str | None = None
+    """By default, the last one that was written in this project."""
+
+
+class Undone(Shape):
+    label: str
+    restored: list[str]
+
+
+@command("DIALOG:UNDO")
+async def undo(call: Call, params: UndoParams) -> Undone:
+    """Give an edit's files back the bytes that they had. It ends with 409 if one has changed since."""
+    label, paths = await writing.undo(call, params.edit_id)
+    return Undone(label=label, restored=paths)
+
+
+class WrittenEdit(Shape):
+    edit_id: str
+    time: int
+    label: str
+    paths: list[str]
+
+
+class WrittenEdits(Shape):
+    edits: list[WrittenEdit]
+    """The latest first."""
+
+
+@command("DIALOG:LIST")
+async def list_edits(call: Call, params: Nothing) -> WrittenEdits:
+    """The edits of this project that can be undone."""
+    return WrittenEdits(edits=[WrittenEdit(**one._asdict()) for one in writing.store_of(call, call.notify).entries()])

@@ -1,0 +1,54 @@
+"""Doc comments, as each language has them."""
+
+import textwrap
+
+from stoker.services.editing.target import Target
+from stoker.syntax import Language, TooDeepError, language_named, parse, walk
+from stoker.syntax.comparing import is_only_comments
+from stoker.workspace.edits.searching import indentation
+
+_CONVENTIONS = {
+    "java": "Javadoc (/** … */, @param, @return, @throws)",
+    "python": 'PEP 257 docstring (""" … """)',
+    "javascript": "JSDoc (/** … */, @param, @returns)",
+    "go": "Go doc comment (// Name …)",
+    "c": "Doxygen (/** … */, @brief, @param, @return)",
+    "csharp": "XML documentation (/// <summary>, <param>, <returns>)",
+    "rust": "rustdoc (/// …)",
+}
+
+
+def convention_of(language: Language | None) -> str:
+    return _CONVENTIONS.get(language.family, "") if language else ""
+
+
+def with_lone_comment(code: str, target: Target) -> str | None:
+    """If the model wrote the comment and left out the code, the target with that comment in its place."""
+    parsed, comment = target.file.version.parsed, textwrap.dedent(code).strip()
+    symbol = next(
+        (one for one in walk(target.file.outline.symbols) if one.start_line >= target.first_line and not one.implied),
+        None,
+    )
+    if not (parsed and symbol and symbol.start_line <= target.last_line and _is_comment(comment, parsed.language)):
+        return None
+    lines, at = target.text.split("\n"), symbol.start_line - target.first_line
+    if parsed.language.name != "python" or comment.startswith("#"):
+        old = target.file.lines(symbol.start_line, symbol.start_line).with_doc_comment().first_line - target.first_line
+        return "\n".join([*lines[: max(old, 0)], textwrap.indent(comment, indentation(lines[at])), *lines[at:]])
+    point = (symbol.name_line, len(indentation(lines[symbol.name_line - target.first_line])))
+    keyword = parsed.tree.root_node.descendant_for_point_range(point, point)
+    body = keyword.parent.child_by_field_name("body") if keyword and keyword.parent else None
+    if body is None or not symbol.name_line < body.start_point.row <= target.last_line:
+        return None
+    at = body.start_point.row - target.first_line
+    rest = body.children[0].end_point.row + 1 - target.first_line if symbol.doc else at
+    return "\n".join([*lines[:at], textwrap.indent(comment, indentation(lines[at])), *lines[rest:]])
+
+
+def _is_comment(text: str, language: Language) -> bool:
+    try:
+        return is_only_comments(
+            parse(text, language_named("javascript") or language if language.name == "vue" else language)
+        )
+    except TooDeepError:
+        return False

@@ -1,0 +1,214 @@
+"""The one path by which a project's files are written: propose, then accept; and undo."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from filelock import FileLock
+
+from stoker.base.atomic import write_all
+from stoker.base.errors import Forbidden, NotFound, Stale
+from stoker.base.events import Shape
+from stoker.base.positions import Position, Range, utf16_length
+from stoker.base.textfile import TextFile, check_size, decode
+from stoker.services.call import Call
+from stoker.services.editing.checks import Version, check_syntax
+from stoker.services.prompting import Refused
+from stoker.storage.edits import Edits, Write
+from stoker.workspace.edits.hunks import hunks_between, rebase, unified_diff
+from stoker.workspace.edits.splicing import spliced
+
+T = TypeVar("T")
+
+
+class Change(Shape):
+    path: str
+    before: str | None
+    """None for a new file."""
+    after: str
+    own_lines: tuple[int, int] | None = None
+    """Lines that the change was made for, beside those that it alters. If they change, it is stale."""
+
+    @property
+    def diff(self) -> str:
+        return unified_diff(self.path, self.before, self.after)
+
+
+class Proposal(Shape):
+    label: str
+    changes: list[Change]
+    origin: Any = None
+    """What its maker needs to try again."""
+
+
+class TextEdit(Shape):
+    path: str
+    range: Range
+    new_text: str
+
+
+class Applied(Shape):
+    written: list[str]
+    """The files that were changed on the disk."""
+    edits: list[TextEdit]
+    """For the client to make in the files that it holds open. Each range is in the text as the client has it."""
+
+
+async def propose(call: Call, proposal: Proposal) -> str:
+    """Keep an edit until it is accepted, and give its id. Nothing in the project is touched."""
+    edit_id, data = uuid.uuid4().hex[:12], msgspec.msgpack.encode(proposal)
+    await _with_store(call, lambda edits: edits.propose(edit_id, data))
+    return edit_id
+
+
+async def proposal_named(call: Call, edit_id: str) -> Proposal:
+    if data := await _with_store(call, lambda edits: edits.proposal(edit_id)):
+        return msgspec.msgpack.decode(data, type=Proposal)
+    raise NotFound(f"No edit {edit_id[:40]} is waiting in this project. It may have been answered; ask for it again.")
+
+
+async def withdraw(call: Call, edit_id: str) -> None:
+    await _with_store(call, lambda edits: edits.withdraw(edit_id))
+
+
+def check_writable(call: Call, change: Change) -> None:
+    """Refuse now what accepting would: text that the file's encoding cannot hold."""
+    if (data := _bytes_of(call.workspace.root / change.path, change.path)) is not None:
+        file = decode(data, change.path)
+        if not data.isascii() and (text := rebase(change.before or "", change.after, file.text)) is not None:
+            spliced(data, file, text, change.path)
+
+
+async def accept(call: Call, edit_id: str) -> Applied:
+    proposal = await proposal_named(call, edit_id)
+
+    def write(edits: Edits) -> Applied:
+        with _alone(call):
+            if edits.proposal(edit_id) is None:
+                raise NotFound(f"The edit {edit_id} has just been answered by another client.")
+            writes, sent_back = _plan(call, proposal.changes)
+            if writes:
+                edits.journal(edit_id, proposal.label, writes)  # first, so that a crash midway can be undone
+                try:
+                    write_all({call.workspace.root / one.path: one.after for one in writes})
+                except Forbidden:
+                    edits.forget(edit_id)
+                    raise
+            edits.withdraw(edit_id)
+        return Applied(written=[one.path for one in writes], edits=sent_back)
+
+    return await _with_store(call, write)
+
+
+async def undo(call: Call, edit_id: str | None) -> tuple[str, list[str]]:
+    """Restore the files of an edit, by default the last. Gives its label and their paths."""
+
+    def restore(edits: Edits) -> tuple[str, list[str]]:
+        with _alone(call):
+            entry = next((one for one in edits.entries() if edit_id in (None, one.edit_id)), None)
+            if entry is None:
+                raise NotFound(
+                    f"There is no edit{f' {edit_id[:40]}' if edit_id else ''} to undo. See `stoker undo --list`."
+                )
+            files: dict[Path, bytes | None] = {}
+            for write in edits.writes(entry.edit_id):
+                current = _bytes_of(call.workspace.root / write.path, write.path)
+                held = _held(call, write.path)
+                if current not in (write.before, write.after) or (
+                    held and held.text != decode(current or b"", write.path).text
+                ):
+                    remedy = "Undo the later edits first, or change it back by hand."
+                    raise Stale(f"{write.path} has changed since that edit, and undoing it would lose that. {remedy}")
+                if current != write.before:
+                    files[call.workspace.root / write.path] = write.before
+            write_all(files)
+            edits.forget(entry.edit_id)
+            return entry.label, entry.paths
+
+    return await _with_store(call, restore)
+
+
+async def _with_store(call: Call, work: Callable[[Edits], T]) -> T:
+    notices: list[str] = []
+    try:
+        return await asyncio.to_thread(work, store_of(call, notices.append))
+    finally:
+        for notice in notices:
+            call.notify(notice)
+
+
+def store_of(call: Call, tell: Callable[[str], None]) -> Edits:
+    return Edits(call.configuration.folders.data, call.workspace.root, tell)
+
+
+@contextmanager
+def _alone(call: Call) -> Iterator[None]:
+    """No other request or process of ours writes between our reading a file and our writing it."""
+    with FileLock(call.configuration.folders.data / "edits.lock"):
+        yield
+
+
+def _plan(call: Call, changes: Sequence[Change]) -> tuple[list[Write], list[TextEdit]]:
+    writes, sent_back = [], list[TextEdit]()
+    for change in changes:
+        path = call.workspace.permitted(change.path)
+        if held := _held(call, path):
+            sent_back += _text_edits(path, held, _brought_forward(change, held.text))
+        elif (data := _bytes_of(call.workspace.root / path, path)) is not None:
+            file = decode(data, path)
+            writes.append(Write(path, data, spliced(data, file, _brought_forward(change, file.text), path)))
+        elif change.before is None:
+            writes.append(Write(path, None, change.after.encode("utf-8", "replace")))
+        else:
+            raise Stale(f"{path} is not on the disk. Save it, or open it with ACTION:OPEN_DOCUMENT, and accept again.")
+    return writes, sent_back
+
+
+def _brought_forward(change: Change, current: str) -> str:
+    if current == (change.before or ""):
+        return change.after
+    merged = None if change.before is None else rebase(change.before, change.after, current, change.own_lines)
+    try:
+        if merged is not None:
+            now = Version.of(change.path, current)
+            check_syntax(now, now.changed_to(merged))
+            return merged
+    except Refused:
+        pass
+    raise Stale(f"{change.path} has changed where this edit goes, so nothing was written. Ask for the edit again.")
+
+
+def _held(call: Call, path: str) -> TextFile | None:
+    """The editor's text, if this client has the file open or has sent it along."""
+    request = call.request
+    if request.path and request.content is not None and call.workspace.name_of(request.path) == path:
+        return TextFile.of(request.content)
+    return TextFile.of(call.open_documents[path].content) if path in call.open_documents else None
+
+
+def _bytes_of(file: Path, name: str) -> bytes | None:
+    if not file.is_file():
+        return None
+    check_size(file.stat().st_size, name)
+    return file.read_bytes()
+
+
+def _text_edits(path: str, held: TextFile, text: str) -> Iterator[TextEdit]:
+    """The last first, so that making them one by one comes to the same as making them at once."""
+    old = held.text.split("\n")
+
+    def end_of(line: int) -> Position:
+        return Position(line, utf16_length(old[line]))
+
+    for start, end, lines in reversed(hunks_between(old, text.split("\n"))):
+        if end < len(old):
+            span, new = (Position(start, 0), Position(end, 0)), [*lines, ""]
+        elif start:  # the last line has no line end to take along, so take the one before it
+            span, new = (end_of(start - 1), end_of(end - 1)), ["", *lines]
+        else:
+            span, new = (Position(0, 0), end_of(end - 1)), lines
+        yield TextEdit(path=path, range=span, new_text=held.newline.join(new))

@@ -1,0 +1,99 @@
+"""Reading findings out of a reply, and anchoring each by the code that it quotes."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, get_args
+
+from stoker.base.events import Shape
+from stoker.base.positions import Range, position_at
+from stoker.prompts.markdown import fences
+from stoker.services.prompting import Refused
+from stoker.workspace.edits.searching import places_of
+from stoker.workspace.workspace import Document
+
+Severity = Literal["info", "warning", "error"]
+Kind = Literal["bug", "security", "performance", "maintainability", "style"]
+
+_SEVERITIES: dict[str, Severity] = {
+    **dict.fromkeys(("error", "critical", "blocker", "high", "严重", "错误", "高"), "error"),
+    **dict.fromkeys(("info", "low", "minor", "note", "nit", "suggestion", "提示", "建议", "低"), "info"),
+}
+_NUMBER = re.compile(r"(?m)^ *\d+ ?[+ ]?\| ?")
+_MOST_STARTS = 200
+_LONGEST_QUOTE = 2000
+
+
+class Finding(Shape, rename={"kind": "class"}):
+    path: str
+    line: int | None
+    """Where the quoted code really stands; null if nowhere."""
+    range: Range | None
+    severity: Severity
+    kind: Kind
+    message: str
+    quote: str
+    fix: str | None = None
+    """What the model would put in place of the quoted code. It has not been checked."""
+
+
+def numbered(lines: Iterable[str], first_line: int) -> str:
+    """Code as the model is shown it, so that it can name lines."""
+    return "\n".join(f"{number}| {line}" for number, line in enumerate(lines, first_line))
+
+
+def findings_in(reply: str, document: Document) -> list[Finding]:
+    """A reply that cannot be read is refused, and never taken for a clean bill."""
+    for value in _json_in(reply):
+        listed = value.get("findings", [value]) if isinstance(value, dict) else value
+        if isinstance(listed, list) and all(
+            isinstance(one, dict) and _text(one, "message", "explanation") for one in listed
+        ):
+            return [_anchored(one, document) for one in listed]
+    raise Refused("it is not a JSON list of findings, each with a `message`")
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """In the order of the files. Of those with one place and class, the gravest stays."""
+    kept: dict[object, Finding] = {}
+    for one in sorted(findings, key=lambda one: -get_args(Severity).index(one.severity)):
+        kept.setdefault((one.path, one.line or one.message, one.kind), one)
+    return sorted(kept.values(), key=lambda one: (one.path, one.line or 0))
+
+
+def _json_in(reply: str) -> Iterator[Any]:
+    """The value that starts a fenced block, or a line. A `[]` within prose or broken JSON says nothing."""
+    texts = [fence.partition("\n")[2] for fence in fences(reply)[:_MOST_STARTS]]
+    if start := re.search(r'(?m)^\s*[\[{]|\[\s*\{\s*"', reply):
+        texts.append(reply[start.start() :])
+    for text in texts:
+        for attempt in (text, re.sub(r",(\s*[\]}])", r"\1", text)):
+            try:
+                yield json.JSONDecoder(strict=False).raw_decode(attempt.lstrip())[0]
+                break
+            except (ValueError, RecursionError):
+                continue
+
+
+def _anchored(raw: dict[str, Any], document: Document) -> Finding:
+    text = document.text
+    quoted = _NUMBER.sub("", _text(raw, "quote", "code")[:_LONGEST_QUOTE]).strip()
+    claimed = int(number[0]) if (number := re.search(r"\d{1,9}", str(raw.get("line")))) else 0
+    places = places_of(quoted, text)[:_MOST_STARTS]
+    place = min(places, key=lambda span: abs(text.count("\n", 0, span[0]) + 1 - claimed), default=None)
+    span = (position_at(text, place[0]), position_at(text, place[1])) if place else None
+    kind = _text(raw, "class", "category", "type").lower()
+    return Finding(
+        path=document.path,
+        line=span[0].line + 1 if span else None,
+        range=span,
+        severity=_SEVERITIES.get(_text(raw, "severity").lower(), "warning"),
+        kind=next((known for known in get_args(Kind) if kind and known.startswith(kind[:4])), "bug"),
+        message=_text(raw, "message", "explanation"),
+        quote=quoted,
+        fix=_NUMBER.sub("", _text(raw, "fix")) or None,
+    )
+
+
+def _text(raw: dict[str, Any], *keys: str) -> str:
+    return next((raw[key].strip() for key in keys if isinstance(raw.get(key), str) and raw[key].strip()), "")

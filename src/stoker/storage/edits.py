@@ -1,0 +1,97 @@
+"""Edits that wait for an answer, and the journal of those that were written."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from stoker.storage.database import now, transact
+
+T = TypeVar("T")
+
+KEPT_EDITS, KEPT_DAYS = 100, 30
+
+_MIGRATIONS = (
+    """create table proposals (id text primary key, project text not null, time integer not null, data blob not null);
+       create table writes (
+           edit text not null, project text not null, time integer not null, label text not null,
+           path text not null, before blob, after blob not null);
+       create index writes_by_edit on writes (project, edit)""",
+)
+
+
+class Write(NamedTuple):
+    path: str
+    before: bytes | None
+    """None for a file that the edit made."""
+    after: bytes
+
+
+class Entry(NamedTuple):
+    edit_id: str
+    time: int
+    label: str
+    paths: list[str]
+
+
+class Edits:
+    """Those of one project."""
+
+    def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:
+        self._path, self._project, self._tell = folder / "edits.sqlite", str(project), tell
+
+    def propose(self, edit_id: str, data: bytes) -> None:
+        def write(database: sqlite3.Connection) -> None:
+            database.execute("insert into proposals values (?, ?, ?, ?)", [edit_id, self._project, now(), data])
+            self._trim(database, "proposals", "id")
+
+        self._do(write, writes=True)
+
+    def proposal(self, edit_id: str) -> bytes | None:
+        rows = self._run("select data from proposals where project = ? and id = ?", edit_id)
+        return rows[0][0] if rows else None
+
+    def withdraw(self, edit_id: str) -> None:
+        self._run("delete from proposals where project = ? and id = ?", edit_id)
+
+    def journal(self, edit_id: str, label: str, writes: Sequence[Write]) -> None:
+        def write(database: sqlite3.Connection) -> None:
+            rows = [(edit_id, self._project, now(), label, *one) for one in writes]
+            database.executemany("insert into writes values (?, ?, ?, ?, ?, ?, ?)", rows)
+            self._trim(database, "writes", "edit")
+
+        self._do(write, writes=True)
+
+    def entries(self) -> list[Entry]:
+        """The latest first."""
+        found: dict[str, Entry] = {}
+        for edit_id, when, label, path in self._run(
+            "select edit, time, label, path from writes where project = ? order by rowid desc"
+        ):
+            found.setdefault(edit_id, Entry(edit_id, when, label, [])).paths.insert(0, path)
+        return list(found.values())
+
+    def writes(self, edit_id: str) -> list[Write]:
+        query = "select path, before, after from writes where project = ? and edit = ? order by rowid"
+        return [Write(*row) for row in self._run(query, edit_id)]
+
+    def forget(self, edit_id: str) -> None:
+        self._run("delete from writes where project = ? and edit = ?", edit_id)
+
+    def _trim(self, database: sqlite3.Connection, table: str, key: str) -> None:
+        latest = (
+            f"select {key} from {table} where project = :project group by {key} order by max(rowid) desc limit :most"
+        )
+        database.execute(
+            f"delete from {table} where time < :oldest or (project = :project and {key} not in ({latest}))",
+            {"project": self._project, "most": KEPT_EDITS, "oldest": now() - KEPT_DAYS * 86_400_000},
+        )
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        writes = not statement.startswith("select")
+        return self._do(
+            lambda database: database.execute(statement, [self._project, *values]).fetchall(), writes=writes
+        )
+
+    def _do(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T:
+        return transact(self._path, _MIGRATIONS, work, self._tell, writes=writes)

@@ -1,0 +1,74 @@
+"""Two versions of a file, side by side: whether the second has new errors, and whether only its comments differ."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from stoker.syntax.parsing import Parsed, changed_bytes
+
+_MARKUP_COMMENT = re.compile(rb"(?s)<!--.*?-->")
+
+
+def error_lines(parsed: Parsed) -> list[int]:
+    """Where each syntax error starts."""
+    lines, waiting = [], [parsed.tree.root_node]
+    while waiting:
+        node = waiting.pop()
+        faulty = [child for child in node.children if child.has_error]
+        if node.has_error and (node.is_error or not faulty):  # a token that is missing may have no node
+            lines.append(node.start_point.row)
+        waiting += faulty
+    return sorted(lines)
+
+
+def only_comments_differ(before: Parsed, after: Parsed) -> bool:
+    """Every other token is the same, and has the same place in the tree. Python's docstrings count as comments."""
+    start, old_end, new_end = changed_bytes(before.source, after.source)
+    start = before.source.rfind(b"\n", 0, start) + 1
+    return _code_in(before, start, old_end) == _code_in(after, start, new_end)
+
+
+def is_only_comments(parsed: Parsed) -> bool:
+    return bool(parsed.text.strip()) and _code_in(parsed, 0, len(parsed.source)) == ([], b"")
+
+
+def _code_in(parsed: Parsed, start: int, end: int) -> tuple[list[tuple[object, ...]], bytes]:
+    """The tokens from `start` to the first one past `end`, which an unclosed comment would have swallowed.
+
+    Also all that is not comment or spacing, since the grammar does not see a Vue template or a masked macro.
+    """
+    tokens: list[tuple[object, ...]] = []
+    rest, stop = bytearray(parsed.source), len(parsed.source)
+    for node, depth in _tokens(parsed.tree.root_node, start):
+        if _is_comment(node, parsed):
+            rest[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
+        elif text := parsed.source[node.start_byte : node.end_byte].strip():
+            tokens.append((node.type, depth, text))
+            if node.start_byte > end:
+                stop = node.start_byte
+                break
+    is_vue = parsed.language.name == "vue"
+    return tokens, b"".join((_MARKUP_COMMENT.sub(b"", rest) if is_vue else rest[start:stop]).split())
+
+
+def _tokens(root: Node, start: int) -> Iterator[tuple[Node, int]]:
+    waiting = [(child, 0) for child in reversed(root.children)]
+    while waiting:
+        node, depth = waiting.pop()
+        if node.end_byte <= start:
+            continue
+        if not node.child_count or "comment" in node.type or "string" in node.type:
+            yield node, depth
+        else:
+            waiting += [(child, depth + 1) for child in reversed(node.children)]
+
+
+def _is_comment(node: Node, parsed: Parsed) -> bool:
+    if "comment" in node.type or not (parsed.language.name == "python" and node.type == "string"):
+        return "comment" in node.type
+    statement = node.parent if node.parent and node.parent.type == "expression_statement" else node
+    is_alone = (
+        statement.byte_range == node.byte_range and statement.parent and statement.parent.type in ("block", "module")
+    )
+    return bool(is_alone and not any(child.type == "interpolation" for child in node.children))

@@ -1,0 +1,92 @@
+"""A change as whole lines: finding it, showing it, and moving it onto a text that has changed meanwhile."""
+
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+_CONTEXT_LINES = 3
+
+
+class Hunk(NamedTuple):
+    """Lines are the pieces between line ends, so a text that ends with one has an empty last line."""
+
+    start: int
+    end: int
+    lines: list[str]
+
+
+def hunks_between(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+    shorter = min(len(old), len(new))
+    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
+    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    return [
+        Hunk(head + start, head + end, list(new[head + first : head + last]))
+        for kind, start, end, first, last in matcher.get_opcodes()
+        if kind != "equal"
+    ]
+
+
+def with_hunks(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[str]:
+    changed = list(lines)
+    for hunk in reversed(hunks):
+        changed[hunk.start : hunk.end] = hunk.lines
+    return changed
+
+
+def rebase(before: str, after: str, current: str, own_lines: tuple[int, int] | None = None) -> str | None:
+    """`current` with the change from `before` to `after`; None if it has touched that change's lines, or `own_lines`."""
+    if current == before:
+        return after
+    old, now = before.split("\n"), current.split("\n")
+    ours, theirs = hunks_between(old, after.split("\n")), hunks_between(old, now)
+    spans = [(hunk.start, hunk.end) for hunk in ours] + ([own_lines] if own_lines else [])
+    if any(_collide(start, end, other) for start, end in spans for other in theirs):
+        return None
+    return "\n".join(with_hunks(old, sorted([*ours, *theirs])))
+
+
+def _collide(start: int, end: int, other: Hunk) -> bool:
+    if start == end:  # an insertion has only its neighbours to tell where it goes
+        return other.start <= start <= other.end
+    return other.start < end and start < other.end
+
+
+def unified_diff(path: str, before: str | None, after: str) -> str:
+    """As git would show it. `before` is None for a new file."""
+    old, new = _ended_lines(before or ""), _ended_lines(after)
+    body, shift = [], 0
+    for group in _near_each_other(hunks_between(old, new)):
+        first, last = max(0, group[0].start - _CONTEXT_LINES), min(len(old), group[-1].end + _CONTEXT_LINES)
+        growth = sum(len(hunk.lines) - (hunk.end - hunk.start) for hunk in group)
+        body.append(f"@@ -{_span(first, last - first)} +{_span(first + shift, last - first + growth)} @@\n")
+        shift, at = shift + growth, first
+        for hunk in group:
+            for mark, lines in ((" ", old[at : hunk.start]), ("-", old[hunk.start : hunk.end]), ("+", hunk.lines)):
+                body += [mark + line for line in lines]
+            at = hunk.end
+        body += [" " + line for line in old[at:last]]
+    heading = f"--- {'/dev/null' if before is None else f'a/{path}'}\n+++ b/{path}\n" if body else ""
+    return heading + "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in body
+    )
+
+
+def _ended_lines(text: str) -> list[str]:
+    *ended, last = text.split("\n")
+    return [f"{line}\n" for line in ended] + [last] * bool(last)
+
+
+def _near_each_other(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
+    group: list[Hunk] = []
+    for hunk in hunks:
+        if group and hunk.start - group[-1].end > 2 * _CONTEXT_LINES:
+            yield group
+            group = []
+        group.append(hunk)
+    if group:
+        yield group
+
+
+def _span(start: int, count: int) -> str:
+    return f"{start + bool(count)},{count}"
