@@ -113,6 +113,7 @@ async def consult_until_right(
     call: Call, params: ModelParams, model: Model, task: Task, judge: Callable[[Reply], T]
 ) -> T:
     """What `judge` makes of the reply. If it refuses it, the model is told why and tries once more."""
+    written = 0
 
     def watch(event: Event) -> None:
         """Its text is not shown, since it has not been checked."""
@@ -129,7 +130,6 @@ async def consult_until_right(
             raise Refused("it was cut off before its end")
         return judge(reply)
 
-    written = 0
     try:
         reply = await consult(call, params, model, task, watch)
         return judged(reply)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 _FRAME = re.compile(
     r"""File\ "(?P<quoted>[^"\n]{1,400})",\ line\ (?P<python>\d{1,9})
       | at\ (?:[\w.@-]*/)*(?P<method>[\w.$<>]{1,400})\((?P<file>[\w$]{1,200}\.(?:java|kt)):(?P<java>\d{1,9})\)
-      | (?<![^\s("'@=\[])(?P<path>[^\s("'@=\[]{1,400}\.[A-Za-z]{1,5})(?:\?[\w=&.]{0,80})?(?::line\ |:行号\ |:\[?|\()(?P<line>\d{1,9})""",
+      | (?<![^\s("'@=\[])(?P<path>[^\s("'@=\[]{1,400}\.[A-Za-z]{1,5})
+        (?:\?[\w=&.]{0,80})?(?::line\ |:行号\ |:\[?|\()(?P<line>\d{1,9})""",
     re.VERBOSE,
 )
 _LIBRARY = re.compile(r"(?i)/(site-packages|dist-packages|node_modules|lib/python[\d.]+|pkg/mod|go/src|\.cargo)/")

@@ -14,7 +14,8 @@ from stoker.services.templates import texts_for
 Category = Literal["doc", "lineDoc", "edit", "generate"]
 
 _DOC = re.compile(
-    r"(?ai)\b(doc ?(comment|string)s?|javadoc|jsdoc|tsdoc|godoc|doxygen|docs|documentation)\b|^\W*document\b|(文档|函数|方法|类)注释|文档"
+    r"(?ai)\b(doc ?(comment|string)s?|javadoc|jsdoc|tsdoc|godoc|doxygen|docs|documentation)\b"
+    r"|^\W*document\b|(文档|函数|方法|类)注释|文档"
 )
 _COMMENTS = re.compile(r"(?ai)\bcomments?\b|注释")
 _CHANGE = re.compile(

@@ -14,10 +14,13 @@ from stoker.workspace.edits.searching import NoMatch, indentation, replace_once
 _MARKER = re.compile(r"(?m)^(?:<{5,9} ?(SEARCH)|={5,9}|>{5,9} ?(REPLACE))[ \t]*$\n?")
 _REMARK = re.compile(r"^\s*(?:\{?/\*+|//+|#+|<!--|--|\*)(.*)|^[\s{}]*(\.\.\.|…)[\s{};]*$|/\*(.*?)\*/|\s(?://|#)\s(.*)")
 _SURELY_PLACEHOLDER = re.compile(
-    r"""(?ix) (rest|remainder)\ of\ (the\ )?(\w+\ )?(code|function|method|class|file|implementation|logic)\b(?!\ (is|will|can|needs)\b)
-      | (existing|previous|original|remaining|other)\ (code|methods|implementation|logic)\W*(here|unchanged|remains?\b.*|\.\.\.|$)
+    r"""(?ix) (rest|remainder)\ of\ (the\ )?(\w+\ )?(code|function|method|class|file|implementation|logic)\b
+        (?!\ (is|will|can|needs)\b)
+      | (existing|previous|original|remaining|other)\ (code|methods|implementation|logic)
+        \W*(here|unchanged|remains?\b.*|\.\.\.|$)
       | (code|implementation|logic)\ (goes\ )?here | todo:?\ implement
-      | (其余|其他|其它|原有|现有|剩余)的?(代码|逻辑|方法|部分|内容).{0,6}(不变|省略|同上|保持|\.\.\.|…) | 此处省略 | 代码省略"""
+      | (其余|其他|其它|原有|现有|剩余)的?(代码|逻辑|方法|部分|内容).{0,6}(不变|省略|同上|保持|\.\.\.|…)
+      | 此处省略 | 代码省略"""
 )
 _PERHAPS_PLACEHOLDER = re.compile(
     r"(?i)\.\.\.|…|unchanged|\bsame\b|as before|omitted|existing|remaining|\brest\b|\bsnip|不变|省略|同上|其余|原有|略$"

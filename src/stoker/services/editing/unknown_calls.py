@@ -13,8 +13,14 @@ from stoker.services.editing.target import Target
 from stoker.workspace.index import terms
 
 _CALL = re.compile(r"(?<![\w$@])([A-Za-z_$][\w$]*)\s*\(")
-_DECLARES = r"(?<![.>:\w])(?<!\bnew ){0}\b(?!\s*\()|\.{0}\s*=[^=]|(?<!return)(?<!await)(?<!else)[\w>\]*&)] +{0}\s*\(|(?m:^)\s*{0}\(.*\{{"
-_GO_BUILT_INS = "append cap clear close complex copy delete len make max min new panic print println recover string int int32 int64 uint uint32 uint64 float32 float64 byte rune bool"
+_DECLARES = (
+    r"(?<![.>:\w])(?<!\bnew ){0}\b(?!\s*\()"  # a variable or a parameter
+    r"|\.{0}\s*=[^=]"
+    r"|[\w>\]*&)](?<!return)(?<!await)(?<!else)(?<!\bif)(?<!\bnot)(?<!\bin)(?<!\band)(?<!\bor)(?<![=-]>) +{0}\s*\("
+    r"|(?m:^)\s*{0}\(.*\{{"
+)
+_GO_BUILT_INS = """append cap clear close complex copy delete len make max min new panic print println recover
+    string int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 byte rune bool"""
 _BUILT_IN = {"python": dir(builtins), "go": _GO_BUILT_INS.split(), "java": [], "csharp": ["nameof"]}
 """In the other languages, too much comes from outside for a bare name to be judged."""
 _MOST_CALLS = 40

@@ -35,7 +35,7 @@ def with_hunks(lines: Sequence[str], hunks: Sequence[Hunk]) -> list[str]:
 
 
 def rebase(before: str, after: str, current: str, own_lines: tuple[int, int] | None = None) -> str | None:
-    """`current` with the change from `before` to `after`; None if it has touched that change's lines, or `own_lines`."""
+    """`current` with the change from `before` to `after`. None if it has touched those lines, or `own_lines`."""
     if current == before:
         return after
     old, now = before.split("\n"), current.split("\n")

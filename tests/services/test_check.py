@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+CODE = "def mean(values):\n    total = sum(values)\n    return total / len(values)\n"
+EMPTY = {
+    "line": 1,
+    "quote": "3| return total/len(values)",
+    "severity": "High",
+    "class": "Bug",
+    "message": "It may be empty.",
+}
+
+
+@pytest.fixture(autouse=True)
+def file(project):
+    return project.save("a.py", CODE)
+
+
+def test_findings_are_anchored_by_their_quotes_and_merged(stoker, model):
+    invented = {"line": 999, "quote": "open(path)", "message": "Not closed."}
+    model.says(f"I found these:\n```json\n{json.dumps([EMPTY | {'severity': 'low'}, EMPTY, invented])}\n```")
+    ran = stoker("check", "a.py", "--json")
+    result = json.loads(ran.out)
+    [finding] = result["findings"]
+    assert (ran.status, finding["line"], finding["severity"], finding["class"]) == (1, 3, "error", "bug")
+    assert finding["range"] == [{"line": 2, "character": 4}, {"line": 2, "character": 30}]
+    assert [one["message"] for one in result["unanchored"]] == ["Not closed."]
+
+
+@pytest.mark.parametrize("reply", ["Looks fine, x[] and all.", '[{"line": 3, "message": "cut', "[1, 2]", ""])
+def test_a_reply_that_cannot_be_read_is_never_clean(stoker, model, reply):
+    model.says(reply)
+    model.says(reply)
+    ran = stoker("check", "a.py")
+    assert (ran.status, "refused twice" in ran.err, "found nothing" in ran.err) == (1, True, False)
+
+
+def test_no_findings_is_success(stoker, model):
+    model.says("```json\n[]\n```")
+    assert stoker("check", "a.py").status == 0
+
+
+def test_a_finding_is_fixed_within_its_function(stoker, model, file):
+    fixed = CODE.replace("len(values)", "max(len(values), 1)")
+    model.says(json.dumps([EMPTY]))
+    model.says(f"```\n{fixed}```")
+    assert "a.py:3: error [bug] It may be empty." in stoker("check", "a.py", "--fix", "--yes").out
+    assert ("It may be empty." in model.requests[1].prompt, file.read_text()) == (True, fixed)
