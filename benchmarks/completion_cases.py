@@ -113,7 +113,7 @@ def _windows(sources, size):
 
 
 @cache
-def _parser(grammar):
+def parser_for(grammar):
     module = importlib.import_module(f"tree_sitter_{grammar}")
     return Parser(Language(module.language_typescript() if grammar == "typescript" else module.language()))
 
@@ -123,7 +123,7 @@ def _functions(text, suffix):
     if suffix == ".vue":
         text = "\n".join(re.findall(r"(?s)<script[^>]*>(.*?)</script>", text))
     source = text.encode()
-    stack = [_parser(GRAMMARS[suffix]).parse(source).root_node]
+    stack = [parser_for(GRAMMARS[suffix]).parse(source).root_node]
     while stack:
         node = stack.pop()
         stack.extend(node.named_children)

@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from time import perf_counter
 
 PATIENCE = 30
 
@@ -31,6 +32,7 @@ class Received:
     path: str
     headers: dict
     body: dict
+    time: float = field(default_factory=perf_counter)
     hung_up: threading.Event = field(default_factory=threading.Event)
 
     @property

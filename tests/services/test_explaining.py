@@ -24,7 +24,8 @@ FILES += ["Shop/Order.cs", "src/list.c", "other/src/main/java/org/List.java"]
             [(0, 7), (1, 3)],
         ),
         (
-            "Oops\n\tat com.shop.Order.pay(Order.java:5)\nCaused by: NPE\n\tat java.base/java.util.List.of(List.java:1)\n"
+            "Oops\n\tat com.shop.Order.pay(Order.java:5)\nCaused by: NPE\n"
+            "\tat java.base/java.util.List.of(List.java:1)\n"
             "\tat com.shop.Order$Line.lambda$total$0(Order.java:42)",
             [(2, 42), (2, 5)],
         ),

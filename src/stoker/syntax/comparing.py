@@ -1,7 +1,6 @@
 """Two versions of a file, side by side: whether the second has new errors, and whether only its comments differ."""
 
 import re
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -34,41 +33,34 @@ def is_only_comments(parsed: Parsed) -> bool:
 
 
 def _code_in(parsed: Parsed, start: int, end: int) -> tuple[list[tuple[object, ...]], bytes]:
-    """The tokens from `start` to the first one past `end`, which an unclosed comment would have swallowed.
+    """The nodes from `start` to the first token past `end`, which an unclosed comment would have swallowed.
 
     Also all that is not comment or spacing, since the grammar does not see a Vue template or a masked macro.
     """
-    tokens: list[tuple[object, ...]] = []
+    nodes: list[tuple[object, ...]] = []
     rest, stop = bytearray(parsed.source), len(parsed.source)
-    for node, depth in _tokens(parsed.tree.root_node, start):
-        if _is_comment(node, parsed):
-            rest[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
-        elif text := parsed.source[node.start_byte : node.end_byte].strip():
-            tokens.append((node.type, depth, text))
-            if node.start_byte > end:
-                stop = node.start_byte
-                break
-    is_vue = parsed.language.name == "vue"
-    return tokens, b"".join((_MARKUP_COMMENT.sub(b"", rest) if is_vue else rest[start:stop]).split())
-
-
-def _tokens(root: Node, start: int) -> Iterator[tuple[Node, int]]:
-    waiting = [(child, 0) for child in reversed(root.children)]
+    waiting = [(child, 0) for child in reversed(parsed.tree.root_node.children)]
     while waiting:
         node, depth = waiting.pop()
         if node.end_byte <= start:
             continue
-        if not node.child_count or "comment" in node.type or "string" in node.type:
-            yield node, depth
-        else:
+        if "comment" in node.type or (parsed.language.name == "python" and _is_docstring(node)):
+            rest[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
+        elif node.child_count and "string" not in node.type:
+            nodes += [(node.type, depth)] if node.start_byte >= start else []
             waiting += [(child, depth + 1) for child in reversed(node.children)]
+        elif text := parsed.source[node.start_byte : node.end_byte].strip():
+            nodes.append((node.type, depth, text))
+            if node.start_byte > end:
+                stop = node.start_byte
+                nodes.append((len(parsed.source) - stop,))
+                break
+    is_vue = parsed.language.name == "vue"
+    return nodes, b"".join((_MARKUP_COMMENT.sub(b"", rest) if is_vue else rest[start:stop]).split())
 
 
-def _is_comment(node: Node, parsed: Parsed) -> bool:
-    if "comment" in node.type or not (parsed.language.name == "python" and node.type == "string"):
-        return "comment" in node.type
-    statement = node.parent if node.parent and node.parent.type == "expression_statement" else node
-    is_alone = (
-        statement.byte_range == node.byte_range and statement.parent and statement.parent.type in ("block", "module")
-    )
-    return bool(is_alone and not any(child.type == "interpolation" for child in node.children))
+def _is_docstring(node: Node) -> bool:
+    """A string that is a statement by itself, and has no code in it."""
+    string = node.children[0] if node.type == "expression_statement" and node.child_count == 1 else node
+    is_alone = string.type == "string" and node.parent and node.parent.type in ("block", "module")
+    return bool(is_alone and not any(child.type == "interpolation" for child in string.children))

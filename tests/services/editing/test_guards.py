@@ -146,7 +146,8 @@ def test_a_method_wrapped_in_its_class_again_is_refused(editor, project):
             "def f(self):\n    print(json.dumps(self.pay()))\n    return self.refundAll()",
         ),
         (
-            "//- order.js\nexport class Order { pay() {} }\n//- a.js\nimport { Order } from './order'\nfunction f() {‸}\n",
+            "//- order.js\nexport class Order { pay() {} }\n"
+            "//- a.js\nimport { Order } from './order'\nfunction f() {‸}\n",
             "function f() {\n  const o = new Order()\n  setTimeout(() => o.pay())\n  o.refundAll()\n}",
         ),
     ],

@@ -140,7 +140,7 @@ def test_on_a_terminal_an_edit_is_retried_refined_and_accepted(project, model, e
     command = [*PROGRAM[1:], "edit", "a.py", "Change x"]
     with pexpect.spawn(PROGRAM[0], command, cwd=project.root, env=env, encoding="utf-8", timeout=PATIENCE) as terminal:
         for number, answer in ((2, "r"), (3, "one more"), (4, "y")):
-            terminal.expect(f"\x1b\\[32m\\+x = {number}.*Accept\\?")
+            terminal.expect(f"\x1b\\[32m\\S*\\+x = {number}.*Accept\\?")
             terminal.sendline(answer)
         terminal.expect(pexpect.EOF)
     assert file.read_text() == "x = 4\n"
