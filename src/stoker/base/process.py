@@ -44,6 +44,11 @@ def detach(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Callabl
     return lambda: child.returncode is not None
 
 
+def run_attached(command: Sequence[str], cwd: Path) -> int:
+    """On our own terminal, for a program that talks to the user."""
+    return subprocess.call(command, cwd=cwd)
+
+
 async def start(
     command: Sequence[str],
     *,
@@ -81,13 +86,18 @@ async def stop(process: Process) -> None:
 
 
 async def run(
-    command: Sequence[str], *, seconds: float, cwd: Path | None = None, env: Mapping[str, str] | None = None
+    command: Sequence[str],
+    *,
+    seconds: float,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
 ) -> Finished:
     """Run a program to its end. It is killed when time runs out or the caller is cancelled."""
     process = await start(command, cwd=cwd, env=env)
     try:
         async with asyncio.timeout(seconds):
-            stdout, stderr = await process.communicate(b"")
+            stdout, stderr = await process.communicate(stdin)
         return Finished(await process.wait(), stdout, stderr)
     except TimeoutError:
         raise TimedOut(f"{command[0]} took more than {seconds:g} s and was stopped. Try again.") from None

@@ -48,6 +48,10 @@ class TextFile:
 
 def read_text(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> TextFile:
     """Read a file. `name` is what messages call it."""
+    return decode(read_bytes(path, name, limit), name or str(path))
+
+
+def read_bytes(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> bytes:
     name = name or str(path)
     try:
         status = path.stat()
@@ -55,7 +59,7 @@ def read_text(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) 
             kind = "a folder" if stat.S_ISDIR(status.st_mode) else "not a regular file"
             raise BadRequest(f"{name} is {kind}. Name a text file.")
         check_size(status.st_size, name, limit)
-        return decode(path.read_bytes(), name)
+        return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         raise NotFound(f"There is no file {name}. Check the path.") from None
     except PermissionError:

@@ -1,5 +1,6 @@
 """From a task to a model's answer: fit the prompt, say what was left out, and send it or show it."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -32,6 +33,21 @@ class Preview(Shape):
     parts: list[PartReport]
     tokens: int
     budget: int
+
+    @classmethod
+    def of_all(cls, previews: list["Preview"]) -> "Preview":
+        """Of a request that calls the model several times."""
+        numbered = (
+            f"======== {number} of {len(previews)} ========\n{one.prompt}" for number, one in enumerate(previews, 1)
+        )
+        return cls(
+            model=previews[0].model,
+            prompt="\n\n".join(numbered) if len(previews) > 1 else previews[0].prompt,
+            messages=[message for one in previews for message in one.messages or ()],
+            parts=[part for one in previews for part in one.parts],
+            tokens=sum(one.tokens for one in previews),
+            budget=sum(one.budget for one in previews),
+        )
 
 
 class DryRun(Exception):
@@ -113,17 +129,7 @@ async def consult_until_right(
     call: Call, params: ModelParams, model: Model, task: Task, judge: Callable[[Reply], T]
 ) -> T:
     """What `judge` makes of the reply. If it refuses it, the model is told why and tries once more."""
-    written = 0
-
-    def watch(event: Event) -> None:
-        """Its text is not shown, since it has not been checked."""
-        nonlocal written
-        if isinstance(event, Text):
-            written += 1
-            if written % _PIECES_PER_REPORT == 0:
-                call.emit(progress("Writing", written))
-        else:
-            call.emit(Reasoning(reason_text=event.reason_text) if isinstance(event, Retraction) else event)
+    watch = without_text(call)
 
     def judged(reply: Reply) -> T:
         if reply.cut_off:
@@ -142,6 +148,25 @@ async def consult_until_right(
         told = task.texts.render("refused", {"reason": str(refusal)})
     again = [*task.after, Message(role="assistant", content=shown), Message(role="user", content=told)]
     return judged(await consult(call, params, model, replace(task, after=again), watch))
+
+
+def without_text(call: Call) -> Emit:
+    """For a reply that is not to be shown before it is checked: its text counts only as progress."""
+    pieces = itertools.count(1)
+
+    def watch(event: Event) -> None:
+        if not isinstance(event, Text):
+            call.emit(Reasoning(reason_text=event.reason_text) if isinstance(event, Retraction) else event)
+        elif (written := next(pieces)) % _PIECES_PER_REPORT == 0:
+            call.emit(progress("Writing", written))
+
+    return watch
+
+
+def prompt_budget(call: Call, model: Model) -> int:
+    """The tokens that a prompt should stay within."""
+    room = model.abilities.window - model.reply_tokens
+    return min(room, _readable_tokens(call, model) or room)
 
 
 def _readable_tokens(call: Call, model: Model) -> int | None:

@@ -19,9 +19,13 @@ async def git(root: Path, env: Mapping[str, str], *arguments: str, seconds: floa
     return (await git_bytes(root, env, *arguments, seconds=seconds)).decode("utf-8", "replace")
 
 
-async def git_bytes(root: Path, env: Mapping[str, str], *arguments: str, seconds: float = 60) -> bytes:
+async def git_bytes(
+    root: Path, env: Mapping[str, str], *arguments: str, seconds: float = 60, stdin: bytes = b""
+) -> bytes:
     """`env` is the client's, which in a hook names the index."""
-    finished = await process.run([*_SAFELY, *arguments], cwd=root, seconds=seconds, env={**env, "LC_ALL": "C"})
+    finished = await process.run(
+        [*_SAFELY, *arguments], cwd=root, seconds=seconds, env={**env, "LC_ALL": "C"}, stdin=stdin
+    )
     if finished.status:
         complaints = re.findall(rb"(?m)^(?:fatal|error): .*", finished.stderr)
         reason = re.sub(r"(?<=://)[^/\s]*@", "", process.last_line(complaints[0] if complaints else finished.stderr))

@@ -1,14 +1,16 @@
 """The project as one client sees it: the index, with that client's open documents over it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from stoker.base.errors import StokerError
 from stoker.base.textfile import TextFile, read_text
+from stoker.syntax import Outline
 from stoker.workspace.declarations import Declarations
 from stoker.workspace.imports.layout import Layout
-from stoker.workspace.index.analysis import Analysis, FileFacts, analyse, decode_outline
+from stoker.workspace.index.analysis import Analysis, FileFacts, analyse, decode_outline, stamp_of
 from stoker.workspace.index.index import Index
 from stoker.workspace.index.kinds import reason_to_skip
 
@@ -74,6 +76,15 @@ class ProjectView:
 
     def lines(self, path: str) -> list[str]:
         return self.open_files[path].lines if path in self.open_files else self.snapshot.lines(path)
+
+    def outline_if_current(self, path: str, text: str) -> Outline | None:
+        """The index's, if this is the text that it was made from."""
+        with suppress(OSError):
+            status = (self.snapshot.index.root / path).stat()
+            is_indexed = path in self.files and self.files[path].stamp == stamp_of(status)
+            if is_indexed and self.snapshot.lines(path) == text.split("\n"):
+                return self.snapshot.declarations(path).outline
+        return None
 
     @cached_property
     def layout(self) -> Layout:

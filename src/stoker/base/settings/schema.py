@@ -15,6 +15,7 @@ FimName = Literal[
     "auto", "qwen", "deepseek", "starcoder2", "codellama", "codestral", "codegemma", "plain", "suffix", "chat"
 ]
 
+CommitStyle = Literal["auto", "conventional", "plain", "files"]
 Extent = Literal["auto", "line", "block"]
 
 USER_ONLY = "user only"
@@ -75,6 +76,18 @@ class PromptSettings(Table, frozen=True):
     disabled_modules: Annotated[tuple[str, ...], Meta(description="Modules left out of every system prompt.")] = ()
 
 
+class CommitSettings(Table, frozen=True):
+    style: Annotated[CommitStyle, Meta(description="`auto` follows the log. `files` is a line for each file.")] = "auto"
+    language: Annotated[Literal["auto", "en", "zh"], Meta(description="`auto`: that of `language`, or the log's.")] = (
+        "auto"
+    )
+    hook_seconds: Annotated[float, Meta(gt=0, le=600, description="The longest that the hook delays a commit.")] = 30
+
+
+class ReviewSettings(Table, frozen=True):
+    parallel: Annotated[int, Meta(ge=1, le=32, description="Requests to a model server at once.")] = 4
+
+
 class HistorySettings(Table, frozen=True):
     max_records: Annotated[int, Meta(ge=0, le=2**31, description="The turns that are kept. 0: all."), USER_ONLY] = 1500
     max_days: Annotated[int, Meta(ge=0, le=2**20, description="How long they are kept. 0: for ever."), USER_ONLY] = 90
@@ -107,6 +120,8 @@ class Settings(ModelSettings, frozen=True):
     embedding: ModelSettings = ModelSettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
     network: NetworkSettings = NetworkSettings()
+    commit: CommitSettings = CommitSettings()
+    review: ReviewSettings = ReviewSettings()
     history: HistorySettings = HistorySettings()
     daemon: DaemonSettings = DaemonSettings()
 

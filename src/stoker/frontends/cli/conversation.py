@@ -10,8 +10,8 @@ from typing import NamedTuple
 import click
 
 from stoker.frontends.cli.answers import show_answer, talk
-from stoker.frontends.cli.check import show_findings
 from stoker.frontends.cli.edit import ACTIONS
+from stoker.frontends.cli.findings import show_check
 from stoker.frontends.cli.history import as_markdown, records_of, show_sessions
 from stoker.frontends.cli.offers import decide
 from stoker.frontends.cli.places import PLACE
@@ -91,7 +91,7 @@ class Conversation:
     def _check(self, argument: str) -> None:
         data, fields = _at_place(argument)
         if not print_if_raw(result := request("CODE:CHECK", data | self._options, **fields), self._as_json):
-            show_findings(result)
+            show_check(result)
 
     def _undo(self, _: str) -> None:
         print_aside(f"Restored {', '.join(request('DIALOG:UNDO')['restored'])}.")

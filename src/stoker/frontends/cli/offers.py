@@ -46,11 +46,15 @@ def say_written(applied: Data) -> None:
     print_aside(f"Written: {', '.join(applied['written'])}. `stoker undo` takes it back.")
 
 
-def _show(offer: Data) -> None:
+def show_diff(diff: str) -> None:
     if not sys.stdout.isatty():
-        print_text(offer["diff"], end="")
-    else:
-        for line in printable(offer["diff"]).split("\n")[:-1]:
-            click.secho(line, fg=_COLOURS.get(line[:1]), bold=line.startswith(("+++", "---")))
+        print_text(diff, end="")
+        return
+    for line in printable(diff).split("\n")[:-1]:
+        click.secho(line, fg=_COLOURS.get(line[:1]), bold=line.startswith(("+++", "---")))
+
+
+def _show(offer: Data) -> None:
+    show_diff(offer["diff"])
     for warning in offer["warnings"]:
         click.secho(printable(f"Warning: {warning}"), err=True, fg="yellow")

@@ -10,13 +10,21 @@ _PATIENCE_SECONDS = 2
 
 
 def piped_text(limit: int | None = None) -> str:
+    if not (data := piped_bytes(limit)):
+        return ""
+    from stoker.base.textfile import decode
+
+    return decode(data, "The piped input").text
+
+
+def piped_bytes(limit: int | None = None) -> bytes:
     """Empty on a terminal, or when the caller merely left a socket or device open as our input."""
     if sys.stdin is None or sys.stdin.isatty():
-        return ""
+        return b""
     mode = os.fstat(0).st_mode
     if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode) or sys.platform == "win32" or _is_ready(0.1)):
-        return ""
-    from stoker.base.textfile import MAX_FILE_BYTES, check_size, decode
+        return b""
+    from stoker.base.textfile import MAX_FILE_BYTES, check_size
     from stoker.frontends.cli.terminal import print_aside
 
     if sys.platform != "win32" and not _is_ready(_PATIENCE_SECONDS):
@@ -24,7 +32,7 @@ def piped_text(limit: int | None = None) -> str:
     limit = limit or MAX_FILE_BYTES
     data = sys.stdin.buffer.read(limit + 1)
     check_size(len(data), "The piped input", limit)
-    return decode(data, "The piped input").text
+    return data
 
 
 def piped_lines() -> Iterator[str]:

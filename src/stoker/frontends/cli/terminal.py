@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,6 +12,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_JOBS = ("Reviewing", "Checking", "Writing comments")
 _NAMED = 3
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -38,14 +39,16 @@ def print_failure(message: str) -> None:
     click.echo(f"stoker: {printable(' '.join(message.splitlines()))}", err=True)
 
 
-def print_skipped(files: Iterable[dict[str, str]], *, name_all: bool = False) -> None:
+def print_skipped(
+    files: Iterable[dict[str, str]], *, name_all: bool = False, show: Callable[[str], None] = print_text
+) -> None:
     by_reason: dict[str, list[str]] = {}
     for file in files:
         by_reason.setdefault(file["reason"], []).append(file["path"])
     for reason, paths in by_reason.items():
         shown = paths if name_all else paths[:_NAMED]
         more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
-        print_text(f"Skipped ({reason}): {', '.join(shown)}{more}")
+        show(f"Skipped ({reason}): {', '.join(shown)}{more}")
 
 
 def format_time(milliseconds: int) -> str:
@@ -69,6 +72,8 @@ class ProgressDisplay:
         self._bar: Progress | None = None
 
     def show(self, step: dict[str, Any]) -> None:
+        if self._bar and self._label in _JOBS and step["label"] != self._label:
+            return  # the steps of one file, within a job of many
         if step["label"] != self._label:
             self.clear()
             self._label = step["label"]

@@ -19,7 +19,8 @@ from stoker.services.knowledge.bases import bases_named, saved_bases
 from stoker.services.quoted import MAX_FILE_CHARS, cutter
 from stoker.storage.knowledge import Base
 from stoker.syntax import Outline, find_symbol
-from stoker.workspace.changes import uncommitted_changes
+from stoker.workspace.changes.from_git import Repository
+from stoker.workspace.edits.hunks import unified_diff
 from stoker.workspace.imports.names import Names
 from stoker.workspace.index.kinds import role_of
 
@@ -31,6 +32,7 @@ _MENTION = re.compile(
 )
 _LINES = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9}))?|::(.+))?")
 _MOST_MENTIONS, _MOST_NAMESAKES, _MOST_OFFERED = 50, 3, 30
+_MOST_DIFFS = 100
 _PATIENCE_SECONDS = 5
 
 
@@ -118,10 +120,14 @@ def _symbols(call: Call, name: str) -> list[Place]:
 
 
 async def _diff(call: Call) -> list[Evidence]:
-    changes = await uncommitted_changes(call.workspace, call.configuration.env)
+    changes = await (await Repository.around(call.workspace, call.configuration.env)).uncommitted()
     if not changes:
         call.notify("@diff is empty: nothing has changed since the last commit.")
-    quoted = {path: quote(text[:MAX_FILE_CHARS], f"git diff {path}", "diff") for path, text in changes.items()}
+    read = [change for change in changes if not change.skipped][:_MOST_DIFFS]
+    if len(read) < len(changes):
+        call.notify(f"@diff leaves out {len(changes) - len(read):,} files: ignored, binary, generated or too many.")
+    diffs = {one.path: unified_diff(one.path, one.before, one.after)[:MAX_FILE_CHARS] for one in read}
+    quoted = {path: quote(text, f"git diff {path}", "diff") for path, text in diffs.items()}
     return [Evidence(Part(path, text, POINTED_AT, cut=cutter(text), reason="@diff")) for path, text in quoted.items()]
 
 

@@ -15,18 +15,18 @@ from stoker.services.call import Call, ModelParams
 from stoker.services.chat.mentions import read_mentions
 from stoker.services.editing.background import neighbours, project_context, surroundings_of
 from stoker.services.editing.category import Category
-from stoker.services.editing.checks import Version, check_only_comments, check_syntax
+from stoker.services.editing.checks import check_only_comments
 from stoker.services.editing.documenting import convention_of, with_lone_comment
-from stoker.services.editing.replies import check_no_placeholder, code_in, readings
+from stoker.services.editing.judging import first_sound
+from stoker.services.editing.replies import code_in
 from stoker.services.editing.target import Target
 from stoker.services.editing.unknown_calls import unknown_calls
-from stoker.services.editing.writing import Change, Proposal, check_writable, propose
+from stoker.services.editing.writing import Change, Proposal, propose
 from stoker.services.prompting import Refused, consult_until_right
 from stoker.services.quoted import MAX_FILE_CHARS, fence_label
 from stoker.services.system_prompts.tasks import system_prompt
 from stoker.services.task import Task
 from stoker.services.templates import texts_for
-from stoker.syntax import TYPE_KINDS, enclosing
 
 Action = Literal["doc", "lineDoc", "edit", "generate", "optimize", "split", "fix"]
 
@@ -115,7 +115,7 @@ class _Editor:
                 self.params,
                 self.model,
                 task,
-                lambda reply: judge(self.call, around, target, self.job, reply),
+                lambda reply: _judge(self.call, around, target, self.job, reply),
             )
         except Refused as refusal:
             remedy = "Nothing was changed. Ask again, name fewer lines, or use a larger model."
@@ -182,39 +182,12 @@ class _Editor:
         )
 
 
-def judge(call: Call, around: Surroundings, target: Target, job: Job, reply: Reply) -> tuple[str, list[str]]:
-    """The first reading of a reply that passes every check, with its warnings. Else the likeliest one's refusal."""
-    code, refusals = code_in(reply.text, target), []
-    if job.action == "doc":
-        code = with_lone_comment(code, target) or code
-    for reading in dict.fromkeys(readings(code, target)):
-        try:
-            after, unchecked = _checked(call, target, job, reading)
-        except Refused as refusal:
-            refusals.append(refusal)
-            continue
-        warnings = [] if job.is_comment_only else unknown_calls(around, target, after, reading)
-        return reading, warnings + [unchecked] * bool(unchecked)
-    raise refusals[0]
-
-
-def _checked(call: Call, target: Target, job: Job, code: str) -> tuple[Version, str]:
+def _judge(call: Call, around: Surroundings, target: Target, job: Job, reply: Reply) -> tuple[str, list[str]]:
+    code = code_in(reply.text, target)
     if not code.strip() and not re.search(r"(?i)delete|remove|drop|删|去掉|移除", job.instruction):
         raise Refused("its code block is empty")
-    if re.search(r"(?m)^\s*</?think>|<\|(im_|endoftext)|\0", code) and not re.search(r"</?think>|<\|", target.text):
-        raise Refused("its code holds reasoning or control tokens")
-    check_no_placeholder(target.text, code)
-    for outer in enclosing(target.file.outline, target.first_line, target.last_line):
-        declares = rf"(?m)^[\w \t]*\b(class|struct|interface|enum|record) {re.escape(outer.name)}\b *(?![\w *]*[;=),])"
-        if outer.kind in TYPE_KINDS and re.search(declares, code) and not re.search(declares, target.text):
-            raise Refused(f"it declares {outer.name} again, and not only the code that was to change")
-    before = target.file.version
-    after = before.changed_to(target.above + code + target.below)
-    unchecked = check_syntax(before, after)
-    if job.is_comment_only:
-        check_only_comments(before, after)
-    try:
-        check_writable(call, Change(path=before.path, before=before.text, after=after.text))
-    except BadRequest as error:
-        raise Refused(str(error).removesuffix(".")) from None
-    return after, unchecked
+    if job.action == "doc":
+        code = with_lone_comment(code, target) or code
+    code, after, unchecked = first_sound(call, target, code, comments_only=job.is_comment_only)
+    warnings = [] if job.is_comment_only else unknown_calls(around, target, after, code)
+    return code, warnings + [unchecked] * bool(unchecked)

@@ -14,7 +14,7 @@ from stoker.base.atomic import write_all
 from stoker.base.errors import Forbidden, NotFound, Stale
 from stoker.base.events import Shape
 from stoker.base.positions import Position, Range, utf16_length
-from stoker.base.textfile import TextFile, check_size, decode
+from stoker.base.textfile import TextFile, decode, read_bytes
 from stoker.services.call import Call
 from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused
@@ -191,10 +191,7 @@ def _held(call: Call, path: str) -> TextFile | None:
 
 
 def _bytes_of(file: Path, name: str) -> bytes | None:
-    if not file.is_file():
-        return None
-    check_size(file.stat().st_size, name)
-    return file.read_bytes()
+    return read_bytes(file, name) if file.is_file() else None
 
 
 def _text_edits(path: str, held: TextFile, text: str) -> Iterator[TextEdit]:

@@ -8,7 +8,7 @@ from stoker.prompts import Part, Preset, quote
 from stoker.services.call import Call, ModelParams
 from stoker.services.editing.background import project_context, surroundings_of
 from stoker.services.editing.target import Target, code_of
-from stoker.services.findings.reading import Finding, findings_in, merged, numbered
+from stoker.services.findings.reading import SLOW_REPLY_TOKENS, Finding, findings_in, merged, numbered
 from stoker.services.prompting import Refused, consult_until_right
 from stoker.services.quoted import MAX_FILE_CHARS, fence_label, structure_around
 from stoker.services.system_prompts.tasks import system_prompt
@@ -16,7 +16,6 @@ from stoker.services.task import Task
 from stoker.services.templates import texts_for
 
 _LARGEST_PIECE, _SLOW_PIECE = 16_000, 3000
-_SLOW_REPLY_TOKENS = 600
 
 
 class CheckParams(ModelParams):
@@ -66,10 +65,11 @@ async def _check_piece(call: Call, params: ModelParams, model: Model, piece: Tar
     code = quote(numbered(piece.text.split("\n"), piece.first_line + 1), path, fence_label(path))
     slots = {"context": [*context, *filter(None, [structure])], "code": [Part("the code", code, required=True)]}
     system = await system_prompt(call, model, texts, Preset("check", texts.render("findings_system")), path)
-    task = Task(texts, system, "check", slots=slots, max_tokens=_SLOW_REPLY_TOKENS if is_slow else None)
+    task = Task(texts, system, "check", slots=slots, max_tokens=SLOW_REPLY_TOKENS if is_slow else None)
+    shown = range(piece.first_line, piece.last_line + 1)
     try:
         return await consult_until_right(
-            call, params, model, task, lambda reply: findings_in(reply.text, file.document)
+            call, params, model, task, lambda reply: findings_in(reply.text, file.document, shown)
         )
     except Refused as refusal:
         raise UpstreamFailed(f"The model's reply was refused twice, because {refusal}. Use a larger model.") from None

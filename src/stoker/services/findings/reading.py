@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from difflib import SequenceMatcher
 from typing import Any, Literal, get_args
 
 from stoker.base.events import Shape
@@ -15,16 +16,19 @@ from stoker.workspace.workspace import Document
 Severity = Literal["info", "warning", "error"]
 Kind = Literal["bug", "security", "performance", "maintainability", "style"]
 
+SLOW_REPLY_TOKENS = 600
+
 _SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("error", "critical", "blocker", "high", "严重", "错误", "高"), "error"),
     **dict.fromkeys(("info", "low", "minor", "note", "nit", "suggestion", "提示", "建议", "低"), "info"),
 }
-_NUMBER = re.compile(r"(?m)^ *\d+ ?[+ ]?\| ?")
+_NUMBER = re.compile(r"(?m)^ *(\d+ ?[+ ]?|-)\| ?")
+_ALIKE = 0.6
 _MOST_STARTS = 200
 _LONGEST_QUOTE = 2000
 
 
-class Finding(Shape, rename={"kind": "class"}):
+class Finding(Shape, rename={"kind": "class", "edit_id": "editId"}):
     path: str
     line: int | None
     """Where the quoted code really stands; null if nowhere."""
@@ -34,7 +38,12 @@ class Finding(Shape, rename={"kind": "class"}):
     message: str
     quote: str
     fix: str | None = None
-    """What the model would put in place of the quoted code. It has not been checked."""
+    """What the model would put in place of the quoted code. In a review, only if it passes an edit's checks."""
+    id: str = ""
+    """This and the rest are given in a review. It is for GIT:DISMISS, and stays the same as lines move."""
+    edit_id: str | None = None
+    """For DIALOG:ACCEPT, which applies the fix."""
+    diff: str = ""
 
 
 def numbered(lines: Iterable[str], first_line: int) -> str:
@@ -42,22 +51,27 @@ def numbered(lines: Iterable[str], first_line: int) -> str:
     return "\n".join(f"{number}| {line}" for number, line in enumerate(lines, first_line))
 
 
-def findings_in(reply: str, document: Document) -> list[Finding]:
-    """A reply that cannot be read is refused, and never taken for a clean bill."""
+def findings_in(reply: str, document: Document, shown: Container[int]) -> list[Finding]:
+    """A reply that cannot be read is refused, and never taken for clean. `shown` has the lines that the model saw."""
     for value in _json_in(reply):
         listed = value.get("findings", [value]) if isinstance(value, dict) else value
         if isinstance(listed, list) and all(
             isinstance(one, dict) and _text(one, "message", "explanation") for one in listed
         ):
-            return [_anchored(one, document) for one in listed]
+            return [_anchored(one, document, shown) for one in listed]
     raise Refused("it is not a JSON list of findings, each with a `message`")
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """In the order of the files. Of those with one place and class, the gravest stays."""
+    """In the order of the files. Of those with one line and class, the gravest stays, with the other's words if they differ."""
     kept: dict[object, Finding] = {}
     for one in sorted(findings, key=lambda one: -get_args(Severity).index(one.severity)):
-        kept.setdefault((one.path, one.line or one.message, one.kind), one)
+        first = kept.setdefault((one.path, one.line or one.message, one.kind), one)
+        if (
+            SequenceMatcher(None, first.message[:300], one.message[:300]).ratio() < _ALIKE
+            and one.message not in first.message
+        ):
+            first.message += f" {one.message}"
     return sorted(kept.values(), key=lambda one: (one.path, one.line or 0))
 
 
@@ -75,12 +89,15 @@ def _json_in(reply: str) -> Iterator[Any]:
                 continue
 
 
-def _anchored(raw: dict[str, Any], document: Document) -> Finding:
+def _anchored(raw: dict[str, Any], document: Document, shown: Container[int]) -> Finding:
     text = document.text
     quoted = _NUMBER.sub("", _text(raw, "quote", "code")[:_LONGEST_QUOTE]).strip()
     claimed = int(number[0]) if (number := re.search(r"\d{1,9}", str(raw.get("line")))) else 0
-    places = places_of(quoted, text)[:_MOST_STARTS]
-    place = min(places, key=lambda span: abs(text.count("\n", 0, span[0]) + 1 - claimed), default=None)
+    line, at, places = 0, 0, []
+    for start, end in places_of(quoted, text):
+        line, at = line + text.count("\n", at, start), start
+        places.append((line not in shown, abs(line + 1 - claimed), (start, end)))
+    place = min(places)[2] if places else None
     span = (position_at(text, place[0]), position_at(text, place[1])) if place else None
     kind = _text(raw, "class", "category", "type").lower()
     return Finding(

@@ -12,7 +12,9 @@ _ALWAYS_WHOLE = ("base", "language")
 _SHARE_OF_PROMPT = 4
 
 
-async def system_prompt(call: Call, model: Model, texts: Texts, preset: Preset, path: str | None = None) -> str:
+async def system_prompt(
+    call: Call, model: Model, texts: Texts, preset: Preset, path: str | None = None, *, language: str | None = None
+) -> str:
     """The preset, the rules nearest to `path`, the preferred languages and the user's modules.
 
     Its size depends on the model and never on the question, so that a server's prefix cache hits.
@@ -21,7 +23,7 @@ async def system_prompt(call: Call, model: Model, texts: Texts, preset: Preset, 
     builder.disable("environment")
     prompt = builder.build(
         preset,
-        preferences(call.settings),
+        preferences(call.settings) | ({"reply_language": language} if language else {}),
         environment=await environment(call),
         rules=nearest_rules(call, path),
     )

@@ -1,10 +1,13 @@
 """A change as whole lines: finding it, showing it, and moving it onto a text that has changed meanwhile."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 _CONTEXT_LINES = 3
+_LARGEST_GAP = 2000 * 2000
 
 
 class Hunk(NamedTuple):
@@ -16,13 +19,47 @@ class Hunk(NamedTuple):
 
 
 def hunks_between(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+    """Lines that stand once on each side are matched first, since difflib alone takes quadratic time."""
+    hunks, start, first = [], 0, 0
+    for end, last in [*_anchors(old, new), (len(old), len(new))]:
+        if (start < end or first < last) and old[start:end] != new[first:last]:
+            hunks += _hunks_in_gap(old[start:end], new[first:last], start)
+        start, first = end + 1, last + 1
+    return hunks
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The longest run of such lines that keeps its order: patience sorting."""
+    old_counts, new_counts, at_new = Counter(old), Counter(new), dict(zip(new, range(len(new)), strict=True))
+    pairs = [
+        (at, at_new[line])
+        for at, line in enumerate(old)
+        if old_counts[line] == 1 == new_counts.get(line) and line.strip()
+    ]
+    if (places := [place for _, place in pairs]) == sorted(places):
+        return pairs
+    tops: list[int] = []
+    piles = []
+    for place in places:
+        piles.append(bisect_left(tops, place))
+        tops[piles[-1] : piles[-1] + 1] = [place]
+    run: list[tuple[int, int]] = []
+    for pair, pile in zip(reversed(pairs), reversed(piles), strict=True):
+        if pile == len(tops) - 1 - len(run):
+            run.append(pair)
+    return run[::-1]
+
+
+def _hunks_in_gap(old: Sequence[str], new: Sequence[str], offset: int) -> list[Hunk]:
     shorter = min(len(old), len(new))
     head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
     tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
-    matcher = SequenceMatcher(None, old[head : len(old) - tail], new[head : len(new) - tail])
+    old, new, offset = old[head : len(old) - tail], new[head : len(new) - tail], offset + head
+    if len(old) * len(new) > _LARGEST_GAP or set(old).isdisjoint(new):
+        return [Hunk(offset, offset + len(old), list(new))]
     return [
-        Hunk(head + start, head + end, list(new[head + first : head + last]))
-        for kind, start, end, first, last in matcher.get_opcodes()
+        Hunk(offset + start, offset + end, list(new[first:last]))
+        for kind, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes()
         if kind != "equal"
     ]
 

@@ -1,5 +1,6 @@
 """Everything that the index keeps of one file, from its text. Pure, and run in worker processes."""
 
+import os
 import re
 from array import array
 from bisect import bisect_right
@@ -55,6 +56,10 @@ class Analysis(msgspec.Struct, array_like=True, gc=False):
     facts: FileFacts
     outline: bytes = b""
     """Encoded, since most outlines go to disk unread."""
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
 def skipped(path: str, stamp: Stamp, reason: str) -> Analysis:

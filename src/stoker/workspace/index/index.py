@@ -12,7 +12,7 @@ from stoker.base.events import Emit, discard, progress
 from stoker.base.shared_task import SharedTask
 from stoker.syntax import Outline
 from stoker.workspace.ignore import IgnorePolicy
-from stoker.workspace.index.analysis import Analysis, FileFacts, Stamp, decode_outline, skipped
+from stoker.workspace.index.analysis import Analysis, FileFacts, Stamp, decode_outline, skipped, stamp_of
 from stoker.workspace.index.kinds import UNREADABLE, reason_to_skip, role_of
 from stoker.workspace.index.store import Damaged, Store
 from stoker.workspace.index.watcher import Watcher
@@ -165,7 +165,7 @@ class Index:
         for path, status in self._ignore.walk():
             name = path if path.isprintable() else _NOT_TEXT.sub(UNREADABLE, path)  # it must fit in a frame
             if status is not None:
-                stamps[name] = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+                stamps[name] = stamp_of(status)
             elif name == path:
                 folders.add(path)
             if len(stamps) > MAX_FILES:

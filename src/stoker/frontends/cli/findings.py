@@ -1,0 +1,56 @@
+"""Showing findings on a terminal."""
+
+import os
+
+import click
+
+from stoker.frontends.cli.requests import project_folder
+from stoker.frontends.cli.terminal import print_aside, print_skipped, printable
+from stoker.frontends.rpc.connection import Data
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
+
+
+def show_check(result: Data) -> None:
+    _show_all(result)
+    for reason in result["unchecked"]:
+        print_aside(reason)
+    if not (result["findings"] or result["unanchored"] or result["unchecked"]):
+        print_aside("The model found nothing.")
+
+
+def show_review(result: Data) -> None:
+    _show_all(result)
+    print_skipped(result["skipped"], show=print_aside)
+    for file in result["unreviewed"]:
+        click.secho(printable(f"NOT REVIEWED {file['path']}: {file['reason']}"), fg="red")
+    if result["reviewed"] or result["unreviewed"] or result["skipped"]:
+        print_aside(summary_of(result))
+
+
+def summary_of(result: Data) -> str:
+    counts = {
+        "Files reviewed": len(result["reviewed"]),
+        "not reviewed": len({file["path"] for file in result["unreviewed"]}) or None,
+        "skipped": len(result["skipped"]) or None,
+        "findings": len(result["findings"]),
+        "set apart": len(result["unanchored"]) or None,
+        "dismissed": result["dismissed"] or None,
+    }
+    return "; ".join(f"{label}: {count}" for label, count in counts.items() if count is not None) + "."
+
+
+def _show_all(result: Data) -> None:
+    for finding in [*result["findings"], *result["unanchored"]]:
+        path = os.path.relpath(project_folder() / finding["path"])
+        place = f"{path}:{finding['line']}" if finding["line"] else f"{path} (the quoted code is not there)"
+        severity = click.style(finding["severity"], fg=_COLOURS[finding["severity"]])
+        message = printable(" ".join(finding["message"].split()))
+        click.echo(f"{click.style(printable(place), bold=True)}: {severity} [{finding['class']}] {message}")
+        for line in finding["quote"].split("\n")[:3] if finding["quote"] else ():
+            click.secho(printable(f"    {line}"), dim=True)
+        for line in finding["fix"].split("\n")[:6] if finding["editId"] else ():
+            click.secho(printable(f"  → {line}"), fg="green")
+        if finding["id"]:
+            fix = f"stoker edit --accept {finding['editId']}  or  " if finding["editId"] else ""
+            click.secho(f"    {fix}stoker review --dismiss {finding['id']}\n", dim=True)

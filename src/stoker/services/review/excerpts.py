@@ -1,0 +1,108 @@
+"""A file's change as the model reads it: whole functions with their lines marked, in parts that fit."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from stoker.syntax import FUNCTION_KINDS, Outline, Symbol, TooDeepError, language_of, outline, parse, walk
+from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange
+from stoker.workspace.view import ProjectView
+
+_LINES_AROUND = 4
+_FURTHEST = 60  # of a longer function, only this many lines on each side of a hunk
+
+
+class Row(NamedTuple):
+    line: int
+    """Afterwards, counted from 0. A removed line has that of the one that follows it."""
+    mark: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"-| {self.text}" if self.mark == "-" else f"{self.line + 1}{self.mark}| {self.text}"
+
+
+class Functions:
+    """A file's outermost functions, by line."""
+
+    def __init__(self, outlined: Outline) -> None:
+        self._all: list[Symbol] = []
+        self._owners = {id(child): parent.name for parent in walk(outlined.symbols) for child in parent.children}
+        for symbol in sorted(walk(outlined.symbols), key=lambda symbol: symbol.start_line):
+            is_code = symbol.kind in FUNCTION_KINDS or symbol.kind == "property"
+            if is_code and not symbol.implied and not (self._all and symbol.end_line <= self._all[-1].end_line):
+                self._all.append(symbol)
+        self._starts = [symbol.start_line for symbol in self._all]
+
+    def within(self, first: int, last: int) -> list[Symbol]:
+        """Those that reach into these lines."""
+        candidates = self._all[max(0, bisect_right(self._starts, first) - 1) : bisect_right(self._starts, last)]
+        return [symbol for symbol in candidates if symbol.end_line >= first]
+
+    def name_of(self, symbol: Symbol) -> str:
+        return ".".join(filter(None, [symbol.owner or self._owners.get(id(symbol)), symbol.name]))
+
+
+def outline_of_text(path: str, text: str, view: ProjectView | None = None) -> Outline:
+    """The index has it already, unless the text is from another time."""
+    language = language_of(path)
+    if language is None or UNKNOWN_LINE in text:
+        return Outline("")
+    if view and (known := view.outline_if_current(path, text)):
+        return known
+    try:
+        return outline(parse(text, language))
+    except TooDeepError:
+        return Outline("")
+
+
+def windows(change: FileChange, functions: Functions) -> Iterator[list[Row]]:
+    """Each stretch of the file that holds changes, with the functions around them."""
+    spans: list[list[int]] = []
+    for hunk, start in change.hunks:
+        end = start + len(hunk.lines)
+        around = functions.within(start, max(start, end - 1)) or functions.within(start - 1, start - 1) * (start == end)
+        first, last = start - _LINES_AROUND, end + _LINES_AROUND
+        if around:
+            first = max(start - _FURTHEST, min(start, around[0].start_line))
+            last = min(end + _FURTHEST, max(end, around[-1].end_line + 1))
+        if spans and first <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], last)
+        else:
+            spans.append([max(0, first), last])
+    removed = {start: change.old_lines[hunk.start : hunk.end] for hunk, start in change.hunks}
+    added = {line for hunk, start in change.hunks for line in range(start, start + len(hunk.lines))}
+    for first, last in spans:
+        rows = []
+        for line in range(first, min(last, len(change.lines)) + 1):
+            rows += [Row(line, "-", text) for text in removed.pop(line, ())]
+            if line < min(last, len(change.lines)) and not change.lines[line].startswith(UNKNOWN_LINE):
+                rows.append(Row(line, "+" if line in added else " ", change.lines[line]))
+        yield rows
+
+
+def parts_of(stretches: Iterator[list[Row]], most_tokens: int, count: Callable[[str], int]) -> Iterator[list[Row]]:
+    """Whole stretches for as long as they fit. One that is too long by itself is halved until it does."""
+    part, size = list[Row](), 0
+    waiting = list(stretches)[::-1]
+    while waiting:
+        rows = waiting.pop()
+        text = rendered(rows) if len(rows) <= most_tokens else ""
+        cost = count(text) + 2 if 0 < len(text) <= 8 * most_tokens else most_tokens + 1
+        if cost > most_tokens and len(rows) > 1:
+            waiting += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
+        elif any(row.mark != " " for row in rows):
+            if part and size + cost > most_tokens:
+                yield part
+                part, size = [], 0
+            part, size = part + rows, size + cost
+    if part:
+        yield part
+
+
+def rendered(rows: list[Row]) -> str:
+    lines, expected = [], rows[0].line if rows else 0
+    for row in rows:
+        lines += ["⋮", str(row)] if row.line > expected else [str(row)]
+        expected = row.line + (row.mark != "-")
+    return "\n".join(lines)

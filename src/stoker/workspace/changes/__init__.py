@@ -1,0 +1,1 @@
+"""What has changed, from git or from a unified diff, as each file's text before and after."""

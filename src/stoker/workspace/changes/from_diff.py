@@ -1,0 +1,181 @@
+"""Changes from a unified diff: git's, SVN's or diff's own."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from stoker.base.errors import BadRequest, StokerError
+from stoker.base.textfile import MAX_FILE_BYTES, decode
+from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange, Status, skipped_by_content, skipped_by_name
+from stoker.workspace.edits.hunks import Hunk, with_hunks
+from stoker.workspace.workspace import Workspace
+
+_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_BINARY = re.compile(
+    r"Binary files? (.+?)(?: and (.+))? (?:differ|has changed)|GIT binary patch|Cannot display: |无法显示"
+)
+_ABSENT = re.compile(r"/dev/null|\t\((nonexistent|revision 0|不存在的?|版本 0)\)|\t1970-01-01")
+_MOST_PADDING = MAX_FILE_BYTES // 2
+
+
+class _Piece(NamedTuple):
+    old_start: int
+    old: list[str]
+    new_start: int
+    new: list[str]
+
+
+@dataclass
+class _Section:
+    old: str = ""
+    new: str = ""
+    status: Status = "changed"
+    pieces: list[_Piece] = field(default_factory=list)
+    is_binary: bool = False
+    is_combined: bool = False
+    has_names: bool = False
+
+
+def decode_diff(data: bytes) -> str:
+    """File by file, since each may have an encoding of its own."""
+    parts = [data] if b"\0" in data[:200] else re.split(rb"(?m)^(?=diff |Index: |--- |@@ )", data)
+    return "".join(decode(part if len(parts) == 1 else part.replace(b"\0", b""), "The diff").text for part in parts)
+
+
+def changes_in(diff: str, workspace: Workspace, read: Callable[[str], str]) -> list[FileChange]:
+    """Where a file is at hand, on either side of the diff, the change is given with all of it."""
+    sections = list(_sections(_COLOUR.sub("", diff).replace("\r\n", "\n").removeprefix("\ufeff").split("\n")))
+    if not sections:
+        raise BadRequest("That is not a unified diff. Give the output of `git diff`, `svn diff` or `diff -u`.")
+    changes, padding = [], 0
+    for section in sections:
+        old, new = _paths(section, workspace)
+        change = FileChange(new, section.status, old if section.status == "renamed" else "")
+        change.skipped = skipped_by_name(change, workspace) or ("binary" if section.is_binary else "")
+        changes.append(change)
+        if change.skipped == "outside the project" or section.is_combined:
+            change.fail("it is outside the project" if change.skipped else "it is a merge's combined diff")
+        elif not change.skipped and not _fill_from_file(change, section.pieces, read):
+            padding += max((piece.old_start + piece.new_start for piece in section.pieces), default=0)
+            _fill_from_pieces(change, section.pieces) if padding < _MOST_PADDING else change.fail("it is too long")
+        change.skipped = change.skipped or skipped_by_content(change)
+    return changes
+
+
+def _sections(lines: list[str]) -> Iterator[_Section]:
+    section, at = None, 0
+    while at < len(lines):
+        line, at = lines[at], at + 1
+        is_naming = line.startswith("--- ") and at < len(lines) and lines[at].startswith("+++ ")
+        binary = _BINARY.match(line)
+        is_git_heading = line.startswith(("diff --git ", "diff --cc ", "diff --combined "))
+        follows_another = section is None or section.has_names or section.is_binary
+        if (
+            line.startswith("Index: ")
+            or (is_git_heading and (follows_another or (section and section.old)))
+            or (follows_another and (is_naming or (binary and binary[1])))
+        ):
+            yield from [section] if section else []
+            section = _Section()
+        if section is None:
+            continue
+        if is_naming:
+            _read_names(section, line[4:], lines[at][4:])
+            at += 1
+        elif binary:
+            section.is_binary, section.new = True, section.new or binary[2] or binary[1]
+        elif counts := _HUNK.match(line):
+            piece, at = _read_piece(counts, lines, at)
+            section.pieces.append(piece)
+        else:
+            _read_heading(section, line)
+    yield from [section] if section else []
+
+
+def _read_heading(section: _Section, line: str) -> None:
+    if line.startswith(("Index: ", "diff --cc ", "diff --combined ")):
+        section.new, section.is_combined = line.split(" ", 1 + line.startswith("diff"))[-1], line.startswith("diff")
+    elif line.startswith("diff --git "):  # with no rename, the two names are equally long
+        names = line.removeprefix("diff --git ")
+        section.old, section.new = names[: len(names) // 2], names[len(names) // 2 + 1 :]
+    elif line.startswith("rename from "):
+        section.old, section.status = line.removeprefix("rename from "), "renamed"
+    elif line.startswith("rename to "):
+        section.new = line.removeprefix("rename to ")
+    elif line.startswith(("new file mode", "deleted file mode")):
+        section.status = "added" if line.startswith("new") else "deleted"
+
+
+def _read_names(section: _Section, old: str, new: str) -> None:
+    section.has_names = True
+    if section.status != "renamed":
+        section.status = "added" if _ABSENT.search(old) else "deleted" if _ABSENT.search(new) else "changed"
+        old, new = old.partition("\t")[0], new.partition("\t")[0]
+        section.old = section.old if old == "/dev/null" else old
+        section.new = (section.new or old) if new == "/dev/null" else new
+
+
+def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piece, int]:
+    old_count, new_count = int(counts[2] or 1), int(counts[4] or 1)
+    piece = _Piece(max(0, int(counts[1]) - bool(old_count)), [], max(0, int(counts[3]) - bool(new_count)), [])
+    while len(piece.old) < old_count or len(piece.new) < new_count:
+        mark = (lines[at][:1] or " ") if at < len(lines) else "end"  # an editor may have trimmed a blank line's space
+        if mark not in " +-\\":
+            raise BadRequest(
+                f"The diff breaks off at its line {min(at + 1, len(lines))}. Give it whole, as it was made."
+            )
+        for side, marks in ((piece.old, " -"), (piece.new, " +")):
+            side.extend([lines[at][1:].removeprefix("\ufeff")] * (mark in marks))
+        at += 1
+    return piece, at
+
+
+def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
+    old, new = _unquoted(section.old), _unquoted(section.new)
+    (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
+    has_prefix = (old_rest == new_rest and old_top != new_top) or (
+        section.status != "changed" and new_top in ("a", "b")
+    )
+    if has_prefix and new_rest and section.status != "renamed" and not (workspace.root / new).is_file():
+        new = new_rest
+    return workspace.name_of(old) if old else "", workspace.name_of(new or "?")
+
+
+def _unquoted(name: str) -> str:
+    """Git writes an unusual name as C would."""
+    if not re.fullmatch(r'"(?:[^\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*"', name):
+        return name.replace("\\", "/")
+    return decode(
+        name[1:-1].encode("utf-8", "replace").decode("unicode_escape").encode("latin-1"), "A name in the diff"
+    ).text
+
+
+def _fill_from_file(change: FileChange, pieces: list[_Piece], read: Callable[[str], str]) -> bool:
+    try:
+        lines = read(change.path).split("\n")
+    except StokerError:
+        return False
+    forward = [Hunk(one.old_start, one.old_start + len(one.old), one.new) for one in pieces]
+    backward = [Hunk(one.new_start, one.new_start + len(one.new), one.old) for one in pieces]
+    if change.status != "deleted" and all(
+        lines[at.start : at.end] == one.new for at, one in zip(backward, pieces, strict=True)
+    ):
+        change.before, change.after = "\n".join(with_hunks(lines, backward)), "\n".join(lines)
+    elif change.status != "added" and all(
+        lines[at.start : at.end] == one.old for at, one in zip(forward, pieces, strict=True)
+    ):
+        change.before, change.after = "\n".join(lines), "\n".join(with_hunks(lines, forward))
+    else:
+        return False
+    return True
+
+
+def _fill_from_pieces(change: FileChange, pieces: list[_Piece]) -> None:
+    old, new = list[str](), list[str]()
+    for piece in pieces:
+        gap = [f"{UNKNOWN_LINE}{line}" for line in range(len(new), piece.new_start)]
+        old += gap + piece.old
+        new += gap + piece.new
+    change.before, change.after = ("".join(f"{line}\n" for line in side) for side in (old, new))

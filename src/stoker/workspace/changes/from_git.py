@@ -1,0 +1,187 @@
+"""Changes as git has them. Git only lists the files and gives their bytes, so no setting can bend a diff."""
+
+import asyncio
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from stoker.base.errors import BadRequest, NotFound, StokerError
+from stoker.base.textfile import MAX_FILE_BYTES, BinaryFile, decode, read_text
+from stoker.workspace.changes.change import FileChange, Status, skipped_by_content, skipped_by_name
+from stoker.workspace.git import GitFailed, git_bytes, is_repository
+from stoker.workspace.workspace import Workspace
+
+_STATUSES: dict[str, Status] = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
+_NOT_FILES = {"160000": "a submodule", "120000": "a link"}
+_LIST = (
+    "diff",
+    "--raw",
+    "-z",
+    "--no-abbrev",
+    "--find-renames",
+    "--no-relative",
+    "--no-ext-diff",
+    "--ignore-submodules=dirty",
+)
+_MOST_BYTES = 200 * 2**20
+
+
+class _Entry(NamedTuple):
+    change: FileChange
+    name: str
+    """Git's, from the top of the repository."""
+    blobs: tuple[str, str]
+    """Before and after. Empty where there is none; afterwards, that may mean the file on the disk."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    workspace: Workspace
+    env: Mapping[str, str]
+    top: Path
+
+    @classmethod
+    async def around(cls, workspace: Workspace, env: Mapping[str, str]) -> Self:
+        if not is_repository(workspace.root):
+            raise BadRequest(
+                f"{workspace.root} is not in a git repository. Run `git init`, or pipe a diff to `stoker review`."
+            )
+        top = next(folder for folder in (workspace.root, *workspace.root.parents) if (folder / ".git").exists())
+        return cls(workspace, env, top)
+
+    async def staged(self) -> list[FileChange]:
+        return await self._changes("--cached")
+
+    async def uncommitted(self, since: str | None = None) -> list[FileChange]:
+        """The working tree with its untracked files, against HEAD or against where it left the branch `since`."""
+        base = await self._parting(since, "HEAD") if since else await self._commit_or_nothing("HEAD")
+        untracked = await self._git("ls-files", "--others", "--exclude-standard", "-z")
+        return await self._changes(base, untracked=[os.fsdecode(name) for name in untracked.split(b"\0")[:-1]])
+
+    async def committed(self, revisions: str) -> list[FileChange]:
+        """One commit, against its first parent; or `A..B`, or `A...B`."""
+        first, dots, last = revisions.partition("..")
+        if not dots:
+            commit = await self._commit(first)
+            return await self._changes(await self._commit_or_nothing(f"{commit}^"), commit)
+        first, end = first or "HEAD", last.removeprefix(".") or "HEAD"
+        start = await (self._parting(first, end) if last.startswith(".") else self._commit(first))
+        return await self._changes(start, await self._commit(end))
+
+    async def recent_subjects(self, count: int) -> list[str]:
+        try:
+            log = await self._git(
+                "log", f"-{count}", "--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s"
+            )
+        except GitFailed:  # there is no commit yet
+            return []
+        return [line for line in log.decode("utf-8", "replace").split("\n") if line]
+
+    async def _commit(self, name: str) -> str:
+        try:
+            return (await self._git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")).decode().strip()
+        except (GitFailed, ValueError):
+            raise NotFound(f"There is no file, commit or branch {name[:100]}. Check the name, or fetch it.") from None
+
+    async def _commit_or_nothing(self, name: str) -> str:
+        try:
+            return await self._commit(name)
+        except NotFound:
+            return (await self._git("hash-object", "-t", "tree", "--stdin")).decode().strip()
+
+    async def _parting(self, first: str, second: str) -> str:
+        commits = await self._commit(first), await self._commit(second)
+        try:
+            return (await self._git("merge-base", *commits)).decode().strip()
+        except GitFailed:
+            raise BadRequest(f"{first} and {second} share no commit. In a shallow clone, fetch more history.") from None
+
+    async def _changes(self, *sides: str, untracked: list[str] | None = None) -> list[FileChange]:
+        entries = self._entries(await self._git(*_LIST, *sides, "--"))
+        listed = {entry.name for entry in entries}
+        entries += [self._entry(name, "A", "", ("", "")) for name in untracked or () if name not in listed]
+        await self._mark_by_attributes([entry for entry in entries if not entry.change.skipped])
+        wanted = [entry for entry in entries if not entry.change.skipped]
+        blobs = await self._blobs({blob for entry in wanted for blob in entry.blobs if blob})
+        await asyncio.to_thread(lambda: [self._read(entry, blobs) for entry in wanted])
+        return sorted((entry.change for entry in entries), key=lambda change: change.path)
+
+    def _entries(self, listing: bytes) -> list[_Entry]:
+        entries, fields = {}, iter(map(os.fsdecode, listing.split(b"\0")[:-1]))
+        for heading in fields:
+            old_mode, mode, old, new, letter = heading[1:].split()
+            old_name = next(fields) if letter[0] in "RC" else ""
+            entry = self._entry(
+                next(fields), letter[0], old_name, (old * bool(old.strip("0")), new * bool(new.strip("0")))
+            )
+            entry.change.skipped = entry.change.skipped or _NOT_FILES.get(mode if letter != "D" else old_mode, "")
+            if old_mode in _NOT_FILES:
+                entry = entry._replace(blobs=("", entry.blobs[1]))
+            if letter == "U":
+                entry.change.fail("it has a conflict")
+            entries[entry.name] = entry
+        return list(entries.values())
+
+    def _entry(self, name: str, letter: str, old_name: str, blobs: tuple[str, str]) -> _Entry:
+        path, old_path = (
+            os.path.relpath(self.top / one, self.workspace.root).replace(os.sep, "/") if one else ""
+            for one in (name, old_name)
+        )
+        change = FileChange(path, _STATUSES.get(letter, "changed"), old_path)
+        change.skipped = "another repository" if name.endswith("/") else skipped_by_name(change, self.workspace)
+        return _Entry(change, name, blobs)
+
+    async def _mark_by_attributes(self, entries: list[_Entry]) -> None:
+        names = b"".join(os.fsencode(entry.name) + b"\0" for entry in entries)
+        fields = (
+            await self._git("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored", stdin=names)
+        ).split(b"\0")
+        for entry, generated, vendored in zip(entries, fields[2::6], fields[5::6], strict=True):
+            if {generated, vendored} & {b"set", b"true"}:
+                entry.change.skipped = "vendored or generated"
+
+    async def _blobs(self, names: set[str]) -> dict[str, bytes]:
+        """Without those that are too large, singly or together."""
+        sizes = await self._git(
+            "cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in sorted(names)).encode()
+        )
+        wanted, total = [], 0
+        for name, *kind_and_size in map(bytes.split, sizes.splitlines()):
+            size = int(kind_and_size[1]) if kind_and_size[0] == b"blob" else _MOST_BYTES
+            if size <= MAX_FILE_BYTES and (total := total + size) <= _MOST_BYTES:
+                wanted.append((name, size))
+        output, at, blobs = (
+            await self._git("cat-file", "--batch", stdin=b"".join(name + b"\n" for name, _ in wanted)),
+            0,
+            {},
+        )
+        for name, size in wanted:
+            at = output.index(b"\n", at) + 1
+            blobs[name.decode()], at = output[at : at + size], at + size + 1
+        return blobs
+
+    def _read(self, entry: _Entry, blobs: dict[str, bytes]) -> None:
+        change, (old, new), file = entry.change, entry.blobs, self.top / entry.name
+        try:
+            if not new and change.status != "deleted" and file.is_symlink():
+                change.skipped = "a link"
+            elif any(blob and blob not in blobs for blob in entry.blobs):
+                change.fail(
+                    f"over the limit of {MAX_FILE_BYTES // 2**20} MB a file, or {_MOST_BYTES // 2**20} MB in all"
+                )
+            else:
+                if change.status != "deleted":
+                    change.after = (decode(blobs[new], change.path) if new else read_text(file, change.path)).text
+                with suppress(*[BinaryFile] * bool(change.after)):  # what has become text is read as new
+                    change.before = decode(blobs[old], change.path).text if old else ""
+                change.skipped = skipped_by_content(change)
+        except BinaryFile:
+            change.skipped = "binary"
+        except StokerError as error:
+            change.fail(str(error))
+
+    async def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        return await git_bytes(self.top, self.env, *arguments, stdin=stdin)
