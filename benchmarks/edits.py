@@ -14,7 +14,6 @@ import random
 import re
 import shutil
 import statistics
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -23,11 +22,8 @@ from pathlib import Path
 
 from completion_cases import CORPORA, GRAMMARS, parser_for
 from corpus import fetch
-from engine import Engine, EngineError
+from engine import Engine, EngineError, ModelServer
 from index_speed import seconds
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from kit.model_server import ModelServer
 
 REQUESTS = [
     ("CODE:COMMENT", {}),

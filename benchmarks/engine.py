@@ -8,6 +8,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from kit.model_server import ModelServer as ModelServer
+
 STOKER = str(Path(sys.executable).with_name("stoker"))
 
 

@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from kit import stoker as program
 from kit.daemon import Daemon
+from kit.git import ISOLATED, git
 from kit.model_server import ModelServer
 from kit.outside import unavailable
 from kit.project import Project
@@ -33,6 +34,7 @@ def env(home, tmp_path):
         "STOKER_NO_DAEMON": "1",
         "HF_ENDPOINT": hub.address,
         "LANG": "C.UTF-8",
+        **ISOLATED,
     }
     hub.close()
 
@@ -41,6 +43,13 @@ def env(home, tmp_path):
 def project(tmp_path):
     (tmp_path / "project").mkdir()
     return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def repository(project):
+    """Makes the project a git repository, and runs git in it."""
+    git(project.root, "init", "--quiet", "--initial-branch=main")
+    return lambda *arguments: git(project.root, *arguments)
 
 
 @pytest.fixture

@@ -5,12 +5,13 @@ import subprocess
 
 from kit.outside import program
 
-_ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
+ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
+ISOLATED |= {f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")}
 
 
 def git(root, *arguments):
-    command = [program("git"), "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
-    return subprocess.check_output(command, cwd=root, env=os.environ | _ISOLATED, encoding="utf-8")
+    command = [program("git"), *arguments]
+    return subprocess.check_output(command, cwd=root, env=os.environ | ISOLATED, encoding="utf-8")
 
 
 def commit_all(root, message="Change"):

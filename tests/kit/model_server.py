@@ -46,6 +46,8 @@ class ModelServer:
         """Each call of a model, without the look-ups."""
         self.pages = {"/v1/models": {"data": [{"id": "scripted"}]}}
         """Answers by path that need no script: JSON, HTML as bytes, or a function from the request's body to JSON."""
+        self.otherwise = "OK"
+        """The reply once the scripts have run out."""
         self._scripts = deque()
         self._lock = threading.Lock()
         self._arrivals = queue.Queue()
@@ -72,7 +74,7 @@ class ModelServer:
 
     def _script_for(self, received):
         with self._lock:
-            script = self._scripts.popleft() if self._scripts else Script(("OK",))
+            script = self._scripts.popleft() if self._scripts else Script((self.otherwise,))
             self.requests.append(received)
         self._arrivals.put(received)
         return script

@@ -8,15 +8,18 @@ from contextlib import suppress
 from stoker.prompts.markdown import blocks
 
 _LABEL = re.compile(
-    r"(?i)^[#*_\s]*((suggested|proposed|final|git) )*(commit( message)?|message|subject|title|body|提交(信息|说明|消息)|标题|正文)"
+    r"(?i)^[#*_\s]*((suggested|proposed|final|git) )*(commit( message)?|message|subject|title|body"
+    r"|提交(信息|说明|消息)|标题|正文)"
     r"[*_\s]*([:：][*_\s]*|$)"
 )
 _PREAMBLE = re.compile(
-    r"(?i)\W*((sure|certainly|okay|ok|of course)\b[,!.]|here('s|’s| is| are)\b|based on\b.*:$|i('d| would)? suggest|.*commit message.*:\W*$"
+    r"(?i)\W*((sure|certainly|okay|ok|of course)\b[,!.]|here('s|’s| is| are)\b|based on\b.*:$"
+    r"|i('d| would)? suggest|.*commit message.*:\W*$"
     r"|好的|当然|以下是|下面是|根据.*[:：]$|.*提交(信息|说明|消息).*[:：]$)"
 )
 _AFTERWORD = re.compile(
-    r"(?i)\W*(let me know|feel free|i hope|hope this|would you like|if you('d| would)? (like|need|want)|this (commit )?message\b"
+    r"(?i)\W*(let me know|feel free|i hope|hope this|would you like|if you('d| would)? (like|need|want)"
+    r"|this (commit )?message\b"
     r"|explanation\W*$|explanation\W*:|希望|如果(你|您)|如需|这[条个]提交(信息|说明|消息))|-{3,}$"
 )
 _PAIRS = {'"': '"', "'": "'", "`": "`", "“": "”", "「": "」", "**": "**"}

@@ -63,7 +63,7 @@ def findings_in(reply: str, document: Document, shown: Container[int]) -> list[F
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
-    """In the order of the files. Of those with one line and class, the gravest stays, with the other's words if they differ."""
+    """Of those with one line and class, the gravest stays, and gains the other's words if they differ."""
     kept: dict[object, Finding] = {}
     for one in sorted(findings, key=lambda one: -get_args(Severity).index(one.severity)):
         first = kept.setdefault((one.path, one.line or one.message, one.kind), one)

@@ -106,7 +106,7 @@ class Repository:
         await self._mark_by_attributes([entry for entry in entries if not entry.change.skipped])
         wanted = [entry for entry in entries if not entry.change.skipped]
         blobs = await self._blobs({blob for entry in wanted for blob in entry.blobs if blob})
-        await asyncio.to_thread(lambda: [self._read(entry, blobs) for entry in wanted])
+        await asyncio.to_thread(self._read_all, wanted, blobs)
         return sorted((entry.change for entry in entries), key=lambda change: change.path)
 
     def _entries(self, listing: bytes) -> list[_Entry]:
@@ -162,6 +162,10 @@ class Repository:
             at = output.index(b"\n", at) + 1
             blobs[name.decode()], at = output[at : at + size], at + size + 1
         return blobs
+
+    def _read_all(self, entries: list[_Entry], blobs: dict[str, bytes]) -> None:
+        for entry in entries:
+            self._read(entry, blobs)
 
     def _read(self, entry: _Entry, blobs: dict[str, bytes]) -> None:
         change, (old, new), file = entry.change, entry.blobs, self.top / entry.name
