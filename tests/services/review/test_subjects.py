@@ -22,7 +22,7 @@ def test_each_subject_has_its_own_files(review, project, repository):
     project.save("second.py", OLD)
     commit_all(project.root)
     repository("switch", "-q", "main")
-    project.save("mains.py", OLD)
+    project.save("mains.py", "unlike = 1\n")
     commit_all(project.root)
     repository("switch", "-q", "topic")
     project.save("staged.py", "in_the_index = 1\n")

@@ -12,6 +12,7 @@ _LABEL = re.compile(
     r"|提交(信息|说明|消息)|标题|正文)"
     r"[*_\s]*([:：][*_\s]*|$)"
 )
+_ANNOUNCEMENT = re.compile(r"(?i)\W*((suggested|final) )?(commit message|提交信息)[*_]*[:：]")
 _PREAMBLE = re.compile(
     r"(?i)\W*((sure|certainly|okay|ok|of course)\b[,!.]|here('s|’s| is| are)\b|based on\b.*:$"
     r"|i('d| would)? suggest|.*commit message.*:\W*$"
@@ -28,6 +29,7 @@ _PAIRS = {'"': '"', "'": "'", "`": "`", "“": "”", "「": "」", "**": "**"}
 def bare_message(reply: str, *, is_list: bool = False) -> str:
     """A subject, a blank line and a body; or with `is_list`, just lines."""
     lines = [line.rstrip() for line in _inside(re.sub(r"[\x00-\x08\x0b-\x1f]", "", reply)).split("\n")]
+    del lines[: next((at for at, line in enumerate(lines) if _ANNOUNCEMENT.match(line)), 0)]
     while lines and (not _LABEL.sub("", lines[0]).strip() or _PREAMBLE.match(lines[0])):
         quoted = re.search(r"[:：]\s*([\"“`].+[\"”`])\W*$", lines.pop(0))  # Here it is: "Add x"
         lines[:0] = [quoted[1]] if quoted else []
@@ -50,7 +52,9 @@ def _inside(reply: str) -> str:
             lines = block.text.split("\n")
             reply = textwrap.dedent("\n".join(lines[1 : None if block.missing else -1])) or lines[0].strip("`")
             break
-        lead = block.text.strip() or lead if not lead or _PREAMBLE.match(lead) else lead
+        line = block.text.strip()
+        if line and (not lead or _PREAMBLE.match(lead) or _PREAMBLE.match(line)):
+            lead = line
     if typed := re.fullmatch(r"""(?s)\s*(?:\$ )?git commit -a?m (["'])(.*)\1\s*""", reply):
         return typed[2].replace(f"{typed[1]} -m {typed[1]}", "\n\n")
     with suppress(ValueError, RecursionError, AttributeError):

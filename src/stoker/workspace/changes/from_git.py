@@ -132,6 +132,8 @@ class Repository:
         )
         change = FileChange(path, _STATUSES.get(letter, "changed"), old_path)
         change.skipped = "another repository" if name.endswith("/") else skipped_by_name(change, self.workspace)
+        # Git allows any bytes in a name, and a prompt or a frame does not.
+        change.path, change.old_path = (os.fsencode(one).decode("utf-8", "replace") for one in (path, old_path))
         return _Entry(change, name, blobs)
 
     async def _mark_by_attributes(self, entries: list[_Entry]) -> None:
