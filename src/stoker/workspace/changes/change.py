@@ -87,5 +87,6 @@ def _is_respacing(change: FileChange, hunk: Hunk) -> bool:
     strip = str.rstrip if _INDENTED.search(change.path) else str.strip
     if list(filter(None, map(strip, old))) == list(filter(None, map(strip, new))):
         return True
+    old, new = ([line for line in lines if line.strip()] for lines in (old, new))
     was, now = (re.findall(r"""(["'`].*["'`]|\w+|[-+&|<>=]+|\S|(?<=//).*)""", "\n".join(lines)) for lines in (old, new))
     return strip is str.strip and was == now and len(old) == len(new)
