@@ -67,6 +67,8 @@ class Continuation:
     stop: tuple[str, ...] = ()
     suffix: str | None = None
     """Only for a server that lays out the fill-in-the-middle prompt itself."""
+    tail: str = ""
+    """More of the prompt, which must not merge into its last token; where `Abilities.grammars` says so."""
     grammar: str = ""
     """GBNF that the text must follow, where `Abilities.grammars` says so."""
     alternatives: int = 0

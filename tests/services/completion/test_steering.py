@@ -35,3 +35,10 @@ def test_a_slow_model_gets_new_names_just_above_the_line_and_reads_nothing_else_
     assert second.startswith(first.rpartition("\n")[0])
     hint, line = second.split("\n")[-2:]
     assert (hint.startswith("    # "), "ring_up" in hint, line) == (True, True, "    open_till().")
+
+
+def test_a_line_indented_with_tabs_gains_no_further_tab(tiny_model, project, connect):
+    client = connect()
+    text = "int main(void)\n{\n\tint a = 1;\n\tint b = 2;\n\t‸\n\treturn a + b;\n}\n"
+    request = client.send("CODE:COMPLETE", {"wait": True, "mode": "line"}, **typed("a.c", text))
+    assert client.finish(request, patience=100)["text"][0].isalpha()

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from stoker.context.completion.ranking import Ranking
 from stoker.context.completion.slot import Slot, typed_name
-from stoker.context.completion.snippets import Snippet
+from stoker.context.completion.snippets import Snippet, within
 from stoker.context.completion.surroundings import Surroundings, line_span
-from stoker.context.completion.tiers import cursor_limit, cursor_tier, late_hints, stable_tier
+from stoker.context.completion.tiers import cursor_limit, cursor_tier, late_hints, spare_tier, stable_tier
 from stoker.prompts import leading_lines, trailing_lines
 from stoker.syntax import Language
 from stoker.workspace.view import ProjectView
@@ -55,6 +55,8 @@ class Context:
 class _Stable:
     budget: Budget
     snippets: list[Snippet]
+    spare: list[Snippet]
+    """They follow, as far as the cursor's tier leaves its room unused."""
     cursor_chars: int
     prefix_chars: int
     suffix_chars: int
@@ -94,8 +96,9 @@ class Focus:
                 stable.cursor = cursor_tier(ranking, stable.cursor_chars, stable.snippets)
             stable.ranking = ranking
         suffix = leading_lines(text[offset : offset + stable.suffix_chars + 1], stable.suffix_chars)
+        spare = within(stable.spare, stable.cursor_chars - sum(snippet.cost for snippet in stable.cursor))
         prefix = text[stable.window_start : offset]
-        return Context(ranking, typed, stable.snippets, stable.cursor, stable.late, prefix, suffix)
+        return Context(ranking, typed, [*stable.snippets, *spare], stable.cursor, stable.late, prefix, suffix)
 
     def fresh(self) -> "Focus":
         """A copy that will choose its stable tier anew, as is done when the user pauses."""
@@ -151,10 +154,11 @@ def _choose_stable(ranking: Ranking, text: str, offset: int, budget: Budget) -> 
     if budget.file is None:
         file = max(file, budget.total - cursor_chars - sum(snippet.cost for snippet in snippets))
     prefix_chars, suffix_chars = _split_file(file, text, offset, budget)
-    sources = {snippet.path: _version(around.view, snippet.path) for snippet in snippets if snippet.path != around.path}
+    spare = spare_tier(ranking, cursor_chars, snippets)
+    sources = {one.path: _version(around.view, one.path) for one in (*snippets, *spare) if one.path != around.path}
     start = _window_start(text, offset, prefix_chars)
     is_partial = not around.view.snapshot.index.is_current
-    return _Stable(budget, snippets, cursor_chars, prefix_chars, suffix_chars, start, sources, is_partial)
+    return _Stable(budget, snippets, spare, cursor_chars, prefix_chars, suffix_chars, start, sources, is_partial)
 
 
 def _split_file(file: int, text: str, offset: int, budget: Budget) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """Code like that above the cursor, with what followed it there: from the index, open files and recent edits."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -31,14 +31,16 @@ class _Match(NamedTuple):
     reason: str
 
 
-def similar_code(around: Surroundings, typed: str, limit: int) -> list[Snippet]:
-    """`typed` is the cursor's line so far."""
+def similar_code(
+    around: Surroundings, typed: str, limit: int, known: Sequence[str] = (), size: int = 0
+) -> list[Snippet]:
+    """`typed` is the cursor's line so far. What is `known` is not given again."""
     query = around.query | {term: 1.5 for word in terms.identifiers(typed) for term in terms.body_keys(word)}
     worth = dict(zip(query, (around.tables.rarities(list(query)) * list(query.values())).tolist(), strict=True))
     matches = [*_in_index(around, worth), *_in_open_files(around, worth)]
     snippets: list[Snippet] = []
-    shown: set[str] = set()
-    size = max(_TYPICAL_SNIPPET, limit // 6)
+    shown = {line.strip() for text in known for line in text.split("\n")}
+    size = size or max(_TYPICAL_SNIPPET, limit // 6)
     for match in sorted(matches, key=lambda match: -match.score):
         if limit < _SMALLEST_SNIPPET or not match.score:
             break

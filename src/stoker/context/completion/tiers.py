@@ -16,10 +16,13 @@ from stoker.workspace.imports.names import Module
 T = TypeVar("T")
 
 _STRUCTURE_SHARE = 18 / (18 + 32)
+_TIGHT, _TIGHT_STRUCTURE_SHARE = 1500, 0.25  # where room is short, code that shows use does more than signatures
+_MEMBER_CHARS = 300
 _OWN_OUTLINE_SHARE = 0.3
 _CURSOR_SHARE = 0.4
 _LARGEST_CURSOR_TIER = 1500
-_EXAMPLES, _EXAMPLES_WITHOUT_RECEIVER = 8, 4
+_EXAMPLES, _EXAMPLES_AT_LINE_START = 8, 4
+_SPARE_SNIPPET = 240
 _BARE_CALLS = 26
 _LIKELY_NAMES = 30
 _LATE_HINTS, _LIKELY = 2, 0.1
@@ -33,10 +36,11 @@ def cursor_limit(limit: int) -> int:
 def stable_tier(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:
     """Structure and imports, then similar code; each best first. What one leaves unused goes to the other."""
     slot, around = ranking.slot, ranking.slot.surroundings
-    structure = _structure(ranking, int(limit * _STRUCTURE_SHARE), first_visible_line)
+    share = _STRUCTURE_SHARE if limit > _TIGHT else _TIGHT_STRUCTURE_SHARE
+    structure = _structure(ranking, int(limit * share), first_visible_line)
     similar = similar_code(around, slot.before, limit - sum(snippet.cost for snippet in structure))
     spare = limit - sum(snippet.cost for snippet in similar)
-    if spare > limit * _STRUCTURE_SHARE + 100:
+    if spare > limit * share + 100:
         structure = _structure(ranking, spare, first_visible_line)
     return within([*structure, *similar], limit)
 
@@ -56,13 +60,21 @@ def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Sni
     for one in likely:
         if _is_news(around, one):
             unseen.setdefault(one.name, one)
-    best = list(unseen.values())[: _EXAMPLES if slot.is_member else _EXAMPLES_WITHOUT_RECEIVER]
-    examples = within([example(ranking, one) for one in best], limit)
-    if not slot.is_member:  # the line may go anywhere, so more names are worth a few characters each
-        return within([*examples, *_more_calls(ranking, [*examples, *stable])], limit)
+    starts_line = not slot.before.strip()
+    best = list(unseen.values())[: _EXAMPLES_AT_LINE_START if starts_line else _EXAMPLES]
+    chosen = within([example(ranking, one) for one in best], limit)
+    if starts_line:  # the line may go anywhere, so more names are worth a few characters each
+        chosen = within([*chosen, *_more_calls(ranking, [*chosen, *stable])], limit)
     members = [(one.declared, "a member of the receiver") for one in likely if one.is_member]
     members = [member for member in members if member[0].path != around.path]
-    return [*examples, *outlines(members, limit - sum(example.cost for example in examples), "cursor")]
+    room = limit - sum(snippet.cost for snippet in chosen)
+    return [*chosen, *outlines(members, min(room, max(_MEMBER_CHARS, limit - _TIGHT // 3)), "cursor")]
+
+
+def spare_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Snippet]:
+    """The next best similar code, for the room that the cursor's tier leaves."""
+    slot, shown = ranking.slot, [snippet.text for snippet in stable]
+    return similar_code(slot.surroundings, slot.before, limit, shown, _SPARE_SNIPPET)
 
 
 def late_hints(ranking: Ranking, shown: list[Snippet]) -> list[Snippet]:

@@ -7,7 +7,7 @@ from stoker.models.backends.openai import OpenAi
 from stoker.models.backends.server import Json
 from stoker.models.collector import Collector
 from stoker.models.fim import TELLING_TOKENS
-from stoker.models.messages import Abilities, Usage
+from stoker.models.messages import Abilities, Continuation, Usage
 
 _CHINESE_SAMPLE = "校验用户提交的订单，计算退款金额并写入数据库；如果库存不足，则抛出异常，记录日志后回滚事务。"
 _CJK_MARGIN = 1.15
@@ -35,7 +35,13 @@ class LlamaCpp(OpenAi):
         return "plain"
 
     async def _count(self, text: str) -> int:
-        return len((await self._server.look_up("../tokenize", {"content": text})).get("tokens", ()))
+        return len(await self._tokens(text))
+
+    async def _tokens(self, text: str) -> list[int]:
+        return list((await self._server.look_up("../tokenize", {"content": text})).get("tokens", ()))
+
+    async def _prompt(self, request: Continuation) -> object:
+        return [request.prompt, *await self._tokens(request.tail)] if request.tail else request.prompt
 
     def _body(self, max_tokens: int, temperature: float, stop: tuple[str, ...]) -> Json:
         return super()._body(max_tokens, temperature, stop) | {"return_progress": True}

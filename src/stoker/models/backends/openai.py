@@ -54,7 +54,7 @@ class OpenAi:
         await self._stream("chat/completions", body, into)
 
     async def complete(self, request: Continuation, into: Collector) -> None:
-        body = self._body(request.max_tokens, 0, request.stop) | {"prompt": request.prompt}
+        body = self._body(request.max_tokens, 0, request.stop) | {"prompt": await self._prompt(request)}
         if request.suffix is not None:
             body["suffix"] = request.suffix
         if request.grammar:
@@ -67,6 +67,9 @@ class OpenAi:
         reply = await self._server.fetch("embeddings", {"model": self._model, "input": texts})
         with self._server.understanding():
             return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
+
+    async def _prompt(self, request: Continuation) -> object:
+        return request.prompt + request.tail
 
     def _body(self, max_tokens: int, temperature: float, stop: tuple[str, ...]) -> Json:
         body: Json = {"model": self._model, "max_tokens": max_tokens, "temperature": temperature, "stream": True}

@@ -33,7 +33,7 @@ class _Node(NamedTuple):
 
 
 async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float], *, closed: bool) -> Choice:
-    """The start of the suggestion, including `gap` (a space that the first token takes along) and `typed`."""
+    """The start of the suggestion, including `gap` (a space or tab that the first token takes along) and `typed`."""
     forced = gap + typed
     names = {gap + name: chance for name, chance in names.items() if name.startswith(typed)}
     if not names:
@@ -72,11 +72,11 @@ def _children(
         text = node.text + token
         if not token or not (text.startswith(forced) or forced.startswith(text)):
             continue
-        start = len(text) - len(text.lstrip(" "))
+        start = len(text) - len(text.lstrip(" \t"))
         word = text[: _NAME.match(text, start).end()]  # type: ignore[union-attr]
         if word != text and word in names:
             endings[word] = endings.get(word, 0) + math.exp(log_probability)
-        elif text.strip() and (chances := [chance for name, chance in names.items() if name.startswith(text)]):
+        elif text != " " and (chances := [chance for name, chance in names.items() if name.startswith(text)]):
             children.append(child(text, log_probability, "open", max(chances)))
         elif not closed and text.startswith(forced):
             children.append(child(text, log_probability, "free", 0))

@@ -42,7 +42,7 @@ class Attempt:
         before, abilities = self.context.ranking.slot.before, self.model.abilities
         typed = self.context.typed if abilities.grammars else ""
         may_respace = abilities.grammars or (abilities.fim_format == "plain" and not self.context.typed)
-        forced = " " * (may_respace and before.endswith(" ")) + typed
+        forced = before[-1:] * (may_respace and before.endswith((" ", "\t"))) + typed
         return forced if self.context.prefix.endswith(forced) else ""
 
     def request(self) -> Continuation:
@@ -96,7 +96,11 @@ class Attempt:
 
     async def _choose_name(self, request: Continuation, emit: Emit, steps: list[Reply]) -> steering.Choice:
         async def expand(chosen: str) -> dict[str, float]:
-            step = replace(request, prompt=request.prompt + chosen, max_tokens=1, stop=(), alternatives=_ALTERNATIVES)
+            # A tab that joined the line end before it would read as the start of a deeper indent.
+            word, tail = ("", chosen) if chosen.isspace() else (chosen, "")
+            step = replace(
+                request, prompt=request.prompt + word, tail=tail, max_tokens=1, stop=(), alternatives=_ALTERNATIVES
+            )
             steps.append(await self.model.complete(step, _only_progress(emit)))
             return steps[-1].alternatives
 
