@@ -1,13 +1,17 @@
 """A file's change as the model reads it: whole functions with their lines marked, in parts that fit."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import repeat
+from math import ceil
 from typing import NamedTuple
 
 from stoker.syntax import FUNCTION_KINDS, Outline, Symbol, TooDeepError, language_of, outline, parse, walk
 from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange
 from stoker.workspace.view import ProjectView
 
+_TOKENS_PER_MARK = 6
 _LINES_AROUND = 4
 _FURTHEST = 60  # of a longer function, only this many lines on each side of a hunk
 
@@ -17,9 +21,6 @@ class Row(NamedTuple):
     """Afterwards, counted from 0. A removed line has that of the one that follows it."""
     mark: str
     text: str
-
-    def __str__(self) -> str:
-        return f"-| {self.text}" if self.mark == "-" else f"{self.line + 1}{self.mark}| {self.text}"
 
 
 class Functions:
@@ -70,27 +71,33 @@ def windows(change: FileChange, functions: Functions) -> Iterator[list[Row]]:
             spans[-1][1] = max(spans[-1][1], last)
         else:
             spans.append([max(0, first), last])
-    removed = {start: change.old_lines[hunk.start : hunk.end] for hunk, start in change.hunks}
-    added = {line for hunk, start in change.hunks for line in range(start, start + len(hunk.lines))}
+    hunks, is_partial = deque(change.hunks), change.is_partial
     for first, last in spans:
-        rows = []
-        for line in range(first, min(last, len(change.lines)) + 1):
-            rows += [Row(line, "-", text) for text in removed.pop(line, ())]
-            if line < min(last, len(change.lines)) and not change.lines[line].startswith(UNKNOWN_LINE):
-                rows.append(Row(line, "+" if line in added else " ", change.lines[line]))
-        yield rows
+        rows, at = list[Row](), first
+        while hunks and hunks[0][1] <= last:
+            hunk, start = hunks.popleft()
+            rows += _rows(change, at, start, " ")
+            rows += [Row(start, "-", text) for text in change.old_lines[hunk.start : hunk.end]]
+            at = start + len(hunk.lines)
+            rows += _rows(change, start, at, "+")
+        rows += _rows(change, at, last, " ")
+        yield [row for row in rows if not row.text.startswith(UNKNOWN_LINE)] if is_partial else rows
+
+
+def _rows(change: FileChange, first: int, last: int, mark: str) -> Iterator[Row]:
+    return map(Row._make, zip(range(first, last), repeat(mark), change.lines[first:last], strict=False))
 
 
 def parts_of(stretches: Iterator[list[Row]], most_tokens: int, count: Callable[[str], int]) -> Iterator[list[Row]]:
-    """Whole stretches for as long as they fit. One that is too long by itself is halved until it does."""
+    """Whole stretches for as long as they fit. One that is too long by itself is divided until it does."""
     part, size = list[Row](), 0
     waiting = list(stretches)[::-1]
     while waiting:
         rows = waiting.pop()
-        text = rendered(rows) if len(rows) <= most_tokens else ""
-        cost = count(text) + 2 if 0 < len(text) <= 8 * most_tokens else most_tokens + 1
+        cost = count("\n".join([row.text for row in rows])) + _TOKENS_PER_MARK * len(rows)
         if cost > most_tokens and len(rows) > 1:
-            waiting += [rows[len(rows) // 2 :], rows[: len(rows) // 2]]
+            step = ceil(len(rows) / (cost // most_tokens + 1))
+            waiting += [rows[at : at + step] for at in range(0, len(rows), step)][::-1]
         elif any(row.mark != " " for row in rows):
             if part and size + cost > most_tokens:
                 yield part
@@ -101,8 +108,10 @@ def parts_of(stretches: Iterator[list[Row]], most_tokens: int, count: Callable[[
 
 
 def rendered(rows: list[Row]) -> str:
-    lines, expected = [], rows[0].line if rows else 0
-    for row in rows:
-        lines += ["⋮", str(row)] if row.line > expected else [str(row)]
-        expected = row.line + (row.mark != "-")
+    lines, expected = [], rows[0].line
+    for line, mark, text in rows:
+        if line > expected:
+            lines.append("⋮")
+        lines.append(f"-| {text}" if mark == "-" else f"{line + 1}{mark}| {text}")
+        expected = line + (mark != "-")
     return "\n".join(lines)

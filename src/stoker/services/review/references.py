@@ -1,8 +1,10 @@
 """What a change cannot be judged without: its class and imports, what it calls, and who calls what it changed."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
+from operator import attrgetter
 
 from stoker.context.completion.snippets import outlines
 from stoker.prompts import Part, Texts, quote
@@ -30,7 +32,7 @@ def references(names: Names, change: FileChange, functions: Functions, rows: lis
         dict.fromkeys(_CALL.findall("\n".join(row.text for row in rows if row.mark == mark))) for mark in "+-"
     )
     shown = functions.within(rows[0].line, rows[-1].line)
-    altered = [symbol.name for symbol in shown if _has_new_signature(symbol, change, rows)]
+    altered = [symbol.name for symbol in shown if _has_new_signature(symbol, rows)]
     # What is no longer named here, and is declared nowhere else, has been removed or renamed.
     altered += [
         name
@@ -69,14 +71,14 @@ def _structure(names: Names, path: str, rows: list[Row], texts: Texts) -> Part |
 
 
 def _declarations(names: Names, path: str, name: str) -> list[Declared]:
-    """Of several namesakes, only those that this file can see."""
+    """Of several namesakes, only those in files that its imports name."""
     found = names.look_up(path, name)
     if isinstance(found, Declared):
         return [found] if found.path != path else []
     files = names.files_with(name)[1:]
     if len(files) > _MOST_NAMESAKES:
-        imported = {target for statement in names.outline(path).imports for target in names.targets(path, statement)}
-        files = tuple(file for file in files if file in imported)[:_MOST_NAMESAKES]
+        imported = " ".join(statement.text for statement in names.outline(path).imports)
+        files = tuple(islice((file for file in files if _stem(file) in imported), _MOST_NAMESAKES))
     family = names.family(path)
     return [
         one
@@ -86,12 +88,16 @@ def _declarations(names: Names, path: str, name: str) -> list[Declared]:
     ]
 
 
-def _has_new_signature(symbol: Symbol, change: FileChange, rows: list[Row]) -> bool:
-    heading = range(symbol.name_line, symbol.name_line + len(symbol.parameters) + 2)
-    if not any(row.mark != " " and row.line in heading for row in rows) or symbol.name not in change.before:
+def _has_new_signature(symbol: Symbol, rows: list[Row]) -> bool:
+    first, last = (
+        bisect_left(rows, line, key=attrgetter("line"))
+        for line in (symbol.start_line, symbol.name_line + len(symbol.parameters) + 2)
+    )
+    heading = rows[first:last]
+    if all(row.mark == " " for row in heading):
         return False
-    old = "".join("".join(row.text.split()) for row in rows if row.mark != "+" and row.line >= symbol.start_line)
-    return symbol.name in old and "".join(symbol.signature.split()) not in old.replace(",)", ")")
+    old = "".join("".join(row.text for row in heading if row.mark != "+").split())
+    return symbol.name in old and "".join(symbol.signature.split()) not in old + old.replace(",)", ")")
 
 
 def _was_declared(name: str, change: FileChange) -> bool:
@@ -116,7 +122,7 @@ def _calls_to(names: Names, path: str, name: str) -> Iterator[str]:
     fellows = [
         file for file in files if file != path and language_of(file) and names.family(file) == names.family(path)
     ]
-    stem = path.rpartition("/")[2].partition(".")[0]
+    stem = _stem(path)
     for file in sorted(
         fellows[:_MOST_SEARCHED], key=lambda file: not any(stem in line for line in view.lines(file)[:200])
     ):
@@ -124,3 +130,7 @@ def _calls_to(names: Names, path: str, name: str) -> Iterator[str]:
         for number, line in enumerate(view.lines(file)):
             if name in line and call.search(line) and number not in declaring:
                 yield f"{file}:{number + 1}: {line.strip()[:200]}"
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]

@@ -12,7 +12,7 @@ from stoker.base.events import Shape, progress
 from stoker.base.positions import Position, offset_at
 from stoker.models.messages import Reply
 from stoker.models.model import Model
-from stoker.prompts import Part, Preset, quote
+from stoker.prompts import Part, Preset, Rules, quote
 from stoker.services.call import Call
 from stoker.services.editing.judging import first_sound
 from stoker.services.editing.target import File, Target
@@ -109,7 +109,8 @@ class _Reviewer:
 
     def __post_init__(self) -> None:
         self._texts = texts_for(self.call.configuration)
-        self._systems: dict[object, str] = {}
+        self._rules: dict[str, Rules | None] = {}
+        self._systems: dict[Rules | None, str] = {}
         self._previews: list[Preview] = []
         self._errors_in_a_row: list[StokerError] = []
         self._has_succeeded = False
@@ -170,7 +171,9 @@ class _Reviewer:
 
     async def _task(self, changed: _Changed, rows: list[Row]) -> Task:
         path, texts = changed.change.path, self._texts
-        if (rules := nearest_rules(self.call, path)) not in self._systems:
+        if (folder := path.rpartition("/")[0]) not in self._rules:
+            self._rules[folder] = nearest_rules(self.call, path)
+        if (rules := self._rules[folder]) not in self._systems:
             preset = Preset("review", texts.render("findings_system"))
             self._systems[rules] = await system_prompt(self.call, self.model, texts, preset, path)
         code = Part(

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 _CONTEXT_LINES = 3
@@ -20,12 +22,21 @@ class Hunk(NamedTuple):
 
 def hunks_between(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     """Lines that stand once on each side are matched first, since difflib alone takes quadratic time."""
+    old, new, offset = _without_equal_ends(old, new)
     hunks, start, first = [], 0, 0
     for end, last in [*_anchors(old, new), (len(old), len(new))]:
         if (start < end or first < last) and old[start:end] != new[first:last]:
-            hunks += _hunks_in_gap(old[start:end], new[first:last], start)
+            hunks += _hunks_in_gap(old[start:end], new[first:last], offset + start)
         start, first = end + 1, last + 1
     return hunks
+
+
+def _without_equal_ends(old: Sequence[str], new: Sequence[str]) -> tuple[Sequence[str], Sequence[str], int]:
+    """And how many lines went from the start."""
+    shorter = min(len(old), len(new))
+    head = next(compress(count(), map(ne, old, new)), shorter)
+    tail = min(next(compress(count(), map(ne, reversed(old), reversed(new))), shorter), shorter - head)
+    return old[head : len(old) - tail], new[head : len(new) - tail], head
 
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
@@ -51,10 +62,8 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _hunks_in_gap(old: Sequence[str], new: Sequence[str], offset: int) -> list[Hunk]:
-    shorter = min(len(old), len(new))
-    head = next((at for at in range(shorter) if old[at] != new[at]), shorter)
-    tail = next((at for at in range(shorter - head) if old[-1 - at] != new[-1 - at]), shorter - head)
-    old, new, offset = old[head : len(old) - tail], new[head : len(new) - tail], offset + head
+    old, new, head = _without_equal_ends(old, new)
+    offset += head
     if len(old) * len(new) > _LARGEST_GAP or set(old).isdisjoint(new):
         return [Hunk(offset, offset + len(old), list(new))]
     return [
@@ -125,5 +134,5 @@ def _near_each_other(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
         yield group
 
 
-def _span(start: int, count: int) -> str:
-    return f"{start + bool(count)},{count}"
+def _span(start: int, size: int) -> str:
+    return f"{start + bool(size)},{size}"
