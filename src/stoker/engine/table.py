@@ -25,6 +25,7 @@ _FAMILIES = {
         "services.review.review",
         "services.review.dismissals",
     ),
+    "SQL": tuple(f"services.sql.{name}" for name in ("sources", "tables", "running", "generate", "optimize")),
     "PROMPT": ("services.system_prompts.commands",),
     "LOG": ("services.completion.outcomes",),
     "USER": ("services.user", "services.model_choice", "services.knowledge.bases"),

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from stoker.base.errors import StokerError
 
@@ -25,7 +25,7 @@ def transact(
     path: Path,
     migrations: Sequence[str],
     work: Callable[[sqlite3.Connection], T],
-    tell: Callable[[str], None],
+    tell: Callable[[str], object],
     *,
     writes: bool = False,
 ) -> T:
@@ -53,6 +53,16 @@ def transact(
         reason = error.strerror if isinstance(error, OSError) else error
         problem = f"{path} cannot be used: {reason}."
         raise StorageFailed(f"{problem} Check the free space and the folder's permissions.") from None
+
+
+def execute(
+    path: Path, migrations: Sequence[str], tell: Callable[[str], object], statement: str, *values: object
+) -> list[Any]:
+    """One statement as a transaction. Gives its rows."""
+    writes = not statement.startswith("select")
+    return transact(
+        path, migrations, lambda database: database.execute(statement, values).fetchall(), tell, writes=writes
+    )
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:

@@ -3,11 +3,9 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from stoker.storage.database import now, transact
-
-T = TypeVar("T")
+from stoker.storage.database import execute, now, transact
 
 KEPT_EDITS, KEPT_DAYS = 100, 30
 
@@ -45,7 +43,7 @@ class Edits:
             database.execute("insert into proposals values (?, ?, ?, ?)", [edit_id, self._project, now(), data])
             self._trim(database, "proposals", "id")
 
-        self._do(write, writes=True)
+        transact(self._path, _MIGRATIONS, write, self._tell, writes=True)
 
     def proposal(self, edit_id: str) -> bytes | None:
         rows = self._run("select data from proposals where project = ? and id = ?", edit_id)
@@ -60,7 +58,7 @@ class Edits:
             database.executemany("insert into writes values (?, ?, ?, ?, ?, ?, ?)", rows)
             self._trim(database, "writes", "edit")
 
-        self._do(write, writes=True)
+        transact(self._path, _MIGRATIONS, write, self._tell, writes=True)
 
     def entries(self) -> list[Entry]:
         """The latest first."""
@@ -88,10 +86,4 @@ class Edits:
         )
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        writes = not statement.startswith("select")
-        return self._do(
-            lambda database: database.execute(statement, [self._project, *values]).fetchall(), writes=writes
-        )
-
-    def _do(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> T:
-        return transact(self._path, _MIGRATIONS, work, self._tell, writes=writes)
+        return execute(self._path, _MIGRATIONS, self._tell, statement, self._project, *values)

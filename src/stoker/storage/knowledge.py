@@ -1,13 +1,11 @@
 """The list of the user's knowledge bases."""
 
-import sqlite3
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from stoker.storage.database import transact
-
-T = TypeVar("T")
+from stoker.storage.database import execute
 
 _MIGRATIONS = ("create table bases (name text primary key collate nocase, kind text not null, source text not null)",)
 
@@ -21,16 +19,13 @@ class Base(NamedTuple):
 
 class Bases:
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
-        self._path, self._tell = folder / "knowledge.sqlite", tell
+        self._run = partial(execute, folder / "knowledge.sqlite", _MIGRATIONS, tell)
 
     def all(self) -> list[Base]:
-        return self._do(lambda database: [Base(*row) for row in database.execute("select * from bases order by 1")])
+        return [Base(*row) for row in self._run("select * from bases order by name")]
 
     def save(self, base: Base) -> None:
-        self._do(lambda database: database.execute("replace into bases values (?, ?, ?)", base), writes=True)
+        self._run("replace into bases values (?, ?, ?)", *base)
 
     def delete(self, name: str) -> None:
-        self._do(lambda database: database.execute("delete from bases where name = ?", [name]), writes=True)
-
-    def _do(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T:
-        return transact(self._path, _MIGRATIONS, work, self._tell, writes=writes)
+        self._run("delete from bases where name = ?", name)

@@ -88,6 +88,11 @@ class ReviewSettings(Table, frozen=True):
     parallel: Annotated[int, Meta(ge=1, le=32, description="Requests to a model server at once.")] = 4
 
 
+class SqlSettings(Table, frozen=True):
+    seconds: Annotated[float, Meta(gt=0, le=86_400, description="The longest that a query may run."), USER_ONLY] = 30
+    max_rows: Annotated[int, Meta(ge=1, le=100_000, description="The most rows that are shown.")] = 200
+
+
 class HistorySettings(Table, frozen=True):
     max_records: Annotated[int, Meta(ge=0, le=2**31, description="The turns that are kept. 0: all."), USER_ONLY] = 1500
     max_days: Annotated[int, Meta(ge=0, le=2**20, description="How long they are kept. 0: for ever."), USER_ONLY] = 90
@@ -122,6 +127,7 @@ class Settings(ModelSettings, frozen=True):
     network: NetworkSettings = NetworkSettings()
     commit: CommitSettings = CommitSettings()
     review: ReviewSettings = ReviewSettings()
+    sql: SqlSettings = SqlSettings()
     history: HistorySettings = HistorySettings()
     daemon: DaemonSettings = DaemonSettings()
 

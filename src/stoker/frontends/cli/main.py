@@ -11,7 +11,7 @@ from stoker import __version__
 from stoker.base.errors import StokerError
 
 COMMANDS = (
-    *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo", "review", "commit"),
+    *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo", "review", "commit", "sql"),
     *("outline", "index", "search", "history", "knowledge"),
     *("prompt", "models", "config", "serve", "status", "stop", "rpc"),
 )

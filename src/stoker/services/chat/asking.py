@@ -105,7 +105,9 @@ async def converse(call: Call, params: TalkParams, texts: Texts, question: Quest
     with recorder:
         answered = await answer(replace(call, emit=recorder.emit), params, task)
         unknown = await asyncio.to_thread(unknown_citations, call, recorder.text, question.text, shown, question.past)
-        record_id = await recorder.finish(answered, unknown)
+        record_id = await recorder.finish(
+            {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}
+        )
     if unknown:
         call.notify(f"The answer cites what is not in the project: {', '.join(unknown)}.")
     return Talked(

@@ -11,7 +11,6 @@ from stoker.base.events import Event, Reasoning, Retraction, Shape, Text
 from stoker.prompts import Part
 from stoker.services.call import Call
 from stoker.services.chat.evidence import POINTED_AT, Evidence, Source
-from stoker.services.prompting import Answered
 from stoker.services.quoted import cutter
 from stoker.services.task import Exchange
 from stoker.storage.database import StorageFailed, now
@@ -119,9 +118,8 @@ class Recorder:
             self._checkpoint()
         self._call.emit(event)
 
-    async def finish(self, answered: Answered, unknown_paths: list[str]) -> str | None:
-        """Gives the record's id once it is on the disk, or else says why it is not."""
-        outcome = {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown_paths}
+    async def finish(self, outcome: dict[str, Any]) -> str | None:
+        """`outcome` joins the record's data. Gives its id once it is on the disk, or else says why it is not."""
         record, self._details = self._as_it_stands(outcome | {"interrupted": False}), None
         try:
             await finished(self._history.save(record, self._replacing.id if self._replacing else None))

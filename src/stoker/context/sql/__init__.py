@@ -1,0 +1,1 @@
+"""Which of a database's tables a model should see, and how they are written for it."""

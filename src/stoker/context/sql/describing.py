@@ -1,0 +1,79 @@
+"""Tables as a model reads them: one compact line each, for as many as fit."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from stoker.databases.schema import Column, Schema, Table
+from stoker.workspace.index import terms
+
+_LONGEST_COMMENT, _LONGEST_TYPE = 80, 120
+_MOST_MISSES = 20
+_SURELY_WANTED = 4
+
+
+def describe(
+    schema: Schema, ranked: Sequence[Table], question: str, limit: int, *, physical: bool = False
+) -> list[tuple[Table, str]]:
+    """Each table that fits, with its line. One of the first that is too wide keeps its keys and what is asked about.
+
+    `physical` adds sizes and indexes.
+    """
+    chosen, misses = [], 0
+    for place, table in enumerate(ranked):
+        line = _line(schema, table, table.columns, physical)
+        room = limit if place >= min(len(ranked), _SURELY_WANTED) - 1 else limit * 2 // 3
+        if len(line) > room and place < _SURELY_WANTED:
+            line = _narrowed(schema, table, question, room, physical)
+        if len(line) <= limit:
+            chosen.append((table, line))
+            limit -= len(line) + 1
+        elif (misses := misses + 1) > _MOST_MISSES:
+            break
+    return chosen
+
+
+def _narrowed(schema: Schema, table: Table, question: str, room: int, physical: bool) -> str:
+    asked, keys = (
+        set(terms.words_in(question)),
+        {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)},
+    )
+    wanted = sorted(
+        table.columns,
+        key=lambda one: (one.name not in keys, asked.isdisjoint(terms.words_in(f"{one.name} {one.comment}"))),
+    )
+    while len(line := _line(schema, table, wanted, physical)) > room and len(wanted) > 1:
+        wanted = wanted[: len(wanted) * 9 // 10]
+    return line
+
+
+def _line(schema: Schema, table: Table, columns: list[Column], physical: bool) -> str:
+    targets = {}
+    for key in table.foreign_keys:
+        for name, other in zip_longest(key.columns, key.references[: len(key.columns)]):
+            targets[name] = schema.reference(key.schema, key.table) + (
+                f".{schema.identifier(other)}" if other and other != name else ""
+            )
+
+    def written(column: Column) -> str:
+        words = [schema.identifier(column.name), column.type[:_LONGEST_TYPE].replace("character varying", "varchar")]
+        words += [
+            "PK" * (column.name in table.primary_key),
+            f"-> {targets[column.name]}" if column.name in targets else "",
+        ]
+        return " ".join(filter(None, [*words, f"/* {_short(column.comment)} */" * bool(column.comment)]))
+
+    hidden = len(table.columns) - len(columns)
+    listed = ", ".join([*map(written, columns), *[f"… {hidden} more"] * bool(hidden)])
+    remarks = ["view" * table.is_view, _short(table.comment)]
+    if physical:
+        remarks.append(f"~{table.rows} rows" * (table.rows is not None))
+        remarks += [
+            f"{'unique ' * one.is_unique}index ({', '.join(one.columns)}) {one.special}".rstrip()
+            for one in table.indexes
+        ]
+    remark = "; ".join(filter(None, remarks))
+    return f"{schema.reference(table.schema, table.name)}({listed})" + f" -- {remark}" * bool(remark)
+
+
+def _short(comment: str) -> str:
+    return " ".join(comment.replace("*/", "").split())[:_LONGEST_COMMENT]

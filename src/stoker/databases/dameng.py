@@ -1,0 +1,140 @@
+"""Dameng DM8, by its documented catalogue and driver. This has not met a server."""
+
+import importlib
+import math
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import groupby
+from typing import Any
+
+from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session
+
+_SYSTEM = "('SYS', 'SYSAUDITOR', 'SYSSSO', 'SYSJOB', 'CTISYS')"
+# Two schemas may have a table of one name, so every row is read with its owner.
+_TABLES = f"SELECT OWNER, TABLE_NAME, NUM_ROWS FROM ALL_TABLES WHERE OWNER NOT IN {_SYSTEM}"
+_VIEWS = f"SELECT OWNER, VIEW_NAME, TEXT FROM ALL_VIEWS WHERE OWNER NOT IN {_SYSTEM}"
+_COMMENTS = f"SELECT OWNER, TABLE_NAME, COMMENTS FROM ALL_TAB_COMMENTS WHERE OWNER NOT IN {_SYSTEM}"
+_COLUMN_COMMENTS = f"SELECT OWNER, TABLE_NAME, COLUMN_NAME, COMMENTS FROM ALL_COL_COMMENTS WHERE OWNER NOT IN {_SYSTEM}"
+_COLUMNS = f"""SELECT OWNER, TABLE_NAME, COLUMN_NAME, DATA_TYPE, DATA_LENGTH, DATA_PRECISION, DATA_SCALE, NULLABLE,
+    DATA_DEFAULT FROM ALL_TAB_COLUMNS WHERE OWNER NOT IN {_SYSTEM} ORDER BY COLUMN_ID"""
+_KEYS = f"""SELECT c.OWNER, c.CONSTRAINT_NAME, c.TABLE_NAME, c.CONSTRAINT_TYPE, c.R_OWNER, c.R_CONSTRAINT_NAME, k.COLUMN_NAME
+    FROM ALL_CONSTRAINTS c JOIN ALL_CONS_COLUMNS k ON k.OWNER = c.OWNER AND k.CONSTRAINT_NAME = c.CONSTRAINT_NAME
+    WHERE c.OWNER NOT IN {_SYSTEM} AND c.CONSTRAINT_TYPE IN ('P', 'U', 'R') ORDER BY 1, 2, k.POSITION"""
+_INDEXES = f"""SELECT k.TABLE_OWNER, k.TABLE_NAME, k.INDEX_NAME, i.UNIQUENESS, k.COLUMN_NAME
+    FROM ALL_IND_COLUMNS k JOIN ALL_INDEXES i ON i.OWNER = k.INDEX_OWNER AND i.INDEX_NAME = k.INDEX_NAME
+    WHERE k.TABLE_OWNER NOT IN {_SYSTEM} ORDER BY 1, 2, 3, k.COLUMN_POSITION"""
+
+
+class Dameng(Session):
+    def connect(self) -> None:
+        try:
+            self._driver = importlib.import_module("dmPython")
+        except ImportError as error:
+            raise self.failure("driver", error) from None
+        address = self.address
+        schema = address.option("schema") or address.database  # it has no databases, only schemas
+        try:
+            self._connection = self._driver.connect(
+                user=address.user,
+                password=address.password,
+                server=address.host or "localhost",
+                port=address.port or 5236,
+                autoCommit=False,  # which is on by default
+                access_mode=self._driver.DSQL_MODE_READ_ONLY,
+                login_timeout=CONNECT_SECONDS * 1000,
+                connection_timeout=math.ceil(self.seconds),  # for each statement, despite its name
+                **({"schema": schema} if schema else {}),
+            )
+        except (self._driver.Error, SystemError) as error:
+            reason = str(error.__cause__ or error)
+            patterns = {
+                "login": r"-2501|-2504|password|密码|口令",
+                "database": r"-2103|schema|模式",
+                "driver": r"-70089|加密模块|ncryption module",
+            }
+            raise self.failure(
+                next((part for part, words in patterns.items() if re.search(words, reason)), "host"), reason
+            ) from None
+        self._all("SET TRANSACTION READ ONLY")
+
+    def product(self) -> str:
+        return "Dameng DM8"
+
+    def schema(self) -> Schema:
+        tables = {
+            (owner, name): Table(owner, name, rows=None if rows is None else int(rows))
+            for owner, name, rows in self._all(_TABLES)
+        }
+        tables |= {
+            (owner, name): Table(owner, name, True, definition=text or "") for owner, name, text in self._all(_VIEWS)
+        }
+        unlisted, notices = Table("", ""), []
+        for owner, name, comment in self._all(_COMMENTS):
+            tables.get((owner, name), unlisted).comment = comment or ""
+        comments = {tuple(row[:3]): row[3] for row in self._all(_COLUMN_COMMENTS)}
+        for owner, table, name, kind, length, precision, scale, nullable, default in self._all(_COLUMNS):
+            size = (
+                f"({length})"
+                if re.search("CHAR|BINARY", kind)
+                else f"({precision},{scale or 0})" * bool(precision and re.match("DEC|NUM", kind))
+            )
+            column = Column(name, kind + size, nullable == "Y", default, comments.get((owner, table, name)) or "")
+            tables.get((owner, table), unlisted).columns.append(column)
+        keys = {head: [row[6] for row in rows] for head, rows in groupby(self._all(_KEYS), lambda row: tuple(row[:6]))}
+        by_name = {head[:2]: (head[2], columns) for head, columns in keys.items()}
+        for (owner, _, name, kind, other_owner, other_key), columns in keys.items():
+            if kind == "P":
+                tables.get((owner, name), unlisted).primary_key = columns
+            elif kind == "R" and (other_owner, other_key) in by_name:
+                key = ForeignKey(columns, other_owner, *by_name[other_owner, other_key])
+                tables.get((owner, name), unlisted).foreign_keys.append(key)
+        try:
+            for (owner, name, index, uniqueness), rows in groupby(self._all(_INDEXES), lambda row: tuple(row[:4])):
+                table, columns = tables.get((owner, name), unlisted), [row[4] for row in rows]
+                table.indexes += [Index(index, columns, uniqueness == "UNIQUE")] * (columns != table.primary_key)
+        except Rejected as error:
+            notices.append(f"This user cannot read the indexes: {error}.")
+        default = self._all("SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL")[0][0]
+        return Schema("dameng", self.product(), default, [tables[key] for key in sorted(tables)], notices)
+
+    def own_ddl(self, table: Table) -> str | None:
+        with suppress(Rejected):  # another user's table needs DBA or DB_OBJECT_ADMIN
+            kind = "VIEW" if table.is_view else "TABLE"
+            [(text,)] = self._all("SELECT DBMS_METADATA.GET_DDL(?, ?, ?) FROM DUAL", kind, table.name, table.schema)
+            return str(text.read() if hasattr(text, "read") else text or "").strip() or None
+        return None
+
+    def plan(self, sql: str) -> Plan:
+        with self._explained():
+            text = str(self._connection.explain(sql)).strip()
+        cost = re.search(r"\[(\d+), \d+, \d+\]", text)  # cost, rows and bytes
+        return Plan(text, float(cost[1]) if cost else None, "planner cost")
+
+    def rows(self, sql: str, most: int) -> Rows:
+        with self._explained(), closing(self._connection.cursor()) as cursor:
+            cursor.execute(sql)
+            return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
+
+    def cancel(self) -> None:
+        """The driver has no way to, so a statement runs on until its time limit."""
+
+    def close(self) -> None:
+        with closing(self._connection):
+            self._connection.rollback()
+
+    def _all(self, query: str, *values: str) -> list[Any]:
+        with self._explained(), closing(self._connection.cursor()) as cursor:
+            cursor.execute(query, values) if values else cursor.execute(query)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self._driver.Error as error:
+            raise Rejected(str(error)) from None
+
+
+SESSION = Dameng

@@ -1,0 +1,183 @@
+"""A schema from the statements of a dump or a migration."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from stoker.databases.address import Kind
+from stoker.databases.guard import DIALECTS, Unreadable, parse_all
+from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+
+_PRODUCTS: dict[Kind, str] = {"mysql": "MySQL", "postgresql": "PostgreSQL", "dameng": "Dameng DM8", "sqlite": "SQLite"}
+_SIGNS: dict[Kind, str] = {
+    "mysql": r"(?i)\bengine\s*=|auto_increment|create table[^(]*`|\bcomment\s*=?\s*'",
+    "dameng": r"(?i)\bvarchar2\b|\bnumber\(|\bidentity\s*\(\d|\bcluster primary|\bstorage\s*\(",
+    "sqlite": r"(?i)\bautoincrement\b",
+}
+_PIECE = r"""(?ms){string}|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1|(?P<remark>--[^\n]*|/\*.*?\*/|^[\#\\](?!\{{)[^\n]*)|(?P<end>;|^\\\.$)"""
+_WANTED = re.compile(r"(?i)\s*(create\s+(\w+\s+){0,2}(table|index|view)|alter\s+table|comment\s+on\s+(table|column))\b")
+_UNPARSED = re.compile(r"(?i)\bstorage\s*\([^)]*\)|\b(not\s+)?cluster(?=\s+(primary|unique))|\bzerofill\b")
+
+
+def read_ddl(text: str, dialect: str = "") -> Schema:
+    named = [kind for kind in _PRODUCTS if dialect and kind.startswith(dialect.lower())]
+    kind = next(iter([*named, *(kind for kind, sign in _SIGNS.items() if re.search(sign, text))]), "postgresql")
+    reader = _Reader(kind)
+    for statement in filter(_WANTED.match, split_statements(text, kind)):
+        try:
+            [parsed] = parse_all(_UNPARSED.sub("", statement) if kind != "postgresql" else statement, kind)
+            is_read = reader.read(parsed)
+        except (Unreadable, ValueError):
+            is_read = False
+        if not is_read and re.match(r"(?i)\s*create\s+table", statement):
+            reader.schema.notices.append(f"This cannot be read, and is left out: {' '.join(statement.split())[:60]}…")
+    reader.schema.tables = list(reader.tables.values())
+    return reader.schema
+
+
+def split_statements(text: str, kind: Kind, *, keep_hints: bool = False) -> Iterator[str]:
+    """Without their comments. They are split here, so that one which sqlglot cannot read does not spoil the others."""
+    text = re.sub(r"(?ms)^COPY [^\n]* FROM stdin;$.*?^\\\.$", "", text)
+    pieces, at = [], 0
+    for found in re.finditer(_PIECE.format(string=r"'(?:[^'\\]++|\\.)*+'" if kind == "mysql" else "'[^']*'"), text):
+        if found["end"] or (found["remark"] and not (keep_hints and found[0].startswith("/*+"))):
+            pieces.append(text[at : found.start()] + " ")
+            at = found.end()
+        if found["end"]:
+            yield "".join(pieces)
+            pieces = []
+    yield "".join(pieces) + text[at:]
+
+
+class _Reader:
+    def __init__(self, kind: Kind) -> None:
+        self.schema = Schema(kind, _PRODUCTS[kind], "public" * (kind == "postgresql"), [])
+        self.tables: dict[tuple[str, str], Table] = {}
+
+    def read(self, statement: exp.Expr) -> bool:
+        if isinstance(statement, exp.Create) and statement.kind in ("TABLE", "VIEW"):
+            self._create(statement)
+        elif isinstance(statement, exp.Create) and statement.kind == "INDEX":
+            self._table_in(statement).indexes.append(index_of(statement, self.schema))
+        elif isinstance(statement, exp.Alter):
+            table = self._table_in(statement)
+            for action in statement.actions:
+                self._add(table, action)
+        elif isinstance(statement, exp.Comment) and isinstance(column := statement.this, exp.Column):
+            table = self._table(column.args.get("db"), column.args.get("table"))
+            for one in (one for one in table.columns if one.name == self._name(column.this)):
+                one.comment = statement.expression.name
+        elif isinstance(statement, exp.Comment):
+            self._table_in(statement).comment = statement.expression.name
+        return not isinstance(statement, exp.Command)
+
+    def _create(self, statement: exp.Create) -> None:
+        named = statement.this.this if isinstance(statement.this, exp.Schema) else statement.this
+        key = self._key(named.args.get("db"), named.this)
+        table = self.tables[key] = Table(*key, is_view=statement.kind == "VIEW")
+        if comment := statement.find(exp.SchemaCommentProperty):
+            table.comment = comment.name
+        if partitions := statement.find(
+            exp.PartitionedByProperty, exp.PartitionByRangeProperty, exp.PartitionByListProperty
+        ):
+            table.definition = self._sql(partitions)
+        if isinstance(query := statement.expression, exp.Query):
+            table.definition, table.columns = self._sql(query), [Column(name, "") for name in query.named_selects]
+        for item in statement.this.expressions:
+            self._add(table, item)
+
+    def _add(self, table: Table, item: exp.Expr, name: str = "") -> None:
+        if isinstance(item, exp.ColumnDef):
+            self._add_column(table, item)
+        elif isinstance(item, exp.Constraint | exp.AddConstraint):
+            for inner in item.expressions:
+                self._add(table, inner, item.name)
+        elif isinstance(item, exp.PrimaryKey):
+            table.primary_key = self._names(item)
+        elif isinstance(item, exp.ForeignKey):
+            table.foreign_keys.append(self._foreign_key(self._names(item), item.args["reference"]))
+        elif isinstance(item, exp.UniqueColumnConstraint) and item.this:
+            table.indexes.append(Index(item.this.name or name, self._names(item.this), True))
+        elif isinstance(item, exp.IndexColumnConstraint):
+            special = item.args.get("kind") or "prefix" * bool(item.find(exp.ColumnPrefix))
+            table.indexes.append(Index(item.name, self._names(item), False, special))
+        elif isinstance(item, exp.CheckColumnConstraint):
+            table.checks.append(self._sql(item))
+
+    def _add_column(self, table: Table, item: exp.ColumnDef) -> None:
+        kind = (
+            re.sub(r"(?i)^(datetime|timestamp)\w*tz", r"\1", self._sql(item.kind))
+            if self.schema.kind == "mysql" and item.kind
+            else self._sql(item.kind)
+        )
+        column = Column(self._name(item.this), kind, is_identity="SERIAL" in kind.upper())
+        table.columns.append(column)
+        for constraint in (one.args.get("kind") or one for one in item.constraints):
+            match constraint:
+                case exp.NotNullColumnConstraint():
+                    column.nullable = bool(constraint.args.get("allow_null"))
+                case exp.DefaultColumnConstraint():
+                    column.default = None if isinstance(constraint.this, exp.Null) else self._sql(constraint.this)
+                case exp.CommentColumnConstraint():
+                    column.comment = constraint.name
+                case exp.AutoIncrementColumnConstraint() | exp.GeneratedAsIdentityColumnConstraint():
+                    column.is_identity = True
+                case exp.OnUpdateColumnConstraint() | exp.ComputedColumnConstraint():
+                    column.computed = self._sql(constraint)
+                case exp.PrimaryKeyColumnConstraint():
+                    table.primary_key = [column.name]
+                case exp.UniqueColumnConstraint():
+                    table.indexes.append(Index("", [column.name], True))
+                case exp.Reference():
+                    table.foreign_keys.append(self._foreign_key([column.name], constraint))
+                case exp.CheckColumnConstraint():
+                    table.checks.append(self._sql(constraint))
+
+    def _foreign_key(self, columns: list[str], reference: exp.Expr) -> ForeignKey:
+        target = reference.this.this if isinstance(reference.this, exp.Schema) else reference.this
+        actions = " ".join(map(str, reference.args.get("options") or ()))
+        return ForeignKey(columns, *self._key(target.args.get("db"), target.this), self._names(reference.this), actions)
+
+    def _table_in(self, statement: exp.Expr) -> Table:
+        named = statement.find(exp.Table)
+        return self._table(named.args.get("db"), named.this) if named else Table("", "")
+
+    def _table(self, schema: exp.Expr | None, name: exp.Expr | None) -> Table:
+        return self.tables.get(self._key(schema, name)) or Table("", "")
+
+    def _key(self, schema: exp.Expr | None, name: exp.Expr | None) -> tuple[str, str]:
+        return self._name(schema) or self.schema.default, self._name(name)
+
+    def _names(self, node: exp.Expr) -> list[str]:
+        return [self._name(one.find(exp.Identifier)) for one in node.expressions]
+
+    def _name(self, name: exp.Expr | None) -> str:
+        return folded(name, self.schema.kind)
+
+    def _sql(self, node: exp.Expr | None) -> str:
+        return node.sql(DIALECTS[self.schema.kind]) if node else ""
+
+
+def index_of(statement: exp.Expr, schema: Schema) -> Index:
+    """Of a CREATE INDEX."""
+    options = statement.this.args.get("params") or exp.IndexParameters()
+    keys = [key.this if isinstance(key, exp.Ordered) else key for key in options.args.get("columns") or ()]
+    method = options.args.get("using")
+    is_plain = all(isinstance(key, exp.Column) for key in keys) and not (
+        options.args.get("where") or options.args.get("include")
+    )
+    special = (
+        ""
+        if is_plain and (not method or method.name.lower() == "btree")
+        else options.sql(DIALECTS[schema.kind]).strip()
+    )
+    columns = [folded(key.this, schema.kind) for key in keys if isinstance(key, exp.Column)]
+    return Index(statement.this.name, columns, bool(statement.args.get("unique")), special)
+
+
+def folded(name: exp.Expr | None, kind: Kind) -> str:
+    """As the catalogue would have it."""
+    if name is None or name.args.get("quoted"):
+        return name.name if name else ""
+    return {"postgresql": name.name.lower(), "dameng": name.name.upper()}.get(kind, name.name)

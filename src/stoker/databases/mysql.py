@@ -1,0 +1,186 @@
+"""MySQL and MariaDB."""
+
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import groupby
+from typing import Any
+
+import pymysql
+
+from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table, literal
+from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session, too_slow
+
+_OURS = "not in ('mysql', 'sys', 'information_schema', 'performance_schema')"
+_TABLES = f"""select table_schema, table_name, table_type = 'VIEW', table_comment, table_rows, create_options
+    from information_schema.tables where table_schema {_OURS} and table_type <> 'SEQUENCE' order by 1, 2"""
+_COLUMNS = f"""select table_schema, table_name, column_name, column_type, is_nullable = 'YES', column_default,
+    column_comment, extra from information_schema.columns where table_schema {_OURS} order by ordinal_position"""
+_INDEXES = f"""select table_schema, table_name, index_name, non_unique, index_type, column_name, sub_part
+    from information_schema.statistics where table_schema {_OURS} order by binary table_schema, binary table_name, 3, seq_in_index"""
+_KEYS = f"""select table_schema, table_name, constraint_name, referenced_table_schema, referenced_table_name,
+    column_name, referenced_column_name from information_schema.key_column_usage
+    where table_schema {_OURS} and referenced_table_name is not null
+    order by binary table_schema, binary table_name, 3, ordinal_position"""
+_ACTIONS = f"""select constraint_schema, table_name, constraint_name, delete_rule, update_rule
+    from information_schema.referential_constraints where constraint_schema {_OURS}"""
+_ROUTINES = """select lower(routine_name) from information_schema.routines where routine_type = 'FUNCTION'
+    and (sql_data_access = 'MODIFIES SQL DATA' or (sql_data_access = 'CONTAINS SQL' and is_deterministic = 'NO'))"""
+_LOGIN_ERRORS, _DATABASE_ERRORS, _TIMEOUT_ERRORS = (
+    (1045, 1698, 1130, 1862, 2059),
+    (1044, 1049, 1102),
+    (1317, 1969, 3024),
+)
+
+
+class MySql(Session):
+    def connect(self) -> None:
+        self._connection = self._open()
+        self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()  # type: ignore[no-untyped-call]
+        limit = (
+            f"max_statement_time = {self.seconds:f}"
+            if self._is_mariadb
+            else f"max_execution_time = {max(1, int(self.seconds * 1000))}"
+        )
+        with suppress(Rejected):  # an old server has neither, and is left to our own deadline
+            self._all(f"set session {limit}")
+        # The transaction's alone would not stop DDL, which commits first.
+        self._all("set session transaction read only")
+        self._all("start transaction read only")
+
+    def product(self) -> str:
+        return f"{'MariaDB' if self._is_mariadb else 'MySQL'} {self._all('select version()')[0][0].partition('-')[0]}"
+
+    def schema(self) -> Schema:
+        tables = {
+            (schema, name): Table(
+                schema,
+                name,
+                bool(is_view),
+                "" if is_view else comment,
+                rows,
+                definition="PARTITION BY …" * ("partitioned" in (options or "")),
+            )
+            for schema, name, is_view, comment, rows, options in self._all(_TABLES)
+        }
+        unlisted = Table("", "")  # takes what belongs to a sequence, or to a table that has just been made
+        for schema, table, name, kind, nullable, default, comment, extra in self._all(_COLUMNS):
+            computed = re.sub(r"(?i)auto_increment|default_generated|invisible", "", extra).strip().upper()
+            column = Column(
+                name, kind, bool(nullable), self._as_sql(default, extra), comment, "auto_increment" in extra, computed
+            )
+            tables.get((schema, table), unlisted).columns.append(column)
+        for (schema, table, name, is_plural, method), rows in groupby(self._all(_INDEXES), lambda row: row[:5]):
+            parts = [row[5:] for row in rows]
+            columns, owner = [column for column, _ in parts if column], tables.get((schema, table), unlisted)
+            special = (
+                method
+                if method != "BTREE"
+                else "expression"
+                if len(columns) < len(parts)
+                else "prefix" * any(size for _, size in parts)
+            )
+            if name == "PRIMARY":
+                owner.primary_key = columns
+            else:
+                owner.indexes.append(Index(name, columns, not int(is_plural), special))
+        actions = {row[:3]: row[3:] for row in self._all(_ACTIONS)}
+        for (schema, table, name, other_schema, other), rows in groupby(self._all(_KEYS), lambda row: row[:5]):
+            own, theirs = map(list, zip(*(row[5:] for row in rows), strict=True))
+            rules = zip(("DELETE", "UPDATE"), actions.get((schema, table, name), ()), strict=False)
+            acting = " ".join(f"ON {event} {rule}" for event, rule in rules if rule not in ("RESTRICT", "NO ACTION"))
+            tables.get((schema, table), unlisted).foreign_keys.append(
+                ForeignKey(own, other_schema, other, theirs, acting)
+            )
+        return Schema("mysql", self.product(), self.address.database, list(tables.values()))
+
+    def functions_with_effects(self) -> set[str]:
+        return {name for (name,) in self._all(_ROUTINES)}
+
+    def own_ddl(self, table: Table) -> str:
+        return f"{self._all(f'show create table {self.qualified(table)}')[0][1]};"
+
+    def plan(self, sql: str) -> Plan:
+        """The two products' costs differ and are often missing, so the rows of each nested loop are added up."""
+        columns, rows = self.rows(f"explain {sql}", 1000)
+        steps = [dict(zip(map(str.lower, columns), row, strict=True)) for row in rows]
+        cost = 0.0
+        for _, loops in groupby(steps, lambda step: step.get("id")):
+            reaching = 1.0
+            for step in loops:
+                cost += (reaching := reaching * float(step.get("rows") or 1))
+        lines = (" | ".join("-" if cell is None else str(cell) for cell in row) for row in (columns, *rows))
+        return Plan("\n".join(lines), cost, "rows read, estimated")
+
+    def rows(self, sql: str, most: int) -> Rows:
+        cursor = self._connection.cursor(pymysql.cursors.SSCursor)
+        with self._explained():
+            cursor.execute(sql)
+            rows = Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
+        if len(rows.rows) == most:
+            self.cancel()  # or closing would read all the rest
+        with suppress(pymysql.Error):
+            cursor.close()
+        return rows
+
+    def cancel(self) -> None:
+        with closing(self._open()) as other:
+            other.cursor().execute(f"kill query {self._connection.thread_id():d}")  # type: ignore[no-untyped-call]
+
+    def close(self) -> None:
+        with closing(self._connection):
+            self._connection.rollback()
+
+    def _open(self) -> "pymysql.Connection[Any]":
+        address, mode = self.address, self.address.option("sslmode").lower()
+        wants_tls = (
+            address.option("usessl", "ssl") == "true" or mode.startswith(("requ", "verify")) or address.option("ssl_ca")
+        )
+        authority = address.option("ssl_ca", "sslrootcert") or None
+        tls = {
+            "ca": authority,
+            "check_hostname": mode in ("verify_identity", "verify-full"),
+            "verify_mode": bool(authority) or mode.startswith("verify"),
+        }
+        try:
+            return pymysql.connect(
+                host=address.host or "localhost",
+                port=address.port or 3306,
+                unix_socket=address.option("unix_socket") or None,
+                user=address.user or None,
+                password=address.password.encode(),  # a string would be sent as Latin-1
+                database=address.database or None,
+                ssl=tls if wants_tls else None,
+                charset="utf8mb4",
+                connect_timeout=CONNECT_SECONDS,
+                read_timeout=self.seconds + CONNECT_SECONDS,
+            )
+        except (pymysql.Error, OSError, RuntimeError) as error:
+            code = error.args[0] if error.args else 0
+            part = "login" if code in _LOGIN_ERRORS else "database" if code in _DATABASE_ERRORS else "host"
+            raise self.failure(part, error.args[-1] if error.args else error) from None
+
+    def _as_sql(self, default: str | None, extra: str) -> str | None:
+        """MariaDB gives a default as SQL, and MySQL gives a string's bare."""
+        if default is None or (self._is_mariadb and default == "NULL"):
+            return None
+        is_sql = self._is_mariadb or "DEFAULT_GENERATED" in extra or re.match(r"(?i)current_timestamp|b'", default)
+        return default if is_sql else literal(default)
+
+    def _all(self, query: str) -> list[Any]:
+        with self._explained(), self._connection.cursor() as cursor:
+            cursor.execute(query)
+            return list(cursor.fetchall())
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except pymysql.Error as error:
+            code, reason = (*error.args, 0, "")[:2]
+            if code in _TIMEOUT_ERRORS:
+                raise too_slow(self.seconds) from None
+            raise (self.failure("host", reason) if code in (0, 2006, 2013) else Rejected(str(reason))) from None
+
+
+SESSION = MySql

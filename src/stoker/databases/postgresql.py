@@ -1,0 +1,155 @@
+"""PostgreSQL 12 and later."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.types.string import TextLoader
+
+from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session, too_slow
+
+_TABLES = """
+    select c.oid, n.nspname, c.relname, c.relkind in ('v', 'm'), coalesce(d.description, ''),
+           case when c.reltuples >= 0 and c.relkind <> 'v' then c.reltuples::bigint end,
+           case when c.relkind in ('v', 'm') then pg_get_viewdef(c.oid)
+                when c.relkind = 'p' then 'PARTITION BY ' || pg_get_partkeydef(c.oid) else '' end
+    from pg_class c join pg_namespace n on n.oid = c.relnamespace
+    left join pg_description d on (d.objoid, d.classoid, d.objsubid) = (c.oid, 'pg_class'::regclass, 0)
+    where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and has_schema_privilege(n.oid, 'usage')
+      and n.nspname !~ '^pg_' and n.nspname <> 'information_schema' order by 2, 3"""
+_COLUMNS = """
+    select a.attrelid, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), not a.attnotnull,
+           pg_get_expr(f.adbin, f.adrelid), coalesce(d.description, ''), a.attidentity <> '', a.attgenerated <> ''
+    from pg_attribute a left join pg_attrdef f on (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
+    left join pg_description d on (d.objoid, d.classoid, d.objsubid) = (a.attrelid, 'pg_class'::regclass, a.attnum)
+    where a.attnum > 0 and not a.attisdropped and a.attrelid >= 16384 order by 1, 2"""
+_CONSTRAINTS = """
+    select conrelid, contype::text, conkey, confrelid, confkey, case when contype <> 'p' then pg_get_constraintdef(oid) end
+    from pg_constraint where contype in ('p', 'f', 'c') and conrelid >= 16384 order by oid"""
+_INDEXES = """
+    select i.indrelid, c.relname, (i.indkey::int2[])[0:i.indnkeyatts - 1], i.indisunique,
+           case when m.amname <> 'btree' or i.indpred is not null or i.indexprs is not null
+                then substring(pg_get_indexdef(i.indexrelid) from 'USING .*') else '' end
+    from pg_index i join pg_class c on c.oid = i.indexrelid join pg_am m on m.oid = c.relam
+    where not i.indisprimary and i.indisvalid and i.indrelid >= 16384 order by 2"""
+_VOLATILE = """
+    select lower(proname) from pg_proc where provolatile = 'v' and proname !~
+    '^(random.*|clock_timestamp|timeofday|gen_random_uuid|uuidv.|pg_.*_size|system|bernoulli|current_query)$'"""
+_TIMES = ("date", "time", "timetz", "timestamp", "timestamptz", "interval")
+
+
+class PostgreSql(Session):
+    def connect(self) -> None:
+        address = self.address
+        tls = {
+            name: value for name, value in address.options if name in ("sslmode", "sslrootcert", "sslcert", "sslkey")
+        }
+        if address.option("ssl") == "true":
+            tls.setdefault("sslmode", "require")
+        given = {"host": address.host or address.option("host"), "port": address.port, "dbname": address.database}
+        given |= {"user": address.user, "password": address.password, **tls}
+        settings: dict[str, Any] = {name: value for name, value in given.items() if value}
+        try:
+            self._connection = psycopg.connect(
+                **settings,
+                connect_timeout=CONNECT_SECONDS,
+                application_name="stoker",
+                client_encoding="utf8",
+                prepare_threshold=None,
+            )
+        except psycopg.Error as error:
+            reason = str(error).rpartition("FATAL:")[2]
+            is_login = re.search(r"password|authentication|pg_hba|role |认证|角色", reason)
+            raise self.failure(
+                "login" if is_login else "database" if re.search("database|数据库", reason) else "host", reason
+            ) from None
+        self._connection.read_only = True
+        for name in _TIMES:  # Python has no `infinity` among its dates
+            self._connection.adapters.register_loader(name, TextLoader)
+        limit = str(max(1, int(self.seconds * 1000)))
+        local = {
+            "default_transaction_read_only": "on",
+            "statement_timeout": limit,
+            "standard_conforming_strings": "on",
+            "jit": "off",
+        }
+        local |= {"search_path": path} if (path := address.option("currentschema", "schema")) else {}
+        self._all(
+            "select " + ", ".join(["set_config(%s, %s, true)"] * len(local)),
+            [text for pair in local.items() for text in pair],
+        )
+
+    def product(self) -> str:
+        return f"PostgreSQL {self._connection.info.server_version // 10000}"
+
+    def schema(self) -> Schema:
+        tables = {oid: Table(*head, definition=definition) for oid, *head, definition in self._all(_TABLES)}
+        names: dict[tuple[int, int], str] = {}
+        for oid, number, name, kind, nullable, default, comment, is_identity, is_generated in self._all(_COLUMNS):
+            if oid in tables:
+                names[oid, number] = name
+                is_identity = is_identity or (default or "").startswith("nextval(")
+                computed = f"GENERATED ALWAYS AS ({default}) STORED" * is_generated
+                default = None if is_identity or computed else default
+                tables[oid].columns.append(Column(name, kind, nullable, default, comment, is_identity, computed))
+        for oid, kind, keys, other, other_keys, definition in self._all(_CONSTRAINTS):
+            if oid in tables and kind == "p":
+                tables[oid].primary_key = [names[oid, key] for key in keys]
+            elif oid in tables and kind == "c":
+                tables[oid].checks.append(definition)
+            elif oid in tables and other in tables:
+                own, theirs = [names[oid, key] for key in keys], [names[other, key] for key in other_keys]
+                key = ForeignKey(
+                    own, tables[other].schema, tables[other].name, theirs, definition.rpartition(")")[2].strip()
+                )
+                tables[oid].foreign_keys.append(key)
+        for oid, name, keys, is_unique, special in self._all(_INDEXES):
+            if oid in tables:
+                tables[oid].indexes.append(Index(name, [names[oid, key] for key in keys if key], is_unique, special))
+        return Schema(
+            "postgresql", self.product(), self._all("select current_schema()")[0][0] or "", list(tables.values())
+        )
+
+    def functions_with_effects(self) -> set[str]:
+        return {name for (name,) in self._all(_VOLATILE)}
+
+    def plan(self, sql: str) -> Plan:
+        with self._explained():  # `binary` takes the extended protocol, which allows one statement only
+            lines = [line for (line,) in self._connection.execute(f"explain (costs) {sql}".encode(), binary=True)]
+        cost = re.search(r"\(cost=[\d.]+\.\.([\d.]+)", lines[0])
+        return Plan("\n".join(lines), float(cost[1]) if cost else None, "planner cost")
+
+    def rows(self, sql: str, most: int) -> Rows:
+        with self._explained(), self._connection.cursor("stoker") as cursor:  # on the server, so only `most` travel
+            cursor.execute(sql.encode())
+            return Rows([column.name for column in cursor.description or ()], cursor.fetchmany(most))
+
+    def cancel(self) -> None:
+        self._connection.cancel_safe(timeout=CONNECT_SECONDS)
+
+    def close(self) -> None:
+        try:
+            self._connection.rollback()
+        finally:
+            self._connection.close()
+
+    def _all(self, query: str, values: list[str] | None = None) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(query.encode(), values).fetchall()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.errors.QueryCanceled:
+            raise too_slow(self.seconds) from None
+        except psycopg.Error as error:
+            if error.sqlstate is None:
+                raise self.failure("host", error) from None
+            raise Rejected(". ".join(filter(None, (error.diag.message_primary, error.diag.message_hint)))) from None
+
+
+SESSION = PostgreSql

@@ -1,0 +1,101 @@
+"""What a database holds, the same for every kind."""
+
+import re
+
+from msgspec import Struct
+
+from stoker.base.errors import BadRequest, NotFound
+from stoker.databases.address import Kind
+from stoker.prompts.errors import suggest
+
+_RESERVED = frozenset(
+    """all and as asc between by case check column condition create cross default delete desc distinct else end exists
+    foreign from full group having in index inner insert interval into is join key left level like limit match not null
+    on or order primary range rank references right rows select set table then to union unique update user using values
+    when where window with""".split()  # noqa: SIM905
+)
+
+
+class Column(Struct):
+    name: str
+    type: str
+    nullable: bool = True
+    default: str | None = None
+    """As SQL."""
+    comment: str = ""
+    is_identity: bool = False
+    computed: str = ""
+    """How the database fills it in otherwise, such as `GENERATED ALWAYS AS (…)` or `ON UPDATE …`."""
+
+
+class Index(Struct):
+    name: str
+    columns: list[str]
+    is_unique: bool = False
+    special: str = ""
+    """What makes it other than a plain one: its method, its condition, an expression or a prefix."""
+
+
+class ForeignKey(Struct):
+    columns: list[str]
+    schema: str
+    table: str
+    references: list[str]
+    actions: str = ""
+
+
+class Table(Struct):
+    schema: str
+    name: str
+    is_view: bool = False
+    comment: str = ""
+    rows: int | None = None
+    """An estimate."""
+    columns: list[Column] = []
+    primary_key: list[str] = []
+    foreign_keys: list[ForeignKey] = []
+    indexes: list[Index] = []
+    checks: list[str] = []
+    definition: str = ""
+    """A view's query, or a partitioning clause."""
+
+
+class Schema(Struct):
+    kind: Kind
+    """Of the SQL that it speaks, so never `ddl`."""
+    product: str
+    default: str
+    """The schema in which a table needs no qualifier."""
+    tables: list[Table]
+    notices: list[str] = []
+
+    def label(self, table: Table) -> str:
+        return table.name if table.schema == self.default else f"{table.schema}.{table.name}"
+
+    def reference(self, schema: str, name: str) -> str:
+        """As SQL must write it."""
+        return ".".join(map(self.identifier, [name] if schema == self.default else [schema, name]))
+
+    def identifier(self, name: str) -> str:
+        plain = {"postgresql": r"[a-z_][a-z\d_]*", "dameng": r"[A-Z_][A-Z\d_]*"}.get(self.kind, r"[^\W\d]\w*")
+        return name if re.fullmatch(plain, name) and name.lower() not in _RESERVED else quoted(name, self.kind)
+
+    def table_named(self, name: str) -> Table:
+        bare = re.sub(r'["`]', "", name)
+        for same in (str, str.lower):
+            for label in (self.label, lambda table: f"{table.schema}.{table.name}", lambda table: table.name):
+                found = [table for table in self.tables if same(label(table)) == same(bare)]
+                if len(found) > 1:
+                    raise BadRequest(f"{name} may be {' or '.join(map(self.label, found[:5]))}. Say which.")
+                if found:
+                    return found[0]
+        raise NotFound(f"There is no table {name[:100]}. {suggest(name[:100], map(self.label, self.tables))}")
+
+
+def quoted(name: str, kind: Kind) -> str:
+    mark = "`" if kind == "mysql" else '"'
+    return mark + name.replace(mark, mark * 2) + mark
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"

@@ -1,0 +1,121 @@
+"""A read-only connection, whatever the database."""
+
+import asyncio
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar
+
+from stoker.base.errors import StokerError, TimedOut, UpstreamFailed
+from stoker.databases.address import Address
+from stoker.databases.schema import Schema, Table, quoted
+
+T = TypeVar("T")
+
+CONNECT_SECONDS = 10
+
+
+class Plan(NamedTuple):
+    text: str
+    cost: float | None
+    unit: str
+
+
+class Rows(NamedTuple):
+    columns: list[str]
+    rows: Sequence[Sequence[Any]]
+
+
+class Rejected(UpstreamFailed):
+    """The database found fault with a statement. The message is its own."""
+
+
+class Session(ABC):
+    """Its methods block. `plan` and `rows` must be given only what `guard.check_read_only` has passed."""
+
+    def __init__(self, address: Address, seconds: float) -> None:
+        self.address, self.seconds = address, seconds
+
+    @abstractmethod
+    def connect(self) -> None:
+        """Start the read-only transaction too."""
+
+    @abstractmethod
+    def schema(self) -> Schema:
+        """With a few queries for all tables, and none for each."""
+
+    @abstractmethod
+    def plan(self, sql: str) -> Plan: ...
+
+    @abstractmethod
+    def rows(self, sql: str, most: int) -> Rows: ...
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Stop the running statement. It is called from another thread."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Roll back, and hang up."""
+
+    def product(self) -> str:
+        return self.schema().product
+
+    def functions_with_effects(self) -> set[str]:
+        """By the database's own account, in lower case."""
+        return set()
+
+    def own_ddl(self, table: Table) -> str | None:
+        """If the database can write it."""
+        return None
+
+    def qualified(self, table: Table) -> str:
+        return ".".join(quoted(name, self.address.kind) for name in (table.schema, table.name))
+
+    def failure(self, part: str, reason: object) -> UpstreamFailed:
+        """`part` is what was wrong: the host, the login, the database or the driver."""
+        remedy = {
+            "host": "Check the host and the port, and that the server is running.",
+            "login": "Check the user and the password, and add the source again.",
+            "database": "Check its name, and that this user may use it.",
+            "driver": "Install it: pip install 'stoker[dameng]'.",
+        }[part]
+        said = " ".join(str(reason).split())
+        said = said.replace(self.address.password, "********") if self.address.password else said
+        return UpstreamFailed(f"The {part} is the problem with {self.address}: {said[:300].rstrip('.')}. {remedy}")
+
+
+async def with_session(address: Address, seconds: float, work: Callable[[Session], T], statements: int = 1) -> T:
+    """Do `work` on a thread, in a session of its own. Cancelling stops its statement on the server."""
+    is_cancelled, connected = False, list[Session]()
+
+    def run() -> T | None:
+        session: Session = importlib.import_module(f"{__package__}.{address.kind}").SESSION(address, seconds)
+        try:
+            session.connect()
+            connected.append(session)
+            return None if is_cancelled else work(session)
+        finally:
+            with suppress(Exception):  # it may never have opened, or have been cut
+                session.close()
+
+    running = asyncio.ensure_future(asyncio.to_thread(run))
+    running.add_done_callback(lambda done: done.exception())
+    try:
+        async with asyncio.timeout(statements * seconds + CONNECT_SECONDS):  # a statement can lift the server's limit
+            return await asyncio.shield(running)  # type: ignore[return-value]
+    except TimeoutError:
+        raise too_slow(seconds) from None
+    finally:
+        is_cancelled = True
+        for _ in range(20):  # a cancel that arrives between two statements does nothing
+            if running.done() or not connected:
+                break
+            with suppress(Exception):
+                await asyncio.to_thread(connected[0].cancel)
+            await asyncio.wait([running], timeout=0.25)
+
+
+def too_slow(seconds: float) -> StokerError:
+    return TimedOut(f"The query was stopped after {seconds:g} s. Narrow it, or raise sql.seconds.")

@@ -1,0 +1,114 @@
+"""SQLite."""
+
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.session import Plan, Rejected, Rows, Session, too_slow
+
+_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+_TABLES = "select name, type, sql from sqlite_master where type in ('table', 'view') and name not like 'sqlite\\_%' escape '\\'"
+_INDEXES = """select i.name, i."unique", i.partial, c.name from pragma_index_list(?) i, pragma_index_info(i.name) c
+    where i.origin <> 'pk' order by i.name, c.seqno"""
+
+
+class Sqlite(Session):
+    """Its catalogue is in this process, so a query for each table costs nothing, and a broken view spoils only itself."""
+
+    def connect(self) -> None:
+        file = Path(self.address.database)
+        try:
+            self._connection = sqlite3.connect(
+                f"{file.as_uri()}?mode=ro", uri=True, check_same_thread=False, isolation_level=None
+            )
+            self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
+            self._connection.executescript("pragma query_only = on; begin; select count() from sqlite_master")
+        except sqlite3.Error as error:
+            raise self.failure("database", error if file.exists() else "there is no such file") from None
+
+    def product(self) -> str:
+        return f"SQLite {sqlite3.sqlite_version}"
+
+    def schema(self) -> Schema:
+        schema = Schema("sqlite", self.product(), "main", [])
+        for name, kind, sql in sorted(self._all(_TABLES)):
+            try:
+                schema.tables.append(self._table(name, kind == "view", sql or ""))
+            except Rejected as error:
+                schema.notices.append(f"{name} is left out: {error}.")
+        return schema
+
+    def own_ddl(self, table: Table) -> str:
+        statements = self._all("select sql from sqlite_master where tbl_name = ? and sql is not null", table.name)
+        return "\n".join(f"{sql};" for (sql,) in statements)
+
+    def plan(self, sql: str) -> Plan:
+        depths, lines = {0: -1}, []
+        for step, parent, _, detail in self.rows(f"explain query plan {sql}", 1000).rows:
+            depths[step] = depths.get(parent, -1) + 1
+            lines.append("  " * depths[step] + detail)
+        costly = sum(bool(re.search(r"^\s*SCAN (?!CONSTANT)|TEMP B-TREE|AUTOMATIC|CORRELATED", line)) for line in lines)
+        return Plan("\n".join(lines), costly, "scans and sorts")
+
+    def rows(self, sql: str, most: int) -> Rows:
+        # A table-valued function such as json_each asks to update the catalogue, which a read-only file cannot do.
+        self._connection.set_authorizer(
+            lambda action, name, *_: (
+                sqlite3.SQLITE_OK
+                if action in _READING or (action, name) == (sqlite3.SQLITE_UPDATE, "sqlite_master")
+                else sqlite3.SQLITE_DENY
+            )
+        )
+        deadline = time.monotonic() + self.seconds
+        self._connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
+        with self._explained():
+            cursor = self._connection.execute(sql)
+            return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
+
+    def cancel(self) -> None:
+        self._connection.interrupt()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _table(self, name: str, is_view: bool, sql: str) -> Table:
+        """SQLite has no comments but those in a table's own text."""
+        remarks = {found[1].lower(): found[2].strip() for found in re.finditer(r"(?m)^\W*(\w+).*?--(.*)", sql)}
+        table = Table("main", name, is_view, remarks.get("create", ""))
+        columns = self._all("select * from pragma_table_xinfo(?) where hidden <> 1", name)
+        for _, column, kind, not_null, default, *_ in columns:
+            table.columns.append(Column(column, kind.lower(), not not_null, default, remarks.get(column.lower(), "")))
+        table.primary_key = [row[1] for row in sorted(columns, key=lambda row: row[5]) if row[5]]
+        for (_, other), rows in groupby(
+            self._all("select * from pragma_foreign_key_list(?)", name), lambda row: (row[0], row[2])
+        ):
+            own, theirs = zip(*(row[3:5] for row in rows), strict=True)
+            table.foreign_keys.append(ForeignKey(list(own), "main", other, list(filter(None, theirs))))
+        for (index, is_unique, is_partial), rows in groupby(self._all(_INDEXES, name), lambda row: row[:3]):
+            keys = [row[3] for row in rows]
+            special = "partial" if is_partial else "expression" * (None in keys)
+            table.indexes.append(Index(index, list(filter(None, keys)), bool(is_unique), special))
+        with suppress(Rejected):  # there may be no statistics
+            counted = self._all("select stat from sqlite_stat1 where tbl = ?", name)
+            table.rows = int(counted[0][0].split()[0]) if counted else None
+        return table
+
+    def _all(self, query: str, *values: str) -> list[Any]:
+        with self._explained():
+            return self._connection.execute(query, values).fetchall()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, sqlite3.Warning) as error:
+            raise (too_slow(self.seconds) if str(error) == "interrupted" else Rejected(str(error))) from None
+
+
+SESSION = Sqlite

@@ -1,0 +1,243 @@
+"""`stoker sql`."""
+
+import os
+import re
+import sys
+
+import click
+
+from stoker.frontends.cli.history import chosen_session
+from stoker.frontends.cli.options import F, engine_options, model_options
+from stoker.frontends.cli.piped import piped_text
+from stoker.frontends.cli.places import PLACE
+from stoker.frontends.cli.requests import print_if_raw, request
+from stoker.frontends.cli.sql_results import show_generated, show_optimized, show_rows, show_sql
+from stoker.frontends.cli.terminal import format_table, print_aside, print_text
+
+table_option = click.option(
+    "--table", "-t", "tables", multiple=True, metavar="NAME", help="Only this table; may be repeated."
+)
+
+
+def source_options(command: F) -> F:
+    source = click.option(
+        "--source", "-s", metavar="NAME", help="A saved name, a URL or a file. By default, the only one saved."
+    )
+    return source(click.option("--refresh", is_flag=True, help="Read the schema again.")(command))
+
+
+def row_options(command: F) -> F:
+    kind = click.option(
+        "--format", "kind", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
+    )
+    return kind(click.option("--max-rows", type=click.IntRange(1, 100_000), help="By default, sql.max_rows.")(command))
+
+
+@click.group()
+def sql() -> None:
+    """Write and tune SQL, checked by the real database. Nothing is ever written to it.
+
+    \b
+    Example:
+      stoker sql add shop mysql://reader@db.example.com/shop --password
+      stoker sql ask "Which customers ordered most last month?" --run
+    """
+
+
+@sql.command()
+@click.argument("name")
+@click.argument("url")
+@click.option("--user", help="Instead of the one in URL.")
+@click.option("--password", "asks", is_flag=True, help="Ask for the password, or read it from a pipe.")
+@engine_options
+def add(name: str, url: str, user: str | None, asks: bool, as_json: bool) -> None:
+    """Save a database: MySQL, MariaDB, PostgreSQL, Dameng, a SQLite file or a file of DDL.
+
+    \b
+    Examples:
+      stoker sql add shop "jdbc:mysql://db:3306/shop?useSSL=true" --user reader --password
+      stoker sql add offline db/schema.sql
+    """
+    password = None
+    if asks:
+        password = (
+            click.prompt("Password", hide_input=True, err=True)
+            if sys.stdin.isatty()
+            else piped_text().removesuffix("\n")
+        )
+    result = request("SQL:SOURCE_EDIT", {"name": name, "url": url, "user": user, "password": password})
+    if not print_if_raw(result, as_json):
+        print_aside(f"{name} is {result['url']}. Try it with `stoker sql test {name}`.")
+
+
+@sql.command("list")
+@engine_options
+def list_(as_json: bool) -> None:
+    """List the saved databases.
+
+    \b
+    Example:
+      stoker sql list
+    """
+    if not print_if_raw(result := request("SQL:SOURCE_LIST"), as_json):
+        print_text(format_table(("name", "address"), [(one["name"], one["url"]) for one in result["sources"]]))
+
+
+@sql.command()
+@click.argument("name")
+@engine_options
+def remove(name: str, as_json: bool) -> None:
+    """Forget a database and its password.
+
+    \b
+    Example:
+      stoker sql remove shop
+    """
+    print_if_raw(request("SQL:SOURCE_DELETE", {"name": name}), as_json)
+
+
+@sql.command()
+@click.argument("source", required=False)
+@engine_options
+def test(source: str | None, as_json: bool) -> None:
+    """Try to connect.
+
+    \b
+    Example:
+      stoker sql test shop
+    """
+    if not print_if_raw(result := request("SQL:TEST_CONNECT", {"source": source}), as_json):
+        print_text(f"{result['url']} is {result['product']}.")
+
+
+@sql.command()
+@click.argument("name", required=False, metavar="[SOURCE]")
+@click.option("--exact", is_flag=True, help="Count the rows, instead of giving estimates.")
+@table_option
+@source_options
+@engine_options
+def tables(
+    name: str | None, exact: bool, tables: tuple[str, ...], source: str | None, refresh: bool, as_json: bool
+) -> None:
+    """List the tables and views.
+
+    \b
+    Example:
+      stoker sql tables shop --exact
+    """
+    result = request("SQL:TABLE_LIST", {"source": name or source, "refresh": refresh, "exact": exact, "tables": tables})
+    if not print_if_raw(result, as_json):
+        rows = [
+            (
+                one["name"] + " (view)" * one["isView"],
+                "" if one["rows"] is None else f"{one['rows']:,}",
+                " ".join(one["comment"].split()),
+            )
+            for one in result["tables"]
+        ]
+        print_text(format_table(("table", "rows" if exact else "rows, about", "comment"), rows))
+
+
+@sql.command()
+@click.argument("question", default="")
+@table_option
+@source_options
+@engine_options
+def schema(question: str, tables: tuple[str, ...], source: str | None, refresh: bool, as_json: bool) -> None:
+    """Show the tables that a question would be given. It needs no model.
+
+    \b
+    Example:
+      stoker sql schema "退款最多的客户"
+    """
+    result = request("SQL:SCHEMA", {"source": source, "refresh": refresh, "inputText": question, "tables": tables})
+    if not print_if_raw(result, as_json):
+        print_text(result["text"])
+        print_aside(f"{result['summary']}.")
+
+
+@sql.command()
+@click.argument("question")
+@click.option("--run", is_flag=True, help="Run it too, and show its rows.")
+@click.option("--samples", is_flag=True, help="Show the model three rows of the likeliest tables.")
+@click.option("--continue", "-c", "go_on", is_flag=True, help="Follow up this project's last question.")
+@row_options
+@table_option
+@source_options
+@model_options
+def ask(
+    question: str, go_on: bool, kind: str, max_rows: int | None, dry_run: bool, as_json: bool, **data: object
+) -> None:
+    """Write a query. It exits with 1 if the database does not accept it, or if it is a write.
+
+    \b
+    Examples:
+      stoker sql ask "How many orders were refunded in May?" --run
+      stoker sql ask --continue "By day" --run --format csv > refunds.csv
+    """
+    data |= {"inputText": question, "maxRows": max_rows, "dryRun": dry_run}
+    result = request("SQL:GENERATE", data, sessionId=chosen_session(go_on, None))
+    if not print_if_raw(result, as_json):
+        show_generated(result, kind)
+    if not (dry_run or result["valid"]):
+        raise click.exceptions.Exit(1)
+
+
+@sql.command()
+@click.argument("query", default="")
+@click.option("--source", "-s", metavar="NAME", help="A saved name, a URL or a file.")
+@row_options
+@engine_options
+def run(query: str, source: str | None, kind: str, max_rows: int | None, as_json: bool) -> None:
+    """Run a query that only reads.
+
+    \b
+    Example:
+      stoker sql run "select status, count(*) from orders group by 1"
+    """
+    result = request("SQL:RUN", {"source": source, "sql": query or piped_text(), "maxRows": max_rows})
+    show_rows(result, "json" if as_json else kind)
+
+
+@sql.command()
+@click.argument("query", default="", metavar="[SQL | FILE | MAPPER.xml::ID]")
+@click.option("--verify", is_flag=True, help="Run both queries, and compare their rows.")
+@click.option("--param", "given", multiple=True, metavar="NAME=VALUE", help="A placeholder's value; may be repeated.")
+@source_options
+@model_options
+def optimize(query: str, given: tuple[str, ...], dry_run: bool, as_json: bool, **data: object) -> None:
+    """Rewrite a slow query, and advise indexes. It exits with 1 if the rewrite is invalid, worse or gives other rows.
+
+    \b
+    Examples:
+      stoker sql optimize slow.sql --verify
+      stoker sql optimize OrderMapper.xml::findByCustomer --param customerId=42
+    """
+    is_file = os.path.isfile(query) or re.fullmatch(r"(?i)[^\n*()=]+\.(sql|xml)(:.*)?", query)  # noqa: PTH113
+    place = PLACE.convert(query, None, None) if is_file else None
+    data |= {"statement": place.symbol} if place else {"sql": query or piped_text()}
+    data |= {
+        "parameters": {name: value for name, _, value in (pair.partition("=") for pair in given)},
+        "dryRun": dry_run,
+    }
+    result = request("SQL:OPTIMIZE", data, **(place.fields() if place else {}))
+    if not print_if_raw(result, as_json):
+        show_optimized(result)
+    if not dry_run and (result["worse"] or result["verified"] == "different" or not result["valid"]):
+        raise click.exceptions.Exit(1)
+
+
+@sql.command()
+@click.argument("tables", nargs=-1, metavar="[TABLE]...")
+@click.option("--to", type=click.Choice(["dameng"], case_sensitive=False), help="Translate from MySQL or PostgreSQL.")
+@source_options
+@engine_options
+def ddl(as_json: bool, **data: object) -> None:
+    """Print the definitions of these tables, or of all.
+
+    \b
+    Example:
+      stoker sql ddl orders customers --to dameng > dameng.sql
+    """
+    if not print_if_raw(result := request("SQL:DDL", data), as_json):
+        show_sql("".join(f"-- {' '.join(note.split())}\n" for note in result["notes"]) + result["ddl"])

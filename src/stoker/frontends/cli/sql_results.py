@@ -1,0 +1,97 @@
+"""Showing rows, generated queries and rewrites."""
+
+import csv
+import sys
+
+import click
+
+from stoker.frontends.cli.answers import show_answer
+from stoker.frontends.cli.terminal import format_table, print_aside, print_json, print_text, printable
+from stoker.frontends.rpc.connection import Data
+
+_WIDEST_CELL = 60
+_VERDICTS = {
+    "same": "Both queries give the same rows.",
+    "other order": "Both queries give the same rows, but in another order.",
+    "different": "The rewrite gives OTHER ROWS. Do not use it.",
+    "unknown": "It is not known whether both queries give the same rows.",
+    None: "The rows were not compared. Add --verify.",
+}
+
+
+def show_rows(result: Data, kind: str) -> None:
+    if kind == "csv":
+        csv.writer(sys.stdout).writerows(map(_as_text, row) for row in (result["columns"], *result["rows"]))
+    elif kind == "json":
+        print_json(result)
+    else:
+        print_text(
+            format_table(list(map(_as_cell, result["columns"])), (list(map(_as_cell, row)) for row in result["rows"]))
+        )
+    if result["truncated"]:
+        print_aside(f"These are the first {len(result['rows']):,} rows. For more, raise --max-rows.")
+
+
+def show_generated(result: Data, kind: str) -> None:
+    """Where rows follow, they alone go to stdout."""
+    print_aside("\n".join(filter(None, [f"The model saw {result['summary']}.", result["explanation"]])))
+    if result["result"]:
+        print_aside(f"\n{result['sql']}\n")
+        show_rows(result["result"], kind)
+        return
+    show_sql(result["sql"])
+    if result["write"]:
+        _warn(f"This is a WRITE, so it was neither checked nor run: {result['error']}.")
+    elif not result["valid"]:
+        _warn(f"This is NOT VALID, after {result['attempts']} tries: {result['error']}")
+    else:
+        print_aside(
+            "The database has planned it." if result["plan"] else "Its names exist. No database has planned it."
+        )
+
+
+def show_optimized(result: Data) -> None:
+    print_aside(result["explanation"])
+    show_sql("\n\n".join([f"{result['sql']};", *result["indexes"]]))
+    if not result["valid"]:
+        _warn(f"This rewrite is NOT VALID: {result['error']}")
+        return
+    for statement in result["droppedIndexes"]:
+        print_aside(f"Left out, as an index covers it or it names no real column: {statement}")
+    if result["parameters"]:
+        print_aside(
+            "Planned with "
+            + ", ".join(f"{name}={value}" for name, value in result["parameters"].items())
+            + ". See --param."
+        )
+    before, after = result["before"], result["after"]
+    if before and before["cost"] is not None and after["cost"] is not None:
+        unmade = " No index was created, so none of the advice counts in that." * bool(result["indexes"])
+        print_aside(f"Cost, in {before['unit']}: {before['cost']:,g} before, {after['cost']:,g} after.{unmade}")
+    if result["worse"]:
+        _warn("The rewrite's plan is WORSE.")
+    verdict = _VERDICTS[result["verified"]] if result["changed"] else "The query is left as it was."
+    (_warn if result["verified"] == "different" else print_aside)(verdict)
+
+
+def show_sql(sql: str) -> None:
+    from stoker.prompts.quoting import quote
+
+    show_answer([{"text": quote(sql, language="sql") if sys.stdout.isatty() else sql, "ended": True}])
+
+
+def _warn(text: str) -> None:
+    click.secho(printable(text), err=True, fg="yellow")
+
+
+def _as_cell(value: object) -> str:
+    text = "NULL" if value is None else " ".join(str(value).split())
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
+
+
+def _as_text(value: object) -> object:
+    """A spreadsheet must not take it for a formula."""
+    is_number = isinstance(value, str) and value[1:].replace(".", "", 1).isdecimal() and value[0] == "-"
+    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
+    value = printable(value) if isinstance(value, str) and sys.stdout.isatty() else value
+    return f"'{value}" if is_formula and not is_number else value

@@ -1,0 +1,1 @@
+"""SQL from plain words, and SQL tuning, checked by the real database."""

@@ -1,0 +1,200 @@
+"""SQL:OPTIMIZE."""
+
+import re
+from collections import Counter
+from typing import Literal
+
+from sqlglot import exp
+
+from stoker.base.command import command
+from stoker.base.errors import BadRequest, StokerError
+from stoker.base.events import Shape
+from stoker.context.sql.describing import describe
+from stoker.databases.ddl_reading import index_of, split_statements
+from stoker.databases.guard import NotReadOnly, Unreadable, parse_all
+from stoker.databases.schema import Schema
+from stoker.databases.session import Plan
+from stoker.prompts import Part, Preset, quote
+from stoker.services.call import Call
+from stoker.services.quoted import cutter, offsets_of
+from stoker.services.sql.database import Database, database_of
+from stoker.services.sql.drafting import draft, tables_in
+from stoker.services.sql.generate import SqlModelParams
+from stoker.services.sql.mybatis import mapper_statement
+from stoker.services.sql.placeholders import Placeholders
+from stoker.services.sql.running import explained
+from stoker.services.sql.tables import MOST_SCHEMA_CHARS
+from stoker.services.system_prompts.tasks import system_prompt
+from stoker.services.task import Task
+from stoker.services.templates import texts_for
+
+_CREATES_INDEX = re.compile(r"(?is)\s*(create\s+(\w+\s+)?index|alter\s+table\s.*\badd\s+(\w+\s+)?(index|key))\b")
+_MOST_COMPARED = 100_000
+
+Verdict = Literal["same", "other order", "different", "unknown"]
+
+
+class OptimizeParams(SqlModelParams):
+    sql: str = ""
+    """Or give `inputText`, or the `path` of a SQL file or a MyBatis mapper."""
+    input_text: str = ""
+    statement: str | None = None
+    """A mapper statement's id."""
+    parameters: dict[str, str] = {}
+    """Values for placeholders. The others are made up from their columns' types."""
+    verify: bool = False
+    """Run both queries, and compare their rows."""
+
+
+class PlanReport(Shape):
+    text: str
+    cost: float | None
+    unit: str
+
+
+class Optimized(Shape):
+    original: str
+    sql: str
+    changed: bool
+    valid: bool
+    error: str
+    explanation: str
+    before: PlanReport | None
+    after: PlanReport | None
+    """Without the advised indexes, which are never created."""
+    worse: bool
+    indexes: list[str]
+    dropped_indexes: list[str]
+    """Advice that an index covers already, or that names no real column."""
+    parameters: dict[str, str]
+    verified: Verdict | None
+
+
+@command("SQL:OPTIMIZE")
+async def optimize(call: Call, params: OptimizeParams) -> Optimized:
+    """Rewrite a query in the light of its real plan, indexes and sizes."""
+    original = _query_of(call, params)
+    database = await database_of(call, params.source, refresh=params.refresh)
+    schema, texts = database.schema, texts_for(call.configuration)
+    tables = tables_in(Placeholders(schema, params.parameters).filled(original), schema)
+    placeholders = Placeholders(schema, params.parameters)
+    placeholders.know(tables)
+    with explained():
+        before = await database.plan(call, placeholders.filled(original))
+    plans: dict[str, Plan | None] = {}
+
+    async def check(block: str) -> None:
+        query, _ = _parts_of(block, schema)
+        if query and placeholders.names_in(query) != placeholders.names_in(original):
+            raise Unreadable("its placeholders are not those of the original")
+        try:
+            plans[block] = await database.plan(call, placeholders.filled(query)) if query else before
+        except NotReadOnly as error:
+            raise Unreadable(str(error)) from None
+
+    lines = describe(schema, tables, original, MOST_SCHEMA_CHARS, physical=True)
+    shown = {"the tables": quote("\n".join(line for _, line in lines), texts.render("sql/tables"))}
+    shown |= {"the plan": quote(before.text, texts.render("sql/plan"))} if before else {}
+    slots = {"code": [Part(name, text, cut=cutter(text)) for name, text in shown.items()]}
+    model = await call.model("chat", params)
+    system = await system_prompt(
+        call, model, texts, Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
+    )
+    task = Task(texts, system, "ask", {"question": quote(original, language="sql")}, slots, temperature=0)
+    found = await draft(call, params, model, task, check)
+
+    query, advice = _parts_of(found.sql, schema)
+    changed = bool(query) and _gist(placeholders.filled(query), schema) != _gist(placeholders.filled(original), schema)
+    after, verified = plans.get(found.sql), None
+    if params.verify and changed and not found.problem:
+        verified = await _compare(call, database, placeholders.filled(original), placeholders.filled(query))
+    useful = [] if found.problem else [statement for statement in advice if _is_useful(statement, schema)]
+    return Optimized(
+        original=original,
+        sql=query if changed else original,
+        changed=changed,
+        valid=not found.problem,
+        error=found.problem,
+        explanation=found.explanation,
+        before=PlanReport(**before._asdict()) if before else None,
+        after=PlanReport(**after._asdict()) if after else None,
+        worse=bool(before and after and (after.cost or 0) > (before.cost or 0)),
+        indexes=useful,
+        dropped_indexes=[statement for statement in advice if statement not in useful],
+        parameters=placeholders.values,
+        verified=verified,
+    )
+
+
+def _query_of(call: Call, params: OptimizeParams) -> str:
+    text = params.sql or params.input_text
+    if not text and call.request.path:
+        document = call.document()
+        start, end, _ = offsets_of(document, call.request.range)
+        is_mapper = document.path.lower().endswith(".xml")
+        text = (
+            mapper_statement(document.text, params.statement, document.path) if is_mapper else document.text[start:end]
+        )
+    if not text.strip():
+        raise BadRequest("There is no SQL to optimize. Give a query, a file, or MAPPER.xml::ID.")
+    return text.strip().removesuffix(";")
+
+
+def _parts_of(block: str, schema: Schema) -> tuple[str, list[str]]:
+    """The query, and the statements that would make indexes."""
+    statements = [one.strip() for one in split_statements(block, schema.kind, keep_hints=True) if one.strip()]
+    advice = [one for one in statements if _CREATES_INDEX.match(one)]
+    return ";\n".join(one for one in statements if one not in advice), [f"{one};" for one in advice]
+
+
+def _gist(sql: str, schema: Schema) -> object:
+    """The same for queries that differ only in spacing and the case of keywords."""
+    try:
+        return parse_all(sql, schema.kind)
+    except Unreadable:
+        return sql
+
+
+def _is_useful(statement: str, schema: Schema) -> bool:
+    try:
+        [parsed] = parse_all(statement, schema.kind)
+        [table] = tables_in(statement, schema)
+    except ValueError:
+        return False
+    if added := parsed.find(exp.IndexColumnConstraint):
+        wanted, special = (
+            [one.name.lower() for key in added.expressions for one in key.find_all(exp.Identifier)],
+            added.args.get("kind"),
+        )
+    elif isinstance(parsed, exp.Create):
+        index = index_of(parsed, schema)
+        wanted, special = [name.lower() for name in index.columns], index.special
+    else:
+        return True
+    existing = [table.primary_key, *(index.columns for index in table.indexes if not index.special)]
+    is_covered = not special and any(
+        [name.lower() for name in columns[: len(wanted)]] == wanted for columns in existing
+    )
+    return not is_covered and set(wanted) <= {column.name.lower() for column in table.columns}
+
+
+async def _compare(call: Call, database: Database, original: str, rewrite: str) -> Verdict:
+    try:
+        old, new = [
+            [repr(tuple(row)) for row in (await database.rows(call, sql, _MOST_COMPARED + 1)).rows]
+            for sql in (original, rewrite)
+        ]
+    except StokerError as error:
+        call.notify(f"The results were not compared: {error}")
+        return "unknown"
+    if min(len(old), len(new)) > _MOST_COMPARED or not (old or new):
+        call.notify(
+            f"Both queries give over {_MOST_COMPARED:,} rows."
+            if old
+            else "Neither query gives a row, which shows nothing."
+        )
+        return "unknown"
+    if Counter(old) != Counter(new):
+        return "different"
+    is_ordered = parse_all(original, database.schema.kind)[0].args.get("order")
+    return "other order" if is_ordered and old != new else "same"
