@@ -21,9 +21,10 @@ _SCHEME = re.compile(r"(?is)(jdbc:)?([a-z][a-z\d]+)(?:\+\w+)?:(?!\\)(.*)")
 _PLACE = re.compile(
     r"(?s)(?P<host>\[[\da-fA-F:.]+\]|[\w.%-]*)(?::(?P<port>\d{1,5}))?(?:,[\w.:,-]+)?(?:/(?P<database>[^?;@]*))?(?:[?;](?P<query>.*))?"
 )
-_KEPT_OPTIONS = frozenset(
-    "sslmode sslrootcert sslcert sslkey ssl usessl ssl_ca host unix_socket schema currentschema dialect".split()
-)  # noqa: SIM905
+_KEPT_OPTIONS = (
+    *("sslmode", "sslrootcert", "sslcert", "sslkey", "ssl", "usessl", "ssl_ca"),
+    *("host", "unix_socket", "schema", "currentschema", "dialect"),
+)
 _EXAMPLE = "Write it like mysql://user:password@host:3306/database, or give a SQLite or .sql file."
 
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
-from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session
+from stoker.databases.session import Plan, Rejected, Rows, Session
 
 _SYSTEM = "('SYS', 'SYSAUDITOR', 'SYSSSO', 'SYSJOB', 'CTISYS')"
 # Two schemas may have a table of one name, so every row is read with its owner.
@@ -19,7 +19,8 @@ _COMMENTS = f"SELECT OWNER, TABLE_NAME, COMMENTS FROM ALL_TAB_COMMENTS WHERE OWN
 _COLUMN_COMMENTS = f"SELECT OWNER, TABLE_NAME, COLUMN_NAME, COMMENTS FROM ALL_COL_COMMENTS WHERE OWNER NOT IN {_SYSTEM}"
 _COLUMNS = f"""SELECT OWNER, TABLE_NAME, COLUMN_NAME, DATA_TYPE, DATA_LENGTH, DATA_PRECISION, DATA_SCALE, NULLABLE,
     DATA_DEFAULT FROM ALL_TAB_COLUMNS WHERE OWNER NOT IN {_SYSTEM} ORDER BY COLUMN_ID"""
-_KEYS = f"""SELECT c.OWNER, c.CONSTRAINT_NAME, c.TABLE_NAME, c.CONSTRAINT_TYPE, c.R_OWNER, c.R_CONSTRAINT_NAME, k.COLUMN_NAME
+_KEYS = f"""SELECT c.OWNER, c.CONSTRAINT_NAME, c.TABLE_NAME, c.CONSTRAINT_TYPE, c.R_OWNER, c.R_CONSTRAINT_NAME,
+    k.COLUMN_NAME
     FROM ALL_CONSTRAINTS c JOIN ALL_CONS_COLUMNS k ON k.OWNER = c.OWNER AND k.CONSTRAINT_NAME = c.CONSTRAINT_NAME
     WHERE c.OWNER NOT IN {_SYSTEM} AND c.CONSTRAINT_TYPE IN ('P', 'U', 'R') ORDER BY 1, 2, k.POSITION"""
 _INDEXES = f"""SELECT k.TABLE_OWNER, k.TABLE_NAME, k.INDEX_NAME, i.UNIQUENESS, k.COLUMN_NAME
@@ -43,7 +44,6 @@ class Dameng(Session):
                 port=address.port or 5236,
                 autoCommit=False,  # which is on by default
                 access_mode=self._driver.DSQL_MODE_READ_ONLY,
-                login_timeout=CONNECT_SECONDS * 1000,
                 connection_timeout=math.ceil(self.seconds),  # for each statement, despite its name
                 **({"schema": schema} if schema else {}),
             )

@@ -15,16 +15,18 @@ _SIGNS: dict[Kind, str] = {
     "dameng": r"(?i)\bvarchar2\b|\bnumber\(|\bidentity\s*\(\d|\bcluster primary|\bstorage\s*\(",
     "sqlite": r"(?i)\bautoincrement\b",
 }
-_PIECE = r"""(?ms){string}|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1|(?P<remark>--[^\n]*|/\*.*?\*/|^[\#\\](?!\{{)[^\n]*)|(?P<end>;|^\\\.$)"""
+_PIECE = r"""(?ms){string}|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1"""
+_PIECE += r"""|(?P<remark>--[^\n]*|/\*.*?\*/|^[\#\\](?!\{{)[^\n]*)|(?P<end>;|^\\\.$)"""
 _WANTED = re.compile(r"(?i)\s*(create\s+(\w+\s+){0,2}(table|index|view)|alter\s+table|comment\s+on\s+(table|column))\b")
 _UNPARSED = re.compile(r"(?i)\bstorage\s*\([^)]*\)|\b(not\s+)?cluster(?=\s+(primary|unique))|\bzerofill\b")
 
 
 def read_ddl(text: str, dialect: str = "") -> Schema:
     named = [kind for kind in _PRODUCTS if dialect and kind.startswith(dialect.lower())]
-    kind = next(iter([*named, *(kind for kind, sign in _SIGNS.items() if re.search(sign, text))]), "postgresql")
+    named = named or [kind for kind, sign in _SIGNS.items() if re.search(sign, text)]
+    kind: Kind = named[0] if named else "postgresql"
     reader = _Reader(kind)
-    for statement in filter(_WANTED.match, split_statements(text, kind)):
+    for statement in (one for one in split_statements(text, kind) if _WANTED.match(one)):
         try:
             [parsed] = parse_all(_UNPARSED.sub("", statement) if kind != "postgresql" else statement, kind)
             is_read = reader.read(parsed)

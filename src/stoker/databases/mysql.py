@@ -17,7 +17,8 @@ _TABLES = f"""select table_schema, table_name, table_type = 'VIEW', table_commen
 _COLUMNS = f"""select table_schema, table_name, column_name, column_type, is_nullable = 'YES', column_default,
     column_comment, extra from information_schema.columns where table_schema {_OURS} order by ordinal_position"""
 _INDEXES = f"""select table_schema, table_name, index_name, non_unique, index_type, column_name, sub_part
-    from information_schema.statistics where table_schema {_OURS} order by binary table_schema, binary table_name, 3, seq_in_index"""
+    from information_schema.statistics where table_schema {_OURS}
+    order by binary table_schema, binary table_name, 3, seq_in_index"""
 _KEYS = f"""select table_schema, table_name, constraint_name, referenced_table_schema, referenced_table_name,
     column_name, referenced_column_name from information_schema.key_column_usage
     where table_schema {_OURS} and referenced_table_name is not null
@@ -36,7 +37,7 @@ _LOGIN_ERRORS, _DATABASE_ERRORS, _TIMEOUT_ERRORS = (
 class MySql(Session):
     def connect(self) -> None:
         self._connection = self._open()
-        self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()  # type: ignore[no-untyped-call]
+        self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()
         limit = (
             f"max_statement_time = {self.seconds:f}"
             if self._is_mariadb

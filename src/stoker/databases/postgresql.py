@@ -27,7 +27,8 @@ _COLUMNS = """
     left join pg_description d on (d.objoid, d.classoid, d.objsubid) = (a.attrelid, 'pg_class'::regclass, a.attnum)
     where a.attnum > 0 and not a.attisdropped and a.attrelid >= 16384 order by 1, 2"""
 _CONSTRAINTS = """
-    select conrelid, contype::text, conkey, confrelid, confkey, case when contype <> 'p' then pg_get_constraintdef(oid) end
+    select conrelid, contype::text, conkey, confrelid, confkey,
+           case when contype <> 'p' then pg_get_constraintdef(oid) end
     from pg_constraint where contype in ('p', 'f', 'c') and conrelid >= 16384 order by oid"""
 _INDEXES = """
     select i.indrelid, c.relname, (i.indkey::int2[])[0:i.indnkeyatts - 1], i.indisunique,
@@ -86,7 +87,10 @@ class PostgreSql(Session):
         return f"PostgreSQL {self._connection.info.server_version // 10000}"
 
     def schema(self) -> Schema:
-        tables = {oid: Table(*head, definition=definition) for oid, *head, definition in self._all(_TABLES)}
+        tables = {
+            oid: Table(schema, name, is_view, comment, rows, definition=query)
+            for oid, schema, name, is_view, comment, rows, query in self._all(_TABLES)
+        }
         names: dict[tuple[int, int], str] = {}
         for oid, number, name, kind, nullable, default, comment, is_identity, is_generated in self._all(_COLUMNS):
             if oid in tables:

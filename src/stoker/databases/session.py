@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-from stoker.base.errors import StokerError, TimedOut, UpstreamFailed
+from stoker.base.errors import Cancelled, StokerError, TimedOut, UpstreamFailed
 from stoker.databases.address import Address
 from stoker.databases.schema import Schema, Table, quoted
 
@@ -90,12 +90,14 @@ async def with_session(address: Address, seconds: float, work: Callable[[Session
     """Do `work` on a thread, in a session of its own. Cancelling stops its statement on the server."""
     is_cancelled, connected = False, list[Session]()
 
-    def run() -> T | None:
+    def run() -> T:
         session: Session = importlib.import_module(f"{__package__}.{address.kind}").SESSION(address, seconds)
         try:
             session.connect()
             connected.append(session)
-            return None if is_cancelled else work(session)
+            if is_cancelled:
+                raise Cancelled("The request was aborted.")
+            return work(session)
         finally:
             with suppress(Exception):  # it may never have opened, or have been cut
                 session.close()
@@ -104,7 +106,7 @@ async def with_session(address: Address, seconds: float, work: Callable[[Session
     running.add_done_callback(lambda done: done.exception())
     try:
         async with asyncio.timeout(statements * seconds + CONNECT_SECONDS):  # a statement can lift the server's limit
-            return await asyncio.shield(running)  # type: ignore[return-value]
+            return await asyncio.shield(running)
     except TimeoutError:
         raise too_slow(seconds) from None
     finally:

@@ -13,13 +13,13 @@ from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
 from stoker.databases.session import Plan, Rejected, Rows, Session, too_slow
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_TABLES = "select name, type, sql from sqlite_master where type in ('table', 'view') and name not like 'sqlite\\_%' escape '\\'"
+_TABLES = "select name, type, sql from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*'"
 _INDEXES = """select i.name, i."unique", i.partial, c.name from pragma_index_list(?) i, pragma_index_info(i.name) c
     where i.origin <> 'pk' order by i.name, c.seqno"""
 
 
 class Sqlite(Session):
-    """Its catalogue is in this process, so a query for each table costs nothing, and a broken view spoils only itself."""
+    """Its catalogue is in this process, so a query for each table is cheap. A broken view then spoils only itself."""
 
     def connect(self) -> None:
         file = Path(self.address.database)

@@ -45,9 +45,9 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
         Table(table.schema.upper(), table.name.upper(), comment=table.comment),
     )
     for column in table.columns:
-        new.columns.append(
-            _column(column, new, lambda text, name=column.name: notes.append(f"{table.name}.{name}: {text}."))
-        )  # type: ignore[misc]
+        remarks: list[str] = []
+        new.columns.append(_column(column, new, remarks.append))
+        notes += [f"{table.name}.{column.name}: {remark}." for remark in remarks]
     new.primary_key = list(map(str.upper, table.primary_key))
     for key in table.foreign_keys:
         actions = " ".join(re.findall(r"(?i)ON \w+ (?:CASCADE|SET \w+)", key.actions)).upper()
@@ -57,9 +57,7 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
     for index in table.indexes:
         name, columns = index_name(table, index).upper(), list(map(str.upper, index.columns))
         if index.special not in ("", "prefix") or large.intersection(columns):
-            notes.append(
-                f"{table.name}: the index {index.name} ({index.special or 'on a large object'}) has no equivalent, and is left out."
-            )
+            notes.append(f"{table.name}: the index {index.name} ({index.special or 'on a LOB'}) has no equivalent.")
         elif columns not in [
             new.primary_key,
             *(one.columns for one in new.indexes if one.is_unique >= index.is_unique),

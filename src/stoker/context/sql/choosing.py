@@ -20,10 +20,10 @@ _OWN_SHARE = 0.35
 _SEEDS, _JOINED = 60, 4
 _FILLER = frozenset(
     terms.words_in(
-        """a an the of in on at to for from by with and or not no is are was were be been do does did has have had what which
-        who whose whom how many much where when that those these this there their its it all each every any some me we us
-        show list find give return tell get please than more most less least greater also both either but as they them
-        average maximum minimum total number count distinct different descending ascending sorted ordered
+        """a an the of in on at to for from by with and or not no is are was were be been do does did has have had what
+        which who whose whom how many much where when that those these this there their its it all each every any some
+        me we us show list find give return tell get please than more most less least greater also both either but as
+        they them average maximum minimum total number count distinct different descending ascending sorted ordered
         查询 统计 列出 所有 每个 哪些 多少 什么"""
     )
 )
@@ -131,7 +131,7 @@ def _words_of(table: Table) -> dict[str, float]:
     fields += [
         (_KEY_COLUMN if column.name in keys else _COLUMN, f"{column.name} {column.comment}") for column in table.columns
     ]
-    found = {}
+    found: dict[str, float] = {}
     for weight, text in sorted(fields):
         spoken = [part for name in terms.identifiers(text) for part in terms.split(name)]
         found |= dict.fromkeys(terms.words_in(text), weight)

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from stoker.base.command import Nothing, command
@@ -130,4 +129,5 @@ def _sources(call: Call) -> Sources:
 
 
 def _credentials(call: Call) -> Credentials:
-    return Credentials(call.configuration, partial(asyncio.get_running_loop().call_soon_threadsafe, call.notify))
+    loop = asyncio.get_running_loop()  # it is used on a thread, since a keyring may wait for the user
+    return Credentials(call.configuration, lambda notice: loop.call_soon_threadsafe(call.notify, notice))

@@ -1,0 +1,127 @@
+"""Real PostgreSQL and MariaDB servers, each on a socket in a private folder and on no port."""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import psycopg
+import pymysql
+
+from kit.outside import eventually, unavailable
+
+PASSWORD = "p@ss:w/rd?#%é 密"
+
+
+@dataclass
+class Server:
+    kind: str
+    url: str
+    """Of an account that may do anything, so that only Stoker's guards stand in the way."""
+    connect: Any
+    folder: Path
+
+    def run(self, *statements):
+        """As the owner. Gives the last one's rows."""
+        with closing(self.connect()) as connection, closing(connection.cursor()) as cursor:
+            for statement in statements:
+                cursor.execute(statement)
+            return [tuple(row) for row in cursor.fetchall()] if cursor.description else []
+
+
+def _find(name):
+    folders = [os.environ["PATH"], "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
+    return shutil.which(name, path=os.pathsep.join(folders)) or unavailable(f"{name} is not installed")
+
+
+@contextmanager
+def _running(prepare, serve):
+    """Neither server runs as root."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": name}
+        if os.geteuid() == 0:
+            shutil.chown(name, "nobody")
+            options["user"] = "nobody"
+        subprocess.run(prepare(name), check=True, **options)
+        with subprocess.Popen(serve(name), **options) as process:
+            try:
+                yield Path(name)
+            finally:
+                process.terminate()
+
+
+def _answers(connect):
+    try:
+        connect().close()
+    except (psycopg.Error, pymysql.Error):
+        return False
+    return True
+
+
+@contextmanager
+def postgresql():
+    initdb, postgres = _find("initdb"), _find("postgres")
+    with _running(
+        lambda folder: [initdb, "-D", f"{folder}/data", "-U", "owner", "-E", "utf8", "--locale=C", "--no-sync"],
+        lambda folder: [postgres, "-D", f"{folder}/data", "-k", folder, "-h", "", "-F"],
+    ) as folder:
+
+        def connect(name="shop"):
+            return psycopg.connect(host=str(folder), user="owner", dbname=name, autocommit=True)
+
+        eventually(lambda: _answers(lambda: connect("postgres")))
+        (folder / "data/pg_hba.conf").write_text("local all owner trust\nlocal all all scram-sha-256\n")
+        with connect("postgres") as connection:
+            for statement in (
+                "create database shop",
+                f"create user app superuser password '{PASSWORD}'",
+                "select pg_reload_conf()",
+            ):
+                connection.execute(statement.encode())
+        yield Server("postgresql", f"postgresql://app:{quote(PASSWORD, safe='')}@/shop?host={folder}", connect, folder)
+
+
+@contextmanager
+def mariadb():
+    install, mariadbd = _find("mariadb-install-db"), _find("mariadbd")
+    small = [
+        "--no-defaults",
+        "--innodb-log-file-size=8M",
+        "--innodb-buffer-pool-size=16M",
+        "--character-set-server=utf8mb4",
+    ]
+    with _running(
+        lambda folder: [
+            install,
+            *small,
+            f"--datadir={folder}/data",
+            "--auth-root-authentication-method=normal",
+            "--skip-test-db",
+        ],
+        lambda folder: [mariadbd, *small, f"--datadir={folder}/data", f"--socket={folder}/socket", "--skip-networking"],
+    ) as folder:
+
+        def connect(name="shop"):
+            return pymysql.connect(unix_socket=f"{folder}/socket", user="root", database=name, autocommit=True)
+
+        eventually(lambda: _answers(lambda: connect(None)))
+        with connect(None) as connection:
+            connection.cursor().execute("create database shop")
+            connection.cursor().execute(
+                f"grant all on *.* to app@localhost identified by '{PASSWORD}' with grant option"
+            )
+        url = f"jdbc:mysql://localhost/shop?user=app&password={quote(PASSWORD)}&unix_socket={folder}/socket&allowMultiQueries=true"
+        yield Server("mysql", url, connect, folder)
+
+
+@contextmanager
+def sqlite():
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "我的 shop.db")
+        yield Server("sqlite", f"sqlite:///{file}", lambda: sqlite3.connect(file, isolation_level=None), Path(folder))

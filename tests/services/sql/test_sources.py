@@ -1,0 +1,101 @@
+import socket
+
+import pytest
+
+from kit.databases import PASSWORD
+
+servers_only = pytest.mark.parametrize("server", ["postgresql", "mysql"], indirect=True)
+
+
+@servers_only
+def test_a_password_is_in_the_credential_store_and_nowhere_else(stoker, server, model, home, daemon):
+    model.says("```sql\nselect 1\n```")
+    runs = [
+        stoker("sql", *words)
+        for words in (("add", "Shop", server.url), ("list",), ("test",), ("ask", "One?", "--json"))
+    ]
+    assert [ran.status for ran in runs] == [0] * 4
+    stoker("stop")
+    assert not any(
+        "ss:w" in text or "ss%3A" in text for text in (model.requests[0].prompt, *(ran.out + ran.err for ran in runs))
+    )
+    holders = [
+        file.name
+        for file in home.rglob("*")
+        if file.is_file() and any(mark in file.read_bytes() for mark in (b"ss:w", b"ss%3A"))
+    ]
+    assert holders == ["credentials.sqlite"]
+    stoker("sql", "remove", "shop")
+    assert b"ss:w" not in (home / "credentials.sqlite").read_bytes()
+
+
+@servers_only
+def test_a_failure_names_its_part(stoker, server):
+    saved = stoker("sql", "add", "shop", server.url, "--json").json["url"]
+    stoker("sql", "add", "shop", saved, "--password", stdin=b"wrong\n")
+    assert "The login is the problem" in stoker("sql", "test").complaint
+    stoker("sql", "add", "shop", saved, "--password", stdin=f"{PASSWORD}\r\n".encode())
+    assert stoker("sql", "test").status == 0
+    assert "The database is the problem" in stoker("sql", "test", server.url.replace("/shop", "/gone")).complaint
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        complaint = stoker(
+            "sql", "test", f"{server.kind}://app:hush@127.0.0.1:{closed.getsockname()[1]}/shop"
+        ).complaint
+    assert ("The host is the problem" in complaint, "hush" in complaint) == (True, False)
+
+
+def test_bad_sources_get_one_line_that_holds_no_password(stoker, project):
+    project.save("notes.db", "not a database, though it is long enough to be taken for one" * 5)
+    assert "No database is saved" in stoker("sql", "tables").complaint
+    assert "file is not a database" in stoker("sql", "test", "notes.db").complaint
+    assert "no database file" in stoker("sql", "test", "gone.db").complaint
+    for words in (
+        ("test", "oracle://a:hush@b/c"),
+        ("test", "a:hush@b/c"),
+        ("add", "mysql://a:hush@b/c", "x"),
+        ("remove", "mysql://a:hush@b"),
+    ):
+        assert "hush" not in stoker("sql", *words).complaint
+    assert not (project.root / "gone.db").exists()
+
+
+def test_the_schema_has_keys_comments_views_and_counts(sql, server):
+    lines = sql("SCHEMA", inputText="orders")["text"].split("\n")
+    orders = next(line for line in lines if line.startswith("orders("))
+    assert all(text in orders for text in ("PK, customer_id int", "-> customers.id", "placed date"))
+    assert any(line.startswith("big_orders(id") and line.endswith("-- view") for line in lines)
+    listed = {one["name"]: one["rows"] for one in sql("TABLE_LIST")["tables"]}
+    assert 1000 < listed["orders"] < 3000
+    assert sql("TABLE_LIST", exact=True, tables=["BIG_ORDERS"])["tables"][0]["rows"] == 1900
+    if server.kind != "sqlite":
+        assert ("/* 退款金额 */" in orders, orders.endswith("-- 订单"), "archive.Orders" in listed) == (
+            True,
+            True,
+            True,
+        )
+    assert "Did you mean customers" in sql("SCHEMA", tables=["custmers"])["msg"]
+
+
+@servers_only
+def test_the_schema_is_cached_until_a_refresh(sql, server):
+    total = sql("SCHEMA")["total"]
+    server.run("create table later (a int)")
+    try:
+        assert (sql("SCHEMA")["total"], sql("SCHEMA", refresh=True)["total"]) == (total, total + 1)
+    finally:
+        server.run("drop table later")
+
+
+def test_of_500_tables_a_chinese_comment_and_its_join_path_are_chosen(stoker, project):
+    others = "".join(
+        f"CREATE TABLE `m{n}_log` (`id` int, `name` text, `created` date) COMMENT='日志{n}';\n" for n in range(497)
+    )
+    wanted = """
+        CREATE TABLE t_a (id int PRIMARY KEY, amt decimal(9,2) COMMENT '金额; 含税') ENGINE=InnoDB COMMENT='退款记录';
+        CREATE TABLE t_b (x int, y int, FOREIGN KEY (x) REFERENCES t_a (id), FOREIGN KEY (y) REFERENCES t_c (id));
+        CREATE TABLE t_c (id int PRIMARY KEY) COMMENT='门店';"""
+    project.save("库.SQL", (others + wanted).replace("\n", "\r\n").encode("gbk"))
+    result = stoker("sql", "schema", "每个门店的退款金额", "-s", "库.SQL", "--json").json
+    assert (set(result["tables"][:3]), len(result["text"]) <= 20_000) == ({"t_a", "t_b", "t_c"}, True)
+    assert result["summary"] == f"{len(result['tables'])} of 500 tables"
