@@ -29,7 +29,8 @@ OWN = {
     "mysql": [
         "alter table orders comment '订单', modify cents decimal(10, 2) default 0 comment '退款金额'",
         "create database archive",
-        """create table archive.Orders (id int unsigned auto_increment primary key, state enum('new', 'paid') comment '状''态',
+        """create table archive.Orders (id int unsigned auto_increment primary key,
+           state enum('new', 'paid') comment '状''态',
            at datetime(3) default current_timestamp(3) on update current_timestamp(3), note varchar(20) default 'it''s',
            body text, fulltext key words (body), key by_note (note), check (id2 > 0), id2 int)""",
         "create sequence tickets",

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-GOOD = "select name, count(*) as n from customers c join orders o on o.customer_id = c.id group by name order by n, min(c.id)"
+GOOD = "select name, count(*) n from customers c join orders on customer_id = c.id group by 1 order by min(c.id)"
 MAPPER = """<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE mapper PUBLIC "-//mybatis.org//DTD Mapper 3.0//EN" "mybatis-3-mapper.dtd">
 <mapper namespace="shop.OrderMapper">
@@ -12,7 +12,8 @@ MAPPER = """<?xml version="1.0" encoding="UTF-8"?>
     select <include refid="columns"><property name="alias" value="o"/></include> from orders o
     <where>
       <if test="day != null">AND placed &gt;= #{day,jdbcType=DATE}</if>
-      <choose><when test="x">AND customer_id in <foreach collection="ids" item="id" open="(" close=")">#{id}</foreach></when>
+      <choose><when test="x">AND customer_id in
+        <foreach collection="ids" item="id" open="(" close=")">#{id}</foreach></when>
       <otherwise>AND 1 = 0</otherwise></choose>
     </where>
     order by ${sort} limit #{size}
@@ -112,7 +113,8 @@ def test_a_mapper_statement_is_planned_with_its_placeholders(stoker, project, mo
         ).out
     )
     assert " ".join(result["original"].split()) == (
-        "select o.id, cents from orders o WHERE placed >= #{day,jdbcType=DATE} AND customer_id in ( #{id} ) order by ${sort} limit #{size}"
+        "select o.id, cents from orders o WHERE placed >= #{day,jdbcType=DATE} "
+        "AND customer_id in ( #{id} ) order by ${sort} limit #{size}"
     )
     assert (result["sql"], result["verified"]) == (rewrite, "same")
     assert result["parameters"] == {"id": "2", "day": "2024-01-01", "sort": "1", "size": "10"}
