@@ -17,7 +17,11 @@ _SIGNS: dict[Kind, str] = {
 }
 _PIECE = r"""(?ms){string}|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1"""
 _PIECE += r"""|(?P<remark>--[^\n]*|/\*.*?\*/|^[\#\\](?!\{{)[^\n]*)|(?P<end>;|^\\\.$)"""
-_WANTED = re.compile(r"(?i)\s*(create\s+(\w+\s+){0,2}(table|index|view)|alter\s+table|comment\s+on\s+(table|column))\b")
+_WANTED = re.compile(
+    r"(?i)\s*(create\s+(\w+\s+){0,2}(table|index|view)|alter\s+table|comment\s+on\s+(table|column)|use)\b"
+)
+# pg_dump makes a column an identity afterwards, in words that sqlglot does not read.
+_BECOMES_IDENTITY = re.compile(r"(?is)(\s*alter\s+table\s.*\balter\s+column\s+\S+\s)\s*add\s+generated\b.*")
 _UNPARSED = re.compile(r"(?i)\bstorage\s*\([^)]*\)|\b(not\s+)?cluster(?=\s+(primary|unique))|\bzerofill\b")
 
 
@@ -27,6 +31,11 @@ def read_ddl(text: str, dialect: str = "") -> Schema:
     kind: Kind = named[0] if named else "postgresql"
     reader = _Reader(kind)
     for statement in (one for one in split_statements(text, kind) if _WANTED.match(one)):
+        statement = (
+            _BECOMES_IDENTITY.sub(r"\1 SET DEFAULT nextval()", statement)
+            if _BECOMES_IDENTITY.match(statement)
+            else statement
+        )
         try:
             [parsed] = parse_all(_UNPARSED.sub("", statement) if kind != "postgresql" else statement, kind)
             is_read = reader.read(parsed)
@@ -55,10 +64,14 @@ def split_statements(text: str, kind: Kind, *, keep_hints: bool = False) -> Iter
 class _Reader:
     def __init__(self, kind: Kind) -> None:
         self.schema = Schema(kind, _PRODUCTS[kind], "public" * (kind == "postgresql"), [])
+        self._current = self.schema.default
         self.tables: dict[tuple[str, str], Table] = {}
 
     def read(self, statement: exp.Expr) -> bool:
-        if isinstance(statement, exp.Create) and statement.kind in ("TABLE", "VIEW"):
+        if isinstance(statement, exp.Use):
+            self._current = statement.this.name
+            self.schema.default = self.schema.default if self.tables else self._current
+        elif isinstance(statement, exp.Create) and statement.kind in ("TABLE", "VIEW"):
             self._create(statement)
         elif isinstance(statement, exp.Create) and statement.kind == "INDEX":
             self._table_in(statement).indexes.append(index_of(statement, self.schema))
@@ -92,6 +105,14 @@ class _Reader:
     def _add(self, table: Table, item: exp.Expr, name: str = "") -> None:
         if isinstance(item, exp.ColumnDef):
             self._add_column(table, item)
+        elif isinstance(item, exp.ModifyColumn):
+            self._drop_column(table, item.args.get("rename_from") or item.this.this)
+            self._add_column(table, item.this)
+        elif isinstance(item, exp.Drop) and item.kind == "COLUMN":
+            self._drop_column(table, item.find(exp.Identifier))
+        elif isinstance(item, exp.AlterColumn) and (default := item.args.get("default")):
+            for column in (one for one in table.columns if one.name == self._name(item.this)):
+                self._set_default(column, default)
         elif isinstance(item, exp.Constraint | exp.AddConstraint):
             for inner in item.expressions:
                 self._add(table, inner, item.name)
@@ -120,7 +141,7 @@ class _Reader:
                 case exp.NotNullColumnConstraint():
                     column.nullable = bool(constraint.args.get("allow_null"))
                 case exp.DefaultColumnConstraint():
-                    column.default = None if isinstance(constraint.this, exp.Null) else self._sql(constraint.this)
+                    self._set_default(column, constraint.this)
                 case exp.CommentColumnConstraint():
                     column.comment = constraint.name
                 case exp.AutoIncrementColumnConstraint() | exp.GeneratedAsIdentityColumnConstraint():
@@ -136,6 +157,16 @@ class _Reader:
                 case exp.CheckColumnConstraint():
                     table.checks.append(self._sql(constraint))
 
+    def _drop_column(self, table: Table, name: exp.Expr | None) -> None:
+        table.columns = [column for column in table.columns if column.name != self._name(name)]
+
+    def _set_default(self, column: Column, value: exp.Expr) -> None:
+        value = value.this if isinstance(value, exp.Cast) and isinstance(value.this, exp.Literal) else value
+        if self._sql(value).lower().startswith("nextval("):
+            column.is_identity = True
+        elif not isinstance(value, exp.Null):
+            column.default = self._sql(value)
+
     def _foreign_key(self, columns: list[str], reference: exp.Expr) -> ForeignKey:
         target = reference.this.this if isinstance(reference.this, exp.Schema) else reference.this
         actions = " ".join(map(str, reference.args.get("options") or ()))
@@ -149,7 +180,7 @@ class _Reader:
         return self.tables.get(self._key(schema, name)) or Table("", "")
 
     def _key(self, schema: exp.Expr | None, name: exp.Expr | None) -> tuple[str, str]:
-        return self._name(schema) or self.schema.default, self._name(name)
+        return self._name(schema) or self._current, self._name(name)
 
     def _names(self, node: exp.Expr) -> list[str]:
         return [self._name(one.find(exp.Identifier)) for one in node.expressions]

@@ -99,3 +99,23 @@ def test_of_500_tables_a_chinese_comment_and_its_join_path_are_chosen(stoker, pr
     result = stoker("sql", "schema", "每个门店的退款金额", "-s", "库.SQL", "--json").json
     assert (set(result["tables"][:3]), len(result["text"]) <= 20_000) == ({"t_a", "t_b", "t_c"}, True)
     assert result["summary"] == f"{len(result['tables'])} of 500 tables"
+
+
+@pytest.mark.parametrize(
+    ("dump", "expected"),
+    [
+        (
+            """CREATE TABLE public.a (id bigint NOT NULL, note varchar(9) DEFAULT 'x'::character varying, old int);
+            ALTER TABLE public.a ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (SEQUENCE NAME s START WITH 1);
+            ALTER TABLE a DROP COLUMN old;""",
+            "CREATE TABLE A ( ID BIGINT IDENTITY(1, 1) NOT NULL, NOTE VARCHAR(9 CHAR) DEFAULT 'x' );",
+        ),
+        (
+            "USE x; CREATE TABLE `a` (n int); ALTER TABLE a CHANGE n m bigint; USE y; CREATE TABLE a (k int);",
+            "CREATE TABLE A ( M BIGINT ); CREATE TABLE Y.A ( K INT );",
+        ),
+    ],
+)
+def test_later_statements_of_a_dump_count(stoker, project, dump, expected):
+    project.save("dump.sql", dump)
+    assert stoker("sql", "ddl", "--to", "dameng", "-s", "dump.sql").out.split() == expected.split()
