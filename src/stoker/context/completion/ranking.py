@@ -16,12 +16,19 @@ Situation = Literal["member", "plain", "line"]
 """After a dot; where a name stands by itself; or anywhere in the rest of the line."""
 
 
+_UNSEEN = np.array(
+    [name not in ("mentions", "unmentioned", "recent", "just_called", "same_call_here") for name in FEATURES]
+)
+
+
 class Ranked(NamedTuple):
     name: str
     declared: Declared
     probability: float
     is_member: bool
     """Of the slot's receiver."""
+    unseen: float = 0
+    """Its probability by what a model cannot see for itself: all but how this file has used it."""
 
 
 class Ranking:
@@ -58,17 +65,22 @@ class Ranking:
             return []
         everything = self._candidates(situation)
         found, features = describe(self.slot, self.habits, everything)
-        odds = np.exp((features @ _weights(situation)).clip(-30, 30))
-        probabilities = (odds / (odds.sum() + 1)).tolist()
+        weights = _weights(situation)
+        both = (_probabilities(features @ weights), _probabilities(features @ (weights * _UNSEEN)))
         ranked = [
-            Ranked(one.name, one.declared, probability, one.reach in ("member", "guessed_member"))
-            for one, probability in zip(found, probabilities, strict=True)
+            Ranked(one.name, one.declared, probability, one.reach in ("member", "guessed_member"), unseen)
+            for one, probability, unseen in zip(found, *both, strict=True)
         ]
         # A member that was not worth a close look must still be allowed.
         judged = {one.name for one in found}
         rest = (one for one in everything if one.reach == "member" and one.name not in judged)
         ranked += [Ranked(one.name, one.declared, 0, True) for one in rest]
         return sorted(ranked, key=lambda one: -one.probability)
+
+
+def _probabilities(scores: Matrix) -> list[float]:
+    odds = np.exp(scores.clip(-30, 30))
+    return list((odds / (odds.sum() + 1)).tolist())
 
 
 @cache

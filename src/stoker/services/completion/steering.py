@@ -11,11 +11,14 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
+from stoker.context.completion.focus import Context
+
 Expand = Callable[[str], Awaitable[Mapping[str, float]]]
 """Given the text chosen so far, the log probabilities of the model's likeliest next tokens."""
 
 _GAIN = 300  # a name of chance p counts 1 + 300 p times; accuracy is nearly flat from 30 to 3,000
-_MOST_STEPS = 8
+_SHOWN = 0.05
+_MOST_STEPS = 12
 _NAME = re.compile(r"[\w$]*")
 _UNLISTED = -12.0  # the log probability of a token that the model did not list
 
@@ -30,6 +33,23 @@ class _Node(NamedTuple):
     text: str
     log_probability: float
     state: str  # "open", "name" when it has ended as a known name, or "free" when it can be none
+
+
+def chances_in(context: Context) -> dict[str, float]:
+    """How much each name is favoured. The model favours those of its own file already, so that is not counted twice."""
+    ranking, slot = context.ranking, context.ranking.slot
+    if slot.in_literal:
+        return {}
+    chances = {one.name: one.unseen for one in ranking.here}
+    if not slot.is_member:
+        for one in (one for one in ranking.on_the_line if one.name in chances or not one.declared.owner_name):
+            chances[one.name] = max(chances.get(one.name, 0), one.unseen)
+    if chances and not slot.is_closed:  # or the ranking would talk the model out of following a good example
+        shown = "\n".join(snippet.text for snippet in context.stable)
+        for dot, name in re.findall(r"(\.|->|::)?\b([A-Za-z_]\w*)\(", shown):
+            if bool(dot) == slot.is_member and name not in slot.surroundings.keywords:
+                chances[name] = max(chances.get(name, 0), _SHOWN)
+    return chances
 
 
 async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float], *, closed: bool) -> Choice:

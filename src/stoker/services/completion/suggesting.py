@@ -105,7 +105,7 @@ class Attempt:
             return steps[-1].alternatives
 
         ranking, typed = self.context.ranking, self.context.typed
-        names = {} if ranking.slot.in_literal else {one.name: one.probability for one in ranking.here}
+        names = steering.chances_in(self.context)
         if not self.forced.endswith(typed):
             return steering.Choice("", False)
         return await steering.choose(
