@@ -33,7 +33,7 @@ def save_pdf(path, text):
 
 
 def test_a_folder_is_searched_and_followed_and_can_be_removed(stoker, model, handbook, home):
-    assert stoker("knowledge", "add", handbook.root).out == "手册 has 1 files. Ask with @knowledge:手册.\n"
+    assert stoker("knowledge", "add", handbook.root).out == "手册 has 1 file. Ask with @knowledge:手册.\n"
     sources, prompt = ask(stoker, model, "@knowledge:手册 How are branches named? ticket")
     assert sources == [{"path": "branches.md", "startLine": 1, "endLine": 2, "knowledge": "手册"}]
     assert ("after the ticket" in prompt, "canary" in prompt) == (True, False)
@@ -82,8 +82,20 @@ def test_another_repository_is_cloned(stoker, model, handbook):
 
 def test_bad_sources_get_one_line_and_leave_nothing(stoker, handbook, project):
     assert "There is no gone" in stoker("knowledge", "add", "gone").complaint
+    assert "There is no ~nobody-at-all" in stoker("knowledge", "add", "~nobody-at-all/docs").complaint
     assert "no text that can be read" in stoker("knowledge", "add", project.root).complaint
     assert "cannot be named" in stoker("knowledge", "add", handbook.root, "--name", "../up").complaint
     assert "secret files" in stoker("knowledge", "add", handbook.root / ".env").complaint
     assert "git clone failed" in stoker("knowledge", "add", f"file://{project.root}/none.git").complaint
     assert stoker("knowledge", "list", "--json").json["knowledge"] == []
+
+
+def test_only_the_whole_name_removes_one(stoker, handbook):
+    stoker("knowledge", "add", handbook.root)
+    assert "Did you mean 手册?" in stoker("knowledge", "remove", "手册旧版").complaint
+
+
+def test_a_page_is_read_in_its_declared_encoding_and_need_not_close_its_head(stoker, model, handbook):
+    handbook.save("old.html", '<head><meta charset="big5"><title>Wiki</title><body>Release 發佈流程'.encode("big5"))
+    stoker("knowledge", "add", handbook.root)
+    assert "Release 發佈流程" in ask(stoker, model, "@knowledge release")[1]

@@ -6,7 +6,6 @@ import time
 import uuid
 from collections.abc import Callable, Hashable
 from functools import partial
-from pathlib import Path
 
 from stoker import __version__
 from stoker.base.command import PROTOCOL, Command, Order, Request, RequestId
@@ -33,7 +32,7 @@ class Greeting(Shape):
 class Client:
     def __init__(self, engine: Engine, send: Callable[[bytes], None], name: str = "") -> None:
         self._engine, self._send = engine, send
-        self._state = ClientState(Path.cwd().resolve(), Path.cwd(), dict(os.environ), name)
+        self._state = ClientState(engine.folder.resolve(), engine.folder, dict(os.environ), name)
         engine.clients.append(self._state)
         self._warned: set[str] = set()
         send(frames.reply("init", Greeting(client_id=uuid.uuid4().hex)))
@@ -56,8 +55,9 @@ class Client:
             self._fail(request.id, _explained(error, request.command[:40]))
 
     async def close(self) -> None:
+        why = "Stoker was told to stop" if self._engine.stopping.is_set() else "The connection is closing"
         try:
-            await self._state.requests.abort_all("The connection is closing. Send the request again.")
+            await self._state.requests.abort_all(f"{why}. Send the request again.")
         finally:
             self._engine.forget(self._state)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stoker.base.folders import Folders
 from stoker.engine.engine import Engine
 from stoker.engine.requests import Requests
 from stoker.services.call import Call
@@ -24,3 +25,7 @@ class ClientState:
 class ClientCall(Call):
     engine: Engine
     client: ClientState
+
+    @property
+    def folders(self) -> Folders:
+        return Folders.of(self.client.env)

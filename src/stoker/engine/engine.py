@@ -40,6 +40,8 @@ class Engine:
         self.clients: list[ClientState] = []
         self.workspaces: dict[Path, Workspace] = {}
         self.pid, self.started = os.getpid(), time.monotonic()
+        self.folder = Path.cwd()
+        """Where it was started, which may have been deleted since."""
         self.stopping = asyncio.Event()
         self.is_retiring = False
         """It is to stop as soon as it is idle."""

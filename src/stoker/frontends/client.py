@@ -56,7 +56,7 @@ class Client:
     def __init__(
         self, project: str | Path = ".", *, env: Mapping[str, str] | None = None, daemon: bool | None = None
     ) -> None:
-        whole_env = own_environment() | dict(env or {})
+        whole_env = own_environment(env)
         use_daemon = wants_daemon(whole_env) if daemon is None else daemon
         warn = logging.getLogger("stoker").warning
         self._connection = LastingConnection(Path(project).absolute(), "python", whole_env, use_daemon, warn)
@@ -70,8 +70,9 @@ class Client:
     def close(self) -> None:
         self._connection.close()
 
-    def ask(self, question: str, *, files: Sequence[str | Path] = (), session_id: str | None = None) -> Answer:
+    def ask(self, question: str, *, files: Path | Sequence[str | Path] = (), session_id: str | None = None) -> Answer:
         """Give an earlier answer's `session_id` to go on from it."""
+        files = [files] if isinstance(files, str | Path) else files
         data = {"inputText": question, "places": [{"path": str(file)} for file in files]}
         result = self.call("TALK:ASK", data, sessionId=session_id)
         return Answer(

@@ -1,11 +1,16 @@
 """The engine's version and the user's settings."""
 
-from typing import Any
+from typing import Any, Protocol
+
+from tomlkit.exceptions import TOMLKitError
 
 from stoker import __version__
 from stoker.base.command import PROTOCOL, Nothing, Order, command
+from stoker.base.errors import BadRequest
 from stoker.base.events import Shape
+from stoker.base.folders import Folders
 from stoker.base.http import without_credentials
+from stoker.base.settings import Configuration
 from stoker.base.settings.editing import change_settings, user_file
 from stoker.base.settings.schema import DECLARED, Setting
 from stoker.services.call import Call
@@ -39,14 +44,20 @@ class SettingsResult(Shape):
     user_file: str
 
 
+class SettingsCall(Protocol):
+    """A call whose folders are known without its settings, which may be what needs mending."""
+
+    folders: Folders
+    configuration: Configuration
+
+    def notify(self, message: str) -> None: ...
+
+
 @command("USER:SETTINGS")
-async def settings(call: Call, params: SettingsParams) -> SettingsResult:
+async def settings(call: SettingsCall, params: SettingsParams) -> SettingsResult:
     """Each setting with its value and where that came from. Keys are masked."""
-    configuration = call.configuration
-    file = str(user_file(configuration.folders))
-    if params.set:
-        change_settings(configuration.folders, params.set)
-        configuration = call.load_configuration()
+    file = str(user_file(call.folders))
+    configuration = _after_saving(call, params.set) if params.set else call.configuration
     reports = []
     for key, setting in DECLARED.items():
         given = configuration.given.get(key)
@@ -56,6 +67,20 @@ async def settings(call: Call, params: SettingsParams) -> SettingsResult:
             call.notify(f"{key} is saved, but {origin} overrides it.")
         reports.append(SettingReport(key=key, value=value, origin=origin, description=setting.description))
     return SettingsResult(settings=reports, user_file=file)
+
+
+def _after_saving(call: SettingsCall, changes: dict[str, Any]) -> Configuration:
+    try:
+        change_settings(call.folders, changes)
+    except TOMLKitError as error:
+        problem = f"Not saved: {user_file(call.folders)} is not valid TOML: {error}."
+        raise BadRequest(f"{problem} Correct it in an editor.") from None
+    if any(key.startswith("daemon.") for key in changes):
+        call.notify("A daemon that is running keeps its own settings until `stoker stop`.")
+    try:
+        return call.configuration
+    except BadRequest as error:
+        raise BadRequest(f"Saved, but another setting is wrong. {error}") from None
 
 
 def _masked(setting: Setting, value: Any) -> Any:

@@ -11,6 +11,7 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
+from stoker.base.errors import StokerError
 from stoker.base.events import Shape
 from stoker.base.settings.schema import HistorySettings
 from stoker.storage.database import now, transact
@@ -76,7 +77,7 @@ class History:
     def __init__(self, folder: Path) -> None:
         self._path = folder / "history.sqlite"
         self._thread = ThreadPoolExecutor(1)
-        self._limits: HistorySettings | None = None
+        self._read_limits: Callable[[], HistorySettings] | None = None
         self._swept_at: float | None = None
         self.notices: list[str] = []
         """What the user has yet to be told."""
@@ -133,16 +134,20 @@ class History:
         """How many records the next sweep would delete."""
         return int(await self._do(lambda db: db.execute(f"select count() {_BEYOND}", _bounds(limits)).fetchone()[0]))
 
-    def keep_within(self, limits: HistorySettings) -> None:
-        """Sweep if it is time to, and from now on by these limits."""
-        self._limits = limits
+    def keep_within(self, read_limits: Callable[[], HistorySettings]) -> None:
+        """Sweep if it is time to. The limits are read each time, since the user may have raised them to keep more."""
+        self._read_limits = read_limits
+        try:
+            limits = read_limits()
+        except StokerError:  # with broken settings, nothing is deleted
+            return
         if self._swept_at is None or time.monotonic() - self._swept_at >= limits.sweep_minutes * 60:
             self._swept_at = time.monotonic()
             self._start(lambda database: database.execute(f"delete {_BEYOND}", _bounds(limits)).rowcount, writes=True)
 
     async def tidy(self) -> None:
-        if self._limits:
-            self.keep_within(self._limits)
+        if self._read_limits:
+            self.keep_within(self._read_limits)
 
     async def close(self) -> None:
         await asyncio.to_thread(self._thread.shutdown)

@@ -194,3 +194,40 @@ def test_a_killed_daemon_leaves_no_model_behind(stoker, tiny_model, env, daemon)
     assert any("embedded.child" in " ".join(child.cmdline()) for child in children)
     daemon.kill()
     eventually(lambda: all(map(is_gone, children)))
+
+
+def test_a_python_client_may_call_while_it_streams(project, env, model):
+    project.save("a.py", "def refund(): ...\n")
+    model.says("One", "Two")
+    with package.Client(project.root, env=env, daemon=True) as client:
+        frames = client.stream("TALK:ASK", {"inputText": "Why?", "search": False})
+        first = next(frames)
+        assert client.ask("And this?", files="a.py", session_id="other").sources[0].path == "a.py"
+        assert client.call("CODE:OUTLINE", path=Path("a.py"))["language"] == "python"
+        assert "".join(frame.get("text", "") for frame in (first, *frames)) == "OneTwo"
+
+
+def test_a_deleted_folder_stops_no_daemon_and_is_named_to_a_command(stoker, env, tmp_path):
+    (folder := tmp_path / "gone").mkdir()
+    with subprocess.Popen([*program.PROGRAM, "serve"], cwd=folder, env=env, stdout=subprocess.PIPE) as served:
+        try:
+            served.stdout.readline()
+            command = ["sh", "-c", 'rmdir ../gone; "$@"', "sh", *program.PROGRAM, "history"]
+            assert b"has been deleted" in subprocess.run(command, cwd=folder, env=env, capture_output=True).stderr
+            assert stoker("status", "--json").json["pid"] == served.pid
+        finally:
+            served.terminate()
+
+
+def test_a_daemon_whose_address_is_deleted_makes_way(stoker, daemon):
+    stoker("history")
+    process = daemon.process
+    (daemon.folder / "daemon.json").unlink()
+    assert stoker("history", "--json").err == ""
+    eventually(lambda: is_gone(process))
+
+
+def test_the_log_says_why_it_did_not_start(stoker, env, model, daemon):
+    env["STOKER_DAEMON_PORT"] = model.address.rpartition(":")[2]
+    assert "daemon.log says why" in stoker("history").err
+    assert "cannot be listened on" in (daemon.folder / "daemon.log").read_text()

@@ -42,6 +42,8 @@ def test_a_selection_comes_with_its_imports_and_what_encloses_it(stoker, model, 
         ("See @ORDER.JAVA", "courier.call", "smtp"),
         ('Read @"src/shop/我的 笔记.md"', "the milk", "smtp"),
         ("Sum up @src/shop/", "the milk", "smtp"),
+        ("Sum up @shop/", "the milk", "smtp"),
+        ('See @"src/shop/Order.java":9', "courier.call", "negate"),
         ("Sum up @folder:src/shop", "negate", "smtp"),
         ("Is @Order.refund() right?", "negate", "courier"),
         ("Is @symbol:send_invoice right?", "smtp.deliver", "negate"),
@@ -127,3 +129,12 @@ def test_a_menu_offers_files_folders_and_symbols(talk):
 
     assert (offered("or"), offered("di")) == (["Order", "src/shop/Order.java"], ["diff"])
     assert offered("src/shop") == ["src/shop/", '"src/shop/我的 笔记.md"', "src/shop/Order.java"]
+
+
+def test_tags_and_decorators_in_prose_stay_text(talk):
+    assert "notices" not in talk("Is the @file tag needed beside @app.route?")
+
+
+def test_a_file_that_is_named_twice_is_sent_once(stoker, model):
+    stoker("ask", "What is @mail.py?", "src/mail.py")
+    assert model.requests[0].prompt.count("smtp.deliver") == 1

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import resource
 import sqlite3
@@ -144,3 +145,27 @@ def test_killed_in_mid_answer_the_finished_turns_are_whole_and_listed(stoker, co
     saved = [(one["user"]["content"], one["data"]["interrupted"]) for one in exported(stoker)]
     assert saved == [("One?", False), ("Two?", True)]
     assert stoker("history", "--json").json["sessions"][0]["title"] == "One?"
+
+
+def test_a_running_engine_sweeps_by_the_limits_as_they_are_now(connect, model):
+    client = connect(STOKER_HISTORY_SWEEP_MINUTES="0.005", STOKER_DAEMON_WORKSPACE_SECONDS="0.4")
+    client.call("TALK:ASK", {"inputText": "Why?"})
+    client.call("USER:SETTINGS", {"set": {"history.max_days": 200}})
+    client.call("TALK:IMPORT", {"records": [record(0, 201), record(1, 199)]})
+    eventually(lambda: len(client.call("TALK:HISTORY")["records"]) < 3)
+    assert client.call("TALK:HISTORY")["records"][0]["id"] == "r1"
+
+
+def test_an_export_goes_into_a_pipe_rather_than_replacing_it(stoker, tmp_path):
+    stoker("history", "import", "-", stdin=as_lines([record(0)]).encode())
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        stoker("history", "export", pipe)
+        assert json.loads(reader.read())["id"] == "r0"
+
+
+def test_a_title_is_listed_on_one_line_and_an_array_is_explained(stoker):
+    records = [record(0) | {"title": "One\ntwo"}]
+    assert "one record on each line" in stoker("history", "import", "-", stdin=json.dumps(records).encode()).complaint
+    stoker("history", "import", "-", stdin=as_lines(records).encode())
+    assert "One two" in stoker("history").out

@@ -138,3 +138,12 @@ def test_with_no_system_role_the_instructions_are_a_first_turn(stoker, model, en
     instructions, acknowledgement, question = turns(model.requests[-1])
     assert (instructions[0], instructions[1][:14]) == ("user", "You are Stoker")
     assert (acknowledgement[0], acknowledgement[1][:10], question) == ("assistant", "Understood", ("user", "Why?"))
+
+
+def test_an_empty_answer_and_an_empty_title_are_named(talk):
+    assert "empty answer" in talk("Why?", "")["notices"][0]
+    assert talk.client.attempt("TALK:RENAME", {"title": " "}, sessionId="s")["code"] == 400
+
+
+def test_commands_before_the_first_question_say_to_ask_one(stoker, model):
+    assert stoker("chat", stdin=b"/retry\n/next\n/rename Mine\n").err.count("Ask one first") == 3

@@ -77,7 +77,8 @@ class Conversation:
         command.run(argument)
 
     def _talk(self, command: str, data: Data, **fields: object) -> None:
-        self.session_id = self.session_id or uuid.uuid4().hex[:12]  # now, so that a stopped turn belongs to it too
+        if command != "TALK:RESEND":  # now, so that a stopped turn belongs to the session too
+            self.session_id = self.session_id or uuid.uuid4().hex[:12]
         talk(command, data | self._options, {"sessionId": self.session_id, **fields}, self._as_json)
 
     def _explain(self, argument: str) -> None:
@@ -114,6 +115,8 @@ class Conversation:
         self.session_id = session_id
 
     def _rename(self, title: str) -> None:
+        if not self.session_id:
+            raise click.UsageError("This session has no question yet. Ask one first.")
         request("TALK:RENAME", {"title": title}, sessionId=self.session_id)
 
     def _clear(self, _: str) -> None:

@@ -37,12 +37,13 @@ def chosen_session(go_on: bool, session: str | None) -> str | None:
 
 def show_sessions(sessions: list[Data]) -> None:
     rows = [
-        (one["sessionId"], format_time(one["endTime"]), one["turns"], Path(one["project"]).name, one["title"])
+        (one["sessionId"], format_time(one["endTime"]), one["turns"], Path(one["project"]).name, _title(one))
         for one in sessions
     ]
-    print_text(format_table(("session", "last used", "turns", "project", "title"), rows)) if rows else print_aside(
-        "There is no such session."
-    )
+    if rows:
+        print_text(format_table(("session", "last used", "turns", "project", "title"), rows))
+    else:
+        print_aside("No session was found.")
 
 
 def records_of(session: str | None) -> Iterator[Data]:
@@ -50,7 +51,7 @@ def records_of(session: str | None) -> Iterator[Data]:
     while page := request("TALK:HISTORY", {"offset": offset, "limit": _PAGE}, sessionId=session)["records"]:
         yield from page
         offset += len(page)
-    if session and not offset:
+    if session is not None and not offset:
         raise NotFound(f"There is no session {session}. See `stoker history list`.")
 
 
@@ -59,8 +60,7 @@ def as_markdown(records: list[Data]) -> str:
 
     sessions: dict[str, list[str]] = {}
     for record in records:
-        title = " ".join((record["title"] or record["sessionId"]).split())
-        blocks = sessions.setdefault(record["sessionId"], [f"# {title}"])
+        blocks = sessions.setdefault(record["sessionId"], [f"# {_title(record)}"])
         details = record["data"] if isinstance(record["data"], dict) else {}
         blocks += [f"## You, {format_time(record['startTime'])}", close_fence(record["user"]["content"])]
         blocks += ["## Assistant" + " (interrupted)" * bool(details.get("interrupted"))]
@@ -195,8 +195,11 @@ def export(file: Path | None, session: str | None, kind: str | None, as_json: bo
         return
     from stoker.base.atomic import write_atomically
 
-    write_atomically(file, text.encode())
-    print_aside(f"{len(records):,} records were written to {file}.")
+    if file.exists() and not file.is_file():  # a pipe or a device must not be replaced
+        file.write_bytes(text.encode())
+    else:
+        write_atomically(file, text.encode())
+    print_aside(f"Records written to {file}: {len(records):,}.")
 
 
 @history.command("import")
@@ -217,7 +220,7 @@ def import_(file: Path, as_json: bool) -> None:
     imported = sum(request("TALK:IMPORT", {"records": batch})["imported"] for batch in batches)
     known = sum(map(len, batches)) - imported
     if not print_if_raw({"imported": imported, "known": known}, as_json):
-        print_aside(f"{imported:,} records were imported" + (f"; {known:,} were already here." if known else "."))
+        print_aside(f"Records imported: {imported:,}." + f" Already here: {known:,}." * bool(known))
 
 
 def _batches(text: str, file: Path) -> Iterator[list[Data]]:
@@ -233,11 +236,19 @@ def _batches(text: str, file: Path) -> Iterator[list[Data]]:
             batch.append(msgspec.to_builtins(msgspec.json.decode(line, type=Record)))
         except (msgspec.DecodeError, RecursionError) as error:
             problem = f"{file}, line {number}, is not a record: {error}."
-            raise BadRequest(f"{problem} Nothing was imported; correct or remove that line.") from None
+            remedy = "correct or remove that line"
+            if line.startswith("["):
+                remedy = "put one record on each line, as `jq -c '.[]'` does"
+            raise BadRequest(f"{problem} Nothing was imported; {remedy}.") from None
         if (size := size + len(line)) > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
     yield batch
+
+
+def _title(record: Data) -> str:
+    """On one line, which an imported one need not be."""
+    return " ".join((record["title"] or record["sessionId"]).split())
 
 
 def _say_deleted(result: Data, as_json: bool) -> None:

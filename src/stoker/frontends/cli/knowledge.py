@@ -33,7 +33,8 @@ def add(source: str, name: str | None, as_json: bool) -> None:
     """
     result = request("USER:KNOWLEDGE_ADD", {"source": source, "name": name})
     if not print_if_raw(result, as_json):
-        print_text(f"{result['name']} has {result['files']:,} files. Ask with @knowledge:{result['name']}.")
+        files = f"{result['files']:,} file" + "s" * (result["files"] != 1)
+        print_text(f"{result['name']} has {files}. Ask with @knowledge:{result['name']}.")
         print_skipped(result["skipped"])
 
 

@@ -10,14 +10,14 @@ import click
 
 from stoker.base.folders import find_project
 from stoker.frontends.cli.terminal import ProgressDisplay, format_table, print_aside, print_json, print_text
-from stoker.frontends.daemon.finding import own_environment, wants_daemon
+from stoker.frontends.daemon.finding import own_environment, own_folder, wants_daemon
 from stoker.frontends.daemon.lasting import LastingConnection
 from stoker.frontends.rpc.connection import Connection, Data, joined
 
 
 @cache
 def project_folder() -> Path:
-    return find_project(Path.cwd())
+    return find_project(own_folder())
 
 
 def uses_daemon() -> bool:

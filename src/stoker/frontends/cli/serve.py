@@ -1,7 +1,6 @@
 """`stoker serve`."""
 
 import os
-from pathlib import Path
 
 import click
 
@@ -30,7 +29,7 @@ def serve(port: int | None, on_demand: bool) -> None:
     from stoker.base.settings import load_configuration
     from stoker.engine.engine import own_settings
     from stoker.frontends.daemon.address import ADDRESS_FILE, Address, read_address
-    from stoker.frontends.daemon.finding import running_daemon
+    from stoker.frontends.daemon.finding import own_folder, running_daemon
     from stoker.frontends.daemon.logs import log_to_file
     from stoker.frontends.daemon.serving import serve_daemon
 
@@ -46,7 +45,7 @@ def serve(port: int | None, on_demand: bool) -> None:
         print_aside("A daemon is already running.")
         announce(running)
         return
-    settings = own_settings() if on_demand else load_configuration(None, os.environ, Path.cwd()).settings.daemon
+    settings = own_settings() if on_demand else load_configuration(None, os.environ, own_folder()).settings.daemon
     if port is not None:
         settings = msgspec.structs.replace(settings, port=port)
     folder.mkdir(parents=True, exist_ok=True)

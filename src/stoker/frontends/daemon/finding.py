@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from stoker.base.errors import StokerError
+from stoker.base.errors import NotFound, StokerError
 from stoker.base.folders import Folders
 from stoker.base.version import BUILD
 from stoker.frontends.daemon.address import LOG_FILE, read_address
@@ -121,10 +121,18 @@ def _start_daemon(folder: Path, env: Mapping[str, str]) -> Link:
         time.sleep(0.01)
 
 
-def own_environment() -> dict[str, str]:
+def own_environment(more: Mapping[str, str] | None = None) -> dict[str, str]:
     """This process's, with the folders in it made absolute, since the daemon works elsewhere."""
-    folders = (name for name in ("STOKER_HOME", "STOKER_CACHE") if os.environ.get(name))
-    return {**os.environ, **{name: str(Path(os.environ[name]).expanduser().absolute()) for name in folders}}
+    env = {**os.environ, **(more or {})}
+    folders = (name for name in ("STOKER_HOME", "STOKER_CACHE") if env.get(name))
+    return env | {name: str(Path(env[name]).expanduser().absolute()) for name in folders}
+
+
+def own_folder() -> Path:
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        raise NotFound("The current folder has been deleted. Change to one that exists.") from None
 
 
 def warn_on_stderr(message: str) -> None:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
-from stoker.frontends.daemon.finding import reach_engine
+from stoker.frontends.daemon.finding import own_folder, reach_engine
 from stoker.frontends.rpc.connection import Connection
 
 
@@ -17,7 +17,7 @@ class LastingConnection:
         self._init = {
             "projectPath": str(project),
             "clientName": name,
-            "workingFolder": str(Path.cwd()),
+            "workingFolder": str(own_folder()),
             "env": dict(env),
         }
         self._held = ExitStack()

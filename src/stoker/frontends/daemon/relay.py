@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stoker.base.command import MAX_FRAME_BYTES
-from stoker.frontends.daemon.finding import own_environment, reach_engine, warn_on_stderr
+from stoker.frontends.daemon.finding import own_environment, own_folder, reach_engine, warn_on_stderr
 
 _OWN_ID = "relay:restore"
 _LOST = "The daemon stopped before it answered. Send the request again."
@@ -23,7 +23,7 @@ def relay_stdio() -> None:
         sys.stdout.buffer.write(line)
         sys.stdout.buffer.flush()
 
-    with closing(Relay(Path.cwd(), own_environment(), deliver)) as relay:
+    with closing(Relay(own_folder(), own_environment(), deliver)) as relay:
         while line := sys.stdin.buffer.readline(MAX_FRAME_BYTES + 1):
             rest = line
             while rest and not rest.endswith(b"\n"):  # of a frame over the limit, enough goes on to be refused

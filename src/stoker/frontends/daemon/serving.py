@@ -17,7 +17,7 @@ from stoker.base.settings.schema import DaemonSettings
 from stoker.base.version import BUILD
 from stoker.engine.engine import Engine
 from stoker.engine.table import COMMANDS
-from stoker.frontends.daemon.address import ADDRESS_FILE, Address
+from stoker.frontends.daemon.address import ADDRESS_FILE, Address, read_address
 from stoker.frontends.daemon.local_socket import listen_locally
 from stoker.frontends.daemon.websocket import listen_on_websocket
 
@@ -41,11 +41,15 @@ async def serve_daemon(folder: Path, settings: DaemonSettings, announce: Callabl
                 write_atomically(folder / ADDRESS_FILE, json.dumps(address._asdict()).encode())
                 log.info("started %s as process %d", BUILD, engine.pid)
                 announce(address)
-                await _until_unwanted(engine, settings.idle_seconds)
+                await _until_unwanted(engine, settings.idle_seconds, folder)
                 engine.stopping.set()
+        except Busy as error:
+            log.info("did not start: %s", error)
+            raise
         finally:
             await engine.close()
-            (folder / ADDRESS_FILE).unlink(missing_ok=True)
+            if (saved := read_address(folder)) and saved.token == token:  # else it is a successor's
+                (folder / ADDRESS_FILE).unlink(missing_ok=True)
             log.info("stopped")
 
 
@@ -63,8 +67,9 @@ def _only_one(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-async def _until_unwanted(engine: Engine, idle_seconds: float) -> None:
-    while not engine.stopping.is_set():
+async def _until_unwanted(engine: Engine, idle_seconds: float, folder: Path) -> None:
+    # With its address deleted, nobody could reach or stop it, and its lock would keep another from starting.
+    while not engine.stopping.is_set() and (folder / ADDRESS_FILE).exists():
         idle = engine.idle_seconds
         if idle is not None and (engine.is_retiring or 0 < idle_seconds <= idle):
             return

@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import os
 import select
 import socket
+from collections import deque
 from collections.abc import Generator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -35,14 +37,16 @@ class Connection:
         self._lines = channel.makefile("rb")
         self._ids = itertools.count(1)
         self._is_lost = False
+        self._unread: dict[str, deque[Data]] = {}
+        """The frames of each open request, since another may be made while one streams."""
 
     @property
     def is_alive(self) -> bool:
         """To be asked between requests."""
         try:
             while not self._is_lost and select.select([self._channel], [], [], 0)[0]:
-                self._is_lost = not self._lines.readline()  # else the end of an aborted request
-        except OSError:
+                self._receive()
+        except (OSError, StokerError):
             self._is_lost = True
         return not self._is_lost
 
@@ -52,15 +56,18 @@ class Connection:
         Leaving early aborts the request.
         """
         request_id, has_ended = self._send(command, data, fields), False
+        unread = self._unread[request_id] = deque()
         try:
             while not has_ended:
-                frame = self._receive()
-                if frame["id"] in (request_id, None):
-                    has_ended = frame["code"] != 200 or frame["data"]["ended"]
-                    if frame["code"] != 200:
-                        raise StokerError(frame["msg"], frame["code"])
-                    yield frame["data"]
+                while not unread:
+                    self._receive(request_id)
+                frame = unread.popleft()
+                has_ended = frame["code"] != 200 or frame["data"]["ended"]
+                if frame["code"] != 200:
+                    raise StokerError(frame["msg"], frame["code"])
+                yield frame["data"]
         finally:
+            del self._unread[request_id]
             if not has_ended:
                 self._send("ACTION:ABORT", {"requestId": request_id}, {})
 
@@ -76,15 +83,18 @@ class Connection:
     def _send(self, command: str, data: Data | None, fields: dict[str, object]) -> str:
         request_id = str(next(self._ids))
         request = {"id": request_id, "command": command, **fields, "data": data or {}}
+        line = json.dumps(request, ensure_ascii=False, default=os.fspath)
         with suppress(OSError):  # reading finds out too
-            self._channel.sendall(json.dumps(request, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
+            self._channel.sendall(line.encode("utf-8", "replace") + b"\n")
         return request_id
 
-    def _receive(self) -> Data:
-        with suppress(OSError):
+    def _receive(self, waiting: str = "") -> None:
+        """A frame with no id is for the request that is `waiting`. Those of an aborted one are dropped."""
+        with suppress(OSError, ValueError):  # the latter once it is closed
             if (line := self._lines.readline()).endswith(b"\n"):
                 frame: Data = json.loads(line)
-                return frame
+                self._unread.get(frame["id"] or waiting, deque()).append(frame)
+                return
         self._is_lost = True
         raise StokerError("The engine stopped without answering. Run it again; if that fails too, add --debug.")
 

@@ -63,7 +63,8 @@ async def ask(call: Call, params: AskParams) -> Talked:
     texts = texts_for(call.configuration, params.input_text)
     evidence = [one for place in (own_place(call), *params.places) for one in pointed_at(call, place, texts)]
     mentions = await read_mentions(call, params.input_text, texts)
-    question = Question(params.input_text, [*evidence, *mentions.evidence], mentions, await session_so_far(call))
+    once_each = {one.part.text: one for one in (*evidence, *mentions.evidence)}  # a file may be named twice
+    question = Question(params.input_text, list(once_each.values()), mentions, await session_so_far(call))
     return await converse(call, params, texts, question)
 
 
@@ -71,7 +72,7 @@ async def ask(call: Call, params: AskParams) -> Talked:
 async def resend(call: Call, params: TalkParams) -> Talked:
     """Answer a session's last question again, about the code as it was then. The new answer replaces the old."""
     if not (records := await session_so_far(call)):
-        raise NotFound("That session has no question to answer again. Give the `sessionId` of one in TALK:LIST.")
+        raise NotFound("This session has no question to answer again. Ask one first, or choose another session.")
     *past, last = records
     texts = texts_for(call.configuration, last.user.content)
     mentions = await read_mentions(call, last.user.content, texts, quietly=True)
@@ -108,6 +109,8 @@ async def converse(call: Call, params: TalkParams, texts: Texts, question: Quest
         record_id = await recorder.finish(
             {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}
         )
+    if not (recorder.text.strip() or answered.truncated):
+        call.notify("The model gave an empty answer. Ask again, or try another model.")
     if unknown:
         call.notify(f"The answer cites what is not in the project: {', '.join(unknown)}.")
     return Talked(

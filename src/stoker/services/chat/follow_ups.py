@@ -52,7 +52,7 @@ class Prediction(Shape):
 async def predict(call: Call, params: ModelParams) -> Prediction:
     """Suggest what to ask next in the session `sessionId`."""
     if not (past := await session_so_far(call)):
-        raise NotFound("That session has no question to follow on from. Give the `sessionId` of one in TALK:LIST.")
+        raise NotFound("This session has no question to follow on from. Ask one first, or choose another session.")
     texts = texts_for(call.configuration, past[-1].user.content)
     task = Task(texts, "", "predict", {"conversation": _conversation(past, texts)}, max_tokens=_REPLY_TOKENS)
     reply = await consult(call, params, await call.model("chat", params), task, discard)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,7 +27,8 @@ from stoker.workspace.index.kinds import role_of
 _CODE = re.compile(r"(?s)```.*?(```|\Z)|`[^`\n]*`")
 _MENTION = re.compile(
     r"""(?<![\w.@/-])@(?: (?P<word>diff|project|knowledge)(?![\w./-])(?::(?P<base>[^\s,;?!，。；？！]+))?
-                        | (?:(?P<kind>file|folder|symbol)[: ])? (?P<target>"[^"\n]{1,300}"|[^\s@"]{1,300}) )""",
+                        | (?:(?P<kind>file|folder|symbol)(?:(?P<colon>:)|[ ]))?
+                          (?P<target>"[^"\n]{1,300}"(?::[^\s@"]{1,100})?|[^\s@"]{1,300}) )""",
     re.VERBOSE | re.ASCII,
 )
 _LINES = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9}))?|::(.+))?")
@@ -57,12 +58,13 @@ async def read_mentions(call: Call, question: str, texts: Texts, *, quietly: boo
         elif not quietly and mention["word"] == "diff":
             found.evidence += await _diff(call)
         elif not quietly:
-            for place in await _places(call, mention["kind"], mention["target"].strip('"')):
+            for place in await _places(call, mention):
                 found.evidence += pointed_at(call, place, texts)
     return found
 
 
-async def _places(call: Call, kind: str | None, target: str) -> list[Place]:
+async def _places(call: Call, mention: re.Match[str]) -> list[Place]:
+    kind, target = mention["kind"], mention["target"].replace('"', "")
     for name in _beginnings(target) if kind != "symbol" else ():
         if place := _on_disk(call, name):
             return [place]
@@ -76,10 +78,12 @@ async def _places(call: Call, kind: str | None, target: str) -> list[Place]:
         if found:
             return found[:_MOST_NAMESAKES]
     name = next(_beginnings(target), target)
-    if kind or re.search(r"/|\.[a-z]{1,5}\b", name):
-        problem = f"@{name} names nothing in the project. {suggest(name, call.index.files) if '.' in name else ''}"
-        if kind:
-            raise NotFound(problem + "Check its spelling." * ("." not in name))
+    ending = Path(name.partition(":")[0]).suffix  # `@app.route` is no file
+    is_file = bool(ending) and any(file.endswith(ending) for file in call.index.files)
+    if mention["colon"] or is_file or "/" in name:  # with no colon, `the @file tag` may be prose
+        problem = f"@{name} names nothing in the project. {suggest(name, call.index.files) if is_file else ''}"
+        if mention["colon"]:
+            raise NotFound(problem + "Check its spelling." * (not is_file))
         call.notify(problem.strip())
     return []
 
@@ -108,8 +112,13 @@ def _on_disk(call: Call, name: str) -> Place | None:
 def _by_file_name(call: Call, name: str) -> list[Place]:
     path, *_ = _LINES.fullmatch(name).groups()  # type: ignore[union-attr]
     ending = f"/{path.casefold()}"
-    files = (file for file in call.index.files if f"/{file.casefold()}".endswith(ending))
+    known = sorted(_folders(call.index.files)) if path.endswith("/") else call.index.files
+    files = (file for file in known if f"/{file.casefold()}".endswith(ending))
     return [place for file in files if (place := _on_disk(call, f"{call.workspace.root / file}{name[len(path) :]}"))]
+
+
+def _folders(files: Iterable[str]) -> set[str]:
+    return {file[: slash.end()] for file in files for slash in re.finditer("/", file)}
 
 
 def _symbols(call: Call, name: str) -> list[Place]:
@@ -153,7 +162,7 @@ async def mentions(call: Call, params: MentionsParams) -> MentionList:
     typed, files = params.prefix.casefold().lstrip('"'), call.index.files
     kinds = dict.fromkeys(("diff", "project", "knowledge"), "context")
     kinds |= {f"knowledge:{base.name}": "knowledge" for base in saved_bases(call)}
-    kinds |= {f"{path.rpartition('/')[0]}/": "folder" for path in files if "/" in path} | dict.fromkeys(files, "file")
+    kinds |= dict.fromkeys(sorted(_folders(files)), "folder") | dict.fromkeys(files, "file")
     fitting = [text for text in kinds if f"/{typed}" in f"/{text.casefold()}"]
     if len(typed) > 1:  # a type is usually in the file of its name
         for path in [text for text in fitting if kinds[text] == "file"][:_MOST_OFFERED]:

@@ -2,12 +2,17 @@
 
 import time
 import uuid
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import msgspec
 
 from stoker.base.events import Event, Reasoning, Retraction, Shape, Text
+from stoker.base.settings import load_configuration
+from stoker.base.settings.schema import HistorySettings
 from stoker.prompts import Part
 from stoker.services.call import Call
 from stoker.services.chat.evidence import POINTED_AT, Evidence, Source
@@ -123,7 +128,7 @@ class Recorder:
         record, self._details = self._as_it_stands(outcome | {"interrupted": False}), None
         try:
             await finished(self._history.save(record, self._replacing.id if self._replacing else None))
-            self._history.keep_within(self._call.settings.history)
+            self._history.keep_within(partial(_limits, self._call.configuration.env))
             return str(record.id)
         except StorageFailed as error:
             self._call.notify(f"This answer is not saved. {error}")
@@ -141,6 +146,10 @@ class Recorder:
         assistant = AssistantTurn(content=self.text, reason_content=self._reasoning)
         data, end_time = (self._details or {}) | outcome, max(now(), self._record.start_time)
         return msgspec.structs.replace(self._record, end_time=end_time, data=data, assistant=assistant)
+
+
+def _limits(env: Mapping[str, str]) -> HistorySettings:
+    return load_configuration(None, env, Path()).settings.history
 
 
 def _title_for(question: str) -> str:

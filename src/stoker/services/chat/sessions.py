@@ -60,6 +60,8 @@ class RenameParams(Shape):
 @command("TALK:RENAME")
 async def rename(call: Call, params: RenameParams) -> Nothing:
     """Give the session `sessionId` another title."""
+    if not params.title.strip():
+        raise BadRequest("The title is empty. Give a few words.")
     with _history(call) as history:
         if not await history.rename(call.request.session_id or "", " ".join(params.title.split())):
             raise _unknown(call)

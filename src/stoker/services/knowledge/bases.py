@@ -64,7 +64,8 @@ async def add(call: Call, params: AddParams) -> Added:
         await fetch(call, base, params.source, folder / "fetched")
         files, skipped = await _mirror(call, base)
         if not files:
-            reason = next((f"{path}: {why}" for path, why in skipped.items()), "Give a folder of documents or code.")
+            reasons = (why if path in why else f"{path}: {why}" for path, why in skipped.items())
+            reason = next(reasons, "Give a folder of documents or code.")
             raise BadRequest(f"{base.source} has no text that can be read. {reason}")
     except BaseException:
         if not earlier:
@@ -83,7 +84,7 @@ class DeleteParams(Shape):
 @command("USER:KNOWLEDGE_DELETE")
 async def delete(call: Call, params: DeleteParams) -> Nothing:
     """Forget a knowledge base and our copy of it. Its own files are not touched."""
-    for base in bases_named(call, params.name or "?"):
+    for base in bases_named(call, params.name or "?", whole=True):
         _bases(call).delete(base.name)
         if (_folder(call, base) / "text").exists():
             _within(call, base).index.store.start_afresh()
@@ -96,12 +97,13 @@ def saved_bases(call: Call) -> list[Base]:
     return _bases(call).all()
 
 
-def bases_named(call: Call, name: str) -> list[Base]:
-    """With no name, all of them. Chinese may follow a name with no space between."""
+def bases_named(call: Call, name: str, *, whole: bool = False) -> list[Base]:
+    """With no name, all of them. Unless it is `whole`, Chinese may follow a name with no space between."""
     bases = saved_bases(call)
     if not bases:
         raise NotFound("There is no knowledge base. Add one with `stoker knowledge add FOLDER`.")
-    named = [base for base in bases if re.match(rf"(?ai){re.escape(base.name)}(?![\w.-])", name)]
+    matches = re.fullmatch if whole else re.match
+    named = [base for base in bases if matches(rf"(?ai){re.escape(base.name)}(?![\w.-])", name)]
     if name and not named:
         raise NotFound(f"There is no knowledge base {name[:80]}. {suggest(name[:80], (one.name for one in bases))}")
     return [max(named, key=lambda base: len(base.name))] if name else bases

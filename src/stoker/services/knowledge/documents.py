@@ -1,15 +1,28 @@
 """The text of a document, as Markdown where it has a structure."""
 
 import logging
+import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 from stoker.base.errors import BadRequest, StokerError, TooLarge
-from stoker.base.textfile import MAX_DOCUMENT_BYTES, read_text
+from stoker.base.textfile import MAX_DOCUMENT_BYTES, decode, read_bytes, read_text
 
 CONVERTED = (".html", ".htm", ".pdf", ".docx")
 
-_NOT_CONTENT = ("script", "style", "nav", "noscript", "template", "svg", "iframe", "img", "head")
+_NOT_CONTENT = (
+    "script",
+    "style",
+    "nav",
+    "noscript",
+    "template",
+    "svg",
+    "iframe",
+    "img",
+    "title",
+)  # `head` need not be closed
+_GUESSED = re.compile(r"(?i)gb.*|utf.*|iso-8859-1|windows-1252|us-ascii")  # by `decode`; and such labels often lie
 
 
 def text_of(file: Path, name: str) -> str:
@@ -27,15 +40,31 @@ def text_of(file: Path, name: str) -> str:
     except Exception:  # the libraries raise all sorts of things at a broken file
         raise BadRequest(f"{name} is damaged or locked. Save it again, with no password.") from None
     if not text.strip():
-        raise BadRequest(f"{name} holds no text. If it is a scan, run OCR on it first.")
+        remedy = "If it is a scan, run OCR on it first."
+        if extension.startswith(".htm"):
+            remedy = "If scripts draw it, save it from a browser."
+        raise BadRequest(f"{name} holds no text. {remedy}")
     return text.replace("\0", "")
+
+
+def as_declared(data: bytes, charset: str | None) -> bytes:
+    """As UTF-8, if it is in an encoding that cannot be guessed, such as Big5."""
+    with suppress(UnicodeError):
+        return data.decode().encode()
+    with suppress(LookupError, ValueError):
+        if charset and not _GUESSED.fullmatch(charset):
+            return data.decode(charset, "replace").encode()
+    return data
 
 
 def _from_html(file: Path, name: str) -> str:
     from bs4 import BeautifulSoup
+    from bs4.dammit import EncodingDetector
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(read_text(file, name).text, "html.parser")
+    data = read_bytes(file, name)
+    data = as_declared(data, EncodingDetector.find_declared_encoding(data, is_html=True))
+    page = BeautifulSoup(decode(data, name).text, "html.parser")
     for element in page(_NOT_CONTENT):
         element.decompose()
     converter = MarkdownConverter(heading_style="ATX", strip=["a"], escape_underscores=False, escape_asterisks=False)

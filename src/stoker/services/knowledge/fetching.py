@@ -1,5 +1,6 @@
 """Telling what a knowledge base's source is, and bringing a remote one to this machine."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 from stoker.base.errors import NotFound, TooLarge, UpstreamFailed
 from stoker.base.textfile import MAX_DOCUMENT_BYTES
 from stoker.services.call import Call
+from stoker.services.knowledge.documents import as_declared
 from stoker.storage.knowledge import Base
 from stoker.workspace.git import git
 
@@ -24,9 +26,10 @@ def locate(source: str, name: str | None, working_folder: Path) -> Base:
         source = re.sub(r"(?i)(?<=://)[^/]*@", "", source, count=1) if "http" in source[:9].lower() else source
         last = re.split(r"[/:]", unquote(re.split(r"[?#]", source)[0]).rstrip("/"))[-1]
     else:
-        path = (working_folder / Path(source).expanduser()).resolve()
-        if not source or not path.exists():
+        path = working_folder / os.path.expanduser(source)  # noqa: PTH111 (Path's raises at `~nobody`)
+        if not source or not os.path.exists(path):  # noqa: PTH110
             raise NotFound(f"There is no {source[:200]}. Give a folder, a file, a web page or a git address.")
+        path = path.resolve()
         kind, source, last = "folder" if path.is_dir() else "file", str(path), path.name
     stem = last if kind == "folder" else re.sub(r"\.[A-Za-z]{2,4}$", "", last)
     return Base(name or re.sub(r"[^\w.-]+", "-", stem).strip(".-")[:80] or "knowledge", kind, source)
@@ -74,4 +77,5 @@ async def _download(call: Call, base: Base, address: str, into: Path) -> None:
     extension = next((ending for word, ending in _EXTENSIONS.items() if word in kind), ".txt")
     if extension == ".txt" and urlsplit(base.source).path.lower().endswith((".pdf", ".docx", ".md")):
         extension = Path(urlsplit(base.source).path).suffix
-    (into / f"{base.name}{extension}").write_bytes(body)
+    charset = None if extension in (".pdf", ".docx") else response.charset_encoding
+    (into / f"{base.name}{extension}").write_bytes(as_declared(bytes(body), charset))
