@@ -133,3 +133,9 @@ def test_what_cannot_be_saved_is_named(stoker, home):
     assert "Not saved: base_url is not an http://" in stoker("config", "set", "base_url", "localhost:8000").complaint
     (home / "config.toml").write_text("network = 3\n")
     assert "network must be a table" in stoker("config", "set", "network.retries", "1").err
+
+
+def test_a_misspelt_setting_can_be_removed(stoker, home):
+    (home / "config.toml").write_text('langauge = "zh"\n')
+    assert (stoker("config", "unset", "langauge").status, (home / "config.toml").read_text()) == (0, "")
+    assert "Did you mean language" in stoker("config", "unset", "langauge").complaint

@@ -119,3 +119,27 @@ def test_of_500_tables_a_chinese_comment_and_its_join_path_are_chosen(stoker, pr
 def test_later_statements_of_a_dump_count(stoker, project, dump, expected):
     project.save("dump.sql", dump)
     assert stoker("sql", "ddl", "--to", "dameng", "-s", "dump.sql").out.split() == expected.split()
+
+
+KEYRING = """
+from pathlib import Path
+from keyring.backend import KeyringBackend
+
+class Ring(KeyringBackend):
+    priority, file = 1, Path(__file__).with_name("ring")
+    def set_password(self, service, name, secret): self.file.write_text(secret, "utf-8")
+    def get_password(self, service, name): return self.file.read_text("utf-8")
+    def delete_password(self, service, name): self.file.unlink()
+"""
+
+
+def test_with_a_keyring_the_password_is_in_no_file_of_ours(stoker, project, env, home, postgresql):
+    project.save("ring.py", KEYRING)
+    del env["STOKER_HOME"]
+    env.update({f"XDG_{kind}_HOME": str(home) for kind in ("CONFIG", "DATA", "CACHE")})
+    env.update(PYTHONPATH=str(project.root), PYTHON_KEYRING_BACKEND="ring.Ring", HOME=str(home))
+    stoker("sql", "add", "shop", postgresql.url)
+    assert (stoker("sql", "test").status, (project.root / "ring").read_text("utf-8")) == (0, PASSWORD)
+    assert not any(b"ss:w" in file.read_bytes() for file in home.rglob("*") if file.is_file())
+    stoker("sql", "remove", "shop")
+    assert not (project.root / "ring").exists()

@@ -26,8 +26,6 @@ def change_settings(folders: Folders, changes: Mapping[str, object]) -> None:
     saved = read_text(path) if path.exists() else TextFile("")
     document = tomlkit.parse(saved.text)
     for key, value in changes.items():
-        if key not in DECLARED:
-            raise BadRequest(f"There is no setting {key}. {suggest(key, DECLARED)}")
         table_name, _, name = key.rpartition(".")
         table: Any = document
         if table_name:
@@ -35,6 +33,13 @@ def change_settings(folders: Folders, changes: Mapping[str, object]) -> None:
             table = document.get(table_name, {}) if value is None else document.setdefault(table_name, tomlkit.table())
         if not isinstance(table, MutableMapping):
             raise BadRequest(f"{path}: {table_name} must be a table, written [{table_name}]. Remove that line.")
+        is_stray = (
+            value is None
+            and _as_written(name, table) in table
+            and not isinstance(table[_as_written(name, table)], Mapping)
+        )
+        if key not in DECLARED and not is_stray:  # a misspelt one in the file can be removed
+            raise BadRequest(f"There is no setting {key}. {suggest(key, DECLARED)}")
         if value is None:
             table.pop(_as_written(name, table), None)
         else:
