@@ -47,3 +47,12 @@ def test_a_finding_is_fixed_within_its_function(stoker, model, file):
     model.says(f"```\n{fixed}```")
     assert "a.py:3: error [bug] It may be empty." in stoker("check", "a.py", "--fix", "--yes").out
     assert ("It may be empty." in model.requests[1].prompt, file.read_text()) == (True, fixed)
+
+
+def test_a_fix_finds_its_code_after_an_earlier_fix_has_moved_it(connect, project, model):
+    project.save("a.py", "def f():\n    a()\n\n\ndef g():\n    b()\n")
+    client, stale = connect(), [{"line": 1, "character": 4}, {"line": 1, "character": 7}]
+    model.says("```\ndef g():\n    c()\n```")
+    finding = {"message": "Wrong.", "range": stale, "quote": "b()"}
+    assert "-    b()\n+    c()" in client.call("CODE:FIX", {"finding": finding}, path="a.py")["diff"]
+    assert client.attempt("CODE:FIX", {"finding": finding | {"quote": "gone()"}}, path="a.py")["code"] == 409

@@ -155,3 +155,10 @@ def test_an_existing_hook_keeps_running_and_comes_back_whole(
     assert commit() == ["OK", "prepare-commit-msg", "Mine"]
     stoker("commit", "--no-hook")
     assert (hook.read_text(), list(hook.parent.iterdir())) == (theirs, [hook])
+
+
+def test_a_hook_that_was_switched_off_comes_back(stoker, project, repository):
+    hook = project.save(".git/hooks/prepare-commit-msg", "#!/bin/sh\nexit 1\n")
+    stoker("commit", "--hook")
+    stoker("commit", "--no-hook")
+    assert hook.read_text() == "#!/bin/sh\nexit 1\n"

@@ -27,7 +27,7 @@ def project_frames(trace: str, files: Iterable[str]) -> list[Frame]:
     for file in files:
         by_name[file.rpartition("/")[2].lower()].append(file)
     frames = []
-    causes = reversed(re.split(r"(?m)^\s*Caused by:", trace))  # Java's root cause stands last
+    causes = reversed(re.split(r"(?m)^[ \t]*Caused by:", trace))  # Java's root cause stands last
     for found in (found for cause in causes for found in _FRAME.finditer(cause)):
         written = (found["quoted"] or found["path"] or "").replace("\\", "/")
         if found["method"]:

@@ -44,7 +44,7 @@ def _code_in(parsed: Parsed, start: int, end: int) -> tuple[list[tuple[object, .
         node, depth = waiting.pop()
         if node.end_byte <= start:
             continue
-        if "comment" in node.type or (parsed.language.name == "python" and _is_docstring(node)):
+        if "comment" in node.type or (parsed.language.name == "python" and is_docstring(node)):
             rest[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
         elif node.child_count and "string" not in node.type:
             nodes += [(node.type, depth)] if node.start_byte >= start else []
@@ -59,7 +59,7 @@ def _code_in(parsed: Parsed, start: int, end: int) -> tuple[list[tuple[object, .
     return nodes, b"".join((_MARKUP_COMMENT.sub(b"", rest) if is_vue else rest[start:stop]).split())
 
 
-def _is_docstring(node: Node) -> bool:
+def is_docstring(node: Node) -> bool:
     """A string that is a statement by itself, and has no code in it."""
     string = node.children[0] if node.type == "expression_statement" and node.child_count == 1 else node
     is_alone = string.type == "string" and node.parent and node.parent.type in ("block", "module")

@@ -32,6 +32,7 @@ def blocks(*pairs):
         ("```c\nint one(void) {}\n```\nor\n```c\nint two(void) {}\n```", "not clear which"),
         ("```diff\n-a\n+b\n```", "is a diff"),
         (f"```c\nHere is the code:\n{GOOD}\n```", "syntax error"),
+        (blocks(("turn 0;\n}", "turn 1;\n}")), "not in the code"),
         (blocks(("return 0;", "return 1;")), "ambiguous: it stands at lines 4, 6"),
         (blocks(("x == 0", "!x")) + "log\n=======\nsay\n>>>>>>> REPLACE\n", "block 2 lacks"),
         (blocks(("x == 0", "!x"), ("missing", "found")), "block 2, the text to replace is not in the code"),
@@ -78,6 +79,29 @@ def test_search_and_replace_blocks_apply_with_any_spacing(editor, project):
     project.write(SIGN)
     editor.accept(editor.ask(blocks(("if (x == 0)\n  return 0;", "if (!x)\n    return 7;"), ('log("checked");', ""))))
     assert "{\n    if (!x)\n        return 7;\n    return 0;\n}" in editor.file.read_text()
+
+
+def test_a_line_quoted_without_its_margin_gives_that_to_all_new_lines(editor, project):
+    project.write(SIGN)
+    assert "+    a();\n+    b();\n" in editor.ask(blocks(('log("checked");', "a();\nb();")))["diff"]
+
+
+@pytest.mark.parametrize(
+    ("remark", "body"),
+    [
+        ("# Fall back to the original implementation", "a()\n        b()"),
+        ("# Reuse an existing entry if the key is the same", "a()"),
+        ('"""Gives\n        the class A instance\n        """', "a()"),
+    ],
+)
+def test_ordinary_comments_pass(editor, project, remark, body):
+    project.write("//- a.py\nclass A:\n    def f(self):\n        a‸()\n        b()\n")
+    editor.offer(f"    def f(self):\n        {remark}\n        {body}")
+
+
+def test_a_new_comment_cannot_replace_a_directive(editor, project):
+    project.write("//- a.go\npackage a\n\n//go:noinline\nfunc F() {‸}\n")
+    assert "drops `//go:noinline`" in editor.refusal("```\n// F does it.\n```", command="CODE:COMMENT")
 
 
 def test_a_comment_that_only_sounds_like_a_placeholder_passes(editor, project):

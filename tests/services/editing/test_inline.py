@@ -156,3 +156,28 @@ def test_actions_are_commands_in_chat(stoker, project, model):
     assert ran.out.startswith("It sums.\n--- a/shop.py")
     assert '+        """Sums."""' in ran.out
     assert "found nothing" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "code", "after"),
+    [
+        ("A.java", "class A {\n  ‸void f() {}‸\n}\n", "void f() {\n    g();\n  }", "\n  void f() {\n    g();\n  }\n"),
+        ("a.py", "if a:\n    ‸b()‸\n", "c()\n    d()", "\n    c()\n    d()\n"),
+        ("a.py", "if a:\n    ‸b()‸\n", "if c:\n    d()", "\n    if c:\n        d()\n"),
+        ("a.py", "if a:\n    ‸b()‸\n", "def f(\n        c):\n    d()", "c):\n        d()\n"),
+        ("a.py", "if a:\n    ‸b()‸\n", 'run(\n"""x\ny""")', '\n    """x\ny""")\n'),
+        ("a.c", "void f() {\n\tg‸(1);\n}\n", "void f() {\n\tg(1,\n\t    2);\n}", "\n\tg(1,\n\t    2);\n"),
+        ("a.c", "/*\n   a */\nvoid f() {\n\tg‸();\n}\n", "void f() {\n    h();\n}", "\n\th();\n"),
+        ("a.c", "int a = ‸1‸;\n", "2;", "int a = 2;\n"),
+        ("a.py", "def f():\n    return ‸x‸\n", "returned", "return returned\n"),
+        ("a.py", "(‸a‸)\n", "(a + b) * c", "((a + b) * c)\n"),
+    ],
+)
+def test_margins_and_echoes_are_told_apart_from_the_code(editor, project, path, before, code, after):
+    project.write(f"//- {path}\n{before}")
+    assert after in editor.apply(code)
+
+
+def test_a_lone_docstring_replaces_no_statement(editor, project):
+    project.write("//- a.py\n# Why.\ndef f():\n    a‸()\n    b()\n")
+    assert editor.apply('"""Doc."""', command="CODE:COMMENT") == '# Why.\ndef f():\n    """Doc."""\n    a()\n    b()\n'

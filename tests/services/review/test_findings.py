@@ -184,3 +184,29 @@ def test_markdown_keeps_the_models_words_as_text(report):
     text = report("markdown")
     assert "\\<img src=x\\> !\\[a\\](b) /merge \\@all" in text
     assert all(title in text for title in ("## Set apart", "## Not reviewed", "- logo.png: binary", "```diff"))
+
+
+@pytest.mark.parametrize(
+    ("reply", "count"),
+    [
+        ("It is wrong. Use\n```go\n[]int{1}\n```", None),
+        ("[ ] mend line 3", None),
+        ('[]\nOn second thoughts:\n[{"message": "It', None),
+        (f"```\n[]\n```\nOn second thoughts:\n```\n[{json.dumps(EMPTY)},]\n```", 1),
+        (f"{json.dumps(EMPTY)}\n{json.dumps(EMPTY | {'quote': 'sum'})}", 2),
+        ("[] Nothing to report.", 0),
+    ],
+)
+def test_only_a_plainly_empty_list_is_clean(stoker, project, model, reply, count):
+    project.save("a.py", MEAN)
+    model.otherwise = reply
+    result = json.loads(stoker("review", "--json", "a.py").out)
+    assert (len(result["findings"]) if result["reviewed"] else None) == count
+
+
+def test_a_fix_of_several_lines_keeps_its_indentation(review, project):
+    project.save("a.c", "int f() {\n    g(p);\n}\n")
+    [finding] = review(found=[{"quote": "g(p)", "message": "Null.", "fix": "h(p);"}])["findings"]
+    assert "+    h(p);\n" in finding["diff"]
+    [finding] = review(found=[{"quote": "g(p);", "message": "Null.", "fix": "    if (p)\n        g(p);"}])["findings"]
+    assert "+    if (p)\n+        g(p);\n" in finding["diff"]

@@ -151,3 +151,42 @@ def test_bad_subjects_get_one_line(stoker, project, model):
     assert "one subject" in stoker("review", "--staged", "--base", "main").complaint
     assert stoker("review", "--staged").err == "Nothing is staged. Stage a change with `git add`.\n"
     assert model.requests == []
+
+
+def test_what_only_looks_generated_or_respaced_is_read(review, project):
+    project.save("clean.sh", "cp a b/c\n")
+    project.save("macro.c", "#define F(x) x\n")
+    commit_all(project.root)
+    project.save("clean.sh", "cp a b /c\n")
+    project.save("macro.c", "#define F (x) x\n")
+    project.save("User.java", "class User {\n    @Id @GeneratedValue long id;\n}\n")
+    assert review()["reviewed"] == ["User.java", "clean.sh", "macro.c"]
+
+
+@pytest.mark.parametrize(
+    "diff",
+    [
+        "--- a.py\n+++ a.py\n",
+        "--- a.py\n+++ a.py\n@@ ... @@\n-x\n+y\n",
+        "--- a.py\n+++ a.py\n@@ -1 +1 @@\n-x\n+y\n+z\n",
+        "--- a.py\n+++ a.py\n@@ -1 +1 @@\n  [-x-]{+y+}\n",
+        "Index: a.py\n*** a.py\n--- a.py\n***************\n*** 1 ****\n! x\n--- 1 ----\n! y\n",
+        "Only in new: b.py\n--- old/a.py\n+++ new/a.py\n@@ -1 +1 @@\n-x\n+y\n",
+    ],
+)
+def test_a_diff_that_is_not_read_whole_is_not_clean(stoker, model, diff):
+    model.otherwise = "[]"
+    assert stoker("review", stdin=diff.encode()).status == 1
+
+
+@pytest.mark.parametrize(
+    "diff",
+    [
+        "diff --git a/x.py b/y.py\ncopy to y.py\n--- a/x.py\n+++ b/y.py\n@@ -1 +1 @@\n-x\n+y\n-- \n2.39\n",
+        "--- a/y.py \n+++ b/y.py \n@@ -1,2 +1,2 @@\n a\rb\r\r\n-x\r\r\n+y\r\r\n",
+        "--- y.py\n+++ y.py\n@@ -1 +1 @@\n-x\n+y\nIndex: z\n--- z\n+++ z\n\nProperty changes on: z\n_______\n",
+    ],
+)
+def test_odd_diffs(review, diff):
+    result = review(stdin=diff.encode())
+    assert (result["reviewed"], result["status"]) == (["y.py"], 0)

@@ -2,12 +2,13 @@
 
 import click
 
+from stoker.base.errors import StokerError
 from stoker.frontends.cli.findings import show_check
 from stoker.frontends.cli.offers import decide, yes_option
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.places import PLACE, Place
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import print_aside
+from stoker.frontends.cli.terminal import print_aside, print_failure
 
 
 @click.command()
@@ -27,8 +28,11 @@ def check(place: Place, fix: bool, yes: bool, model: str | None, dry_run: bool, 
     result = request("CODE:CHECK", options | {"symbol": place.symbol}, **place.fields())
     if not print_if_raw(result, as_json):
         show_check(result)
-        for finding in reversed(result["findings"]) if fix else ():  # a fix moves only the lines below it
+        for finding in reversed(result["findings"]) if fix else ():  # so that few fixes move the next
             print_aside(f"\nFixing line {finding['line']}: {finding['message']}")
-            decide(request("CODE:FIX", options | {"finding": finding}, path=finding["path"]), options, yes=yes)
+            try:
+                decide(request("CODE:FIX", options | {"finding": finding}, path=finding["path"]), options, yes=yes)
+            except StokerError as error:
+                print_failure(str(error))
     if result.get("findings") or result.get("unchecked") or result.get("unanchored"):
         raise click.exceptions.Exit(1)

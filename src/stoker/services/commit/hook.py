@@ -35,7 +35,7 @@ async def commit_hook(call: Call, params: HookParams) -> Hook:
     others = _BLOCK.sub(b"", hook.read_bytes()) if hook.exists() else _SHEBANG
     if not params.remove:
         _install(hook, aside, others)
-    elif others == _SHEBANG + _CHAIN and aside.exists():
+    elif others in (_SHEBANG, _SHEBANG + _CHAIN) and aside.exists():
         aside.replace(hook)
     elif hook.exists():
         write_all({hook: None if others == _SHEBANG else others})

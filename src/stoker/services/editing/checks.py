@@ -44,6 +44,7 @@ _DATA_FORMATS: dict[str, Callable[[str], object]] = {
     ".toml": tomllib.loads,
     ".xml": lambda text: expat.ParserCreate("utf-8").Parse(text.encode("utf-8", "replace"), True),
 }
+_DIRECTIVE = re.compile(r"//go:\w+|//export \w+|/// <reference\b|@ts-(?:ignore|expect-error|nocheck)|\A#!.*")
 _TAG = re.compile(r"""<(/?)([A-Za-z][\w.-]*)(?:"[^"]*"|'[^']*'|[^<>"'])*?(/?)>""")
 _VOID_TAGS = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 
@@ -76,6 +77,8 @@ def check_only_comments(before: Version, after: Version) -> None:
     assert before.parsed and after.parsed
     if not only_comments_differ(before.parsed, after.parsed):
         raise Refused("it changes the code, and only comments may change")
+    if lost := Counter(_DIRECTIVE.findall(before.text)) - Counter(_DIRECTIVE.findall(after.text)):
+        raise Refused(f"it drops `{next(iter(lost))[:80]}`, which is more than a comment")
 
 
 def _check_python(before: Parsed, after: Parsed) -> None:

@@ -4,7 +4,7 @@ import textwrap
 
 from stoker.services.editing.target import Target
 from stoker.syntax import Language, TooDeepError, language_named, parse, walk
-from stoker.syntax.comparing import is_only_comments
+from stoker.syntax.comparing import is_docstring, is_only_comments
 from stoker.workspace.edits.searching import indentation
 
 _CONVENTIONS = {
@@ -38,10 +38,10 @@ def with_lone_comment(code: str, target: Target) -> str | None:
     point = (symbol.name_line, len(indentation(lines[symbol.name_line - target.first_line])))
     keyword = parsed.tree.root_node.descendant_for_point_range(point, point)
     body = keyword.parent.child_by_field_name("body") if keyword and keyword.parent else None
-    if body is None or not symbol.name_line < body.start_point.row <= target.last_line:
+    if not (body and body.children) or not symbol.name_line < body.start_point.row <= target.last_line:
         return None
     at = body.start_point.row - target.first_line
-    rest = body.children[0].end_point.row + 1 - target.first_line if symbol.doc else at
+    rest = body.children[0].end_point.row + 1 - target.first_line if is_docstring(body.children[0]) else at
     return "\n".join([*lines[:at], textwrap.indent(comment, indentation(lines[at])), *lines[rest:]])
 
 

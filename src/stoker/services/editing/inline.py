@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from stoker.base.command import Nothing, command
-from stoker.base.errors import BadRequest
+from stoker.base.errors import BadRequest, Stale
 from stoker.base.events import Shape
 from stoker.base.positions import Range
 from stoker.prompts import quote
@@ -15,6 +15,7 @@ from stoker.services.editing import writing
 from stoker.services.editing.category import Category, category_by_model, category_by_rule
 from stoker.services.editing.rewriting import Action, Job, Offer, offer_edit
 from stoker.services.editing.target import File, Target, code_of, target_of
+from stoker.services.findings.reading import range_of_quote
 from stoker.workspace.workspace import Document
 
 Instruction = Annotated[str, msgspec.Meta(max_length=100_000)]
@@ -103,6 +104,8 @@ async def split(call: Call, params: PlaceParams) -> Offer:
 class FindingToFix(Shape):
     message: Instruction
     range: Range | None = None
+    quote: str = ""
+    """It is looked for nearest to `range`, since an earlier fix may have moved it."""
 
 
 class FixParams(PlaceParams):
@@ -115,7 +118,9 @@ async def fix(call: Call, params: FixParams) -> Offer:
     """Offer a fix for one finding, within the function around it."""
     finding = params.finding or FindingToFix(message=_instruction(params))
     if finding.range:
-        call = replace(call, request=msgspec.structs.replace(call.request, range=finding.range))
+        call = replace(
+            call, request=msgspec.structs.replace(call.request, range=_where_now(call, finding, finding.range))
+        )
     target = code_of(call, params.symbol).as_lines
     params = msgspec.structs.replace(params, input_text=f"{finding.message}\n{quote(target.text[:500])}")
     return await _offer(call, params, "fix", target.whole_function())
@@ -150,6 +155,15 @@ async def _offer(call: Call, params: PlaceParams, action: Action, target: Target
         target = target.with_doc_comment() if action == "doc" else target.as_lines
     job = Job(action=action, instruction=params.input_text, start=target.start, end=target.end)
     return await offer_edit(call, params, target, job)
+
+
+def _where_now(call: Call, finding: FindingToFix, then: Range) -> Range:
+    if not finding.quote.strip():
+        return then
+    document = call.document()
+    if now := range_of_quote(finding.quote, document.text, then[0].line):
+        return now
+    raise Stale(f"The code of that finding is no longer in {document.path}. Check the file again.")
 
 
 def _room_for_new_code(target: Target) -> Target:

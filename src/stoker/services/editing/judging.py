@@ -3,6 +3,7 @@
 import re
 
 from stoker.base.errors import BadRequest
+from stoker.context.completion.slot import blank_literals
 from stoker.services.call import Call
 from stoker.services.editing.checks import Version, check_only_comments, check_syntax
 from stoker.services.editing.replies import check_no_placeholder, readings
@@ -27,14 +28,15 @@ def first_sound(call: Call, target: Target, code: str, *, comments_only: bool = 
 
 
 def _checked(call: Call, target: Target, code: str, comments_only: bool) -> tuple[Version, str]:
-    if re.search(r"(?m)^\s*</?think>|<\|(im_|endoftext)|\0", code) and not re.search(r"</?think>|<\|", target.text):
+    if re.search(r"(?m)^[ \t]*</?think>|<\|(im_|endoftext)|\0", code) and not re.search(r"</?think>|<\|", target.text):
         raise Refused("its code holds reasoning or control tokens")
     check_no_placeholder(target.text, code)
+    before = target.file.version
+    bare = blank_literals(code, before.parsed.language if before.parsed else None)
     for outer in enclosing(target.file.outline, target.first_line, target.last_line):
         declares = rf"(?m)^[\w \t]*\b(class|struct|interface|enum|record) {re.escape(outer.name)}\b *(?![\w *]*[;=),])"
-        if outer.kind in TYPE_KINDS and re.search(declares, code) and not re.search(declares, target.text):
+        if outer.kind in TYPE_KINDS and re.search(declares, bare) and not re.search(declares, target.text):
             raise Refused(f"it declares {outer.name} again, and not only the code that was to change")
-    before = target.file.version
     after = before.changed_to(target.above + code + target.below)
     unchecked = check_syntax(before, after)
     if comments_only:

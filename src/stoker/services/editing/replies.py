@@ -8,22 +8,26 @@ from stoker.context.completion.slot import blank_literals
 from stoker.prompts.markdown import blocks
 from stoker.services.editing.target import Target
 from stoker.services.prompting import Refused
-from stoker.syntax import FUNCTION_KINDS, enclosing, language_named
-from stoker.workspace.edits.searching import NoMatch, indentation, replace_once
+from stoker.syntax import FUNCTION_KINDS, Language, enclosing, language_named
+from stoker.workspace.edits.searching import NoMatch, indentation, lacks_first_margin, replace_once
 
 _MARKER = re.compile(r"(?m)^(?:<{5,9} ?(SEARCH)|={5,9}|>{5,9} ?(REPLACE))[ \t]*$\n?")
 _REMARK = re.compile(r"^\s*(?:\{?/\*+|//+|#+|<!--|--|\*)(.*)|^[\s{}]*(\.\.\.|…)[\s{};]*$|/\*(.*?)\*/|\s(?://|#)\s(.*)")
 _SURELY_PLACEHOLDER = re.compile(
-    r"""(?ix) (rest|remainder)\ of\ (the\ )?(\w+\ )?(code|function|method|class|file|implementation|logic)\b
+    r"""(?ix) ^[\W_]* ((keep|the|your|all|add|insert)\ )* (
+        (rest|remainder)\ of\ (the\ )?(\w+\ )?(code|function|method|class|file|implementation|logic)\b
         (?!\ (is|will|can|needs)\b)
       | (existing|previous|original|remaining|other)\ (code|methods|implementation|logic)
         \W*(here|unchanged|remains?\b.*|\.\.\.|$)
-      | (code|implementation|logic)\ (goes\ )?here | todo:?\ implement
+      | (\w+\ )?(code|implementation|logic)\ (goes\ )?here\W*$ | todo:?\ implement )
       | (其余|其他|其它|原有|现有|剩余)的?(代码|逻辑|方法|部分|内容).{0,6}(不变|省略|同上|保持|\.\.\.|…)
       | 此处省略 | 代码省略"""
 )
 _PERHAPS_PLACEHOLDER = re.compile(
-    r"(?i)\.\.\.|…|unchanged|\bsame\b|as before|omitted|existing|remaining|\brest\b|\bsnip|不变|省略|同上|其余|原有|略$"
+    r"""(?ix) \.\.\. | … | unchanged | as\ (before|above) | omitted | \bsnip(ped)?\b | (remains?|stays?)\ the\ same
+      | ^\W*((keep|the|all)\ )*(same|existing|remaining|rest|original)\b
+      | (existing|previous|original|remaining|other|rest\ of\ the)\ (\w+\ )?(code|method|function|implementation|logic)
+      | (goes|code|logic)\ here | 不变 | 省略 | 同上 | 其余 | 原有 | 略$"""
 )
 _NOT_CODE = ("text", "txt", "plaintext", "output", "console", "bash", "sh", "shell", "log")
 
@@ -97,12 +101,7 @@ def readings(code: str, target: Target) -> Iterator[str]:
         yield from _readings_after(code, target)
         return
     if not target.is_whole_lines:
-        lead, rest = target.above.rpartition("\n")[2].strip(), target.below.partition("\n")[0].strip()
-        bare = code.strip()
-        if lead and bare.startswith(lead) and not target.text.startswith(lead):
-            bare = bare.removeprefix(lead).removesuffix(rest).strip()
-        spaces = re.fullmatch(r"(?s)(\s*).*?(\s*)", target.text)
-        yield f"{spaces[1]}{bare}{spaces[2]}" if spaces else bare
+        yield from _readings_within_line(code.strip(), target)
         return
     lines = code.strip("\n").split("\n")
     own = [line.strip() for line in target.text.split("\n") if line.strip()]
@@ -115,7 +114,19 @@ def readings(code: str, target: Target) -> Iterator[str]:
         # Blank lines at the target's ends stay, and the last line of a file keeps its line end.
         lead, rest = (target.text[: -len(target.text.lstrip("\n"))], target.text[len(target.text.rstrip("\n")) :])
         rest += "\n" * (not target.text and not target.below)
-        yield lead + _indented_like(target, "\n".join(lines[first : len(lines) - last]).strip("\n")) + rest
+        for fitted in _fittings(target, "\n".join(lines[first : len(lines) - last]).strip("\n")):
+            yield lead + fitted + rest
+
+
+def _readings_within_line(code: str, target: Target) -> Iterator[str]:
+    own = target.text.strip()
+    lead, rest = target.above.rpartition("\n")[2].strip(), target.below.partition("\n")[0].strip()
+    has_lead = lead and re.match(rf"{re.escape(lead)}((?<!\w)|(?!\w))", code) and not own.startswith(lead)
+    bare = code.removeprefix(lead) if has_lead else code
+    if has_lead or (not own.endswith(rest) and (not lead or rest in (";", ","))):
+        bare = bare.removesuffix(rest)
+    for reading in (bare.strip(), code):
+        yield target.text.replace(own, reading, 1)
 
 
 def _readings_after(code: str, target: Target) -> Iterator[str]:
@@ -125,7 +136,8 @@ def _readings_after(code: str, target: Target) -> Iterator[str]:
     lines = code.strip("\n").split("\n")
     echoed = _echoed(lines, [line.strip() for line in target.above.split("\n") if line.strip()], [])
     for first in dict.fromkeys([echoed, 0]):
-        yield "\n" * (2 if ended else 1) + _indented_like(previous, "\n".join(lines[first:]).strip("\n"))
+        for fitted in _fittings(previous, "\n".join(lines[first:]).strip("\n")):
+            yield "\n" * (2 if ended else 1) + fitted
 
 
 def _echoed(lines: list[str], neighbours: list[str], own: list[str]) -> int:
@@ -139,31 +151,43 @@ def _echoed(lines: list[str], neighbours: list[str], own: list[str]) -> int:
     return 0
 
 
-def _indented_like(target: Target, code: str) -> str:
-    """The inside of a string that spans lines is left alone, unless it is a docstring."""
-    parsed = target.file.version.parsed
-    lines = code.split("\n")
-    movable = [at for at, line in enumerate(lines) if line.strip()]
-    for found in re.finditer(parsed.language.literals, code) if parsed else ():
-        is_docstring = (
-            parsed and parsed.language.indent_blocks and not code[: found.start()].rpartition("\n")[2].strip()
-        )
-        if "\n" in found[0] and not found[0].startswith("/*") and not is_docstring:
-            first = code.count("\n", 0, found.start())
-            movable = [at for at in movable if not first < at <= first + found[0].count("\n")]
+def _fittings(target: Target, code: str) -> Iterator[str]:
+    margin = _margin_at(target)
+    if lacks_first_margin(code, margin):
+        yield margin + code
+    yield _moved_to(margin, code, target)
+
+
+def _moved_to(wanted: str, code: str, target: Target) -> str:
+    parsed, lines = target.file.version.parsed, code.split("\n")
+    fixed = set(_lines_in_strings(code, parsed.language)) if parsed else set()
+    movable = [at for at, line in enumerate(lines) if line.strip() and at not in fixed]
     if not movable:
         return code
-    wanted, given = _margin_at(target), indentation(lines[movable[0]])
-    uses_tabs = "\n\t" in target.file.document.text and "\n  " not in target.file.document.text
-    for at in movable:
+    given = indentation(lines[movable[0]])
+    model = target.text if re.search(r"\n[ \t]", target.text) else target.file.document.text
+    # A reply that has tabs of its own uses spaces to align.
+    needs_tabs = model.count("\n\t") > model.count("\n  ") and not any(lines[at][0] == "\t" for at in movable)
+    for at in movable if given != wanted or needs_tabs else ():
         line = lines[at]
         if line.startswith(given):
             line = line[len(given) :]
             inner = indentation(line)
-            lines[at] = wanted + (inner.replace("    ", "\t") if uses_tabs else inner) + line[len(inner) :]
+            lines[at] = wanted + (inner.replace("    ", "\t") if needs_tabs else inner) + line[len(inner) :]
         else:  # the target ends further out than it starts
             lines[at] = wanted[: max(0, len(wanted) - len(given) + len(indentation(line)))] + line.lstrip()
     return "\n".join(lines)
+
+
+def _lines_in_strings(code: str, language: Language) -> Iterator[int]:
+    """Their spaces are data, but for a docstring's."""
+    blanked, line, at = blank_literals(code, language), 0, 0
+    for found in re.finditer(language.literals, code):
+        if "\n" in found[0] and not found[0].startswith("/*"):
+            line, at = line + code.count("\n", at, found.start()), found.start()
+            before = blanked[max(0, at - 500) : at].rstrip("rRuU")
+            if not (language.indent_blocks and re.search(r"(\A\s*|:\s*\n[ \t]*)\Z", before)):
+                yield from range(line + 1, line + 1 + found[0].count("\n"))
 
 
 def _margin_at(target: Target) -> str:

@@ -17,7 +17,7 @@ _DECLARES = (
     r"(?<![.>:\w])(?<!\bnew ){0}\b(?!\s*\()"  # a variable or a parameter
     r"|\.{0}\s*=[^=]"
     r"|[\w>\]*&)](?<!return)(?<!await)(?<!else)(?<!\bif)(?<!\bnot)(?<!\bin)(?<!\band)(?<!\bor)(?<![=-]>) +{0}\s*\("
-    r"|(?m:^)\s*{0}\(.*\{{"
+    r"|(?m:^)[ \t]*{0}\(.*\{{"
 )
 _GO_BUILT_INS = """append cap clear close complex copy delete len make max min new panic print println recover
     string int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 byte rune bool"""

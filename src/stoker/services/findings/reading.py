@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, Literal, get_args
 
 from stoker.base.events import Shape
 from stoker.base.positions import Range, position_at
-from stoker.prompts.markdown import fences
 from stoker.services.prompting import Refused
 from stoker.workspace.edits.searching import places_of
 from stoker.workspace.workspace import Document
@@ -23,8 +23,9 @@ _SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("info", "low", "minor", "note", "nit", "suggestion", "提示", "建议", "低"), "info"),
 }
 _NUMBER = re.compile(r"(?m)^ *(\d+ ?[+ ]?|-)\| ?")
+_JSON_START = re.compile(r'(?m)^[ \t]*(\[\](?![^\s.])|\[\s+\][ \t]*$|\{\s*")|\[\s*\{\s*"')
 _ALIKE = 0.6
-_MOST_STARTS = 200
+_MOST_VALUES = 200
 _LONGEST_QUOTE = 2000
 
 
@@ -53,13 +54,29 @@ def numbered(lines: Iterable[str], first_line: int) -> str:
 
 def findings_in(reply: str, document: Document, shown: Container[int]) -> list[Finding]:
     """A reply that cannot be read is refused, and never taken for clean. `shown` has the lines that the model saw."""
-    for value in _json_in(reply):
-        listed = value.get("findings", [value]) if isinstance(value, dict) else value
-        if isinstance(listed, list) and all(
-            isinstance(one, dict) and _text(one, "message", "explanation") for one in listed
-        ):
-            return [_anchored(one, document, shown) for one in listed]
+    lists = [value.get("findings", [value]) if isinstance(value, dict) else value for value in _json_in(reply)]
+    sound = [
+        listed
+        for listed in lists
+        if isinstance(listed, list)
+        and all(isinstance(one, dict) and _text(one, "message", "explanation") for one in listed)
+    ]
+    found = [_anchored(one, document, shown) for listed in sound for one in listed]
+    if found or (sound and len(sound) == len(lists)):
+        return found
     raise Refused("it is not a JSON list of findings, each with a `message`")
+
+
+def range_of_quote(quoted: str, text: str, near: int, shown: Container[int] = ()) -> Range | None:
+    """Of several places, the nearest to that line, and rather one that was shown."""
+    line, at, places = 0, 0, []
+    for start, end in places_of(quoted, text):
+        line, at = line + text.count("\n", at, start), start
+        places.append((line not in shown, abs(line - near), start, end))
+    if not places:
+        return None
+    *_, start, end = min(places)
+    return position_at(text, start), position_at(text, end)
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:
@@ -76,29 +93,27 @@ def merged(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _json_in(reply: str) -> Iterator[Any]:
-    """The value that starts a fenced block, or a line. A `[]` within prose or broken JSON says nothing."""
-    texts = [fence.partition("\n")[2] for fence in fences(reply)[:_MOST_STARTS]]
-    if start := re.search(r'(?m)^\s*[\[{]|\[\s*\{\s*"', reply):
-        texts.append(reply[start.start() :])
-    for text in texts:
-        for attempt in (text, re.sub(r",(\s*[\]}])", r"\1", text)):
-            try:
-                yield json.JSONDecoder(strict=False).raw_decode(attempt.lstrip())[0]
+    """Each value that starts a line, or is plainly a list of findings. A `[]` within prose or code says nothing."""
+    decode = json.JSONDecoder(strict=False).raw_decode
+    for _ in range(_MOST_VALUES):
+        if not (start := _JSON_START.search(reply)):
+            return
+        reply = reply[start.start() :].lstrip()
+        for attempt in (reply, re.sub(r",(\s*[\]}])", r"\1", reply)):
+            with suppress(ValueError, RecursionError):
+                value, end = decode(attempt)
+                reply = attempt[end:]
+                yield value
                 break
-            except (ValueError, RecursionError):
-                continue
+        else:
+            raise Refused("its JSON is not valid")
+    raise Refused("it is not one JSON list")
 
 
 def _anchored(raw: dict[str, Any], document: Document, shown: Container[int]) -> Finding:
-    text = document.text
     quoted = _NUMBER.sub("", _text(raw, "quote", "code")[:_LONGEST_QUOTE]).strip()
     claimed = int(number[0]) if (number := re.search(r"\d{1,9}", str(raw.get("line")))) else 0
-    line, at, places = 0, 0, []
-    for start, end in places_of(quoted, text):
-        line, at = line + text.count("\n", at, start), start
-        places.append((line not in shown, abs(line + 1 - claimed), (start, end)))
-    place = min(places)[2] if places else None
-    span = (position_at(text, place[0]), position_at(text, place[1])) if place else None
+    span = range_of_quote(quoted, document.text, claimed - 1, shown)
     kind = _text(raw, "class", "category", "type").lower()
     return Finding(
         path=document.path,

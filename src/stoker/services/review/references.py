@@ -103,7 +103,8 @@ def _has_new_signature(symbol: Symbol, rows: list[Row]) -> bool:
 def _was_declared(name: str, change: FileChange) -> bool:
     return bool(
         re.search(
-            rf"(?m)^[ \t]*(?!return|await)(?:[\w<>\[\]*&(),]+ +){{1,8}}\*?{name}\s*\(|^\s*{name}\(.*\{{$", change.before
+            rf"(?m)^[ \t]*(?!return|await)(?:[\w<>\[\]*&(),]+ +){{1,8}}\*?{name}\s*\(|^[ \t]*{name}\(.*\{{$",
+            change.before,
         )
     )
 

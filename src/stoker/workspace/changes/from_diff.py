@@ -17,6 +17,7 @@ _BINARY = re.compile(
     r"Binary files? (.+?)(?: and (.+))? (?:differ|has changed)|GIT binary patch|Cannot display: |无法显示"
 )
 _ABSENT = re.compile(r"/dev/null|\t\((nonexistent|revision 0|不存在的?|版本 0)\)|\t1970-01-01")
+_ONLY_IN = re.compile(r"Only in (.+?): (.+)")
 _MOST_PADDING = MAX_FILE_BYTES // 2
 
 
@@ -34,14 +35,17 @@ class _Section:
     status: Status = "changed"
     pieces: list[_Piece] = field(default_factory=list)
     is_binary: bool = False
-    is_combined: bool = False
+    problem: str = ""
     has_names: bool = False
+    has_properties: bool = False
 
 
 def decode_diff(data: bytes) -> str:
     """File by file, since each may have an encoding of its own."""
-    parts = [data] if b"\0" in data[:200] else re.split(rb"(?m)^(?=diff |Index: |--- |@@ )", data)
-    return "".join(decode(part if len(parts) == 1 else part.replace(b"\0", b""), "The diff").text for part in parts)
+    parts = [data] if b"\0" in data[:200] or b"\n" not in data else re.split(rb"(?m)^(?=diff |Index: |--- |@@ )", data)
+    if len(parts) > 1:  # a diff counts only line feeds, so a lone carriage return must not become one
+        parts = [re.sub(rb"\r+(?=\n)|\0", b"", part).replace(b"\r", b" ") for part in parts]
+    return "".join(decode(part, "The diff").text for part in parts)
 
 
 def changes_in(diff: str, workspace: Workspace, read: Callable[[str], str]) -> list[FileChange]:
@@ -55,8 +59,11 @@ def changes_in(diff: str, workspace: Workspace, read: Callable[[str], str]) -> l
         change = FileChange(new, section.status, old if section.status == "renamed" else "")
         change.skipped = skipped_by_name(change, workspace) or ("binary" if section.is_binary else "")
         changes.append(change)
-        if change.skipped == "outside the project" or section.is_combined:
-            change.fail("it is outside the project" if change.skipped else "it is a merge's combined diff")
+        is_cut_off = section.has_names and not (section.pieces or section.has_properties)
+        if change.skipped == "outside the project":
+            change.fail("it is outside the project")
+        elif not change.skipped and (section.problem or is_cut_off):
+            change.fail(section.problem or "the diff breaks off before its changes")
         elif not change.skipped and not _fill_from_file(change, section.pieces, read):
             padding += max((piece.old_start + piece.new_start for piece in section.pieces), default=0)
             _fill_from_pieces(change, section.pieces) if padding < _MOST_PADDING else change.fail("it is too long")
@@ -79,6 +86,8 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
         ):
             yield from [section] if section else []
             section = _Section()
+        if alone := _ONLY_IN.fullmatch(line):
+            yield _Section(new=f"{alone[1].rstrip('/')}/{alone[2]}", problem="the diff only names it; use `diff -N`")
         if section is None:
             continue
         if is_naming:
@@ -95,11 +104,17 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
 
 
 def _read_heading(section: _Section, line: str) -> None:
-    if line.startswith(("Index: ", "diff --cc ", "diff --combined ")):
-        section.new, section.is_combined = line.split(" ", 1 + line.startswith("diff"))[-1], line.startswith("diff")
+    if line.startswith("Index: "):
+        section.new = line.removeprefix("Index: ")
+    elif line.startswith(("diff --cc ", "diff --combined ")):
+        section.new, section.problem = line.split(" ", 2)[2], "it is a merge's combined diff"
+    elif line.startswith(("@@", "***************")):
+        section.problem = section.problem or "its changes are not in the unified format"
     elif line.startswith("diff --git "):  # with no rename, the two names are equally long
         names = line.removeprefix("diff --git ")
         section.old, section.new = names[: len(names) // 2], names[len(names) // 2 + 1 :]
+    elif line.startswith("_____"):  # SVN's, in any language
+        section.has_properties = True
     elif line.startswith("rename from "):
         section.old, section.status = line.removeprefix("rename from "), "renamed"
     elif line.startswith("rename to "):
@@ -118,7 +133,7 @@ def _read_names(section: _Section, old: str, new: str) -> None:
 
 
 def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piece, int]:
-    old_count, new_count = int(counts[2] or 1), int(counts[4] or 1)
+    first, old_count, new_count = at, int(counts[2] or 1), int(counts[4] or 1)
     piece = _Piece(max(0, int(counts[1]) - bool(old_count)), [], max(0, int(counts[3]) - bool(new_count)), [])
     while len(piece.old) < old_count or len(piece.new) < new_count:
         mark = (lines[at][:1] or " ") if at < len(lines) else "end"  # an editor may have trimmed a blank line's space
@@ -129,14 +144,21 @@ def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piec
         for side, marks in ((piece.old, " -"), (piece.new, " +")):
             side.extend([lines[at][1:].removeprefix("\ufeff")] * (mark in marks))
         at += 1
+    surplus = at
+    while surplus < len(lines) and lines[surplus].startswith((" ", "\\")):
+        surplus += 1
+    if not any(line.startswith(("-", "+")) for line in lines[first:at]):
+        raise BadRequest(f"The diff's hunk at line {first} marks no change. Give a plain diff, not one by words.")
+    if surplus < len(lines) and re.match(r"\+|-(?!- ?$|-- )", lines[surplus]):
+        raise BadRequest(f"The diff's line {surplus + 1} is outside its hunk. Give it whole, as it was made.")
     return piece, at
 
 
 def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
-    old, new = _unquoted(section.old), _unquoted(section.new)
+    old, new = _unquoted(section.old.rstrip(" ")), _unquoted(section.new.rstrip(" "))
     (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
     has_prefix = (old_rest == new_rest and old_top != new_top) or (
-        section.status != "changed" and new_top in ("a", "b")
+        new_top in ("a", "b") and (section.status != "changed" or (old_top, new_top) == ("a", "b"))
     )
     if has_prefix and new_rest and section.status != "renamed" and not (workspace.root / new).is_file():
         new = new_rest
