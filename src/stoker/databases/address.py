@@ -68,7 +68,7 @@ def read_address(text: str, folder: Path) -> Address:
     starts = [
         at + 1
         for at, character in enumerate(rest[:2000])
-        if character == "@" and not re.search(r"(?i)[?&;](user|password)=", rest[:at])
+        if character == "@" and not re.search(r"(?i)[?&;](user|username|pwd|\w*password\d?)=", rest[:at])
     ]
     start, place = next(((at, one) for at in starts[::-1] or [0] if (one := _PLACE.fullmatch(rest, at))), (0, None))
     if place is None or int(place["port"] or 0) > 65535:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import copy
 
 from sqlglot import exp
 
@@ -18,11 +19,13 @@ _SIGNS: dict[Kind, str] = {
 _PIECE = r"""(?ms){string}|"[^"]*"|`[^`]*`|(\$\w*\$).*?\1"""
 _PIECE += r"""|(?P<remark>--[^\n]*|/\*.*?\*/|^[\#\\](?!\{{)[^\n]*)|(?P<end>;|^\\\.$)"""
 _WANTED = re.compile(
-    r"(?i)\s*(create\s+(\w+\s+){0,2}(table|index|view)|alter\s+table|comment\s+on\s+(table|column)|use)\b"
+    r"(?i)\s*(create\s+(\w+\s+){0,2}(table|index|view)|drop\s+table|alter\s+table|comment\s+on\s+(table|column)|use)\b"
 )
 # pg_dump makes a column an identity afterwards, in words that sqlglot does not read.
 _BECOMES_IDENTITY = re.compile(r"(?is)(\s*alter\s+table\s.*\balter\s+column\s+\S+\s)\s*add\s+generated\b.*")
 _UNPARSED = re.compile(r"(?i)\bstorage\s*\([^)]*\)|\b(not\s+)?cluster(?=\s+(primary|unique))|\bzerofill\b")
+_PARTITIONS = re.compile(r"(?is)\bpartition\s+by\s+(linear\s+)?(hash|key|range|list)\b.*")
+_MATTERS = re.compile(r"(?is)\s*(create\s|alter\s+table\s.*?\s(add|drop|modify|change|rename)\s)")
 
 
 def read_ddl(text: str, dialect: str = "") -> Schema:
@@ -37,14 +40,34 @@ def read_ddl(text: str, dialect: str = "") -> Schema:
             else statement
         )
         try:
-            [parsed] = parse_all(_UNPARSED.sub("", statement) if kind != "postgresql" else statement, kind)
-            is_read = reader.read(parsed)
+            is_read = reader.read(parse_ddl(statement, kind))
         except (Unreadable, ValueError):
             is_read = False
-        if not is_read and re.match(r"(?i)\s*create\s+table", statement):
+        if not is_read and _MATTERS.match(statement):
             reader.schema.notices.append(f"This cannot be read, and is left out: {' '.join(statement.split())[:60]}…")
     reader.schema.tables = list(reader.tables.values())
     return reader.schema
+
+
+def parse_ddl(statement: str, kind: Kind) -> exp.Expr:
+    """What sqlglot cannot read is taken out first, and kept in `meta` where it matters."""
+    meta = {}
+    if kind == "postgresql":
+        statement = re.sub(r"(?i)(?<=\son\s)only\s|\bwith\s+(no\s+)?data\s*$", "", statement)
+    else:
+        statement = _UNPARSED.sub("", statement)
+    if kind == "mysql":
+        statement = re.sub(r"(?i)\busing\s+btree\b", "", statement)
+        statement = re.sub(
+            r"(?i)\b(\w+`?\s+)point\b(?=\s*(,|\)|not\b|null\b|default\b|srid\b))", r"\1geometry", statement
+        )
+        if found := re.match(r"(?i)\s*create\s+(fulltext|spatial)\b", statement):
+            statement, meta["special"] = f"create {statement[found.end() :]}", found[1].upper()
+        if found := _PARTITIONS.search(statement):
+            statement, meta["partitions"] = statement[: found.start()], found[0].strip()
+    [parsed] = parse_all(statement, kind)
+    parsed.meta.update(meta)
+    return parsed
 
 
 def split_statements(text: str, kind: Kind, *, keep_hints: bool = False) -> Iterator[str]:
@@ -75,10 +98,13 @@ class _Reader:
             self._create(statement)
         elif isinstance(statement, exp.Create) and statement.kind == "INDEX":
             self._table_in(statement).indexes.append(index_of(statement, self.schema))
+        elif isinstance(statement, exp.Drop):
+            for named in statement.find_all(exp.Table):
+                self.tables.pop(self._key(named.args.get("db"), named.this), None)
         elif isinstance(statement, exp.Alter):
             table = self._table_in(statement)
             for action in statement.actions:
-                self._add(table, action)
+                self.add(table, action)
         elif isinstance(statement, exp.Comment) and isinstance(column := statement.this, exp.Column):
             table = self._table(column.args.get("db"), column.args.get("table"))
             for one in (one for one in table.columns if one.name == self._name(column.this)):
@@ -91,6 +117,10 @@ class _Reader:
         named = statement.this.this if isinstance(statement.this, exp.Schema) else statement.this
         key = self._key(named.args.get("db"), named.this)
         table = self.tables[key] = Table(*key, is_view=statement.kind == "VIEW")
+        table.definition = statement.meta.get("partitions", "")
+        for parent in statement.find_all(exp.LikeProperty, exp.InheritsProperty, exp.PartitionedOfProperty):
+            table.columns += map(copy, self._table_in(parent).columns)
+            table.unwritten.append(f"all but the columns of `{self._sql(parent)}`")
         if comment := statement.find(exp.SchemaCommentProperty):
             table.comment = comment.name
         if partitions := statement.find(
@@ -98,35 +128,50 @@ class _Reader:
         ):
             table.definition = self._sql(partitions)
         if isinstance(query := statement.expression, exp.Query):
-            table.definition, table.columns = self._sql(query), [Column(name, "") for name in query.named_selects]
+            names = [name for name in query.named_selects if name != "*"]
+            if query.is_star:
+                names += [one.name for source in query.find_all(exp.Table) for one in self._table_in(source).columns]
+            table.definition, table.columns = self._sql(query), [Column(name, "") for name in dict.fromkeys(names)]
         for item in statement.this.expressions:
-            self._add(table, item)
+            self.add(table, item)
 
-    def _add(self, table: Table, item: exp.Expr, name: str = "") -> None:
+    def add(self, table: Table, item: exp.Expr, name: str = "") -> None:
         if isinstance(item, exp.ColumnDef):
             self._add_column(table, item)
         elif isinstance(item, exp.ModifyColumn):
-            self._drop_column(table, item.args.get("rename_from") or item.this.this)
+            names = [column.name for column in table.columns]
             self._add_column(table, item.this)
+            if (old := self._name(item.args.get("rename_from") or item.this.this)) in names:
+                table.columns[names.index(old)] = table.columns[-1]
+                table.columns.pop()
+        elif isinstance(item, exp.Drop) and item.kind == "INDEX":
+            table.indexes = [one for one in table.indexes if one.name != self._name(item.find(exp.Identifier))]
         elif isinstance(item, exp.Drop) and item.kind == "COLUMN":
             self._drop_column(table, item.find(exp.Identifier))
-        elif isinstance(item, exp.AlterColumn) and (default := item.args.get("default")):
+        elif isinstance(item, exp.AlterColumn):
             for column in (one for one in table.columns if one.name == self._name(item.this)):
-                self._set_default(column, default)
+                column.type = self._sql(item.args.get("dtype")) or column.type
+                column.nullable = column.nullable if item.args.get("allow_null") is None else item.args["allow_null"]
+                if default := item.args.get("default"):
+                    self._set_default(column, default)
         elif isinstance(item, exp.Constraint | exp.AddConstraint):
             for inner in item.expressions:
-                self._add(table, inner, item.name)
+                self.add(table, inner, item.name)
         elif isinstance(item, exp.PrimaryKey):
             table.primary_key = self._names(item)
         elif isinstance(item, exp.ForeignKey):
             table.foreign_keys.append(self._foreign_key(self._names(item), item.args["reference"]))
         elif isinstance(item, exp.UniqueColumnConstraint) and item.this:
-            table.indexes.append(Index(item.this.name or name, self._names(item.this), True))
+            table.indexes.append(self._index(item.this.name or name, item.this, is_unique=True))
         elif isinstance(item, exp.IndexColumnConstraint):
-            special = item.args.get("kind") or "prefix" * bool(item.find(exp.ColumnPrefix))
-            table.indexes.append(Index(item.name, self._names(item), False, special))
-        elif isinstance(item, exp.CheckColumnConstraint):
+            table.indexes.append(self._index(item.name, item, is_unique=False))
+        elif isinstance(item, exp.CheckColumnConstraint | exp.ExcludeColumnConstraint):
             table.checks.append(self._sql(item))
+
+    def _index(self, name: str, keys: exp.Expr, *, is_unique: bool) -> Index:
+        written = f"({', '.join(map(self._sql, keys.expressions))})"
+        special = "prefix" if re.search(r"\(\d+\)", written) else "expression" * ("(" in written[1:])
+        return Index(name, self._names(keys), is_unique, keys.args.get("kind") or special, written)
 
     def _add_column(self, table: Table, item: exp.ColumnDef) -> None:
         kind = (
@@ -192,6 +237,16 @@ class _Reader:
         return node.sql(DIALECTS[self.schema.kind]) if node else ""
 
 
+def indexes_in(statement: exp.Expr, schema: Schema) -> list[Index]:
+    """Those that a CREATE INDEX or an ALTER TABLE would make."""
+    if isinstance(statement, exp.Create):
+        return [index_of(statement, schema)]
+    table, reader = Table("", ""), _Reader(schema.kind)
+    for action in statement.args.get("actions") or ():
+        reader.add(table, action)
+    return table.indexes + [Index("", table.primary_key)] * bool(table.primary_key)
+
+
 def index_of(statement: exp.Expr, schema: Schema) -> Index:
     """Of a CREATE INDEX."""
     options = statement.this.args.get("params") or exp.IndexParameters()
@@ -200,13 +255,12 @@ def index_of(statement: exp.Expr, schema: Schema) -> Index:
     is_plain = all(isinstance(key, exp.Column) for key in keys) and not (
         options.args.get("where") or options.args.get("include")
     )
-    special = (
-        ""
-        if is_plain and (not method or method.name.lower() == "btree")
-        else options.sql(DIALECTS[schema.kind]).strip()
+    written = options.sql(DIALECTS[schema.kind]).strip()
+    special = statement.meta.get("special") or written * (
+        not is_plain or bool(method and method.name.lower() != "btree")
     )
     columns = [folded(key.this, schema.kind) for key in keys if isinstance(key, exp.Column)]
-    return Index(statement.this.name, columns, bool(statement.args.get("unique")), special)
+    return Index(statement.this.name, columns, bool(statement.args.get("unique")), special, written)
 
 
 def folded(name: exp.Expr | None, kind: Kind) -> str:

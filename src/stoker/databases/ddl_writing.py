@@ -6,7 +6,8 @@ from stoker.databases.schema import Column, Index, Schema, Table, literal
 def table_ddl(schema: Schema, table: Table) -> str:
     name = schema.reference(table.schema, table.name)
     if table.is_view:
-        return f"CREATE VIEW {name} AS\n{table.definition.strip().removesuffix(';')};"
+        query = table.definition.strip().removesuffix(";")
+        return f"CREATE VIEW {name} AS\n{query};" * bool(query)
 
     def listed(columns: list[str]) -> str:
         return f"({', '.join(map(schema.identifier, columns))})" if columns else ""
@@ -17,16 +18,21 @@ def table_ddl(schema: Schema, table: Table) -> str:
         other = f"{schema.reference(key.schema, key.table)} {listed(key.references)}"
         items.append(f"FOREIGN KEY {listed(key.columns)} REFERENCES {other} {key.actions}".rstrip())
     body = ",\n    ".join([*items, *table.checks])
-    comment = f"COMMENT={literal(table.comment)}" * bool(schema.kind == "mysql" and table.comment)
+    comment = f"COMMENT={literal(table.comment, schema.kind)}" * bool(schema.kind == "mysql" and table.comment)
     statements = [" ".join(filter(None, [f"CREATE TABLE {name} (\n    {body}\n)", comment, table.definition]))]
     for index in table.indexes:
-        keys = index.special if "(" in index.special else listed(index.columns)
+        keys = index.written or listed(index.columns)
         kind = index.special if index.special in ("FULLTEXT", "SPATIAL") else "UNIQUE" * index.is_unique
         statements.append(
             f"CREATE {kind} INDEX".replace("  ", " ")
             + f" {schema.identifier(index_name(table, index))} ON {name} {keys}"
         )
     return ";\n".join([*statements, *comments_on(schema, table)]) + ";"
+
+
+def enums_of(tables: list[Table]) -> list[str]:
+    enums = {column.type: column.choices for table in tables for column in table.columns if column.choices}
+    return [f"CREATE TYPE {name} AS ENUM {choices.removeprefix('enum')};" for name, choices in enums.items()]
 
 
 def comments_on(schema: Schema, table: Table) -> list[str]:
@@ -51,6 +57,6 @@ def _column(schema: Schema, column: Column) -> str:
         f"DEFAULT {column.default}" * (column.default is not None),
         column.computed,
         "NOT NULL" * (not column.nullable),
-        f"COMMENT {literal(column.comment)}" * bool(schema.kind == "mysql" and column.comment),
+        f"COMMENT {literal(column.comment, schema.kind)}" * bool(schema.kind == "mysql" and column.comment),
     ]
     return " ".join(filter(None, words))

@@ -66,15 +66,26 @@ def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str]
         raise Unreadable(f"it is {len(statements)} statements, and must be one")
     if not isinstance(statements[0], exp.Query | exp.Values):
         raise Unreadable("it is not a SELECT")
-    for name in ((called or field).lower() for called, field in _CALLED.findall(sql)):
+    for name in ((called or field).lower() for called, field in _CALLED.findall(_without_prose(sql, kind))):
         if _WITH_EFFECTS.fullmatch(name) or name in functions_with_effects:
             raise NotReadOnly(f"{name}() may have side effects")
     return statements[0]
 
 
+def _without_prose(sql: str, kind: Kind) -> str:
+    """`'Sleep (8h)'` calls nothing. It is left out only where no server could draw its borders elsewhere."""
+    quoted = re.compile(r"'[^']*'|\"[^\"]*\"" + "|`[^`]*`" * (kind in ("mysql", "sqlite")))
+    if "\\" in sql or re.search(r"(?i)--|/\*|[#$\['\"`]|q\0", quoted.sub("\0", sql)):
+        return sql
+    # Some functions run a string as a query.
+    return quoted.sub(lambda one: "''" if "(" in one[0] and not re.search("(?i)select|values", one[0]) else one[0], sql)
+
+
 def parse_all(sql: str, kind: Kind) -> list[exp.Expr]:
     if kind == "dameng":  # which is Oracle's dialect, but for this
         sql = re.sub(r"(?i)\b(select\s+(?:distinct\s+)?)top\s+\d+(\s*,\s*\d+)?(\s+percent)?", r"\1", sql)
+    if kind == "postgresql":  # operators of inet, pg_trgm and pgvector that sqlglot lacks
+        sql = re.sub(r"(?<=\s)(<<=|>>=|<<?%|%>>?|<#>)(?=\s)", "<", sql)
     try:
         return [one for one in sqlglot.parse(sql, read=DIALECTS[kind]) if one and not isinstance(one, exp.Semicolon)]
     except ParseError as error:

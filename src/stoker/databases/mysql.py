@@ -7,6 +7,8 @@ from itertools import groupby
 from typing import Any
 
 import pymysql
+from pymysql.constants import FIELD_TYPE
+from pymysql.converters import conversions
 
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table, literal
 from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session, too_slow
@@ -61,6 +63,7 @@ class MySql(Session):
                 "" if is_view else comment,
                 rows,
                 definition="PARTITION BY …" * ("partitioned" in (options or "")),
+                unwritten=["whatever this user may not see"],
             )
             for schema, name, is_view, comment, rows, options in self._all(_TABLES)
         }
@@ -98,18 +101,21 @@ class MySql(Session):
     def functions_with_effects(self) -> set[str]:
         return {name for (name,) in self._all(_ROUTINES)}
 
-    def own_ddl(self, table: Table) -> str:
-        return f"{self._all(f'show create table {self.qualified(table)}')[0][1]};"
+    def own_ddl(self, table: Table) -> str | None:
+        with suppress(Rejected):  # it needs SHOW VIEW, or a grant on the whole table
+            return f"{self._all(f'show create table {self.qualified(table)}')[0][1]};"
+        return None
 
     def plan(self, sql: str) -> Plan:
         """The two products' costs differ and are often missing, so the rows of each nested loop are added up."""
         columns, rows = self.rows(f"explain {sql}", 1000)
         steps = [dict(zip(map(str.lower, columns), row, strict=True)) for row in rows]
-        cost = 0.0
-        for _, loops in groupby(steps, lambda step: step.get("id")):
-            reaching = 1.0
-            for step in loops:
-                cost += (reaching := reaching * float(step.get("rows") or 1))
+        cost, outer = 0.0, 0.0
+        for (_, kind), loops in groupby(steps, lambda step: (step.get("id"), str(step.get("select_type")))):
+            reaching = max(outer, 1) if kind.startswith("DEPENDENT") else 1.0  # it runs for each outer row
+            for step in loops:  # with a rowid filter, MariaDB's is like `120 (5%)`
+                cost += (reaching := reaching * float(str(step.get("rows") or 1).partition(" ")[0]))
+            outer = outer or reaching
         lines = (" | ".join("-" if cell is None else str(cell) for cell in row) for row in (columns, *rows))
         return Plan("\n".join(lines), cost, "rows read, estimated")
 
@@ -153,6 +159,7 @@ class MySql(Session):
                 database=address.database or None,
                 ssl=tls if wants_tls else None,
                 charset="utf8mb4",
+                conv={**conversions, FIELD_TYPE.TIME: str},  # or -01:00 would be shown as `-1 day, 23:00:00`
                 connect_timeout=CONNECT_SECONDS,
                 read_timeout=self.seconds + CONNECT_SECONDS,
             )
@@ -166,7 +173,7 @@ class MySql(Session):
         if default is None or (self._is_mariadb and default == "NULL"):
             return None
         is_sql = self._is_mariadb or "DEFAULT_GENERATED" in extra or re.match(r"(?i)current_timestamp|b'", default)
-        return default if is_sql else literal(default)
+        return default if is_sql else literal(default, "mysql")
 
     def _all(self, query: str) -> list[Any]:
         with self._explained(), self._connection.cursor() as cursor:

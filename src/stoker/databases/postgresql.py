@@ -15,27 +15,37 @@ _TABLES = """
     select c.oid, n.nspname, c.relname, c.relkind in ('v', 'm'), coalesce(d.description, ''),
            case when c.reltuples >= 0 and c.relkind <> 'v' then c.reltuples::bigint end,
            case when c.relkind in ('v', 'm') then pg_get_viewdef(c.oid)
-                when c.relkind = 'p' then 'PARTITION BY ' || pg_get_partkeydef(c.oid) else '' end
+                when c.relkind = 'p' then 'PARTITION BY ' || pg_get_partkeydef(c.oid) else '' end,
+           array_remove(array[case c.relkind when 'm' then 'being materialized' when 'f' then 'its foreign server'
+                                             when 'p' then 'its partitions' end,
+                              case when c.relhastriggers and exists (select from pg_trigger
+                                   where tgrelid = c.oid and not tgisinternal) then 'its triggers' end,
+                              case when c.relrowsecurity then 'its row security' end,
+                              case when c.oid in (select inhrelid from pg_inherits) then 'its inheritance' end], null)
     from pg_class c join pg_namespace n on n.oid = c.relnamespace
     left join pg_description d on (d.objoid, d.classoid, d.objsubid) = (c.oid, 'pg_class'::regclass, 0)
     where c.relkind in ('r', 'p', 'v', 'm', 'f') and not c.relispartition and has_schema_privilege(n.oid, 'usage')
       and n.nspname !~ '^pg_' and n.nspname <> 'information_schema' order by 2, 3"""
 _COLUMNS = """
     select a.attrelid, a.attnum, a.attname, format_type(a.atttypid, a.atttypmod), not a.attnotnull,
-           pg_get_expr(f.adbin, f.adrelid), coalesce(d.description, ''), a.attidentity <> '', a.attgenerated <> ''
-    from pg_attribute a left join pg_attrdef f on (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
+           pg_get_expr(f.adbin, f.adrelid), coalesce(d.description, ''), a.attidentity <> '', a.attgenerated <> '',
+           coalesce(e.choices, '')
+    from pg_attribute a
+    left join (select enumtypid, 'enum(' || string_agg(quote_literal(enumlabel), ', ' order by enumsortorder) || ')'
+               from pg_enum group by 1) e (oid, choices) on e.oid = a.atttypid
+    left join pg_attrdef f on (f.adrelid, f.adnum) = (a.attrelid, a.attnum)
     left join pg_description d on (d.objoid, d.classoid, d.objsubid) = (a.attrelid, 'pg_class'::regclass, a.attnum)
     where a.attnum > 0 and not a.attisdropped and a.attrelid >= 16384 order by 1, 2"""
 _CONSTRAINTS = """
     select conrelid, contype::text, conkey, confrelid, confkey,
            case when contype <> 'p' then pg_get_constraintdef(oid) end
-    from pg_constraint where contype in ('p', 'f', 'c') and conrelid >= 16384 order by oid"""
+    from pg_constraint where contype in ('p', 'f', 'c', 'x') and conparentid = 0 and conrelid >= 16384 order by oid"""
 _INDEXES = """
     select i.indrelid, c.relname, (i.indkey::int2[])[0:i.indnkeyatts - 1], i.indisunique,
-           case when m.amname <> 'btree' or i.indpred is not null or i.indexprs is not null
-                then substring(pg_get_indexdef(i.indexrelid) from 'USING .*') else '' end
+           m.amname <> 'btree' or i.indpred is not null or i.indexprs is not null,
+           substring(pg_get_indexdef(i.indexrelid) from 'USING .*')
     from pg_index i join pg_class c on c.oid = i.indexrelid join pg_am m on m.oid = c.relam
-    where not i.indisprimary and i.indisvalid and i.indrelid >= 16384 order by 2"""
+    where not (i.indisprimary or i.indisexclusion) and i.indisvalid and i.indrelid >= 16384 order by 2"""
 _VOLATILE = """
     select lower(proname) from pg_proc where provolatile = 'v' and proname !~
     '^(random.*|clock_timestamp|timeofday|gen_random_uuid|uuidv.|pg_.*_size|system|bernoulli|current_query)$'"""
@@ -88,31 +98,35 @@ class PostgreSql(Session):
 
     def schema(self) -> Schema:
         tables = {
-            oid: Table(schema, name, is_view, comment, rows, definition=query)
-            for oid, schema, name, is_view, comment, rows, query in self._all(_TABLES)
+            oid: Table(schema, name, is_view, comment, rows, definition=query, unwritten=unwritten)
+            for oid, schema, name, is_view, comment, rows, query, unwritten in self._all(_TABLES)
         }
         names: dict[tuple[int, int], str] = {}
-        for oid, number, name, kind, nullable, default, comment, is_identity, is_generated in self._all(_COLUMNS):
+        for oid, number, name, kind, nullable, default, comment, is_identity, is_generated, choices in self._all(
+            _COLUMNS
+        ):
             if oid in tables:
                 names[oid, number] = name
                 is_identity = is_identity or (default or "").startswith("nextval(")
                 computed = f"GENERATED ALWAYS AS ({default}) STORED" * is_generated
                 default = None if is_identity or computed else default
-                tables[oid].columns.append(Column(name, kind, nullable, default, comment, is_identity, computed))
+                tables[oid].columns.append(
+                    Column(name, kind, nullable, default, comment, is_identity, computed, choices)
+                )
         for oid, kind, keys, other, other_keys, definition in self._all(_CONSTRAINTS):
             if oid in tables and kind == "p":
                 tables[oid].primary_key = [names[oid, key] for key in keys]
-            elif oid in tables and kind == "c":
+            elif oid in tables and (kind != "f" or other not in tables):  # into a schema that this user cannot use
                 tables[oid].checks.append(definition)
             elif oid in tables and other in tables:
                 own, theirs = [names[oid, key] for key in keys], [names[other, key] for key in other_keys]
-                key = ForeignKey(
-                    own, tables[other].schema, tables[other].name, theirs, definition.rpartition(")")[2].strip()
-                )
+                actions = re.search(r"\) ((MATCH|ON|DEFERRABLE|NOT VALID)\b.*)|$", definition)
+                key = ForeignKey(own, tables[other].schema, tables[other].name, theirs, (actions and actions[1]) or "")
                 tables[oid].foreign_keys.append(key)
-        for oid, name, keys, is_unique, special in self._all(_INDEXES):
+        for oid, name, keys, is_unique, is_special, written in self._all(_INDEXES):
             if oid in tables:
-                tables[oid].indexes.append(Index(name, [names[oid, key] for key in keys if key], is_unique, special))
+                columns = [names[oid, key] for key in keys if key]
+                tables[oid].indexes.append(Index(name, columns, is_unique, written * is_special, written))
         return Schema(
             "postgresql", self.product(), self._all("select current_schema()")[0][0] or "", list(tables.values())
         )

@@ -12,7 +12,17 @@ _RESERVED = frozenset(
     """all and as asc between by case check column condition create cross default delete desc distinct else end exists
     foreign from full group having in index inner insert interval into is join key left level like limit match not null
     on or order primary range rank references right rows select set table then to union unique update user using values
-    when where window with""".split()  # noqa: SIM905
+    when where window with add alter analyze any array authorization binary both call cast change collate constraint
+    current_date current_time current_timestamp current_user database describe div do drop except explain false fetch
+    for force function grant groups if ignore intersect keys kill lateral lead leading lines load lock long mod natural
+    of offset only option out outer over partition precision procedure read release rename repeat replace require
+    return returning row schema separator show signal some system trailing trigger true usage use write
+    """.split()  # noqa: SIM905
+)
+_RESERVED_IN_DAMENG = frozenset(
+    """admin audit class cluster comment connect context current cursor disable domain enable identity less link list
+    login member minus new next object package percent prior public reference reverse rowid rownum section size start
+    static synonym sysdate timestamp top verify view""".split()  # noqa: SIM905
 )
 
 
@@ -26,6 +36,8 @@ class Column(Struct):
     is_identity: bool = False
     computed: str = ""
     """How the database fills it in otherwise, such as `GENERATED ALWAYS AS (…)` or `ON UPDATE …`."""
+    choices: str = ""
+    """Where its type is a named enum, as `enum('a', 'b')`."""
 
 
 class Index(Struct):
@@ -34,6 +46,8 @@ class Index(Struct):
     is_unique: bool = False
     special: str = ""
     """What makes it other than a plain one: its method, its condition, an expression or a prefix."""
+    written: str = ""
+    """What follows the table's name in its CREATE INDEX, where that is known."""
 
 
 class ForeignKey(Struct):
@@ -58,6 +72,8 @@ class Table(Struct):
     checks: list[str] = []
     definition: str = ""
     """A view's query, or a partitioning clause."""
+    unwritten: list[str] = []
+    """What it has that DDL written from these fields would lack."""
 
 
 class Schema(Struct):
@@ -78,7 +94,8 @@ class Schema(Struct):
 
     def identifier(self, name: str) -> str:
         plain = {"postgresql": r"[a-z_][a-z\d_]*", "dameng": r"[A-Z_][A-Z\d_]*"}.get(self.kind, r"[^\W\d]\w*")
-        return name if re.fullmatch(plain, name) and name.lower() not in _RESERVED else quoted(name, self.kind)
+        is_reserved = name.lower() in _RESERVED or (self.kind == "dameng" and name.lower() in _RESERVED_IN_DAMENG)
+        return name if re.fullmatch(plain, name) and not is_reserved else quoted(name, self.kind)
 
     def table_named(self, name: str) -> Table:
         bare = re.sub(r'["`]', "", name)
@@ -97,5 +114,6 @@ def quoted(name: str, kind: Kind) -> str:
     return mark + name.replace(mark, mark * 2) + mark
 
 
-def literal(text: str) -> str:
+def literal(text: str, kind: Kind | None = None) -> str:
+    text = text.replace("\\", "\\\\") if kind == "mysql" else text
     return "'" + text.replace("'", "''") + "'"

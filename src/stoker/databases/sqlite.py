@@ -13,6 +13,11 @@ from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
 from stoker.databases.session import Plan, Rejected, Rows, Session, too_slow
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+# json_each and the like ask to update the catalogue, which a read-only file cannot do. Full-text tables ask the rest.
+_HARMLESS = (
+    (sqlite3.SQLITE_UPDATE, "sqlite_master"),
+    *((sqlite3.SQLITE_PRAGMA, name) for name in ("data_version", "page_size", "table_info")),
+)
 _TABLES = "select name, type, sql from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*'"
 _INDEXES = """select i.name, i."unique", i.partial, c.name from pragma_index_list(?) i, pragma_index_info(i.name) c
     where i.origin <> 'pk' order by i.name, c.seqno"""
@@ -57,12 +62,9 @@ class Sqlite(Session):
         return Plan("\n".join(lines), costly, "scans and sorts")
 
     def rows(self, sql: str, most: int) -> Rows:
-        # A table-valued function such as json_each asks to update the catalogue, which a read-only file cannot do.
         self._connection.set_authorizer(
             lambda action, name, *_: (
-                sqlite3.SQLITE_OK
-                if action in _READING or (action, name) == (sqlite3.SQLITE_UPDATE, "sqlite_master")
-                else sqlite3.SQLITE_DENY
+                sqlite3.SQLITE_OK if action in _READING or (action, name) in _HARMLESS else sqlite3.SQLITE_DENY
             )
         )
         deadline = time.monotonic() + self.seconds

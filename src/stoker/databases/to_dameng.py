@@ -32,6 +32,7 @@ _NEAREST = {
     "inet": "VARCHAR(43)",
     "interval": "INTERVAL DAY(9) TO SECOND",
 }
+_KEY_TEXT = "VARCHAR(500 CHAR)"
 _MOST_DIGITS, _LONGEST_STRING = 38, 2000  # a page of 8 KB holds 8,188 bytes, and a character may take four
 
 
@@ -44,13 +45,19 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
         Schema("dameng", "", schema.default.upper(), []),
         Table(table.schema.upper(), table.name.upper(), comment=table.comment),
     )
+    keyed = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
+    keyed |= {name for index in table.indexes if index.is_unique and not index.special for name in index.columns}
     for column in table.columns:
         remarks: list[str] = []
         new.columns.append(_column(column, new, remarks.append))
+        if column.name in keyed and new.columns[-1].type == "CLOB":
+            new.columns[-1].type = _KEY_TEXT
+            remarks.append(f"a key cannot be a CLOB, so it becomes {_KEY_TEXT}")
         notes += [f"{table.name}.{column.name}: {remark}." for remark in remarks]
     new.primary_key = list(map(str.upper, table.primary_key))
     for key in table.foreign_keys:
         actions = " ".join(re.findall(r"(?i)ON \w+ (?:CASCADE|SET \w+)", key.actions)).upper()
+        notes += [f"{table.name}: a foreign key is no longer deferrable."] * ("DEFERRABLE" in key.actions.upper())
         own, theirs = list(map(str.upper, key.columns)), list(map(str.upper, key.references))
         new.foreign_keys.append(ForeignKey(own, key.schema.upper(), key.table.upper(), theirs, actions))
     large = {column.name for column in new.columns if column.type in ("CLOB", "BLOB")}
@@ -76,8 +83,8 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
 
 
 def _column(column: Column, table: Table, note: Note) -> Column:
-    kind = _type(column.type, note)
-    if values := re.fullmatch(r"(?is)enum\s*(\(.*\))", column.type):
+    kind = _type(column.choices or column.type, note)
+    if values := re.fullmatch(r"(?is)enum\s*(\(.*\))", column.choices or column.type):
         table.checks.append(f'CHECK ("{column.name.upper()}" IN {values[1]})')
     is_identity = column.is_identity and not any(other.is_identity for other in table.columns)
     if is_identity and kind not in ("INT", "BIGINT"):
@@ -126,7 +133,7 @@ def _type(written: str, note: Note) -> str:
 def _default(written: str | None, note: Note) -> str | None:
     if written is None:
         return None
-    value = re.sub(r"::[\w ]+(\(\d+\))?$", "", written.strip())
+    value = re.sub(r"::[\w .\"]+(\(\d+\))?$", "", written.strip())
     if re.fullmatch(r"(?i)(current_timestamp|now|localtimestamp)(\(\d?\))?", value):
         return "CURRENT_TIMESTAMP"
     if flag := {"true": "1", "false": "0", "b'1'": "1", "b'0'": "0", "current_date": "CURRENT_DATE"}.get(value.lower()):

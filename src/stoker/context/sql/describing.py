@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from stoker.databases.schema import Column, Schema, Table
+from stoker.databases.schema import Column, Index, Schema, Table
 from stoker.workspace.index import terms
 
 _LONGEST_COMMENT, _LONGEST_TYPE = 80, 120
@@ -55,7 +55,8 @@ def _line(schema: Schema, table: Table, columns: list[Column], physical: bool) -
             )
 
     def written(column: Column) -> str:
-        words = [schema.identifier(column.name), column.type[:_LONGEST_TYPE].replace("character varying", "varchar")]
+        kind = (column.choices or column.type)[:_LONGEST_TYPE].replace("character varying", "varchar")
+        words = [schema.identifier(column.name), kind]
         words += [
             "PK" * (column.name in table.primary_key),
             f"-> {targets[column.name]}" if column.name in targets else "",
@@ -67,12 +68,14 @@ def _line(schema: Schema, table: Table, columns: list[Column], physical: bool) -
     remarks = ["view" * table.is_view, _short(table.comment)]
     if physical:
         remarks.append(f"~{table.rows} rows" * (table.rows is not None))
-        remarks += [
-            f"{'unique ' * one.is_unique}index ({', '.join(one.columns)}) {one.special}".rstrip()
-            for one in table.indexes
-        ]
+        remarks += [f"{'unique ' * one.is_unique}index {_keys(one)}" for one in table.indexes]
     remark = "; ".join(filter(None, remarks))
     return f"{schema.reference(table.schema, table.name)}({listed})" + f" -- {remark}" * bool(remark)
+
+
+def _keys(index: Index) -> str:
+    written = index.written.removeprefix("USING btree ") or f"({', '.join(index.columns)})"
+    return written if index.special in index.written else f"{written} {index.special}"
 
 
 def _short(comment: str) -> str:

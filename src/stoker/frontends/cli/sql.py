@@ -63,7 +63,7 @@ def add(name: str, url: str, user: str | None, asks: bool, as_json: bool) -> Non
         password = (
             click.prompt("Password", hide_input=True, err=True)
             if sys.stdin.isatty()
-            else piped_text().removesuffix("\n")
+            else piped_text().removesuffix("\n").removesuffix("\r")
         )
     result = request("SQL:SOURCE_EDIT", {"name": name, "url": url, "user": user, "password": password})
     if not print_if_raw(result, as_json):

@@ -27,7 +27,8 @@ def mapper_statement(xml: str, name: str | None, path: str) -> str:
         if depth > _DEEPEST:
             raise BadRequest(f"The statement in {path} includes itself, or is nested too deeply. Correct it.")
         if element.tag == "include":
-            if (fragment := fragments.get(element.get("refid", "").rpartition(".")[2])) is None:
+            wanted = element.get("refid", "").removeprefix(f"{mapper.get('namespace')}.")
+            if (fragment := fragments.get(wanted)) is None:  # another mapper's may have the same id as one here
                 raise NotFound(f'{path} has no <sql id="{element.get("refid")}">. Paste the statement\'s SQL instead.')
             text = expanded(fragment, depth + 1)
             for setting in element.iter("property"):
@@ -53,5 +54,6 @@ def _wrapped(text: str, rules: dict[str, str]) -> str:
     for rule, pattern in (("prefixOverrides", r"(?i)^{}"), ("suffixOverrides", r"(?i){}$")):
         for word in filter(None, map(str.strip, rules.get(rule, "").split("|"))):
             text = re.sub(pattern.format(rf"\b{word}\b" if word.isalpha() else re.escape(word)), "", text).strip()
+    text += "\n" * ("--" in text.rpartition("\n")[2])  # or the comment would swallow what follows
     words = (rules.get("prefix"), rules.get("open"), text, rules.get("close"), rules.get("suffix"))
     return " ".join(filter(None, words)) if text else ""

@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
+from decimal import Decimal
 from typing import Literal
 
 from sqlglot import exp
 
 from stoker.base.command import command
-from stoker.base.errors import BadRequest, StokerError
+from stoker.base.errors import BadRequest, StokerError, UpstreamFailed
 from stoker.base.events import Shape
 from stoker.context.sql.describing import describe
-from stoker.databases.ddl_reading import index_of, split_statements
-from stoker.databases.guard import NotReadOnly, Unreadable, parse_all
-from stoker.databases.schema import Schema
+from stoker.databases.ddl_reading import indexes_in, parse_ddl, split_statements
+from stoker.databases.guard import DIALECTS, NotReadOnly, Unreadable, parse_all
+from stoker.databases.schema import Index, Schema
 from stoker.databases.session import Plan
 from stoker.prompts import Part, Preset, quote
 from stoker.services.call import Call
@@ -29,6 +30,7 @@ from stoker.services.task import Task
 from stoker.services.templates import texts_for
 
 _CREATES_INDEX = re.compile(r"(?is)\s*(create\s+(\w+\s+)?index|alter\s+table\s.*\badd\s+(\w+\s+)?(index|key))\b")
+_DOES_MORE = re.compile(r"(?i)(,|\btable\s+\S+)\s*\b(drop|modify|change|rename|add\s+(column|foreign))\s")
 _MOST_COMPARED = 100_000
 
 Verdict = Literal["same", "other order", "different", "unknown"]
@@ -79,8 +81,19 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     tables = tables_in(Placeholders(schema, params.parameters).filled(original), schema)
     placeholders = Placeholders(schema, params.parameters)
     placeholders.know(tables)
-    with explained():
-        before = await database.plan(call, placeholders.filled(original))
+    try:
+        with explained():
+            before = await database.plan(call, placeholders.filled(original))
+    except (BadRequest, UpstreamFailed) as error:
+        if not (
+            made_up := [
+                f"{name}={value}" for name, value in placeholders.values.items() if name not in params.parameters
+            ]
+        ):
+            raise
+        raise type(error)(
+            f"{error} These values were made up; give real ones with --param: {', '.join(made_up)}."
+        ) from None
     plans: dict[str, Plan | None] = {}
 
     async def check(block: str) -> None:
@@ -108,7 +121,7 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     after, verified = plans.get(found.sql), None
     if params.verify and changed and not found.problem:
         verified = await _compare(call, database, placeholders.filled(original), placeholders.filled(query))
-    useful = [] if found.problem else [statement for statement in advice if _is_useful(statement, schema)]
+    useful = [] if found.problem else [one for one in dict.fromkeys(advice) if _is_useful(one, schema)]
     return Optimized(
         original=original,
         sql=query if changed else original,
@@ -143,7 +156,7 @@ def _query_of(call: Call, params: OptimizeParams) -> str:
 def _parts_of(block: str, schema: Schema) -> tuple[str, list[str]]:
     """The query, and the statements that would make indexes."""
     statements = [one.strip() for one in split_statements(block, schema.kind, keep_hints=True) if one.strip()]
-    advice = [one for one in statements if _CREATES_INDEX.match(one)]
+    advice = [one for one in statements if _CREATES_INDEX.match(one) and not _DOES_MORE.search(one)]
     return ";\n".join(one for one in statements if one not in advice), [f"{one};" for one in advice]
 
 
@@ -157,31 +170,47 @@ def _gist(sql: str, schema: Schema) -> object:
 
 def _is_useful(statement: str, schema: Schema) -> bool:
     try:
-        [parsed] = parse_all(statement, schema.kind)
-        [table] = tables_in(statement, schema)
+        parsed = parse_ddl(statement, schema.kind)
     except ValueError:
-        return False
-    if added := parsed.find(exp.IndexColumnConstraint):
-        wanted, special = (
-            [one.name.lower() for key in added.expressions for one in key.find_all(exp.Identifier)],
-            added.args.get("kind"),
-        )
-    elif isinstance(parsed, exp.Create):
-        index = index_of(parsed, schema)
-        wanted, special = [name.lower() for name in index.columns], index.special
-    else:
+        return True  # nothing shows that it is covered
+    if not (named := parsed.find(exp.Table)):
         return True
-    existing = [table.primary_key, *(index.columns for index in table.indexes if not index.special)]
-    is_covered = not special and any(
-        [name.lower() for name in columns[: len(wanted)]] == wanted for columns in existing
+    if not (tables := tables_in(f"select 1 from {named.sql(DIALECTS[schema.kind])}", schema)):
+        return False
+    known = {column.name.lower() for column in tables[0].columns}
+    existing = [Index("", tables[0].primary_key), *tables[0].indexes]
+    return any(
+        {name.lower() for name in wanted.columns} <= known and not any(_covers(one, wanted) for one in existing)
+        for wanted in indexes_in(parsed, schema)
     )
-    return not is_covered and set(wanted) <= {column.name.lower() for column in table.columns}
+
+
+def _covers(index: Index, wanted: Index) -> bool:
+    if index.special or wanted.special:
+        old, new = (re.sub(r"using btree|::\w+|[\s()\"`]", "", one.special.lower()) for one in (index, wanted))
+        return old == new and index.columns == wanted.columns
+    size = len(wanted.columns)
+    is_prefix = [name.lower() for name in index.columns[:size]] == [name.lower() for name in wanted.columns]
+    return is_prefix and _turns(index, size) == _turns(wanted, size)
+
+
+def _turns(index: Index, size: int) -> set[int]:
+    """The keys that run against the first one. An index can be read backwards, but only as a whole."""
+    falls = [bool(re.search(r"(?i)\sdesc\b", key)) for key in index.written.split(",")[:size]]
+    return {place for place, one in enumerate(falls) if one != falls[0]}
+
+
+def _comparable(value: object) -> object:
+    """A count and a sum give one number in two types, and floats that are added in another order differ a little."""
+    if isinstance(value, float):
+        value = Decimal(f"{value:.12g}")
+    return value if isinstance(value, int) or (isinstance(value, Decimal) and value.is_finite()) else repr(value)
 
 
 async def _compare(call: Call, database: Database, original: str, rewrite: str) -> Verdict:
     try:
         old, new = [
-            [repr(tuple(row)) for row in (await database.rows(call, sql, _MOST_COMPARED + 1)).rows]
+            [tuple(map(_comparable, row)) for row in (await database.rows(call, sql, _MOST_COMPARED + 1)).rows]
             for sql in (original, rewrite)
         ]
     except StokerError as error:

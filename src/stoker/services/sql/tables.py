@@ -13,7 +13,7 @@ from stoker.base.errors import BadRequest, TimedOut
 from stoker.base.events import Shape, progress
 from stoker.context.sql.describing import describe
 from stoker.databases.ddl_reading import read_ddl
-from stoker.databases.ddl_writing import comments_on, table_ddl
+from stoker.databases.ddl_writing import comments_on, enums_of, table_ddl
 from stoker.databases.schema import Table
 from stoker.databases.session import Rejected, Session, with_session
 from stoker.databases.to_dameng import to_dameng
@@ -143,8 +143,10 @@ async def ddl(call: Call, params: DdlParams) -> Ddl:
     own = await with_session(
         database.address, call.settings.sql.seconds, lambda session: list(map(session.own_ddl, tables)), len(tables)
     )
-    texts, notes = [], []
+    texts, notes = [] if translates else enums_of(tables), []
     for table, text in zip(tables, own, strict=True):
+        if text is None and table.unwritten:
+            notes.append(f"{table.name}: this leaves out {' and '.join(table.unwritten)}.")
         if translates:
             # MySQL's catalogue does not say in one way for every version which checks a table has.
             checks = [check for found in read_ddl(text or "", "mysql").tables for check in found.checks] or table.checks

@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import pytest
+
+from stoker.base.errors import NotFound
+from stoker.databases.address import read_address
+from stoker.databases.ddl_reading import read_ddl
+from stoker.databases.ddl_writing import table_ddl
+from stoker.databases.guard import NotReadOnly, check_read_only
+from stoker.databases.to_dameng import to_dameng
+from stoker.services.sql.mybatis import mapper_statement
+from stoker.services.sql.optimize import _is_useful
+from stoker.services.sql.placeholders import Placeholders
+
+
+def test_prose_is_no_call_unless_its_borders_are_in_doubt():
+    check_read_only("select a as `sleep (hours)` from t where b = 'Sleep (8h)'", "mysql")
+    check_read_only('select a as "Sleep (h)" from t where ip <<= b', "postgresql")
+    for query in (r"select 'a\', sleep(1), \''", "select `sleep`(1)", "select 1 -- '\n, sleep(1) -- '"):
+        with pytest.raises(NotReadOnly):
+            check_read_only(query, "mysql")
+
+
+def test_an_at_sign_in_a_password_option_makes_no_host():
+    address = read_address("jdbc:mysql://localhost:3306/shop?username=u&pwd=p@ss", Path())
+    assert (str(address), address.password) == ("mysql://u@localhost:3306/shop", "p@ss")
+
+
+def test_a_migration_is_followed_and_what_is_not_is_said():
+    schema = read_ddl("""create table a (id int, n text, p point not null, unique key u (n(5)), key k (id))
+        engine=InnoDB partition by hash(id) partitions 4; create table b like a; create table c (id int); drop table c;
+        alter table a modify id bigint; alter table a drop index k; create index i on a (id) using btree;
+        create fulltext index f on a (n); alter table a add what is this (""")
+    a, b = schema.tables
+    assert [column.name for column in a.columns] == [column.name for column in b.columns] == ["id", "n", "p"]
+    assert [(one.name, one.special) for one in a.indexes] == [("u", "prefix"), ("i", ""), ("f", "FULLTEXT")]
+    assert all(text in table_ddl(schema, a) for text in ("id BIGINT", "(n(5))", "partition by hash"))
+    assert len(schema.notices) == 1
+
+
+def test_dameng_gets_no_clob_key_and_no_bare_reserved_word():
+    schema = read_ddl("create table a (code text primary key, comment int)")
+    ddl, notes = to_dameng(schema, schema.tables[0])
+    assert ("CODE VARCHAR(500 CHAR)" in ddl, '"COMMENT" INT' in ddl, len(notes)) == (True, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("advice", "is_useful"),
+    [
+        ("create index x on t (a, b desc);", True),
+        ("create index x on t (a desc, b desc);", False),
+        ("create index x on t (b) using btree;", True),
+        ("create fulltext index x on t (c);", True),
+        ("alter table t add index x (a), add index y (b);", True),
+        ("alter table t add unique key x (nope);", False),
+    ],
+)
+def test_advice_is_dropped_only_for_a_reason(advice, is_useful):
+    assert _is_useful(advice, read_ddl("create table t (a int, b int, c text, key k (a, b))", "mysql")) == is_useful
+
+
+def test_placeholders_get_values_that_fit_their_places():
+    schema = read_ddl("create table t (opens time)")
+    placeholders = Placeholders(schema, {})
+    placeholders.know(schema.tables)
+    filled = placeholders.filled("where opens > #{a} ${scope} order by ${key} ${way} limit #{start}, #{size}")
+    assert " ".join(filled.split()) == "where opens > '00:00:01' order by 1 limit 0, 10"
+    assert placeholders.names_in("a = ? and b = ?") != placeholders.names_in("a = ?")
+
+
+def test_a_mappers_comment_ends_and_another_mappers_fragment_is_not_ours():
+    xml = """<mapper namespace="a.M"><sql id="c">id -- key</sql>
+        <select id="own">select <include refid="a.M.c"/> from t</select>
+        <select id="other">select <include refid="b.M.c"/> from t</select></mapper>"""
+    assert mapper_statement(xml, "own", "M.xml").endswith("-- key\nfrom t")
+    with pytest.raises(NotFound):
+        mapper_statement(xml, "other", "M.xml")
+
+
+def test_pg_dumps_partitioned_indexes_and_views_are_read():
+    schema = read_ddl("""create table a (id int); create index i on only a using btree (id);
+        create materialized view v as select * from a with no data""")
+    a, view = schema.tables
+    assert (a.indexes[0].columns, view.columns[0].name, schema.notices) == (["id"], "id", [])
