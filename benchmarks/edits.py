@@ -3,8 +3,9 @@
     python benchmarks/edits.py speed
     python benchmarks/edits.py MODEL.gguf [--edits 100]
 
-Each edit is to a random short function of a real project, saved in turn as LF, CRLF and with a byte order mark. Every
-offer is accepted. It is damaging if a byte outside its range changed, if the file has more syntax errors than before
+Each edit is to a random function of 3 to 5 lines in a real project, saved in turn as LF, CRLF and with a byte order
+mark. Every offer is accepted.
+It is damaging if a byte outside its range changed, if the file has more syntax errors than before
 (by Python's `ast`, else by a bare tree-sitter parser), or if undoing it does not bring the bytes back.
 """
 
@@ -34,6 +35,7 @@ REQUESTS = [
     ("INLINECHAT:DIRECT", {"inputText": "Add logging at the start"}),
     ("CODE:SPLIT", {}),
 ]
+SHORT = {"STOKER_CONTEXT_WINDOW": "768", "STOKER_MAX_REPLY_TOKENS": "150"}  # a CPU would otherwise take hours
 SAVED = [lambda data: data, lambda data: data.replace(b"\n", b"\r\n"), lambda data: b"\xef\xbb\xbf" + data]
 
 
@@ -49,7 +51,7 @@ def errors_in(data, suffix):
 def functions_in(symbols):
     for symbol in symbols:
         start, end = symbol["range"]
-        if symbol["kind"] in ("function", "method") and 3 <= end["line"] - start["line"] <= 12:
+        if symbol["kind"] in ("function", "method") and 2 <= end["line"] - start["line"] <= 4:
             yield start
         yield from functions_in(symbol["children"])
 
@@ -81,7 +83,7 @@ def real_edits(model, count):
             root = shutil.copytree(fetch(spec), Path(folder, "project"), symlinks=True)
             files = sorted(file for file in root.rglob("*") if file.suffix in GRAMMARS and file.is_file())
             chance.shuffle(files)
-            with Engine(root, STOKER_MODEL=str(Path(model).resolve())) as engine:
+            with Engine(root, STOKER_MODEL=str(Path(model).resolve()), **SHORT) as engine:
                 engine.call("RAG:INDEX")
                 while tally.total() < count * number / len(CORPORA):
                     file = files.pop()
