@@ -9,7 +9,7 @@ from operator import ne
 from typing import NamedTuple
 
 _CONTEXT_LINES = 3
-_LARGEST_GAP = 2000 * 2000
+_LARGEST_GAP = 500 * 500
 
 
 class Hunk(NamedTuple):
