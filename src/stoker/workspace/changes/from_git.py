@@ -46,9 +46,7 @@ class Repository:
     @classmethod
     async def around(cls, workspace: Workspace, env: Mapping[str, str]) -> Self:
         if not is_repository(workspace.root):
-            raise BadRequest(
-                f"{workspace.root} is not in a git repository. Run `git init`, or pipe a diff in."
-            )
+            raise BadRequest(f"{workspace.root} is not in a git repository. Run `git init`, or pipe a diff in.")
         top = next(folder for folder in (workspace.root, *workspace.root.parents) if (folder / ".git").exists())
         return cls(workspace, env, top)
 
