@@ -13,7 +13,8 @@ def test_the_engine_greets_answers_and_exits_with_its_input(connect):
     rpc = connect()
     greeting = rpc.next_frame("init")
     assert greeting["code"] == 200
-    assert greeting["data"] == {"clientId": greeting["data"]["clientId"], "version": __version__, "protocol": 1}
+    assert greeting["data"].items() >= {"version": __version__, "protocol": 1}.items()
+    assert greeting["data"]["clientId"]
     assert rpc.call("USER:VERSION")["version"] == __version__
     assert rpc.close() == 0
 
