@@ -76,6 +76,7 @@ class Java(Language):
 
     def finish(self, file: DeclaredFile) -> None:
         uses_lombok = any(imported.module.startswith("lombok") for imported in file.outline.imports)
+        uses_lombok |= any(name.startswith("lombok.") for each in file.declarations for name in each.symbol.annotations)
         for declaration in file.declarations:
             symbol = declaration.symbol
             if symbol.kind == "record":

@@ -57,7 +57,7 @@ def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
     if (arguments := requested("Getter", "Data", "Value")) is not None:
         name = field.name if fluent else ("is" if is_flag else "get") + stem
         yield _method(field, name, field.type, [], arguments, static=field.static)
-    if (arguments := requested("Setter", "Data")) is not None and not _is_final(field):
+    if (arguments := requested("Setter", "Data")) is not None and not _is_final(owner, field):
         result = _own_type(owner) if chained else "void"
         yield _method(field, field.name if fluent else f"set{stem}", result, parameters, arguments, static=field.static)
     if (arguments := requested("With")) is not None:
@@ -65,11 +65,15 @@ def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
 
 
 def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
-    assignable = [field for field in fields if not (_is_final(field) and "=" in field.signature)]
-    required = [field for field in assignable if _is_final(field) or _arguments(field, "NonNull") is not None]
+    assignable = _assignable(owner, fields)
+    unset = [field for field in fields if not _is_initialised(field)]
+    required = [field for field in unset if _is_final(owner, field) or _arguments(field, "NonNull") is not None]
     kinds = {"NoArgsConstructor": [], "RequiredArgsConstructor": required, "AllArgsConstructor": assignable}
     has_written = any(member.kind == "constructor" for member in owner.children)
-    if not has_written and _arguments(owner, *kinds) is None:
+    if not has_written and _arguments(owner, *kinds, "SuperBuilder") is None:
+        if _arguments(owner, "Builder") is not None:  # its constructor takes the place of @Data's and @Value's
+            yield _method(owner, owner.name, "", [Parameter(each.name, each.type) for each in assignable], "PACKAGE")
+            return
         kinds = {"Value": assignable} if _arguments(owner, "Value") is not None else {"Data": required}
     for annotation, taken in kinds.items():
         if (arguments := _arguments(owner, annotation)) is None:
@@ -92,9 +96,13 @@ def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
     if _arguments(owner, "SuperBuilder") is not None and " extends " in owner.signature:
         builder.supertypes = [f"{base}.{base}Builder" for base in (s.partition("<")[0] for s in owner.supertypes[:1])]
     prefix = _option(arguments, "setterPrefix")
-    for each in [Parameter(field.name, field.type) for field in fields] if target is owner else target.parameters:
-        setter = prefix + each.name[0].upper() + each.name[1:] if prefix else each.name
-        builder.children.append(_method(owner, setter, name, [each]))
+    own = [Parameter(field.name, field.type) for field in _assignable(owner, fields)]
+    singular = {field.name for field in fields if _arguments(field, "Singular") is not None}
+    for each in own if target is owner else target.parameters:
+        stem = each.name[0].upper() + each.name[1:]
+        if each.name in singular:
+            builder.children.append(_method(owner, f"clear{stem}", name, []))
+        builder.children.append(_method(owner, prefix + stem if prefix else each.name, name, [each]))
     builder.children.append(_method(owner, _option(arguments, "buildMethodName", "build"), _own_type(owner), []))
     yield builder
     yield _method(owner, _option(arguments, "builderMethodName", "builder"), name, [], static=True)
@@ -142,8 +150,19 @@ def _option(arguments: str, name: str, default: str = "") -> str:
     return match[1] if match else default
 
 
-def _is_final(field: Symbol) -> bool:
-    return "final" in field.signature.partition("=")[0].split()
+def _assignable(owner: Symbol, fields: list[Symbol]) -> list[Symbol]:
+    return [field for field in fields if not (_is_final(owner, field) and _is_initialised(field))]
+
+
+def _is_initialised(field: Symbol) -> bool:
+    return "=" in field.signature and _arguments(field, "Default") is None  # @Builder.Default moves the value away
+
+
+def _is_final(owner: Symbol, field: Symbol) -> bool:
+    defaults = _arguments(owner, "FieldDefaults") or ""
+    are_all = _arguments(owner, "Value") is not None or _option(defaults, "makeFinal") == "true"
+    is_made_final = are_all and not field.static and _arguments(field, "NonFinal") is None
+    return is_made_final or "final" in field.signature.partition("=")[0].split()
 
 
 def _own_type(owner: Symbol) -> str:

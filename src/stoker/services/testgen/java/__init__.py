@@ -1,0 +1,1 @@
+"""Test skeletons for Java, made from the source alone."""

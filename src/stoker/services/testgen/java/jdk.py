@@ -1,0 +1,160 @@
+"""What is known of the JDK's classes. In a sample, `$a.B` is a class, `$` the class itself, and `%` a name."""
+
+_LANG = """
+    AbstractMethodError Appendable ArithmeticException ArrayIndexOutOfBoundsException AssertionError AutoCloseable
+    Boolean Byte CharSequence Character Class ClassCastException ClassLoader ClassNotFoundException
+    CloneNotSupportedException Cloneable Comparable Double Enum Error Exception Float IllegalAccessException
+    IllegalArgumentException IllegalStateException IndexOutOfBoundsException InheritableThreadLocal
+    InstantiationException Integer InterruptedException Iterable LinkageError Long Math Module NoClassDefFoundError
+    NoSuchFieldException NoSuchMethodException NullPointerException Number NumberFormatException Object
+    OutOfMemoryError Package Process ProcessBuilder Readable Record ReflectiveOperationException Runnable Runtime
+    RuntimeException SecurityException Short StackOverflowError StackTraceElement String StringBuffer StringBuilder
+    System Thread ThreadGroup ThreadLocal Throwable UnsupportedOperationException Void
+    ArrayStoreException BootstrapMethodError ClassCircularityError ClassFormatError ClassValue Deprecated
+    EnumConstantNotPresentException ExceptionInInitializerError IllegalAccessError IllegalMonitorStateException
+    IllegalThreadStateException IncompatibleClassChangeError InstantiationError InternalError ModuleLayer
+    NegativeArraySizeException NoSuchFieldError NoSuchMethodError ProcessHandle RuntimePermission SecurityManager
+    StackWalker StringIndexOutOfBoundsException ThreadDeath TypeNotPresentException UnknownError UnsatisfiedLinkError
+    UnsupportedClassVersionError VerifyError VirtualMachineError
+"""
+
+LITERALS = {
+    **{"boolean": "true", "byte": "(byte) 1", "char": "'a'", "short": "(short) 1"},
+    **{"int": "1", "long": "1L", "float": "1.0f", "double": "1.0"},
+}
+_BOXES = {"Integer": "int", "Character": "char"} | {
+    name.title(): name for name in LITERALS if name not in ("int", "char")
+}
+
+_SAMPLES = {
+    "java.lang": {
+        **{box: LITERALS[primitive] for box, primitive in _BOXES.items()},
+        **dict.fromkeys(("String", "CharSequence"), '"%"'),
+        **dict.fromkeys(("Object", "StringBuilder", "StringBuffer"), "new $()"),
+        **dict.fromkeys(("Throwable", "Exception", "RuntimeException", "Error"), 'new $("%")'),
+        "Number": "1",
+        "Void": "null",
+        "Appendable": "new $java.lang.StringBuilder()",
+        "ClassLoader": "$.getSystemClassLoader()",
+        "Thread": "new $()",
+    },
+    "java.math": {"BigDecimal": "$.ONE", "BigInteger": "$.ONE", "RoundingMode": "$.HALF_UP"},
+    "java.io": {
+        "File": 'new $("%")',
+        "IOException": 'new $("%")',
+        "Serializable": '"%"',
+        "InputStream": "new $java.io.ByteArrayInputStream(new byte[0])",
+        "OutputStream": "new $java.io.ByteArrayOutputStream()",
+        "ByteArrayOutputStream": "new $()",
+        "PrintStream": "new $(new $java.io.ByteArrayOutputStream())",
+        "Reader": 'new $java.io.StringReader("%")',
+        "BufferedReader": 'new $(new $java.io.StringReader("%"))',
+        "Writer": "new $java.io.StringWriter()",
+        "PrintWriter": "new $(new $java.io.StringWriter())",
+    },
+    "java.net": {"URI": '$.create("https://example.invalid/")', "URL": '$java.net.URI.create("file:/%").toURL()'},
+    "java.nio": {"ByteBuffer": "$.allocate(16)", "CharBuffer": "$.allocate(16)"},
+    "java.nio.charset": {"Charset": "$java.nio.charset.StandardCharsets.UTF_8"},
+    "java.nio.file": {"Path": '$java.nio.file.Paths.get("%")'},
+    "java.sql": dict.fromkeys(("Date", "Time", "Timestamp"), "new $(0L)"),
+    "java.time": {
+        "Clock": "$.fixed($java.time.Instant.EPOCH, $java.time.ZoneOffset.UTC)",
+        "DayOfWeek": "$.MONDAY",
+        "Duration": "$.ofSeconds(1)",
+        "Instant": "$.EPOCH",
+        "LocalDate": "$.of(2024, 1, 15)",
+        "LocalDateTime": "$.of(2024, 1, 15, 12, 0)",
+        "LocalTime": "$.NOON",
+        "Month": "$.JANUARY",
+        "Period": "$.ofDays(1)",
+        "Year": "$.of(2024)",
+        "YearMonth": "$.of(2024, 1)",
+        **dict.fromkeys(("OffsetDateTime", "ZonedDateTime"), '$.parse("2024-01-15T12:00:00Z")'),
+        **dict.fromkeys(("ZoneId", "ZoneOffset"), "$java.time.ZoneOffset.UTC"),
+    },
+    "java.util": {
+        **dict.fromkeys(("Properties", "BitSet"), "new $()"),
+        **dict.fromkeys(("OptionalInt", "OptionalLong", "OptionalDouble"), "$.of(1)"),
+        "Calendar": "new $java.util.GregorianCalendar(2024, 0, 15)",
+        "Currency": '$.getInstance("EUR")',
+        "Date": "new $(0L)",
+        "Locale": "$.ROOT",
+        "Random": "new $(1)",
+        "TimeZone": '$.getTimeZone("UTC")',
+        "UUID": "new $(0L, 1L)",
+    },
+    "java.util.concurrent": {"TimeUnit": "$.SECONDS"},
+    "java.util.concurrent.atomic": dict.fromkeys(("AtomicBoolean", "AtomicInteger", "AtomicLong"), "new $()"),
+    "java.util.regex": {"Pattern": '$.compile("%")'},
+}
+SAMPLES = {f"{package}.{name}": code for package, samples in _SAMPLES.items() for name, code in samples.items()}
+CHECKED_SAMPLES = frozenset({"java.net.URL"})
+
+# With their elements: from Java 9, and before it.
+_LIST = ("$java.util.List.of", "$java.util.Collections.singletonList")
+FILLED = {
+    **dict.fromkeys(("java.lang.Iterable", "java.util.Collection", "java.util.List"), _LIST),
+    "java.util.Set": ("$.of", "$java.util.Collections.singleton"),
+    "java.util.Map": ("$.of", "$java.util.Collections.singletonMap"),
+    "java.util.Map.Entry": ("$java.util.Map.entry", "new $java.util.AbstractMap.SimpleEntry<>"),
+    "java.util.Optional": ("$.of", "$.of"),
+    "java.util.concurrent.atomic.AtomicReference": ("new $<>", "new $<>"),
+    **dict.fromkeys(
+        (f"java.util.concurrent.{name}" for name in ("Future", "CompletionStage", "CompletableFuture")),
+        ("$java.util.concurrent.CompletableFuture.completedFuture",) * 2,
+    ),
+}
+_CONCRETE = (
+    "ArrayDeque ArrayList HashMap HashSet Hashtable LinkedHashMap LinkedHashSet LinkedList TreeMap TreeSet Vector"
+)
+EMPTY = {
+    **{f"java.util.{name}": "new $<>()" for name in _CONCRETE.split()},
+    **dict.fromkeys(("java.lang.Iterable", "java.util.Collection", "java.util.List"), "new $java.util.ArrayList<>()"),
+    **dict.fromkeys(("java.util.Queue", "java.util.Deque"), "new $java.util.ArrayDeque<>()"),
+    **dict.fromkeys(("java.util.SortedSet", "java.util.NavigableSet"), "new $java.util.TreeSet<>()"),
+    **dict.fromkeys(("java.util.SortedMap", "java.util.NavigableMap"), "new $java.util.TreeMap<>()"),
+    **dict.fromkeys(
+        ("java.util.concurrent.ConcurrentMap", "java.util.concurrent.ConcurrentHashMap"),
+        "new $java.util.concurrent.ConcurrentHashMap<>()",
+    ),
+    "java.util.Set": "new $java.util.HashSet<>()",
+    "java.util.Map": "new $java.util.HashMap<>()",
+    "java.util.Iterator": "$java.util.Collections.emptyIterator()",
+    "java.util.Enumeration": "$java.util.Collections.emptyEnumeration()",
+    "java.util.Optional": "$.empty()",
+    "java.util.stream.Stream": "$.empty()",
+    # Not the JDK's, but a mock of one is of no use.
+    "reactor.core.publisher.Mono": "$.empty()",
+    "reactor.core.publisher.Flux": "$.empty()",
+}
+
+# The number of parameters, and the body; None for a value of the last type argument.
+LAMBDAS: dict[str, tuple[int, str | None]] = {
+    "java.lang.Runnable": (0, "{ }"),
+    "java.util.Comparator": (2, "0"),
+    "java.util.concurrent.Callable": (0, None),
+    "java.util.function.Supplier": (0, None),
+    "java.util.function.BooleanSupplier": (0, "true"),
+    "java.util.function.Consumer": (1, "{ }"),
+    "java.util.function.BiConsumer": (2, "{ }"),
+    "java.util.function.Function": (1, None),
+    "java.util.function.BiFunction": (2, None),
+    "java.util.function.UnaryOperator": (1, None),
+    "java.util.function.BinaryOperator": (2, None),
+    "java.util.function.Predicate": (1, "true"),
+    "java.util.function.BiPredicate": (2, "true"),
+}
+
+VALUES = frozenset({*SAMPLES, *FILLED, *EMPTY, "java.lang.Class"})
+"""Data, as opposed to collaborators: never mocked."""
+KNOWN = frozenset({*VALUES, *LAMBDAS, *(f"java.lang.{name}" for name in _LANG.split())})
+
+_FINAL = """
+    java.lang.reflect.Method java.lang.reflect.Field java.lang.reflect.Constructor java.lang.Enum java.lang.Module
+    java.lang.StackTraceElement java.lang.ProcessBuilder java.util.EnumSet java.util.Scanner java.util.StringJoiner
+    java.util.regex.Matcher
+"""
+
+
+def is_final(qualified: str) -> bool:
+    return qualified in _FINAL.split() or qualified.startswith("java.time.")
