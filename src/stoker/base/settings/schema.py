@@ -68,6 +68,7 @@ class NetworkSettings(Table, frozen=True):
     total_seconds: Annotated[float, Meta(gt=0, description="The longest that one model call may take.")] = 600
     retries: Annotated[int, Meta(ge=0, le=10, description="Further tries when a server is busy or down.")] = 2
     ca_file: Annotated[str, Meta(description="A PEM file trusted beside the system's store."), USER_ONLY] = ""
+    mask_secrets: Annotated[bool, Meta(description="Hide keys and passwords from model servers."), USER_ONLY] = True
 
 
 class PromptSettings(Table, frozen=True):
@@ -91,6 +92,35 @@ class ReviewSettings(Table, frozen=True):
 class SqlSettings(Table, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=86_400, description="The longest that a query may run."), USER_ONLY] = 30
     max_rows: Annotated[int, Meta(ge=1, le=100_000, description="The most rows that are shown.")] = 200
+
+
+class TestSettings(Table, frozen=True):
+    seconds: Annotated[float, Meta(gt=0, le=86_400, description="The longest that one run of tests may take.")] = 300
+    parallel: Annotated[int, Meta(ge=1, le=32, description="Files of a batch at once.")] = 2
+
+
+class AgentSettings(Table, frozen=True):
+    max_steps: Annotated[int, Meta(ge=1, le=10_000, description="Model calls in one run."), USER_ONLY] = 50
+    max_tokens: Annotated[int, Meta(ge=1, description="Tokens read and written in one run."), USER_ONLY] = 2_000_000
+    max_seconds: Annotated[float, Meta(gt=0, description="One run's time, less waits for approval."), USER_ONLY] = 1800
+    command_seconds: Annotated[float, Meta(gt=0, description="The longest that a command may run."), USER_ONLY] = 120
+    allow: Annotated[tuple[str, ...], Meta(description="What needs no approval: `Bash(pytest *)`."), USER_ONLY] = ()
+    sandbox: Annotated[bool, Meta(description="Run commands in bubblewrap, where it works."), USER_ONLY] = True
+    readable: Annotated[tuple[str, ...], Meta(description="Folders at home that commands may read."), USER_ONLY] = ()
+    private_hosts: Annotated[tuple[str, ...], Meta(description="Private hosts open to WebFetch."), USER_ONLY] = ()
+    searxng_url: Annotated[str, Meta(description="A SearXNG server, for WebSearch."), USER_ONLY] = ""
+    mcp_servers: Annotated[
+        tuple[str, ...], Meta(description="Each is `NAME=COMMAND` or `NAME=URL`."), USER_ONLY, SECRET
+    ] = ()
+    tool_calls: Annotated[
+        Literal["auto", "native", "text"], Meta(description="How the model calls tools. `auto`: natively if it can.")
+    ] = "auto"
+
+
+class UsageSettings(Table, frozen=True):
+    max_days: Annotated[int, Meta(ge=1, le=3650, description="How long usage is kept."), USER_ONLY] = 90
+    collector_url: Annotated[str, Meta(description="An OTLP/HTTP collector. Empty: nothing is sent."), USER_ONLY] = ""
+    collector_headers: Annotated[tuple[str, ...], Meta(description="Each is `NAME=VALUE`."), USER_ONLY, SECRET] = ()
 
 
 class HistorySettings(Table, frozen=True):
@@ -128,6 +158,9 @@ class Settings(ModelSettings, frozen=True):
     commit: CommitSettings = CommitSettings()
     review: ReviewSettings = ReviewSettings()
     sql: SqlSettings = SqlSettings()
+    test: TestSettings = TestSettings()
+    agent: AgentSettings = AgentSettings()
+    usage: UsageSettings = UsageSettings()
     history: HistorySettings = HistorySettings()
     daemon: DaemonSettings = DaemonSettings()
 
