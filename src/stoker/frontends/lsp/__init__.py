@@ -1,0 +1,1 @@
+"""`stoker lsp`: the engine as a language server."""

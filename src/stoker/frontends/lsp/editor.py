@@ -1,0 +1,114 @@
+"""Telling and asking the editor, by the best means that it has."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+
+from stoker.base.errors import Stale
+from stoker.frontends.lsp.document import ENCODINGS, Document
+from stoker.frontends.lsp.options import Options
+
+State = Literal["ready", "working", "empty", "failed"]
+
+
+class Editor:
+    def __init__(self, server: LanguageServer, params: lsp.InitializeParams) -> None:
+        self.server, self._capabilities = server, params.capabilities
+        offered = (params.capabilities.general or lsp.GeneralClientCapabilities()).position_encodings or ()
+        self.encoding = next((ours for theirs in offered for ours in ENCODINGS if ours == theirs), "utf-16")
+        self.name = params.client_info.name if params.client_info else "lsp"
+        locale = params.locale or os.environ.get("LC_ALL") or os.environ.get("LANG", "")
+        self.is_chinese = locale.lower().startswith("zh")
+        self._told: set[str] = set()
+        self._answers = itertools.count(1)
+        try:
+            self.options = msgspec.convert(params.initialization_options or {}, Options)
+        except msgspec.ValidationError as error:
+            self.options = Options()
+            self.warn(f"The initialization options are ignored: {error}. See docs/editors.md.")
+
+    def can(self, capability: str) -> bool:
+        """Such as `window.show_document.support`."""
+        found: object = self._capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return found not in (None, False)
+
+    @cached_property
+    def scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="stoker-")
+
+    def tell(self, message: str, kind: lsp.MessageType = lsp.MessageType.Info) -> None:
+        self.server.window_show_message(lsp.ShowMessageParams(kind, message))
+
+    def warn(self, message: str) -> None:
+        self.tell(message, lsp.MessageType.Warning)
+
+    def warn_once(self, message: str) -> None:
+        """For what would otherwise come at every keystroke."""
+        if message not in self._told:
+            self._told.add(message)
+            self.warn(message)
+
+    def show_status(self, state: State, message: str = "") -> None:
+        if "status" in self.options.extras:
+            self.server.protocol.notify("stoker/status", {"state": state, "message": message})
+        elif message:
+            self.server.window_log_message(lsp.LogMessageParams(lsp.MessageType.Log, message))
+
+    def show_draft(self, text: str) -> None:
+        """An answer so far."""
+        if "answer" in self.options.extras:
+            self.server.protocol.notify("stoker/answer", {"text": text})
+
+    async def show_answer(self, text: str) -> None:
+        if "answer" in self.options.extras:
+            self.show_draft(text)
+            return
+        file = Path(self.scratch.name, f"answer-{next(self._answers)}.md")
+        file.write_text(text + "\n", "utf-8", "replace")
+        if not await self.show_file(file):
+            self.tell(text)
+
+    async def show_file(self, file: Path) -> bool:
+        if not self.can("window.show_document.support"):
+            return False
+        shown = await self.server.window_show_document_async(lsp.ShowDocumentParams(file.as_uri(), take_focus=True))
+        return bool(shown and shown.success)
+
+    async def ask(self, prompt: str) -> str:
+        """Empty if the user gave up. Only for an editor with the extra `input`."""
+        answer = await self.server.protocol.send_request_async("stoker/input", {"prompt": prompt})
+        return answer.strip() if isinstance(answer, str) else ""
+
+    async def confirm(self, uri: str, diff: str, warnings: list[str]) -> bool:
+        """An editor that cannot show a diff takes the edit at once, and its undo takes it back."""
+        if "confirm" not in self.options.extras:
+            if warnings:
+                self.warn(" ".join(warnings))
+            return True
+        offer = {"uri": uri, "diff": diff, "warnings": warnings}
+        return await self.server.protocol.send_request_async("stoker/confirm", offer) is True
+
+    async def apply(self, label: str, edits: Mapping[str, list[lsp.TextEdit]], basis: Mapping[str, Document]) -> None:
+        """Each document's edits, which hold only for its version in `basis`."""
+        if self.can("workspace.workspace_edit.document_changes"):
+            changes = [
+                lsp.TextDocumentEdit(lsp.OptionalVersionedTextDocumentIdentifier(uri, basis[uri].version), made)
+                for uri, made in edits.items()
+            ]
+            edit = lsp.WorkspaceEdit(document_changes=changes)
+        else:
+            edit = lsp.WorkspaceEdit(changes=edits)
+        outcome = await self.server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit, label))
+        if not outcome.applied:
+            why = outcome.failure_reason or "the file may have changed"
+            raise Stale(f"The editor did not take the edit: {why}. Ask for it again.")

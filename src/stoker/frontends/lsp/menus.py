@@ -1,0 +1,92 @@
+"""Code actions and lenses. They only name commands, so listing them never calls a model."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types as lsp
+
+from stoker.base.errors import StokerError
+from stoker.frontends.lsp.editor import Editor
+from stoker.frontends.lsp.findings import SOURCE, Findings
+from stoker.frontends.lsp.instruction import written_instruction
+from stoker.frontends.lsp.projects import Projects
+from stoker.frontends.lsp.titles import title
+from stoker.frontends.rpc.connection import Data
+
+KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
+
+_FUNCTIONS = ("function", "method", "constructor")
+_LONGEST_DETAIL = 60
+
+
+class Menus:
+    def __init__(self, editor: Editor, projects: Projects, findings: Findings) -> None:
+        self._editor, self._projects, self._findings = editor, projects, findings
+
+    def actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction | lsp.Command | None]:
+        if params.text_document.uri not in self._projects.documents:
+            return []
+        only = params.context.only
+        wanted = [
+            action
+            for action in (*self._quick_fixes(params), *self._rewrites(params))
+            if not only or any(_is_within(action.kind, kind) for kind in only)
+        ]
+        has_literals = self._editor.can("text_document.code_action.code_action_literal_support")
+        return [action if has_literals else action.command for action in wanted]
+
+    async def lenses(self, params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
+        try:
+            document = self._projects.document(params.text_document.uri)
+            outline = await self._projects.ask("CODE:OUTLINE", document, None)
+        except StokerError:
+            return []
+        lenses = []
+        for function in _functions_in(outline["symbols"]):
+            start = document.from_engine(function["range"]).start
+            place = {"uri": document.uri, "range": lsp.Range(start, start)}
+            for name in self._editor.options.lenses:
+                command = lsp.Command(title(name, self._editor.is_chinese), f"stoker.{name}", arguments=[place])
+                lenses.append(lsp.CodeLens(lsp.Range(start, start), command))
+        return lenses
+
+    def _quick_fixes(self, params: lsp.CodeActionParams) -> Iterator[lsp.CodeAction]:
+        uri = params.text_document.uri
+        for one in self._findings.at(uri, params.range):
+            for name in ("fix", "dismiss"):
+                yield self._action(name, one.finding["message"], one.diagnostic, uri=uri, finding=one.key)
+        for other in params.context.diagnostics:
+            if other.source != SOURCE and other.severity != lsp.DiagnosticSeverity.Hint:
+                yield self._action("fix", other.message, other, uri=uri, range=other.range, instruction=other.message)
+
+    def _rewrites(self, params: lsp.CodeActionParams) -> Iterator[lsp.CodeAction]:
+        uri, span = params.text_document.uri, params.range
+        written = written_instruction(self._projects.documents[uri], span.start.line, span.end.line)
+        yield self._action("edit", written[1] if written else "", uri=uri, range=span)
+        for name in ("explain", "document", "fix", "optimize", "tests", "check", "review"):
+            yield self._action(name, uri=uri, range=span)
+
+    def _action(
+        self, name: str, detail: str = "", fixes: lsp.Diagnostic | None = None, **argument: object
+    ) -> lsp.CodeAction:
+        label, detail = f"Stoker: {title(name, self._editor.is_chinese)}", " ".join(detail.split())
+        if detail:
+            label += f" “{detail[:_LONGEST_DETAIL]}{'…' * (len(detail) > _LONGEST_DETAIL)}”"
+        return lsp.CodeAction(
+            label,
+            kind=lsp.CodeActionKind.QuickFix if fixes else lsp.CodeActionKind.RefactorRewrite,
+            diagnostics=[fixes] if fixes else None,
+            command=lsp.Command(label, f"stoker.{name}", arguments=[argument]),
+        )
+
+
+def _is_within(kind: str | None, wanted: str) -> bool:
+    """`refactor.rewrite` is within `refactor`."""
+    return kind is not None and (kind == wanted or kind.startswith(wanted + "."))
+
+
+def _functions_in(symbols: list[Data]) -> Iterator[Data]:
+    for symbol in symbols:
+        if symbol["kind"] not in _FUNCTIONS:
+            yield from _functions_in(symbol["children"])
+        elif not symbol["implied"]:
+            yield symbol

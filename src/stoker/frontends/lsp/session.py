@@ -1,0 +1,120 @@
+"""One editor's session, from `initialize` on: which part handles which message."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+
+from stoker.base.errors import StokerError
+from stoker.frontends.lsp.commands import COMMANDS
+from stoker.frontends.lsp.document import Document
+from stoker.frontends.lsp.editor import Editor
+from stoker.frontends.lsp.findings import Findings
+from stoker.frontends.lsp.job import Argument, Job
+from stoker.frontends.lsp.menus import KINDS, Menus
+from stoker.frontends.lsp.progress import Progress
+from stoker.frontends.lsp.projects import Home, Projects
+from stoker.frontends.lsp.suggestions import ACCEPTED, Suggestions
+from stoker.frontends.lsp.titles import title
+from stoker.frontends.rpc.connection import Data
+
+
+class Session:
+    def __init__(self, server: LanguageServer, params: lsp.InitializeParams, use_daemon: bool) -> None:
+        self._editor = editor = Editor(server, params)
+        self._projects = projects = Projects(editor, params, use_daemon)
+        self._progress, self._findings = Progress(editor), Findings(editor)
+        self._suggestions = Suggestions(editor, projects, self._progress)
+        self._menus = Menus(editor, projects, self._findings)
+        self._indexed: set[object] = set()
+
+    @property
+    def handlers(self) -> dict[str, Callable[[Any], object]]:
+        return {
+            lsp.TEXT_DOCUMENT_DID_OPEN: self._opened,
+            lsp.TEXT_DOCUMENT_DID_CHANGE: self._changed,
+            lsp.TEXT_DOCUMENT_DID_CLOSE: self._closed,
+            lsp.TEXT_DOCUMENT_INLINE_COMPLETION: self._suggestions.inline,
+            lsp.TEXT_DOCUMENT_COMPLETION: self._suggestions.in_menu,
+            lsp.TEXT_DOCUMENT_CODE_ACTION: self._menus.actions,
+            lsp.TEXT_DOCUMENT_CODE_LENS: self._menus.lenses,
+            lsp.WORKSPACE_EXECUTE_COMMAND: self._execute,
+            lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._projects.change_folders,
+            lsp.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._progress.cancel,
+        }
+
+    @property
+    def capabilities(self) -> lsp.ServerCapabilities:
+        options = self._editor.options
+        in_menu = not self._editor.can("text_document.inline_completion") if options.menu is None else options.menu
+        commands = [*(f"stoker.{name}" for name in COMMANDS), ACCEPTED]
+        folders = lsp.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
+        return lsp.ServerCapabilities(
+            position_encoding=self._editor.encoding,
+            text_document_sync=lsp.TextDocumentSyncOptions(True, lsp.TextDocumentSyncKind.Incremental),
+            inline_completion_provider=True,
+            completion_provider=lsp.CompletionOptions(trigger_characters=["."]) if in_menu else None,
+            code_action_provider=lsp.CodeActionOptions(KINDS),
+            code_lens_provider=lsp.CodeLensOptions() if options.lenses else None,
+            execute_command_provider=lsp.ExecuteCommandOptions(commands, work_done_progress=True),
+            workspace=lsp.WorkspaceOptions(folders),
+        )
+
+    async def close(self) -> None:
+        self._suggestions.settle()
+        await self._projects.close()
+
+    def _opened(self, params: lsp.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        document = Document.of(item.uri, item.text, self._editor.encoding, item.version, item.language_id)
+        self._projects.hold(document)
+        self._findings.follow(document)
+        if item.uri in self._projects.documents and (home := self._projects.home(item.uri)).root not in self._indexed:
+            self._indexed.add(home.root)
+            self._projects.in_background(self._index(home))
+
+    def _changed(self, params: lsp.DidChangeTextDocumentParams) -> None:
+        document = self._projects.documents.get(params.text_document.uri)
+        if document is None:
+            return
+        for change in params.content_changes:
+            document = document.changed(getattr(change, "range", None), change.text, params.text_document.version)
+            self._suggestions.follow(document)
+        self._projects.hold(document)
+        self._findings.follow(document)
+
+    def _closed(self, params: lsp.DidCloseTextDocumentParams) -> None:
+        self._projects.release(params.text_document.uri)
+
+    async def _index(self, home: Home) -> None:
+        """Begun when a project's first file opens, so that the first suggestion knows the project."""
+        with self._progress.shown(self._label("index"), after_seconds=1) as watch:
+            await home.engine.call("RAG:INDEX", None, watch)
+
+    async def _execute(self, params: lsp.ExecuteCommandParams) -> Data | None:
+        """A failure is a message, since many editors only log an error in the response."""
+        name, given = params.command.removeprefix("stoker."), next(iter(params.arguments or ()), None)
+        if params.command == ACCEPTED:
+            self._suggestions.accepted(given)
+            return None
+        if name not in COMMANDS:
+            raise JsonRpcInvalidParams(f"There is no command {params.command[:80]}. See docs/editors.md.")
+        try:
+            argument = msgspec.convert(given, Argument)
+        except msgspec.ValidationError as error:
+            raise JsonRpcInvalidParams(
+                f"The argument of {params.command} is wrong: {error}. See docs/editors.md."
+            ) from None
+        label = self._label(name)
+        try:
+            with self._progress.shown(label, params.work_done_token) as watch:
+                return await COMMANDS[name](Job(self._editor, self._projects, self._findings, argument, label, watch))
+        except (StokerError, JsonRpcException) as error:
+            self._editor.tell(str(error), lsp.MessageType.Error)
+            return None
+
+    def _label(self, name: str) -> str:
+        return f"Stoker: {title(name, self._editor.is_chinese)}"
