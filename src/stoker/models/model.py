@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
@@ -11,6 +12,8 @@ from stoker.base.settings import Endpoint
 from stoker.base.settings.schema import NetworkSettings
 from stoker.models.collector import Collector, Enough
 from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
+from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking
+from stoker.models.privacy.outbound import SecretFilter
 from stoker.models.reasoning import ReasoningSplitter, opens_thinking
 
 
@@ -29,7 +32,7 @@ class Backend(Protocol):
 
 
 class Model:
-    """A back end with deadlines, stop strings, reasoning kept apart and usage. Cancelling a call closes its stream."""
+    """A back end with secrets masked, deadlines, stop strings and reasoning kept apart. Cancelling closes a stream."""
 
     def __init__(self, backend: Backend, found: Abilities, endpoint: Endpoint, network: NetworkSettings) -> None:
         self._backend, self._network = backend, network
@@ -42,6 +45,12 @@ class Model:
         if not endpoint.system_role:
             self.learn_no_system_role()
         self._max_reply_tokens = endpoint.max_reply_tokens
+        is_server = endpoint.base_url and endpoint.provider != "embedded"
+        self._filter = SecretFilter() if is_server and network.mask_secrets else None
+
+    @property
+    def masks_secrets(self) -> bool:
+        return self._filter is not None
 
     @property
     def reply_tokens(self) -> int:
@@ -55,23 +64,54 @@ class Model:
     def learn_no_system_role(self) -> None:
         self.abilities = replace(self.abilities, system_role=False)
 
+    def as_sent(self, request: Chat) -> Chat:
+        """With its secrets masked, for a dry run to show."""
+        return self._filter.chat(request)[0] if self._filter else request
+
+    def continuation_as_sent(self, request: Continuation) -> Continuation:
+        return self._filter.continuation(request)[0] if self._filter else request
+
     async def chat(self, request: Chat, emit: Emit = discard) -> Reply:
-        collector = Collector(emit, request.stop, ReasoningSplitter(starts_open=self._opens_thinking))
-        prompt = "".join(message.content for message in request.messages)
-        reply = await self._collect(lambda: self._backend.chat(request, collector), collector, prompt)
-        self._opens_thinking |= collector.retracted
-        return reply
+        sent, masks = self._filter.chat(request) if self._filter else (request, None)
+
+        async def ask(emit: Emit) -> Reply:
+            collector = Collector(emit, sent.stop, ReasoningSplitter(starts_open=self._opens_thinking))
+            prompt = "".join(message.content for message in sent.messages)
+            reply = await self._collect(lambda: self._backend.chat(sent, collector), collector, prompt)
+            self._opens_thinking |= collector.retracted
+            return reply
+
+        return await self._unmasked(ask, masks, emit)
 
     async def complete(self, request: Continuation, emit: Emit = discard) -> Reply:
-        collector = Collector(emit, request.stop, None)
-        return await self._collect(lambda: self._backend.complete(request, collector), collector, request.prompt)
+        sent, masks = self._filter.continuation(request) if self._filter else (request, None)
+
+        async def ask(emit: Emit) -> Reply:
+            collector = Collector(emit, sent.stop, None)
+            return await self._collect(lambda: self._backend.complete(sent, collector), collector, sent.prompt)
+
+        return await self._unmasked(ask, masks, emit)
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
-        vectors = await self._backend.embed(texts)
+        vectors = await self._backend.embed(list(map(self._filter.text, texts)) if self._filter else texts)
         if len(vectors) != len(texts):
             problem = f"{self.abilities.name} gave {len(vectors)} embeddings for {len(texts)} texts"
             raise UpstreamFailed(f"{problem}. Check that embedding.model is an embedding model.")
         return vectors
+
+    async def _unmasked(self, ask: Callable[[Emit], Awaitable[Reply]], masks: Masks | None, emit: Emit) -> Reply:
+        if not (masks and self._filter):
+            return await ask(emit)
+        stream, cut_off = Unmasking(masks, emit), True
+        try:
+            reply = self._filter.reply(await ask(stream.emit), masks)
+            cut_off = reply.cut_off
+        finally:
+            with suppress(Enough):
+                stream.finish(cut_off=cut_off)
+        if masks.was_made_up:
+            emit(MADE_UP)
+        return reply
 
     async def _collect(self, stream: Callable[[], Awaitable[None]], collector: Collector, prompt: str) -> Reply:
         name, seconds = self.abilities.name, self._network.total_seconds

@@ -12,6 +12,7 @@ from stoker.models.model import Model
 from stoker.prompts import leading_lines
 from stoker.services.call import Call, ModelParams
 from stoker.services.task import PartReport, Prompt, Task, lay_out
+from stoker.services.usage.recording import metered
 
 T = TypeVar("T")
 
@@ -106,12 +107,13 @@ async def consult(call: Call, params: ModelParams, model: Model, task: Task, emi
         budget = min(room, _readable_tokens(call, model) or room)
         prompt = lay_out(task, model.abilities, budget, room)
         report = partial(_report_omissions, call, model, prompt, budget, slow=budget < room)
+        request = Chat(prompt.messages, max_tokens, task.temperature)
         if params.dry_run:
             report()
-            raise DryRun(_preview(model, prompt, budget))
+            raise DryRun(_preview(model, model.as_sent(request).messages, prompt, budget))
         task.on_send(prompt)
         try:
-            reply = await model.chat(Chat(prompt.messages, max_tokens, task.temperature), emit)
+            reply = await send(call, model, request, emit)
             report()  # only now is it known that this is the prompt that was taken
             return reply
         except Overflow as overflow:
@@ -123,6 +125,14 @@ async def consult(call: Call, params: ModelParams, model: Model, task: Task, emi
                 raise
             model.learn_no_system_role()
     raise AssertionError("the last try returns or raises")
+
+
+async def send(call: Call, model: Model, request: Chat, emit: Emit) -> Reply:
+    """One call of a chat model, counted in the user's statistics."""
+    with metered(call, model) as spent:
+        reply = await model.chat(request, emit)
+        spent.append(reply.usage)
+    return reply
 
 
 async def consult_until_right(
@@ -198,11 +208,11 @@ def _report_omissions(call: Call, model: Model, prompt: Prompt, budget: int, *, 
     call.notify(f"To fit the {budget:,} tokens that {model.abilities.name} {limit}, {', '.join(changes)}. {remedy}")
 
 
-def _preview(model: Model, prompt: Prompt, budget: int) -> Preview:
+def _preview(model: Model, messages: list[Message], prompt: Prompt, budget: int) -> Preview:
     return Preview(
         model=model.abilities.name,
-        prompt="\n\n".join(f"[{message.role}]\n{message.content}" for message in prompt.messages),
-        messages=prompt.messages,
+        prompt="\n\n".join(f"[{message.role}]\n{message.content}" for message in messages),
+        messages=messages,
         parts=prompt.parts,
         tokens=prompt.tokens,
         budget=budget,

@@ -1,24 +1,46 @@
-"""What became of suggestions. It holds no code and no paths."""
+"""How Stoker is used: model calls, what became of suggestions, actions and ratings. It holds no code and no paths."""
 
 import sqlite3
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from stoker.storage.database import transact
-
-KEPT_DAYS = 90
+from stoker.storage.database import now, transact
 
 _MIGRATIONS = (
     """create table outcomes (
            time integer not null, suggestion text not null, outcome text not null,
            language text not null, model text not null, characters integer not null);
        create index outcomes_by_time on outcomes (time)""",
+    """create table calls (
+           time integer not null, command text not null, language text not null, model text not null,
+           code integer not null, milliseconds real not null,
+           prompt_tokens integer not null, completion_tokens integer not null);
+       create index calls_by_time on calls (time);
+       create table actions (time integer not null, action text not null, language text not null);
+       create index actions_by_time on actions (time);
+       create table ratings (
+           time integer not null, record text not null unique, rating text not null, reason text not null,
+           language text not null, model text not null)""",
 )
+_DAY = 86_400_000
+
+
+class ModelCall(NamedTuple):
+    time: int
+    """In milliseconds, as in every entry."""
+    command: str
+    language: str
+    model: str
+    code: int
+    """As in the protocol: 200, or what it failed with."""
+    milliseconds: float
+    prompt_tokens: int
+    completion_tokens: int
 
 
 class Outcome(NamedTuple):
     time: int
-    """In milliseconds."""
     suggestion: str
     outcome: str
     language: str
@@ -26,13 +48,49 @@ class Outcome(NamedTuple):
     characters: int
 
 
-def record_outcome(folder: Path, outcome: Outcome) -> list[str]:
-    """Gives what the user should be told, if anything."""
+class Action(NamedTuple):
+    time: int
+    action: str
+    language: str
+
+
+class Rating(NamedTuple):
+    """A later one of the same record takes its place."""
+
+    time: int
+    record: str
+    rating: str
+    reason: str
+    language: str
+    model: str
+
+
+Entry = ModelCall | Outcome | Action | Rating
+Tell = Callable[[str], object]
+
+_TABLES: dict[type[Entry], str] = {ModelCall: "calls", Outcome: "outcomes", Action: "actions", Rating: "ratings"}
+
+
+def add_entries(folder: Path, entries: Sequence[Entry], max_days: int, tell: Tell) -> None:
+    """Those that are older than `max_days` are deleted on the way."""
 
     def write(database: sqlite3.Connection) -> None:
-        database.execute("insert into outcomes values (?, ?, ?, ?, ?, ?)", outcome)
-        database.execute("delete from outcomes where time < ?", [outcome.time - KEPT_DAYS * 86_400_000])
+        for kind, table in _TABLES.items():
+            rows = [entry for entry in entries if type(entry) is kind]
+            database.executemany(f"insert or replace into {table} values ({', '.join('?' * len(kind._fields))})", rows)
+            database.execute(f"delete from {table} where time < ?", [now() - max_days * _DAY])
 
-    notices: list[str] = []
-    transact(folder / "usage.sqlite", _MIGRATIONS, write, notices.append, writes=True)
-    return notices
+    transact(folder / "usage.sqlite", _MIGRATIONS, write, tell, writes=True)
+
+
+def entries_since(folder: Path, start: int, tell: Tell) -> list[Entry]:
+    """Those of each kind are oldest first."""
+
+    def read(database: sqlite3.Connection) -> list[Entry]:
+        return [
+            kind(*row)
+            for kind, table in _TABLES.items()
+            for row in database.execute(f"select * from {table} where time >= ? order by time", [start])
+        ]
+
+    return transact(folder / "usage.sqlite", _MIGRATIONS, read, tell)

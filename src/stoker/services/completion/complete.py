@@ -17,6 +17,7 @@ from stoker.models.model import Model
 from stoker.services.call import Call, ModelParams
 from stoker.services.completion import prompt
 from stoker.services.completion.cleaning import Cleaned
+from stoker.services.completion.secrets import splits_a_secret
 from stoker.services.completion.suggesting import Attempt
 from stoker.services.completion.typist import Offered, Typist
 from stoker.syntax import Language, language_named, language_of
@@ -109,6 +110,9 @@ async def complete(call: Call, params: CompleteParams) -> Suggestion:
         reason = f"Completion is switched off for {language}, in completion.disabled_languages."
         return Suggestion(text="", range=(position, position), reason=reason)
     completer = _Completer(call, params, await call.model("completion", params), call.workspace.kept(Typist))
+    if completer.would_expose_a_secret(cursor):
+        reason = "The cursor is at a secret, which could not be masked in two parts."
+        return Suggestion(text="", range=(position, position), reason=reason)
     offered, cleaned, usage = await completer.serve(cursor)
     replaced = utf16_length(document.text[cursor.offset : cursor.offset + cleaned.replaces])
     return Suggestion(
@@ -172,6 +176,9 @@ class _Completer:
         self.typist.work_ahead(self._refresh_after_pause(cursor))
         return offered, offered.cleaned, usage
 
+    def would_expose_a_secret(self, cursor: _Cursor) -> bool:
+        return self.model.masks_secrets and splits_a_secret(cursor.document.text, cursor.offset)
+
     def _situation(self, cursor: _Cursor) -> tuple[object, ...]:
         params, settings = self.params, self.call.settings.completion
         asked = (params.max_chars, params.max_file_chars, params.mode, settings, cursor.language_name)
@@ -204,7 +211,8 @@ class _Completer:
 
     def _prefetch(self, cursor: _Cursor) -> None:
         async def prefetch() -> None:
-            await self._suggest(cursor, discard)
+            if not self.would_expose_a_secret(cursor):
+                await self._suggest(cursor, discard)
 
         self.typist.work_ahead(prefetch(), wanted_by=cursor.identity)
 

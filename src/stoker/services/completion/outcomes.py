@@ -1,18 +1,21 @@
-"""Recording, on this machine only, what became of suggestions."""
+"""Recording what became of suggestions."""
 
-import asyncio
+from typing import Annotated
+
+from msgspec import Meta
 
 from stoker.base.command import Nothing, command
 from stoker.base.events import Shape
 from stoker.services.call import Call
 from stoker.services.completion.typist import Typist
+from stoker.services.usage.recording import language_of, record_and_save
 from stoker.storage.database import now
-from stoker.storage.usage import Outcome, record_outcome
+from stoker.storage.usage import Outcome
 
 
 class OutcomeParams(Shape):
     suggestion_id: str
-    characters: int | None = None
+    characters: Annotated[int, Meta(ge=0, le=2**31)] | None = None
     """How much was accepted, if not all."""
 
 
@@ -42,8 +45,6 @@ async def _record(call: Call, params: OutcomeParams, what: str) -> Nothing:
     # One that the engine has forgotten, as after a restart, still counts.
     known = next((one for one in call.workspace.kept(Typist).offered if one.id == params.suggestion_id), None)
     characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
-    language, model = (known.language, known.model) if known else ("", "")
-    outcome = Outcome(now(), params.suggestion_id[:64], what, language, model, characters)
-    for problem in await asyncio.to_thread(record_outcome, call.configuration.folders.data, outcome):
-        call.notify(problem)
+    language, model = (known.language, known.model) if known else (language_of(call), "")
+    await record_and_save(call, Outcome(now(), params.suggestion_id[:64], what, language, model, characters))
     return Nothing()

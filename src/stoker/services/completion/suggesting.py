@@ -13,8 +13,10 @@ from stoker.services.completion import prompt, steering
 from stoker.services.completion.cleaning import Cleaned, clean, from_chat, prepared
 from stoker.services.completion.extent import Gap, end_of
 from stoker.services.completion.invented import first_invention
+from stoker.services.completion.secrets import holds_a_mask
 from stoker.services.prompting import DryRun, Preview, consult
 from stoker.services.templates import texts_for
+from stoker.services.usage.recording import metered
 
 _REPLY_TOKENS = {"line": 64, "statement": 128, "block": prompt.MOST_REPLY_TOKENS}
 _ALTERNATIVES = 60
@@ -55,9 +57,15 @@ class Attempt:
             task = prompt.chat_task(self.context, texts_for(self.call.configuration), 2 * _REPLY_TOKENS[gap.extent])
             reply = await consult(self.call, self.params, self.model, task, _only_progress(emit))
             raw = from_chat(reply.text, gap)
+        elif self.params.dry_run:
+            raise DryRun(self._preview(self.model.continuation_as_sent(self.request())))
         else:
-            raw, reply = await self._continue(gap, emit)
+            with metered(self.call, self.model) as spent:
+                raw, reply = await self._continue(gap, emit)
+                spent.append(reply.usage)
         cleaned = clean(raw, gap, cut_off=reply.cut_off)
+        if self.model.masks_secrets and holds_a_mask(cleaned.text, self.context):
+            return Cleaned("", reason="The model made up a masked secret."), reply.usage
         around = self.context.ranking.slot.surroundings
         if invention := first_invention(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
             # The lines before the one at fault are still good, if they leave nothing open.
@@ -68,8 +76,6 @@ class Attempt:
 
     async def _continue(self, gap: Gap, emit: Emit) -> tuple[str, Reply]:
         request, forced = self.request(), self.forced
-        if self.params.dry_run:
-            raise DryRun(self._preview(request))
         written, steps = "", list[Reply]()
         if self.model.abilities.grammars:
             choice = await self._choose_name(request, emit, steps)

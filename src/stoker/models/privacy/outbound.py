@@ -1,0 +1,88 @@
+"""Masking each kind of request to one model server."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from stoker.models.messages import Chat, Continuation, Message, Reply, ToolCall
+from stoker.models.privacy.masks import Masks, without_half_a_mask
+
+Change = Callable[[str], str]
+
+_MOST_REMEMBERED = 200
+
+
+class SecretFilter:
+    def __init__(self) -> None:
+        self._restored: dict[str, None] = {}
+        """An answer may quote a secret with nothing around it to tell by, and come back as an earlier turn."""
+
+    def chat(self, request: Chat) -> tuple[Chat, Masks]:
+        texts: list[str] = []
+
+        def note(text: str) -> str:
+            texts.append(text)
+            return text
+
+        _changed_chat(request, note)
+        masks = Masks(texts, self._restored)
+        return _changed_chat(request, masks.hide), masks
+
+    def continuation(self, request: Continuation) -> tuple[Continuation, Masks]:
+        masks = Masks([request.prompt, request.suffix or ""], self._restored)
+        prompt = masks.hide(request.prompt)
+        return replace(request, prompt=prompt, suffix=request.suffix and masks.hide(request.suffix)), masks
+
+    def text(self, text: str) -> str:
+        return Masks([text], self._restored).hide(text)
+
+    def reply(self, reply: Reply, masks: Masks) -> Reply:
+        text = masks.restore(without_half_a_mask(reply.text) if reply.cut_off else reply.text)
+        calls = [msgspec.structs.replace(one, arguments=masks.restore(one.arguments)) for one in reply.tool_calls]
+        reasoning = masks.restore(reply.reasoning)
+        self._restored = dict.fromkeys([*self._restored, *masks.restored][-_MOST_REMEMBERED:])
+        return replace(reply, text=text, reasoning=reasoning, tool_calls=calls)
+
+
+def _changed_chat(request: Chat, change: Change) -> Chat:
+    """In the order in which a server lays them out: tools, then messages."""
+    tools = tuple(
+        replace(tool, description=change(tool.description), parameters=_changed_json(tool.parameters, change))
+        for tool in request.tools
+    )
+    return replace(request, tools=tools, messages=[_changed_message(one, change) for one in request.messages])
+
+
+def _changed_message(message: Message, change: Change) -> Message:
+    return msgspec.structs.replace(
+        message,
+        reasoning=change(message.reasoning),
+        content=change(message.content),
+        tool_calls=tuple(_changed_call(call, change) for call in message.tool_calls),
+    )
+
+
+def _changed_call(call: ToolCall, change: Change) -> ToolCall:
+    """A file's text is searched as it is, not as JSON escapes it."""
+    arguments = call.parsed_arguments()
+    if arguments is None:
+        return msgspec.structs.replace(call, arguments=change(call.arguments))
+    changed = _changed_json(arguments, change)
+    text = call.arguments if changed == arguments else json.dumps(changed, ensure_ascii=False)
+    return msgspec.structs.replace(call, arguments=text)
+
+
+def _changed_json(value: Any, change: Change, name: str = "") -> Any:
+    if isinstance(value, dict):
+        return {key: _changed_json(one, change, key) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_changed_json(one, change) for one in value]
+    if not isinstance(value, str):
+        return value
+    if not name.isidentifier() or '"' in value or "\n" in value:
+        return change(value)
+    head = f'{name}="'  # the name may be all that says what it is
+    return change(f'{head}{value}"')[len(head) : -1]
