@@ -1,14 +1,20 @@
 """The commands that are about the connection itself."""
 
+import asyncio
 import time
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
 
 from stoker import __version__
 from stoker.base.command import Nothing, Order, RequestId, command
-from stoker.base.errors import BadRequest, NotFound
+from stoker.base.errors import BadRequest, Forbidden, NotFound
 from stoker.base.events import Shape
 from stoker.base.textfile import check_size
 from stoker.engine.client_state import ClientCall
+from stoker.engine.passes import Inviter
+from stoker.services.call import Call
 from stoker.workspace.view import OpenFile
 
 
@@ -60,6 +66,48 @@ async def close_document(call: ClientCall, params: Nothing) -> Nothing:
     """Go back to the disk for `path`."""
     call.client.open_documents.pop(call.workspace.name_of(call.request.path or ""), None)
     return Nothing()
+
+
+class ReadParams(Shape):
+    knowledge: str | None = None
+    """The knowledge base that `path` is in, as a source names it."""
+
+
+class DocumentText(Shape):
+    path: str
+    text: str
+
+
+@command("ACTION:READ_DOCUMENT")
+async def read_document(call: Call, params: ReadParams) -> DocumentText:
+    """The text of `path`, for a client that has no files. What is ignored or outside the project ends with 403."""
+    if params.knowledge:
+        from stoker.services.knowledge.bases import bases_named, inside
+
+        call = await inside(call, bases_named(call, params.knowledge, whole=True)[0])
+    root, name = call.workspace.root, call.workspace.name_of(call.request.path or "")
+    if not (root / name).resolve().is_relative_to(root.resolve()):
+        raise Forbidden(f"{name} is outside the project, so it is not shown. Open it in an editor.")
+    document = await asyncio.to_thread(call.document)
+    return DocumentText(path=document.path, text=document.text)
+
+
+class LinkParams(Shape):
+    seconds: Annotated[float, Meta(gt=0, le=3600)] = 300
+    """How long it waits to be opened."""
+
+
+class Link(Shape):
+    url: str
+
+
+@command("ACTION:PANEL_LINK", Order.INLINE)
+async def panel_link(call: ClientCall, params: LinkParams) -> Link:
+    """A link that opens the panel once, with this client's project and environment."""
+    passes, client = call.engine.passes, call.client
+    if not passes.address:
+        raise NotFound("Only the daemon serves the panel. Connect to it, or run `stoker web`.")
+    return Link(url=passes.link(Inviter(client.project, client.working_folder, client.env), params.seconds))
 
 
 class AbortParams(Shape):

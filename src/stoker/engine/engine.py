@@ -15,6 +15,7 @@ from stoker.base.errors import StokerError
 from stoker.base.kept import Kept
 from stoker.base.settings import load_configuration
 from stoker.base.settings.schema import DaemonSettings
+from stoker.engine.passes import Passes
 from stoker.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class Engine:
     def __init__(self, commands: Mapping[str, Command], settings: DaemonSettings | None = None) -> None:
         self.commands = commands
         self.kept = Kept()
+        self.passes = Passes()
         self.clients: list[ClientState] = []
         self.workspaces: dict[Path, Workspace] = {}
         self.pid, self.started = os.getpid(), time.monotonic()
@@ -57,8 +59,8 @@ class Engine:
 
     @property
     def idle_seconds(self) -> float | None:
-        """None while there is a client or a job."""
-        if self.clients or self.has_job:
+        """None while there is a client or a job, or a link to the panel is still to be opened."""
+        if self.clients or self.has_job or self.passes.expects_a_browser:
             self._needed_at = time.monotonic()
             return None
         return time.monotonic() - self._needed_at

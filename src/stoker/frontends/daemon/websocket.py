@@ -1,5 +1,6 @@
-"""The daemon's channel for browsers and other programs that have no Unix socket: `ws://127.0.0.1:PORT/ws/CLIENT`."""
+"""The daemon's port: the panel's files, and `ws://127.0.0.1:PORT/ws/CLIENT` for whatever has no Unix socket."""
 
+import json
 import logging
 import secrets
 from collections.abc import AsyncIterator
@@ -14,7 +15,9 @@ from websockets.http11 import Request, Response
 from stoker.base.command import MAX_FRAME_BYTES
 from stoker.base.errors import Busy
 from stoker.engine.engine import Engine
+from stoker.engine.passes import Inviter
 from stoker.frontends.rpc.lines import serve_lines
+from stoker.frontends.web import files
 
 _PATH = "/ws/"
 _SILENT = logging.Logger("websockets", logging.CRITICAL)  # its lines would hold tokens and frames
@@ -23,8 +26,16 @@ _SILENT = logging.Logger("websockets", logging.CRITICAL)  # its lines would hold
 @asynccontextmanager
 async def listen_on_websocket(engine: Engine, port: int, token: str) -> AsyncIterator[int]:
     def check(connection: ServerConnection, request: Request) -> Response | None:
-        refusal = _refusal(request, connection.local_address[1], token)
-        return connection.respond(refusal[0], refusal[1] + "\n") if refusal else None
+        if refusal := _foreign(request, connection.local_address[1]):
+            return connection.respond(HTTPStatus.FORBIDDEN, refusal + "\n")
+        path, offered = urlsplit(request.path).path, _offered(request)
+        if not path.startswith(_PATH):
+            return files.answer(path, request.headers["Host"], next(iter(offered), ""), engine.passes)
+        has_token = any(secrets.compare_digest(one.encode(errors="replace"), token.encode()) for one in offered)
+        if not (has_token or _inviter(engine, request)):
+            remedy = "Give the token of `stoker status --json`, as a bearer token or as ?token=.\n"
+            return connection.respond(HTTPStatus.UNAUTHORIZED, remedy)
+        return None
 
     try:
         server = await serve(
@@ -43,28 +54,44 @@ async def listen_on_websocket(engine: Engine, port: int, token: str) -> AsyncIte
     except OSError:
         raise Busy(f"Port {port} cannot be listened on. Choose another with --port or daemon.port.") from None
     async with server:
-        yield next(iter(server.sockets)).getsockname()[1]
+        port = next(iter(server.sockets)).getsockname()[1]
+        engine.passes.address = f"http://127.0.0.1:{port}"
+        yield port
 
 
-def _refusal(request: Request, port: int, token: str) -> tuple[HTTPStatus, str] | None:
+def _foreign(request: Request, port: int) -> str | None:
     """Any web page can open a socket to this machine, or point a name of its own at it. Hence Origin and Host."""
     hosts = [f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
-    named, address = request.headers.get_all("Host"), urlsplit(request.path)
+    named = request.headers.get_all("Host")
     if len(named) != 1 or named[0].lower() not in hosts:
-        return HTTPStatus.FORBIDDEN, f"This host name is not served. Use {hosts[0]}."
+        return f"This host name is not served. Use {hosts[0]}."
     if any(origin.lower() not in [f"http://{host}" for host in hosts] for origin in request.headers.get_all("Origin")):
-        return HTTPStatus.FORBIDDEN, "Pages from other origins may not connect."
-    if not address.path.startswith(_PATH):
-        return HTTPStatus.NOT_FOUND, f"There is nothing here. Connect to ws://{hosts[0]}{_PATH}CLIENT."
-    offered = [value.partition(" ")[2] for value in request.headers.get_all("Authorization")]
-    offered += parse_qs(address.query).get("token", [])
-    if not any(secrets.compare_digest(one.encode(errors="replace"), token.encode()) for one in offered):
-        return HTTPStatus.UNAUTHORIZED, "Give the token of `stoker status --json`, as a bearer token or as ?token=."
+        return "Pages from other origins may not connect."
     return None
 
 
+def _offered(request: Request) -> list[str]:
+    bearers = [value.partition(" ")[2] for value in request.headers.get_all("Authorization")]
+    return bearers + parse_qs(urlsplit(request.path).query).get("token", [])
+
+
+def _inviter(engine: Engine, request: Request) -> Inviter | None:
+    return next(filter(None, map(engine.passes.inviter_of, _offered(request))), None)
+
+
+def _init_for(inviter: Inviter) -> bytes:
+    """The ACTION:INIT that a panel cannot send by itself. The page gets only the reply."""
+    data = {"projectPath": str(inviter.project), "workingFolder": str(inviter.working_folder), "env": dict(inviter.env)}
+    return json.dumps({"id": "project", "command": "ACTION:INIT", "data": data}).encode() + b"\n"
+
+
 async def _serve(engine: Engine, connection: ServerConnection) -> None:
+    inviter = _inviter(engine, connection.request) if connection.request else None
+    unread = [_init_for(inviter)] if inviter else []
+
     async def read() -> bytes:
+        if unread:
+            return unread.pop()
         try:
             return (await connection.recv(decode=False)).replace(b"\n", b" ") + b"\n"
         except ConnectionClosed:

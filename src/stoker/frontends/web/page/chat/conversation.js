@@ -1,0 +1,96 @@
+import { engine, newId } from "../core/engine.js";
+import { Observable } from "../core/observable.js";
+import { slashFor } from "./slash.js";
+import { Turn } from "./turn.js";
+
+/** One session's turns. It goes on streaming while another is shown. */
+export class Conversation extends Observable {
+  /** @type {Turn[]} */
+  turns = [];
+  /** @type {import("../core/engine.js").Request<"TALK:HISTORY"> | null} */
+  loading = null;
+  startTime = Date.now();
+
+  constructor(sessionId = newId()) {
+    super();
+    this.sessionId = sessionId;
+  }
+
+  get isRunning() {
+    return this.turns.some((turn) => turn.isRunning);
+  }
+
+  /** A further task goes on with the agent's last run, so that it remembers. */
+  get runId() {
+    return this.turns.findLast((turn) => turn.agent?.runId)?.agent?.runId;
+  }
+
+  async load() {
+    this.loading = engine.request("TALK:HISTORY", {}, { sessionId: this.sessionId });
+    const records = (await this.loading.ended)?.records ?? [];
+    this.turns = [...records.map(Turn.of), ...this.turns];
+    this.changed();
+  }
+
+  /**
+   * @param {Command} command
+   * @param {object & {inputText?: string}} data
+   * @param {Place | null} place
+   * @param {string} question
+   */
+  start(command, data, place, question = `${slashFor(command)} ${data.inputText ?? ""}`.trim()) {
+    const turn = new Turn(question, command, data, { ...place, sessionId: this.sessionId });
+    this.turns.push(turn);
+    return this.#follow(turn.send());
+  }
+
+  stop() {
+    for (const turn of this.turns) turn.request?.abort();
+  }
+
+  /**
+   * Put another answer in the place of this one. If that fails, the old one comes back, as it does in the history.
+   * @param {Turn} old
+   * @param {string} wish What to change in an offered edit.
+   */
+  async again(old, wish = "") {
+    const turn = new Turn(old.question, old.command, old.data, old.fields);
+    const waiting = old.offer?.state === "Waiting" && old.outcome.category && old.offer;
+    const isKept = old.isTalk && (await this.#isLastInHistory(old));
+    if (!this.turns.includes(old)) return; // pressed twice
+    this.#swap(old, turn);
+    if (isKept) await this.#follow(turn.send("TALK:RESEND", {}, { sessionId: this.sessionId }));
+    else if (waiting)
+      await this.#follow(turn.send("DIALOG:RETRY", { editId: waiting.editId, inputText: wish }, old.fields));
+    else await this.#follow(turn.send());
+    if (!turn.request?.error || old.request?.error) return;
+    old.setback = turn.request.error;
+    this.#swap(turn, old);
+    this.changed();
+  }
+
+  /** @param {Turn} turn One that failed is there only if it had got as far as the model. */
+  async #isLastInHistory(turn) {
+    if (turn.outcome.recordId) return true;
+    const history = await engine.request("TALK:HISTORY", {}, { sessionId: this.sessionId }).ended;
+    const last = history?.records.at(-1);
+    if (!last?.data?.interrupted || last.type !== turn.command) return false;
+    const isAnothers = this.turns.some((other) => other.outcome.recordId === last.id);
+    return !isAnothers && (turn.command !== "TALK:ASK" || last.user.content === turn.question);
+  }
+
+  /**
+   * @param {Turn} old
+   * @param {Turn} turn
+   */
+  #swap(old, turn) {
+    this.turns = this.turns.map((one) => (one === old ? turn : one));
+  }
+
+  /** @param {Promise<void>} sending */
+  async #follow(sending) {
+    this.changed();
+    await sending;
+    this.changed();
+  }
+}

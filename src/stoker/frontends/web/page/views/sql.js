@@ -1,0 +1,86 @@
+import { useCommand, useQuery } from "../core/use-command.js";
+import { t } from "../core/words.js";
+import { useState } from "../vendor/hooks.js";
+import { Button, Form, Segments, Select } from "../widgets/controls.js";
+import { html } from "../widgets/html.js";
+import { Sent } from "../widgets/sent.js";
+import { Status } from "../widgets/status.js";
+import { Generated, Rows, Tuned } from "./sql-results.js";
+import { Sources, Tables } from "./sql-sources.js";
+
+/** @param {{isShown: boolean}} props */
+export function Sql({ isShown }) {
+  const list = useQuery("SQL:SOURCE_LIST", isShown ? {} : null);
+  const [chosen, setChosen] = useState("");
+  const [chosenTab, setTab] = useState("query");
+  const sources = list.latest?.sources;
+  const source = (sources?.find(({ name }) => name === chosen) ?? sources?.[0])?.name;
+  const tab = source ? chosenTab : "sources";
+  const tabs = [
+    ["query", t("Query")],
+    ["tables", t("Tables")],
+    ["sources", t("Databases")],
+  ];
+  return html`
+    <${Status} request=${list.request} quiet />
+    ${
+      source &&
+      html`<div class="row">
+        <${Select} aria-label=${t("Database")} value=${source} options=${sources?.map(({ name, kind }) => [name, `${name} (${kind})`])}
+          onChange=${(/** @type {FieldEvent} */ event) => setChosen(event.currentTarget.value)} />
+        <${Segments} label="SQL" options=${tabs} value=${tab} onChoose=${setTab} />
+      </div>
+      <div class="stack" hidden=${tab !== "query"}><${Query} key=${source} source=${source} /></div>`
+    }
+    ${tab === "tables" && html`<${Tables} key=${source} source=${source} />`}
+    ${tab === "sources" && sources && html`<${Sources} sources=${sources} onChange=${list.refresh} />`}`;
+}
+
+/** @param {{source: string}} props */
+function Query({ source }) {
+  const [sql, setSql] = useState("");
+  const [generation, running, tuning] = [useCommand("SQL:GENERATE"), useCommand("SQL:RUN"), useCommand("SQL:OPTIMIZE")];
+  const [below, setBelow] = useState("");
+
+  /** @param {Record<string, string>} values */
+  async function generate({ inputText, followsUp }) {
+    setBelow("");
+    const result = await generation.run(
+      { source, inputText },
+      followsUp ? { sessionId: generation.latest?.sessionId } : {},
+    );
+    if (result) setSql(result.sql);
+  }
+
+  function run() {
+    setBelow("rows");
+    running.run({ source, sql });
+  }
+
+  /** @param {MouseEvent & {currentTarget: HTMLButtonElement}} event */
+  function tune({ currentTarget }) {
+    setBelow("plans");
+    tuning.run({ source, sql, verify: currentTarget.form?.verify.checked });
+  }
+
+  return html`
+    <${Form} onSubmit=${generate}>
+      <input class="grow most" name="inputText" required aria-label=${t("Question")} placeholder=${t("What do you want to know from the data?")} />
+      ${generation.latest && html`<label class="check"><input type="checkbox" name="followsUp" />${t("Follow-up")}</label>`}
+      <${Button} type="submit" kind="primary" disabled=${generation.isRunning}>${t("Write the query")}<//>
+    <//>
+    <${Status} request=${generation.request} stoppable />
+    ${generation.result?.sql === sql && html`<${Generated} ...${generation.result} /><${Sent} again=${generation.request} />`}
+    <${Form} kind="stack" onSubmit=${run}>
+      <textarea class="sql" required spellcheck=${false} aria-label="SQL" placeholder="SELECT …" value=${sql}
+        onInput=${(/** @type {FieldEvent} */ event) => setSql(event.currentTarget.value)} />
+      <div class="row">
+        <${Button} type="submit" icon="play" disabled=${!sql.trim()}>${t("Run")}<//>
+        <${Button} disabled=${!sql.trim()} onClick=${tune}>${t("Optimize")}<//>
+        <label class="check"><input type="checkbox" name="verify" />${t("Compare the rows of both")}</label>
+      </div>
+    <//>
+    ${below === "rows" && html`<${Status} request=${running.request} stoppable />${running.result && html`<${Rows} ...${running.result} />`}`}
+    ${below === "plans" && html`<${Status} request=${tuning.request} stoppable />`}
+    ${below === "plans" && tuning.result && html`<${Tuned} ...${tuning.result} onUse=${setSql} /><${Sent} again=${tuning.request} />`}`;
+}

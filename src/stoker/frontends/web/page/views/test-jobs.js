@@ -1,0 +1,81 @@
+import { useCommand, useQuery } from "../core/use-command.js";
+import { number, t, when } from "../core/words.js";
+import { useEffect } from "../vendor/hooks.js";
+import { SourceLink } from "../widgets/code.js";
+import { Button, Delete, Empty, Fold, Form, Select } from "../widgets/controls.js";
+import { html } from "../widgets/html.js";
+import { Status } from "../widgets/status.js";
+
+/** @typedef {Result<"TEST:BATCH_LIST">["jobs"][number]} Job */
+
+const POLL_MS = 1000;
+const STATES = /** @type {const} */ (["done", "skipped", "failed", "waiting"]);
+
+/** @param {{isShown: boolean}} props */
+export function TestJobs({ isShown }) {
+  const creation = useCommand("TEST:BATCH_CREATE");
+  const list = useQuery("TEST:BATCH_LIST", isShown ? {} : null, [creation.result]);
+  const jobs = list.latest?.jobs;
+  useEffect(() => {
+    const timer = isShown && jobs?.some(({ state }) => state === "running") ? setTimeout(list.refresh, POLL_MS) : 0;
+    return () => clearTimeout(timer);
+  }, [jobs, isShown]);
+
+  const create = (/** @type {Record<string, string>} */ { folder, kind }) =>
+    creation.run({ skeletons: kind === "skeletons", run: kind === "run", wait: false }, { path: folder.trim() || "." });
+  const kinds = [
+    ["run", t("Write tests and run them")],
+    ["write", t("Write tests only")],
+    ["skeletons", t("Java skeletons, with no model")],
+  ];
+  return html`
+    <${Form} onSubmit=${create}>
+      <input class="grow" name="folder" aria-label=${t("Folder")} placeholder=${t("A folder, or empty for the whole project")} />
+      <${Select} name="kind" aria-label=${t("Kind of job")} options=${kinds} />
+      <${Button} type="submit" kind="primary" icon="play" disabled=${creation.isRunning}>${t("Start")}<//>
+    <//>
+    <${Status} request=${creation.request} /><${Status} request=${list.request} quiet />
+    ${jobs?.length === 0 && html`<${Empty} icon="flask-conical">${t("A job writes test files for a whole folder, and goes on when this page is closed.")}<//>`}
+    ${jobs?.map((job) => html`<${JobCard} key=${job.jobId} job=${job} onChange=${list.refresh} />`)}`;
+}
+
+/** @param {{job: Job, onChange: () => void}} props */
+function JobCard({ job, onChange }) {
+  const { jobId, time, folder, state, counts } = job;
+  const [stop, resume, deletion] = [
+    useCommand("TEST:BATCH_CANCEL"),
+    useCommand("TEST:BATCH_RESUME"),
+    useCommand("TEST:BATCH_DELETE"),
+  ];
+  const present = STATES.filter((one) => counts[one]);
+  const total = present.reduce((sum, one) => sum + counts[one], 0);
+  const isRunning = state === "running";
+  return html`
+    <article class="job">
+      <header>
+        <span class="badge ${state}">${t(state)}</span>
+        <strong class="grow tail"><bdi>${folder === "." || !folder ? t("This project") : folder}</bdi></strong>
+        <span class="faint">${when(time)}</span>
+        ${isRunning && html`<${Button} icon="square" disabled=${stop.isRunning} onClick=${() => stop.run({ jobId }).then(onChange)}>${t("Stop")}<//>`}
+        ${!isRunning && counts.waiting + counts.failed > 0 && html`<${Button} icon="play" onClick=${() => resume.run({ jobId, wait: false }).then(onChange)}>${t("Resume")}<//>`}
+        ${!isRunning && html`<${Delete} onDelete=${() => deletion.run({ jobId }).then(onChange)} />`}
+      </header>
+      <span class="bar" aria-hidden="true">${present.map((one) => html`<span class=${one} style=${{ width: `${(100 * counts[one]) / total}%` }} />`)}</span>
+      <${Fold} summary=${present.map((one) => `${number(counts[one])} ${t(one)}`).join(" · ")}><${Files} job=${job} /><//>
+      ${[stop, resume, deletion].map(({ request }) => html`<${Status} request=${request} quiet />`)}
+    </article>`;
+}
+
+/** @param {{job: Job}} props */
+function Files({ job: { jobId, counts } }) {
+  const files = useQuery("TEST:BATCH_LIST", { jobId }, [JSON.stringify(counts)]).latest?.jobs[0].files ?? [];
+  const row = (/** @type {Job["files"][number]} */ { path, state, testPath, reason }) => html`
+    <li key=${path}>
+      <div class="row">
+        <span class="badge ${state}">${t(state)}</span><span class="grow"><${SourceLink} source=${{ path }} /></span>
+        ${state === "done" && testPath && html`<${SourceLink} source=${{ path: testPath }} short />`}
+      </div>
+      ${reason && html`<p class="faint">${reason}</p>`}
+    </li>`;
+  return html`<ul class="list">${files.map(row)}</ul>`;
+}

@@ -1,0 +1,39 @@
+import { navigation } from "../core/navigation.js";
+import { useMemo } from "../vendor/hooks.js";
+import { Copy, Icon } from "./controls.js";
+import { highlightedLines } from "./highlight.js";
+import { html } from "./html.js";
+
+/** @param {{code: string, language?: string, title?: string, children?: Children}} props */
+export function CodeBlock({ code, language = "", title = language, children }) {
+  return html`
+    <figure class="card">
+      <figcaption><span class="grow">${title}</span>${children}<${Copy} text=${code} /></figcaption>
+      <${Lines} code=${code} language=${language} />
+    </figure>`;
+}
+
+/** @param {{code: string, language: string, firstLine?: number, marked?: number}} props Numbered if `firstLine` is. */
+export function Lines({ code, language, firstLine, marked }) {
+  return useMemo(() => {
+    const lines = highlightedLines(code.replace(/\r?\n$/, ""), language).map((line, index) => {
+      const at = firstLine && firstLine + index;
+      return html`<span class="line ${at && at === marked ? "marked" : ""}" data-line=${at}>${line}${"\n"}</span>`;
+    });
+    return html`<pre class="code" tabindex="0"><code>${lines}</code></pre>`;
+  }, [code, language, firstLine, marked]);
+}
+
+/** @param {Source} source */
+export function labelOf({ path, startLine, endLine }) {
+  return startLine ? `${path}:${startLine}${endLine && endLine > startLine ? `-${endLine}` : ""}` : path;
+}
+
+/** @param {{source: Source, short?: boolean}} props A `short` one is a chip with only the file's name. */
+export function SourceLink({ source, short }) {
+  const label = `${source.knowledge ? `${source.knowledge}: ` : ""}${labelOf(source)}`;
+  return html`
+    <button type="button" class=${short ? "chip" : "place"} title=${label} onClick=${() => navigation.open(source)}>
+      <${Icon} name="file-code" /><span>${short ? label.split("/").at(-1) : label}</span>
+    </button>`;
+}

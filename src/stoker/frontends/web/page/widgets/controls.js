@@ -1,0 +1,119 @@
+import { t } from "../core/words.js";
+import { useEffect, useState } from "../vendor/hooks.js";
+import icons from "../vendor/icons.js";
+import { h } from "../vendor/preact.js";
+import { html } from "./html.js";
+
+/** @typedef {keyof typeof icons} IconName */
+
+/** @param {{name: IconName}} props */
+export function Icon({ name }) {
+  const shapes = icons[name].map(([tag, attributes]) => h(String(tag), /** @type {object} */ (attributes)));
+  return html`<svg class="icon icon-${name}" viewBox="0 0 24 24" aria-hidden="true">${shapes}</svg>`;
+}
+
+/**
+ * With a `label` and no children, it shows only its icon.
+ * @param {{icon?: IconName, label?: string, kind?: string, children?: Children}} props
+ */
+export function Button({ icon, label, kind = "", children, ...rest }) {
+  return html`
+    <button type="button" class="${children ? "button" : "tool"} ${kind}" title=${label} aria-label=${label} ...${rest}>
+      ${icon && html`<${Icon} name=${icon} />`}${children}
+    </button>`;
+}
+
+/** @param {{text: string}} props */
+export function Copy({ text }) {
+  const [isCopied, setCopied] = useBriefly(1500);
+  const copy = () => navigator.clipboard.writeText(text).then(setCopied);
+  return html`<${Button} icon=${isCopied ? "check" : "copy"} label=${t(isCopied ? "Copied" : "Copy")} onClick=${copy} />`;
+}
+
+/**
+ * It takes two presses, since a webview has no `confirm`.
+ * @param {{onDelete: () => void}} props
+ */
+export function Delete({ onDelete }) {
+  const [isAsking, ask] = useBriefly(4000);
+  return isAsking
+    ? html`<${Button} kind="danger" onClick=${onDelete}>${t("Really delete")}<//>`
+    : html`<${Button} icon="trash" label=${t("Delete")} onClick=${ask} />`;
+}
+
+/**
+ * Its content is drawn only while it is open.
+ * @param {{summary: Children, kind?: string, open?: boolean, onOpen?: () => void, children: Children}} props
+ */
+export function Fold({ summary, kind = "", open = false, onOpen, children }) {
+  const [isOpen, setOpen] = useState(open);
+  /** @param {ToggleEvent} event */
+  function toggled({ newState }) {
+    setOpen(newState === "open");
+    if (newState === "open") onOpen?.();
+  }
+  return html`
+    <details class="fold ${kind}" open=${isOpen} onToggle=${toggled}>
+      <summary><${Icon} name="chevron-right" />${summary}</summary>
+      ${isOpen && html`<div class="folded">${children}</div>`}
+    </details>`;
+}
+
+/** @param {{options: [string, string][], value?: string}} props Each option is a value and its label. */
+export function Select({ options, ...rest }) {
+  return html`<select ...${rest}>${options.map(([value, label]) => html`<option value=${value}>${label}</option>`)}</select>`;
+}
+
+/** @param {{label: string, options: [string, string][], value: string, onChoose: (value: string) => void}} props */
+export function Segments({ label, options, value, onChoose }) {
+  const segment = (/** @type {[string, string]} */ [key, text]) =>
+    html`<button type="button" aria-pressed=${key === value} onClick=${() => onChoose(key)}>${text}</button>`;
+  return html`<div class="segments" role="group" aria-label=${label}>${options.map(segment)}</div>`;
+}
+
+/** @param {{onSubmit: (values: Record<string, string>) => void, kind?: string, children: Children}} props */
+export function Form({ onSubmit, kind = "row", children }) {
+  /** @param {SubmitEvent & {currentTarget: HTMLFormElement}} event */
+  function submit(event) {
+    event.preventDefault();
+    onSubmit(Object.fromEntries([...new FormData(event.currentTarget)].map(([name, value]) => [name, String(value)])));
+  }
+  /** @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event */
+  function pressed(event) {
+    if (event.key !== "Enter") return;
+    if (isComposing(event)) event.preventDefault();
+    else if (event.ctrlKey || event.metaKey) {
+      event.preventDefault();
+      event.currentTarget.requestSubmit();
+    }
+  }
+  return html`<form class=${kind} autocomplete="off" onSubmit=${submit} onKeyDown=${pressed}>${children}</form>`;
+}
+
+/** @param {{icon: IconName, children: Children}} props */
+export function Empty({ icon, children }) {
+  return html`<div class="empty"><${Icon} name=${icon} /><p>${children}</p></div>`;
+}
+
+/**
+ * The key belongs to an input method. Safari ends the composition first, and then only 229 tells.
+ * @param {KeyboardEvent} event
+ */
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+/** @param {HTMLElement | null} element For `ref`, since `autofocus` works once in a page. */
+export const focused = (element) => void (element && queueMicrotask(() => element.focus()));
+
+/**
+ * A flag that lowers itself.
+ * @param {number} milliseconds
+ * @returns {[boolean, () => void]}
+ */
+function useBriefly(milliseconds) {
+  const [isRaised, setRaised] = useState(false);
+  useEffect(() => {
+    const timer = isRaised ? setTimeout(() => setRaised(false), milliseconds) : 0;
+    return () => clearTimeout(timer);
+  }, [isRaised, milliseconds]);
+  return [isRaised, () => setRaised(true)];
+}

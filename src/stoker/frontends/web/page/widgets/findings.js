@@ -1,0 +1,50 @@
+import { useCommand } from "../core/use-command.js";
+import { t } from "../core/words.js";
+import { useMemo } from "../vendor/hooks.js";
+import { Lines, SourceLink } from "./code.js";
+import { Button } from "./controls.js";
+import { Diff } from "./diff.js";
+import { languageOf } from "./highlight.js";
+import { html } from "./html.js";
+import { Markdown } from "./markdown.js";
+import { Decision, Offer } from "./offer.js";
+import { Note, Status } from "./status.js";
+
+/** @typedef {Result<"GIT:REVIEW">["findings"][number]} Finding */
+
+/** @param {{findings: Finding[], unanchored: Finding[], gaps: string[]}} props `gaps` were not read. */
+export function Findings({ findings, unanchored, gaps }) {
+  const card = (/** @type {Finding} */ finding) => html`<${FindingCard} key=${finding} finding=${finding} />`;
+  const isClean = !(findings.length || unanchored.length || gaps.length);
+  return html`
+    ${gaps.map((gap) => html`<${Note} tone="warning" text=${t("Not checked: {0}", gap)} />`)}
+    ${isClean && html`<${Note} tone="good" text=${t("Nothing was found.")} />`}
+    ${findings.map(card)}
+    ${unanchored.length > 0 && html`<${Note} tone="warning" text=${t("The code that these quote is not in the file:")} />`}
+    ${unanchored.map(card)}`;
+}
+
+/** @param {{finding: Finding}} props */
+function FindingCard({ finding }) {
+  const { path, line, range, severity, message, quote, id } = finding;
+  const [fix, dismissal] = [useCommand("CODE:FIX"), useCommand("GIT:DISMISS")];
+  const { editId, diff } = fix.result ?? finding;
+  const offer = useMemo(() => editId && new Offer(editId, path), [editId, path]);
+  if (dismissal.result) return html`<${Note} text=${t("Dismissed: {0}", message)} />`;
+  const askForFix = () => fix.run({ finding: { message, range, quote } }, { path });
+  return html`
+    <article class="finding">
+      <header>
+        <span class="badge ${severity}">${t(severity)}</span><span class="badge">${t(finding.class)}</span>
+        <span class="grow"><${SourceLink} source=${{ path, startLine: line }} /></span>
+        ${id && html`<${Button} kind="plain" onClick=${() => dismissal.run({ findingId: id })}>${t("Dismiss")}<//>`}
+      </header>
+      <${Markdown} text=${message} />
+      ${diff ? html`<${Diff} diff=${diff} />` : quote && html`<div class="card"><${Lines} code=${quote} language=${languageOf(path)} firstLine=${line} /></div>`}
+      ${fix.result?.warnings.map((text) => html`<${Note} tone="warning" text=${text} />`)}
+      ${fix.result && !offer && html`<${Note} text=${t("The model changed nothing.")} />`}
+      ${offer && html`<${Decision} offer=${offer} />`}
+      ${!offer && line && !fix.isRunning && html`<div><${Button} icon="pencil" onClick=${askForFix}>${t("Suggest a fix")}<//></div>`}
+      <${Status} request=${fix.request} stoppable /><${Status} request=${dismissal.request} quiet />
+    </article>`;
+}
