@@ -27,7 +27,7 @@ def test_unsaved_text_outlasts_the_daemon_and_the_daemon_outlasts_the_editor(mod
     uri, at = editor.open("a.py", "unsaved = 1\nx = ‸")
     assert editor.suggest(uri, at["end"])
     daemon.kill()
-    assert editor.suggest(uri, at["end"])
+    assert editor.suggest(uri, at["end"]), editor.messages
     assert "unsaved = 1" in model.requests[-1].prompt
     second = daemon.process
     assert editor.close() == 1

@@ -114,7 +114,9 @@ async def review(job: Job) -> None:
 
 
 async def commit_message(job: Job) -> Data:
-    result = job.told(await job.home.engine.call("GIT:COMMIT_MESSAGE", {}, job.watch))
+    result = job.told(
+        await job.home.engine.call("GIT:COMMIT_MESSAGE", {"inputText": job.argument.instruction}, job.watch)
+    )
     return {"message": result["message"]}
 
 

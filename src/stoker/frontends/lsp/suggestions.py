@@ -8,14 +8,17 @@ from lsprotocol import types as lsp
 
 from stoker.base.errors import Cancelled, Forbidden, StokerError, TooLarge
 from stoker.frontends.lsp.document import Document
-from stoker.frontends.lsp.editor import Editor
+from stoker.frontends.lsp.editor import Editor, State
 from stoker.frontends.lsp.progress import Progress
 from stoker.frontends.lsp.projects import Projects
 from stoker.frontends.lsp.uptake import Uptake
+from stoker.frontends.rpc.async_connection import EngineLost
 
 ACCEPTED = "stoker.accepted"
 
 _QUIET_SECONDS = 2
+_NO_FAULT = (Forbidden.code, TooLarge.code, Cancelled.code)
+"""An ignored file, a huge one and a newer request are nothing to interrupt for."""
 _WORD = re.compile(r"[\w$]*")
 
 
@@ -29,6 +32,7 @@ class Suggestions:
     def __init__(self, editor: Editor, projects: Projects, progress: Progress) -> None:
         self._editor, self._projects, self._progress = editor, projects, progress
         self._shown: Uptake | None = None
+        self._latest: asyncio.Task[object] | None = None
 
     async def inline(self, params: lsp.InlineCompletionParams) -> lsp.InlineCompletionList:
         chosen = params.context.selected_completion_info
@@ -81,17 +85,23 @@ class Suggestions:
     ) -> _Suggestion | None:
         if uri not in self._projects.documents:
             return None
+        self._latest = asyncio.current_task()
         self._editor.show_status("working")
+        found = None
+        status: tuple[State, str] = "ready", ""
         try:
-            found, reason = await self._ask(self._projects.document(uri), cursor, chosen)
-        except asyncio.CancelledError:
-            self._editor.show_status("ready")
-            raise
+            try:
+                found, reason = await self._ask(self._projects.document(uri), cursor, chosen)
+            except EngineLost:  # asking twice does no harm
+                found, reason = await self._ask(self._projects.document(uri), cursor, chosen)
+            status = "ready" if found else "empty", reason
         except StokerError as error:
-            if error.code != Cancelled.code:  # a newer request has taken over
-                self._tell_of(error)
-            return None
-        self._editor.show_status("ready" if found else "empty", reason)
+            status = "empty" if error.code in _NO_FAULT else "failed", str(error)
+            if error.code not in _NO_FAULT:
+                self._editor.warn_once(str(error))
+        finally:
+            if self._latest is asyncio.current_task():
+                self._editor.show_status(*status)
         return found
 
     async def _ask(
@@ -139,10 +149,3 @@ class Suggestions:
     def _record(self, command: str, uptake: Uptake, **more: int) -> None:
         engine = self._projects.home(uptake.uri).engine
         self._projects.in_background(engine.call(command, {"suggestionId": uptake.suggestion_id, **more}))
-
-    def _tell_of(self, error: StokerError) -> None:
-        """An ignored or huge file is nothing to interrupt for."""
-        is_expected = error.code in (Forbidden.code, TooLarge.code)
-        self._editor.show_status("empty" if is_expected else "failed", str(error))
-        if not is_expected:
-            self._editor.warn_once(str(error))

@@ -14,7 +14,13 @@ from stoker.frontends.daemon.finding import own_folder, reach_engine, warn_on_st
 from stoker.frontends.rpc.connection import Data, joined
 
 _LONGEST_LINE = 2**30
-_LOST = {"code": 500, "msg": "The engine stopped without answering. Try again; if that fails too, add --debug."}
+
+
+class EngineLost(StokerError):
+    """The request may or may not have been carried out. The next one connects anew."""
+
+    def __init__(self) -> None:
+        super().__init__("The engine stopped without answering. Try again; if that fails too, add --debug.")
 
 
 class AsyncConnection:
@@ -115,7 +121,7 @@ class _Wire:
     ) -> None:
         self._writer, self._held, self._push = writer, held, push
         self._ids = itertools.count(1)
-        self._unread: dict[int, asyncio.Queue[Data]] = {}
+        self._unread: dict[int, asyncio.Queue[Data | None]] = {}
         self._reading = asyncio.create_task(self._read(reader))
 
     @property
@@ -132,12 +138,13 @@ class _Wire:
 
     async def stream(self, command: str, data: Data | None, **fields: object) -> AsyncGenerator[Data, None]:
         request_id, has_ended = self.send(command, data, **fields), False
-        unread = self._unread[request_id] = asyncio.Queue[Data]()
+        unread = self._unread[request_id] = asyncio.Queue[Data | None]()
         if self.is_lost:
-            unread.put_nowait(_LOST)
+            unread.put_nowait(None)
         try:
             while not has_ended:
-                frame = await unread.get()
+                if (frame := await unread.get()) is None:
+                    raise EngineLost
                 has_ended = frame["code"] != 200 or frame["data"]["ended"]
                 if frame["code"] != 200:
                     raise StokerError(frame["msg"], frame["code"])
@@ -164,7 +171,7 @@ class _Wire:
         finally:
             self._writer.transport.abort()
             for unread in self._unread.values():
-                unread.put_nowait(_LOST)
+                unread.put_nowait(None)
             with suppress(OSError):
                 await self._writer.wait_closed()
             await asyncio.to_thread(self._held.close)  # waits for an engine in this process

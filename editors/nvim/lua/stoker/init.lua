@@ -1,0 +1,71 @@
+local ghost = require("stoker.ghost")
+
+local M = { accept = ghost.accept, accept_word = ghost.accept_word, accept_line = ghost.accept_line }
+
+local DEFAULTS = {
+  cmd = { "stoker", "lsp" },
+  keys = { accept = "<Tab>", accept_word = "<M-Right>", accept_line = "<M-Down>" },
+  confirm = true,
+  lenses = false,
+}
+
+--- With no suggestion to take, a key does what it did before.
+local function map(key, take)
+  local before = vim.fn.maparg(key, "i", false, true)
+  local fallback = key
+  if not vim.tbl_isempty(before) and before.buffer == 0 then
+    fallback = ("<Plug>(stoker-before-%s)"):format(take)
+    local options = { expr = before.expr == 1, remap = before.noremap == 0, silent = before.silent == 1 }
+    options.replace_keycodes = before.replace_keycodes == 1
+    if before.desc ~= "Stoker: " .. take then -- or setup has run before, and the fallback is there
+      local action = before.callback or before.rhs:gsub("<SID>", ("<SNR>%d_"):format(before.sid))
+      vim.keymap.set("i", fallback, action, options)
+    elseif vim.fn.maparg(fallback, "i") == "" then
+      fallback = key
+    end
+  end
+  vim.keymap.set("i", key, function()
+    return ghost[take]() and "" or fallback
+  end, { expr = true, desc = "Stoker: " .. take })
+end
+
+--- @param options? { cmd: string[]?, filetypes: string[]?, keys: table|false?, confirm: boolean?, lenses: boolean? }
+function M.setup(options)
+  if vim.fn.has("nvim-0.12") == 0 then
+    return vim.notify("Stoker needs Neovim 0.12 for ghost text. Upgrade Neovim.", vim.log.levels.ERROR)
+  end
+  options = vim.tbl_deep_extend("force", DEFAULTS, options or {})
+  if vim.fn.executable(options.cmd[1]) == 0 then
+    return vim.notify(("There is no program %s. Give its path in `cmd`."):format(options.cmd[1]), vim.log.levels.ERROR)
+  end
+
+  local extras = { "status", "answer", "input", options.confirm and "confirm" or nil }
+  vim.lsp.config("stoker", {
+    cmd = options.cmd,
+    filetypes = options.filetypes,
+    init_options = { extras = extras },
+    on_attach = function(client, buffer)
+      vim.lsp.inline_completion.enable(true, { bufnr = buffer })
+      if options.lenses then
+        vim.lsp.codelens.enable(true, { client_id = client.id })
+      end
+    end,
+  })
+  vim.lsp.enable("stoker")
+
+  for take, key in pairs(options.keys or {}) do
+    if key then
+      map(key, take)
+    end
+  end
+  local actions = require("stoker.actions")
+  vim.api.nvim_create_user_command("Stoker", actions.run, { nargs = "+", range = true, complete = actions.complete })
+end
+
+--- For a status line: the state, and why there is no suggestion. The event `User StokerStatus` tells of a change.
+function M.status()
+  local status = require("stoker.status")
+  return status.state, status.message
+end
+
+return M
