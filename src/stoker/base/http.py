@@ -1,94 +1,98 @@
-"""The one way to make an HTTP client, so that trust and proxies are the same for every call."""
+"""The one way to make an HTTP client, so that trust, proxies and the policy's hosts are the same for every call."""
 
-import ipaddress
 import re
 import ssl
-import urllib.request
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable
 
 import httpx
-import truststore
 
 from stoker import __version__
 from stoker.base.errors import BadRequest
+from stoker.base.hosts import is_loopback, port_of, without_credentials
+from stoker.base.network import Proxies, Trust
+from stoker.base.policy.rules import Limit, Policy
 from stoker.base.settings import Configuration
+
+__all__ = ["HttpClients", "describe_failure", "is_loopback", "parse_url", "secure_url", "without_credentials"]
 
 CONNECT_SECONDS = 10
 
 
 class _Router(httpx.AsyncBaseTransport):
-    """Sends each request direct or through the proxy. It decides again at each redirect."""
+    """Sends each request direct, through the proxy or not at all. It decides again at each redirect."""
 
-    def __init__(self, ca_file: str, proxies: Mapping[str, str]) -> None:
-        self._ca_file, self._proxies = ca_file, dict(proxies)
+    def __init__(self, trust: Trust, proxies: Proxies, limits: Iterable[Limit]) -> None:
+        self._trust, self._proxies, self._policy = trust, proxies, Policy(limits=list(limits))
         self._routes: dict[str | None, httpx.AsyncHTTPTransport] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        proxy = self._proxy_for(request.url)
+        url = request.url
+        port = port_of(url.scheme, url.port)
+        self._policy.check_host(url.host, port)
+        proxy = self._proxies.choose(url.scheme, url.host, port)
         if proxy not in self._routes:
-            # Unlimited, so that one client's streams never wait for another's.
-            limits = httpx.Limits(max_connections=None)
-            try:
-                self._routes[proxy] = httpx.AsyncHTTPTransport(verify=self._trust(), proxy=proxy, limits=limits)
-            except (ValueError, ImportError, httpx.InvalidURL):
-                raise BadRequest("The proxy's address cannot be used. Set HTTPS_PROXY to an http:// one.") from None
-        return await self._routes[proxy].handle_async_request(request)
+            self._routes[proxy] = self._route(proxy)
+        try:
+            return await self._routes[proxy].handle_async_request(request)
+        except httpx.ConnectError as error:
+            if proxy and "SSL" not in str(error):  # else the server would be blamed
+                raise httpx.ProxyError(f"{without_credentials(proxy)}: {describe_failure(error)}") from error
+            raise
+        except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only after the handshake
+            raise httpx.ReadError(str(error)) from error
 
     async def aclose(self) -> None:
         for route in self._routes.values():
             await route.aclose()
 
-    def _proxy_for(self, url: httpx.URL) -> str | None:
-        if is_loopback(url.host) or urllib.request.proxy_bypass_environment(url.netloc.decode(), self._proxies):  # type: ignore[attr-defined]
-            return None
-        proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
-        return f"http://{proxy}" if proxy and "://" not in proxy else proxy
-
-    def _trust(self) -> ssl.SSLContext:
-        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if self._ca_file:
-            try:
-                context.load_verify_locations(Path(self._ca_file).expanduser())
-            except OSError as error:
-                problem = error.strerror or "it holds no certificate"
-                raise BadRequest(f"{self._ca_file} cannot be trusted: {problem}. Correct network.ca_file.") from None
-        return context
+    def _route(self, address: str | None) -> httpx.AsyncHTTPTransport:
+        context = self._trust.context()
+        try:
+            is_secure = address and address.lower().startswith("https:")
+            proxy = httpx.Proxy(address, ssl_context=self._trust.context() if is_secure else None) if address else None
+            # Unlimited, so that one client's streams never wait for another's.
+            return httpx.AsyncHTTPTransport(verify=context, proxy=proxy, limits=httpx.Limits(max_connections=None))
+        except (ValueError, ImportError, httpx.InvalidURL):
+            remedy = "Set network.proxy or HTTPS_PROXY to an http:// one."
+            raise BadRequest(f"The proxy's address cannot be used. {remedy}") from None
 
 
 class HttpClients:
-    """Keeps a client for each way of reaching the network, so that connections are reused."""
+    """Keeps a client for each way of reaching the network, so that connections are reused.
+
+    A request to a host that the policy does not allow raises a `StokerError`.
+    """
 
     def __init__(self) -> None:
         self._clients: dict[object, httpx.AsyncClient] = {}
 
     def get(self, configuration: Configuration) -> httpx.AsyncClient:
-        network, env = configuration.settings.network, configuration.env
-        proxies = {
-            scheme: value
-            for scheme in ("http", "https", "all", "no")
-            if (value := env.get(f"{scheme}_proxy") or env.get(f"{scheme.upper()}_PROXY"))
-        }
-        key = (network, *proxies.items())
-        if key not in self._clients:
-            self._clients[key] = httpx.AsyncClient(
-                transport=_Router(network.ca_file, proxies),
-                timeout=httpx.Timeout(network.idle_seconds, connect=CONNECT_SECONDS),
-                headers={"User-Agent": f"stoker/{__version__}"},
-                trust_env=False,
-            )
-        return self._clients[key]
+        return self._client(configuration, configuration.policy.limits_on("hosts"))
+
+    def for_sign_in(self, configuration: Configuration) -> httpx.AsyncClient:
+        """Bound by policy files only: a fetched policy must not cut off the way to its own correction."""
+        limits = configuration.policy.limits_on("hosts")
+        return self._client(configuration, tuple(limit for limit in limits if not limit.is_fetched))
+
+    def for_own_process(self, configuration: Configuration) -> httpx.AsyncClient:
+        """For a child of ours, such as the embedded model."""
+        return self._client(configuration, (Limit("hosts", ("localhost",), "for child processes", "nobody"),))
 
     async def close(self) -> None:
         for client in self._clients.values():
             await client.aclose()
 
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
+    def _client(self, configuration: Configuration, limits: tuple[Limit, ...]) -> httpx.AsyncClient:
+        network, trust, proxies = configuration.settings.network, Trust.of(configuration), Proxies.of(configuration)
+        key = (network, trust, proxies, limits)
+        if key not in self._clients:
+            self._clients[key] = httpx.AsyncClient(
+                transport=_Router(trust, proxies, limits),
+                timeout=httpx.Timeout(network.idle_seconds, connect=CONNECT_SECONDS),
+                headers={"User-Agent": f"stoker/{__version__}"},
+                trust_env=False,
+            )
+        return self._clients[key]
 
 
 def parse_url(text: str, setting: str) -> httpx.URL:
@@ -101,16 +105,25 @@ def parse_url(text: str, setting: str) -> httpx.URL:
     raise BadRequest(f"{setting} is not an http:// or https:// address. Write it like http://localhost:8000/v1.")
 
 
-def without_credentials(address: str) -> str:
-    """An address as it may be shown."""
-    return re.sub(r"(?<=://)[^/]*@", "********@", address, count=1)
+def secure_url(address: str, name: str) -> httpx.URL:
+    """For sign-in and policies, which nobody on the way may read or change."""
+    url = parse_url(address, name)
+    if url.scheme != "https" and not is_loopback(url.host):
+        raise BadRequest(f"{name} is not encrypted, so others could read or change it. Use https://{url.host}.")
+    return url
 
 
 def describe_failure(error: httpx.RequestError) -> str:
     """Why a connection failed, in a few words."""
     text = str(error)
+    if isinstance(error, httpx.ProxyError):
+        return f"the proxy failed ({text.rstrip('.')}; see network.proxy and network.no_proxy)"
     if "CERTIFICATE_VERIFY_FAILED" in text:
+        if "mismatch" in text or "expired" in text:
+            return f"its certificate {'has expired' if 'expired' in text else 'is for another name'}"
         return "its certificate is not trusted (name your company's CA in network.ca_file)"
+    if re.search("CERTIFICATE_REQUIRED|UNKNOWN_CA|ALERT_(BAD_)?CERTIFICATE", text):
+        return "it wants a client certificate that it knows (name yours in network.client_certificate)"
     if isinstance(error, httpx.TimeoutException):
         return "it did not answer in time"
     if "All connection attempts failed" in text:

@@ -1,10 +1,12 @@
 """One client's connection: each frame in becomes a request, and each request gets one final frame out."""
 
+import asyncio
 import logging
 import os
 import time
 import uuid
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import partial
 
 from stoker import __version__
@@ -17,6 +19,7 @@ from stoker.engine import frames
 from stoker.engine.client_state import ClientCall, ClientState
 from stoker.engine.engine import Engine
 from stoker.prompts.errors import PromptError, suggest
+from stoker.services.policy.gate import admit
 from stoker.services.prompting import DryRun
 
 log = logging.getLogger(__name__)
@@ -32,12 +35,15 @@ class Greeting(Shape):
 class Client:
     def __init__(self, engine: Engine, send: Callable[[bytes], None], name: str = "") -> None:
         self._engine, self._send = engine, send
-        self._state = ClientState(engine.folder.resolve(), engine.folder, dict(os.environ), name)
+        self._state = ClientState(engine.folder.resolve(), engine.folder, dict(os.environ), self._push, name)
         engine.clients.append(self._state)
         self._warned: set[str] = set()
+        self._has_spoken = False
+        self._loop = asyncio.get_running_loop()
         send(frames.reply("init", Greeting(client_id=uuid.uuid4().hex)))
 
     async def receive(self, frame: bytes) -> None:
+        is_first, self._has_spoken = not self._has_spoken, True
         try:
             request = frames.read_request(frame)
         except StokerError as error:
@@ -48,6 +54,10 @@ class Client:
             work = partial(self._serve, request, command, frames.read_params(request, command))
             if command.order is Order.INLINE:
                 await work()
+                if is_first or command.name == "ACTION:INIT":  # it may now sit idle, and still has to be told
+                    with suppress(StokerError):
+                        state = self._state
+                        self._hear_of_sign_ins(load_configuration(None, state.env, state.working_folder))
             else:
                 lane = self._lane(request, command)
                 self._state.requests.start(request.id, lane, command.order, work, partial(self._fail, request.id))
@@ -87,7 +97,8 @@ class Client:
         try:
             try:
                 with self._engine.working_in(self._state.project):
-                    result = await command.handler(self._call(request, emit), params)
+                    call = await admit(self._call(request, emit), command.name)
+                    result = await command.handler(call, params)
             except DryRun as dry_run:
                 result = dry_run.preview
             self._send(frames.reply(request.id, result, ended=True, **({"notices": notices} if notices else {})))
@@ -109,11 +120,23 @@ class Client:
                 if warning not in self._warned:  # an editor would otherwise hear it at every keystroke
                     self._warned.add(warning)
                     emit(Notice(notice=warning))
+            self._hear_of_sign_ins(configuration)
             return configuration
 
         engine = self._engine
         workspace, documents = engine.workspace(project), dict(state.open_documents)
         return ClientCall(request, configure, workspace, documents, engine, state.name, emit, state)
+
+    def _hear_of_sign_ins(self, configuration: Configuration) -> None:
+        if configuration.signs_in and configuration.settings.login.issuer:
+            from stoker.services.login.peers import Peers
+
+            peers = self._engine.kept(Peers, self._engine, configuration.folders.data)
+            peers.listen(configuration.settings.daemon.transport, self._loop)
+
+    def _push(self, name: str, data: Shape) -> None:
+        if self._has_spoken:  # until then it expects the greeting and nothing else
+            self._send(frames.reply(name, data))
 
     def _fail(self, request_id: RequestId | None, error: StokerError) -> None:
         self._send(frames.failure(request_id, error))

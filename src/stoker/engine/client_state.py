@@ -1,9 +1,10 @@
 """What the engine knows of one client, and the call that lets a command change it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from stoker.base.events import Shape
 from stoker.base.folders import Folders
 from stoker.engine.engine import Engine
 from stoker.engine.requests import Requests
@@ -16,6 +17,8 @@ class ClientState:
     project: Path
     working_folder: Path
     env: Mapping[str, str]
+    push: Callable[[str, Shape], None]
+    """Sends a frame that nobody asked for."""
     name: str = ""
     open_documents: dict[str, OpenFile] = field(default_factory=dict)
     requests: Requests = field(default_factory=Requests)

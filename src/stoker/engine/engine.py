@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING
 
 from stoker.base.command import Command
 from stoker.base.errors import StokerError
+from stoker.base.events import Shape
 from stoker.base.kept import Kept
-from stoker.base.settings import load_configuration
+from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
 from stoker.engine.passes import Passes
 from stoker.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from stoker.engine.client_state import ClientState
+    from stoker.models.backends.server import Bearer
     from stoker.models.pool import ModelPool
 
 log = logging.getLogger(__name__)
@@ -73,8 +75,12 @@ class Engine:
         if self._models is None:
             from stoker.models.pool import ModelPool  # slow to import, and many runs call no model
 
-            self._models = ModelPool()
+            self._models = ModelPool(self._bearer_for)
         return self._models
+
+    def push(self, name: str, data: Shape) -> None:
+        for client in self.clients:
+            client.push(name, data)
 
     def workspace(self, root: Path) -> Workspace:
         if root not in self.workspaces:
@@ -105,6 +111,11 @@ class Engine:
         await self.kept.close()
         if self._models:
             await self._models.close()
+
+    def _bearer_for(self, configuration: Configuration, endpoint: Endpoint) -> "Bearer | None":
+        from stoker.services.login.gateway import bearer_for  # only those who sign in need it
+
+        return bearer_for(self, configuration, endpoint)
 
     async def _tidy(self, workspace_seconds: float) -> None:
         while not self.stopping.is_set():

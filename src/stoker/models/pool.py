@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from stoker.base.http import HttpClients
 from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.base.shared_task import SharedTask
 from stoker.models.backends.connect import connect, only_model
+from stoker.models.backends.server import Bearer
 from stoker.models.embedded import library
 from stoker.models.embedded.backend import Embedded, launch_for
 from stoker.models.embedded.download import Hub
@@ -28,8 +30,10 @@ def is_embedded(endpoint: Endpoint) -> bool:
 
 
 class ModelPool:
-    def __init__(self) -> None:
+    def __init__(self, sign_in: Callable[[Configuration, Endpoint], Bearer | None] | None = None) -> None:
+        """`sign_in` says what authorises calls to a server, for a user who signs in."""
         self.http = HttpClients()
+        self._sign_in = sign_in
         self._models: dict[object, tuple[Model, float]] = {}
         self._supervisors: dict[Launch, Supervisor] = {}
         self._downloads: dict[Path, SharedTask[None]] = defaultdict(SharedTask)
@@ -41,21 +45,27 @@ class ModelPool:
         endpoint = configuration.endpoint(role, name)
         if is_embedded(endpoint):
             return await self._embedded(configuration, role, endpoint, emit, download)
-        http, network = self.http.get(configuration), configuration.settings.network
-        model, expiry = self._models.get((endpoint, http), (None, 0))
+        policy, network = configuration.policy, configuration.settings.network
+        if endpoint.model:
+            policy.check_model(endpoint.model)
+        http, bearer = self.http.get(configuration), self._bearer(configuration, endpoint)
+        key = (endpoint, http, bearer, policy.limits_on("models"))
+        model, expiry = self._models.get(key, (None, 0))
         if model is None or time.monotonic() > expiry:
-            chosen = endpoint.model or await only_model(await connect(endpoint, http, network))
-            backend = await connect(msgspec.structs.replace(endpoint, model=chosen), http, network)
+            chosen = endpoint.model or await only_model(await connect(endpoint, http, network, bearer), policy)
+            policy.check_model(chosen)
+            backend = await connect(msgspec.structs.replace(endpoint, model=chosen), http, network, bearer)
             model = Model(backend, await backend.abilities(), endpoint, network)
-            self._models[endpoint, http] = model, time.monotonic() + _REMEMBER_SECONDS
+            self._models[key] = model, time.monotonic() + _REMEMBER_SECONDS
         return model
 
     async def served(self, configuration: Configuration, endpoint: Endpoint) -> list[str]:
         """The names of the models on a server."""
-        backend = await connect(endpoint, self.http.get(configuration), configuration.settings.network)
-        return await backend.models()
+        http, bearer = self.http.get(configuration), self._bearer(configuration, endpoint)
+        return await (await connect(endpoint, http, configuration.settings.network, bearer)).models()
 
     async def pull(self, configuration: Configuration, choice: Choice, emit: Emit) -> None:
+        configuration.policy.check_model(choice.name)
         hub = Hub(self.http.get(configuration), configuration.env)
         await self._downloads[choice.path].join(partial(library.fetch, choice, hub), emit)
 
@@ -65,6 +75,9 @@ class ModelPool:
         for supervisor in self._supervisors.values():
             await supervisor.close()
         await self.http.close()
+
+    def _bearer(self, configuration: Configuration, endpoint: Endpoint) -> Bearer | None:
+        return self._sign_in(configuration, endpoint) if self._sign_in and configuration.signs_in else None
 
     async def _embedded(
         self, configuration: Configuration, role: Role, endpoint: Endpoint, emit: Emit, download: bool
@@ -77,10 +90,11 @@ class ModelPool:
                 choice = library.choose(configuration, role, endpoint.model)
             else:
                 emit(Notice(notice=f"{choice.name} is not downloaded yet, so its speed and tokens are assumed."))
+        configuration.policy.check_model(choice.name)
         if choice.notice:
             emit(choice.notice)
         launch = launch_for(choice, role, endpoint, configuration)
-        http = self.http.get(configuration)
+        http = self.http.for_own_process(configuration)
         key = (launch, endpoint, http, configuration.settings.embedded, choice.path.exists())
         if key not in self._models:
             supervisor = self._supervisors.setdefault(launch, Supervisor(launch))

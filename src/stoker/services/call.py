@@ -1,6 +1,6 @@
 """What a command's handler is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,12 +27,14 @@ class ModelParams(Shape):
     model: str | None = None
 
 
-class Shared(Protocol):
+class Shared(Hashable, Protocol):
     """What the engine holds for all its clients."""
 
     kept: Kept
 
     def models(self) -> "ModelPool": ...
+
+    def push(self, name: str, data: Shape) -> None: ...
 
     def workspace(self, root: Path) -> Workspace: ...
 

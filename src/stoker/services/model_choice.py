@@ -1,6 +1,7 @@
 """Listing, fetching and choosing models."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from stoker.base.command import Nothing, command
 from stoker.base.errors import StokerError
@@ -22,6 +23,8 @@ class ModelReport(Shape):
     ready: bool = True
     megabytes: int | None = None
     description: str = ""
+    allowed: bool = True
+    """By the policy. One that is not is listed only if it has a role."""
 
 
 class ModelList(Shape):
@@ -31,7 +34,7 @@ class ModelList(Shape):
 @command("USER:MODEL_LIST")
 async def model_list(call: Call, params: Nothing) -> ModelList:
     """The embedded models and those of the configured servers, with the roles that each has."""
-    cache = call.configuration.folders.models
+    cache, policy = call.configuration.folders.models, call.configuration.policy
     reports = {
         ("embedded", entry.name): ModelReport(
             name=entry.name,
@@ -54,12 +57,15 @@ async def model_list(call: Call, params: Nothing) -> ModelList:
         else:
             source = without_credentials(endpoint.base_url)
             names = served[source] = served.get(source) or await _served(call, endpoint)
-            chosen = _as_listed(endpoint.model, names) or (names[0] if len(names) == 1 else "")
+            allowed = list(filter(policy.allows_model, names))
+            chosen = _as_listed(endpoint.model, names) or (allowed[0] if len(allowed) == 1 else "")
         for name in filter(None, [*names, chosen]):
             reports.setdefault((source, name), ModelReport(name=name, source=source, roles=[]))
         if chosen:
             reports[source, chosen].roles.append(role)
-    return ModelList(models=list(reports.values()))
+    for report in reports.values():
+        report.allowed = policy.allows_model(report.name)
+    return ModelList(models=[report for report in reports.values() if report.allowed or report.roles])
 
 
 def _embedded_name(call: Call, role: Role, endpoint: Endpoint) -> str:
@@ -140,6 +146,7 @@ async def model_use(call: Call, params: UseParams) -> Saved:
         elif (names := await _served(call, endpoint)) and _as_listed(name, names) not in names:
             server = without_credentials(endpoint.base_url)
             call.notify(f"{server} does not list {name}. `stoker models list` shows what it has.")
+        configuration.policy.check_model(Path(name).name if name.lower().endswith(".gguf") else name)
         changes[f"{role}.model"] = name
         for given in filter(None, map(configuration.given.get, ("model", f"{role}.model"))):
             if given.rank > 0:

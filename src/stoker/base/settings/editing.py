@@ -10,10 +10,13 @@ from stoker.base.atomic import write_atomically
 from stoker.base.errors import BadRequest
 from stoker.base.folders import Folders, entry_named
 from stoker.base.http import parse_url
-from stoker.base.settings.layers import FILE_NAME, convert, normal_name
+from stoker.base.settings.layers import FILE_NAME, convert
 from stoker.base.settings.schema import DECLARED
 from stoker.base.textfile import TextFile, read_text
+from stoker.base.toml import normal_name
 from stoker.prompts.errors import suggest
+
+_ADDRESSES = ("url", "login.issuer", "login.gateway")
 
 
 def user_file(folders: Folders) -> Path:
@@ -54,6 +57,6 @@ def _as_written(name: str, table: Mapping[str, object]) -> str:
 
 def _checked(key: str, value: object) -> Any:
     checked = convert(DECLARED[key], value, "Not saved")
-    if key.endswith("base_url") and checked:
+    if key.endswith(_ADDRESSES) and checked:
         parse_url(checked, f"Not saved: {key}")
     return checked

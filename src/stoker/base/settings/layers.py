@@ -1,20 +1,23 @@
 """Reading settings. Flags beat the environment, which beats the project's file, which beats the user's."""
 
-import re
-import tomllib
+import os
 import typing
-import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from stoker.base.account import Account, read_account
 from stoker.base.errors import BadRequest
 from stoker.base.folders import PROJECT_FOLDER, Folders, entry_named
+from stoker.base.policy.reading import read_policy
+from stoker.base.policy.rules import Policy
 from stoker.base.settings.schema import DECLARED, ROLES, ModelSettings, Role, Setting, Settings
 from stoker.base.textfile import read_text
+from stoker.base.toml import normal_name, parse_toml
 from stoker.prompts.errors import suggest
 
 FILE_NAME = "config.toml"
@@ -50,6 +53,27 @@ class Configuration:
     def customisation_folders(self) -> tuple[Path, Path]:
         """Where templates and the like are looked for, the winning folder first."""
         return self.project / PROJECT_FOLDER, self.folders.config
+
+    @property
+    def signs_in(self) -> bool:
+        login = self.settings.login
+        return bool(login.issuer or login.token_command) and not self.settings.skip_login
+
+    @property
+    def account(self) -> Account | None:
+        """Who is signed in now, at the issuer in the settings."""
+        login = self.settings.login
+        found = read_account(self.folders.data) if self.signs_in and not login.token_command else None
+        return found if found and (found.issuer, found.client_id) == (login.issuer, login.client_id) else None
+
+    @cached_property
+    def policy(self) -> Policy:
+        """What the administrator allows this user, going by the files on this machine."""
+        return read_policy(self)
+
+    def path(self, setting: str) -> Path:
+        """The file that a setting's value names."""
+        return self.working_folder / os.path.expanduser(setting)  # noqa: PTH111 (Path's raises at `~nobody`)
 
     def endpoint(self, role: Role, model: str | None = None) -> Endpoint:
         """A role's model settings; `model` is the flag.
@@ -102,7 +126,7 @@ def load_configuration(project: Path | None, env: Mapping[str, str], working_fol
     }
     for key in list(_meant_for_another_server(given, variables)):
         del given[key]
-    given |= variables
+    given |= _gateway_of_the_file(given, variables) | variables
     return Configuration(
         _assemble(given), given, tuple(warnings), env, folders, project or working_folder, working_folder
     )
@@ -125,11 +149,6 @@ def convert(setting: Setting, value: object, origin: str) -> Any:
         raise BadRequest(f"{origin}: {setting.key} cannot be {shown}. {remedy}") from None
 
 
-def normal_name(name: str) -> str:
-    """A name in a settings file may have capitals, and `-` for `_`."""
-    return name.lower().replace("-", "_")
-
-
 def _meant_for_another_server(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> Iterator[str]:
     """The keys and providers in the files whose server the environment replaces."""
 
@@ -143,28 +162,22 @@ def _meant_for_another_server(saved: Mapping[str, Given], variables: Mapping[str
             yield from (key for key in keys if key in saved and saved[key].value != "embedded")
 
 
+def _gateway_of_the_file(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> dict[str, Given]:
+    """A sign-in that the file sets up stays with the file's server when the environment names another."""
+    name = "base_url" if "base_url" in saved else "chat.base_url"
+    is_replaced = name in saved and variables.keys() & {"base_url", name}
+    if is_replaced and "login.gateway" not in saved and saved.keys() & {"login.issuer", "login.token_command"}:
+        return {"login.gateway": saved[name]}
+    return {}
+
+
 def _needs_trust(setting: Setting, value: object) -> bool:
     # A GGUF file is parsed by native code, so a clone does not get to choose one.
     return setting.user_only or (setting.key.endswith("model") and str(value).strip().lower().endswith(".gguf"))
 
 
 def _read(file: Path) -> Iterator[tuple[str, object]]:
-    text = read_text(file).text
-    try:
-        return _flatten(tomllib.loads(text), "")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadRequest(f"{file} is not valid TOML: {error}. {_remedy(str(error), text)}") from None
-
-
-def _remedy(problem: str, text: str) -> str:
-    if re.search("hex value|Unescaped|Unicode scalar", problem):
-        return "Put a path with backslashes in 'single quotes'."
-    # A pasted no-break space or a Chinese quotation mark looks right on the screen.
-    if at := re.search(r"line (\d+), column (\d+)", problem):
-        character = text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
-        if not (character.isascii() or character.isalnum()):
-            return f"Type the {unicodedata.name(character, 'character').lower()} there again in ASCII."
-    return "Correct or remove that line."
+    return _flatten(parse_toml(read_text(file).text, str(file)), "")
 
 
 def _flatten(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]:

@@ -68,7 +68,30 @@ class NetworkSettings(Table, frozen=True):
     total_seconds: Annotated[float, Meta(gt=0, description="The longest that one model call may take.")] = 600
     retries: Annotated[int, Meta(ge=0, le=10, description="Further tries when a server is busy or down.")] = 2
     ca_file: Annotated[str, Meta(description="A PEM file trusted beside the system's store."), USER_ONLY] = ""
+    client_certificate: Annotated[str, Meta(description="A PEM file, for servers that ask for one."), USER_ONLY] = ""
+    client_key: Annotated[str, Meta(description="Its key, if that is in another file."), USER_ONLY] = ""
+    client_key_password: Annotated[str, Meta(description="If the key is encrypted."), USER_ONLY, SECRET] = ""
+    proxy: Annotated[str, Meta(description="An address, or `none`. Empty: `HTTPS_PROXY` and so on."), USER_ONLY] = ""
+    no_proxy: Annotated[tuple[str, ...], Meta(description="Reached directly, beside `NO_PROXY`."), USER_ONLY] = ()
     mask_secrets: Annotated[bool, Meta(description="Hide keys and passwords from model servers."), USER_ONLY] = True
+
+
+class LoginSettings(Table, frozen=True):
+    issuer: Annotated[str, Meta(description="An OpenID Connect provider. Empty: no sign-in."), USER_ONLY] = ""
+    client_id: Annotated[str, Meta(min_length=1, description="Stoker's name at the provider."), USER_ONLY] = "stoker"
+    client_secret: Annotated[str, Meta(description="If the provider has no public clients."), USER_ONLY, SECRET] = ""
+    scopes: Annotated[tuple[str, ...], Meta(description="Asked for beside `openid`. Empty: the usual."), USER_ONLY] = ()
+    audience: Annotated[str, Meta(description="The gateway's name at the provider, if needed."), USER_ONLY] = ""
+    groups_claim: Annotated[str, Meta(description="The claim with the user's groups."), USER_ONLY] = "groups"
+    redirect_port: Annotated[int, Meta(ge=0, le=65535, description="For the browser's return. 0: any."), USER_ONLY] = 0
+    gateway: Annotated[str, Meta(description="The server that gets the token. Empty: `base_url`."), USER_ONLY] = ""
+    token_command: Annotated[str, Meta(description="Prints a token, in place of an issuer."), USER_ONLY, SECRET] = ""
+    token_seconds: Annotated[float, Meta(gt=0, description="How long a printed token is used."), USER_ONLY] = 300
+
+
+class PolicySettings(Table, frozen=True):
+    file: Annotated[str, Meta(description="A policy that applies beside the system's."), USER_ONLY] = ""
+    url: Annotated[str, Meta(description="The same, fetched with the token and cached."), USER_ONLY] = ""
 
 
 class PromptSettings(Table, frozen=True):
@@ -149,12 +172,15 @@ class Settings(ModelSettings, frozen=True):
     ] = "auto"
     programming_language: Annotated[str, Meta(description="For code in answers, where nothing else decides.")] = ""
     assistant_name: Annotated[str, Meta(min_length=1, description="What the assistant calls itself.")] = "Stoker"
+    skip_login: Annotated[bool, Meta(description="No sign-in, whatever `login` says."), USER_ONLY] = False
     prompt: PromptSettings = PromptSettings()
     chat: ChatSettings = ChatSettings()
     completion: CompletionSettings = CompletionSettings()
     embedding: ModelSettings = ModelSettings()
     embedded: EmbeddedSettings = EmbeddedSettings()
     network: NetworkSettings = NetworkSettings()
+    login: LoginSettings = LoginSettings()
+    policy: PolicySettings = PolicySettings()
     commit: CommitSettings = CommitSettings()
     review: ReviewSettings = ReviewSettings()
     sql: SqlSettings = SqlSettings()

@@ -1,25 +1,30 @@
 """Choosing the back end for a server in the settings."""
 
+from dataclasses import replace
+
 import httpx
 
 from stoker.base.errors import BadRequest
 from stoker.base.http import parse_url
+from stoker.base.policy.rules import Policy
 from stoker.base.settings import Endpoint
 from stoker.base.settings.schema import NetworkSettings
 from stoker.models.backends import anthropic
 from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.ollama import Ollama
 from stoker.models.backends.openai import OpenAi, listed_models
-from stoker.models.backends.server import Server
+from stoker.models.backends.server import Bearer, Server
 from stoker.models.model import Backend
 
 _OLLAMA_PORT = 11434
 
 
-async def connect(endpoint: Endpoint, http: httpx.AsyncClient, network: NetworkSettings) -> Backend:
+async def connect(
+    endpoint: Endpoint, http: httpx.AsyncClient, network: NetworkSettings, bearer: Bearer | None = None
+) -> Backend:
     url = parse_url(endpoint.base_url, "base_url")
     provider = _provider_at(url) if endpoint.provider == "auto" else endpoint.provider
-    server = Server(http, url, _headers(provider, endpoint.api_key), network, endpoint.api_key)
+    server = Server(http, url, _headers(provider, endpoint.api_key), network, endpoint.api_key, bearer)
     if provider == "ollama":
         return Ollama(server, endpoint.model, endpoint.context_window)
     if provider == "anthropic":
@@ -30,17 +35,18 @@ async def connect(endpoint: Endpoint, http: httpx.AsyncClient, network: NetworkS
     if endpoint.provider == "auto" and "library" in owners and "version" in await server.look_up("../api/version"):
         return Ollama(server, endpoint.model, endpoint.context_window)
     if "llamacpp" in owners:
-        return LlamaCpp(Server(http, url, {**server.headers, **LlamaCpp.HEADERS}, network, server.key), endpoint.model)
+        return LlamaCpp(replace(server, headers={**server.headers, **LlamaCpp.HEADERS}), endpoint.model)
     return OpenAi(server, endpoint.model, listing)
 
 
-async def only_model(backend: Backend) -> str:
+async def only_model(backend: Backend, policy: Policy) -> str:
     """The model to use when the settings name none."""
-    names = await backend.models()
+    served = await backend.models()
+    names = list(filter(policy.allows_model, served)) or served[:1]  # with none allowed, the policy is to say so
     if len(names) == 1:
         return names[0]
-    served = f"The server has {', '.join(names[:5])}{', …' * (len(names) > 5)}. " if names else ""
-    raise BadRequest(f"No model is chosen. {served}Set model or STOKER_MODEL.")
+    offer = f"The server has {', '.join(names[:5])}{', …' * (len(names) > 5)}. " if names else ""
+    raise BadRequest(f"No model is chosen. {offer}Set model or STOKER_MODEL.")
 
 
 def _provider_at(url: httpx.URL) -> str:

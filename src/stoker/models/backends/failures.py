@@ -25,7 +25,7 @@ class Refused(UpstreamFailed):
 
 def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> StokerError:
     """The error for a reply with this status. An error inside a stream has status 200."""
-    reason = _reason(body)
+    reason = reason_in(body)
     if _OVERFLOW.search(body):
         message = f"The prompt is longer than the model's window ({reason}). Set context_window, or send less."
         return Overflow(message, _number(_WINDOW, body), _number(_PROMPT_TOKENS, body))
@@ -47,7 +47,7 @@ def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> St
     return Refused(f"{server} answered {status} ({reason}). {remedy}", status, reason)
 
 
-def _reason(body: str) -> str:
+def reason_in(body: str) -> str:
     found: Any
     try:
         found = json.loads(body)

@@ -12,10 +12,10 @@ from typing import Any
 
 import httpx
 
-from stoker.base.errors import StokerError, TimedOut, TooLarge, UpstreamFailed
+from stoker.base.errors import Forbidden, StokerError, TimedOut, TooLarge, Unauthorized, UpstreamFailed
 from stoker.base.http import describe_failure
 from stoker.base.settings.schema import NetworkSettings
-from stoker.models.backends.failures import failure
+from stoker.models.backends.failures import failure, reason_in
 
 Json = dict[str, Any]
 
@@ -27,6 +27,14 @@ _LOOKUP_SECONDS = 5
 _LONGEST_LINE = 32 * 2**20
 
 
+class Bearer(httpx.Auth):
+    """Stands in for a key where the user signs in."""
+
+    def refusal(self, server: str, reason: str) -> str:
+        """What to tell the user of a 401."""
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
 class Server:
     http: httpx.AsyncClient
@@ -34,6 +42,7 @@ class Server:
     headers: Mapping[str, str]
     network: NetworkSettings
     key: str = ""
+    bearer: Bearer | None = None
 
     @property
     def name(self) -> str:
@@ -44,7 +53,7 @@ class Server:
         with suppress(httpx.HTTPError, ValueError):
             method = "POST" if body else "GET"
             response = await self.http.request(
-                method, self._at(path), json=body, headers=self.headers, timeout=_LOOKUP_SECONDS
+                method, self._at(path), json=body, headers=self.headers, auth=self.bearer, timeout=_LOOKUP_SECONDS
             )
             if response.is_success and isinstance(facts := response.json(), dict):
                 return facts
@@ -97,17 +106,18 @@ class Server:
             wait = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)
             problem: StokerError
             try:
-                response = await self.http.send(request, stream=True)
+                response = await self.http.send(request, stream=True, auth=self.bearer)
                 if response.is_success:
                     return response
-                problem = self._failure(response.status_code, await response.aread())
+                problem = self._failure(response.status_code, await response.aread(), request)
                 if response.status_code not in (408, 409, 429) and response.status_code < 500:
                     raise problem
                 wait = _retry_after(response.headers, wait)
             except httpx.ReadTimeout:
                 raise self._silence() from None
             except httpx.RequestError as error:
-                remedy = "Start the server, or correct base_url."
+                is_absent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and "SSL" not in str(error)
+                remedy = "Start the server, or correct base_url." if is_absent else "Run `stoker doctor`."
                 problem = UpstreamFailed(f"{self.name} cannot be reached: {describe_failure(error)}. {remedy}")
             if attempt >= self.network.retries or wait > _LONGEST_WAIT:
                 raise problem
@@ -133,9 +143,14 @@ class Server:
             raise self._failure(200, payload)
         return event
 
-    def _failure(self, status: int, body: bytes) -> StokerError:
+    def _failure(self, status: int, body: bytes, request: httpx.Request | None = None) -> StokerError:
         text = body.decode("utf-8", "replace")
-        masked = text.replace(self.key, "***") if len(self.key) > 3 else text
+        secret = self.key or (request.headers.get("Authorization", "").partition(" ")[2] if request else "")
+        masked = text.replace(secret, "***") if len(secret) > 3 else text
+        if self.bearer and status == 401:
+            return Unauthorized(self.bearer.refusal(self.name, reason_in(masked)))
+        if self.bearer and status == 403:
+            return Forbidden(f"{self.name} does not let you do this ({reason_in(masked)}). Ask your administrator.")
         return failure(self.name, status, masked, key_sent=bool(self.key or self.url.userinfo))
 
     def _silence(self) -> TimedOut:

@@ -5,20 +5,24 @@ Each is mirrored as plain text in a folder of ours, which is then indexed and se
 
 import asyncio
 import hashlib
+import os
 import re
 import shutil
+import time
 from dataclasses import replace
 from pathlib import Path
 
 from stoker.base.command import Nothing, command
-from stoker.base.errors import BadRequest, NotFound
+from stoker.base.errors import BadRequest, Forbidden, NotFound, StokerError
 from stoker.base.events import Shape, progress
 from stoker.prompts.errors import suggest
 from stoker.services.call import Call
-from stoker.services.knowledge.fetching import fetch, locate
+from stoker.services.knowledge.fetching import fetch, is_remote, locate
 from stoker.services.knowledge.mirror import mirror
 from stoker.services.search.indexing import Skipped
 from stoker.storage.knowledge import Base, Bases
+
+_SUPPLIED_SECONDS = 24 * 3600
 
 
 class BaseReport(Shape):
@@ -26,6 +30,8 @@ class BaseReport(Shape):
     kind: str
     """`folder`, `file`, `page` or `repository`."""
     source: str
+    supplied: bool = False
+    """By the policy."""
 
 
 class BaseList(Shape):
@@ -34,8 +40,9 @@ class BaseList(Shape):
 
 @command("USER:KNOWLEDGE_LIST")
 async def list_bases(call: Call, params: Nothing) -> BaseList:
-    """The user's knowledge bases."""
-    return BaseList(knowledge=[BaseReport(**base._asdict()) for base in saved_bases(call)])
+    """The user's knowledge bases, and the policy's."""
+    supplied = _supplied(call)
+    return BaseList(knowledge=[BaseReport(**one._asdict(), supplied=one in supplied) for one in saved_bases(call)])
 
 
 class AddParams(Shape):
@@ -71,7 +78,8 @@ async def add(call: Call, params: AddParams) -> Added:
         if not earlier:
             shutil.rmtree(folder, ignore_errors=True)
         raise
-    _bases(call).save(base)
+    if base not in _supplied(call):
+        _bases(call).save(base)
     await _within(call, base).index.refresh(call.emit)
     reports = [Skipped(path=path, reason=reason) for path, reason in skipped.items()]
     return Added(**base._asdict(), files=files, skipped=reports)
@@ -85,6 +93,8 @@ class DeleteParams(Shape):
 async def delete(call: Call, params: DeleteParams) -> Nothing:
     """Forget a knowledge base and our copy of it. Its own files are not touched."""
     for base in bases_named(call, params.name or "?", whole=True):
+        if base in _supplied(call):
+            raise Forbidden(f"{base.name} comes with the policy, so it cannot be removed. Ask your administrator.")
         _bases(call).delete(base.name)
         if (_folder(call, base) / "text").exists():
             _within(call, base).index.store.start_afresh()
@@ -94,7 +104,8 @@ async def delete(call: Call, params: DeleteParams) -> Nothing:
 
 
 def saved_bases(call: Call) -> list[Base]:
-    return _bases(call).all()
+    """The policy's take the place of the user's own of the same names."""
+    return list({base.name.lower(): base for base in (*_bases(call).all(), *_supplied(call))}.values())
 
 
 def bases_named(call: Call, name: str, *, whole: bool = False) -> list[Base]:
@@ -111,6 +122,8 @@ def bases_named(call: Call, name: str, *, whole: bool = False) -> list[Base]:
 
 async def inside(call: Call, base: Base) -> Call:
     """The call as if the knowledge base were its project, brought up to date."""
+    if address := _supplied(call).get(base):
+        await _keep_fetched(call, base, address)
     if _origin(call, base).exists():
         await _mirror(call, base)
     else:
@@ -118,6 +131,34 @@ async def inside(call: Call, base: Base) -> Call:
     inner = _within(call, base)
     await inner.index.refresh(call.emit)
     return inner
+
+
+def _supplied(call: Call) -> dict[Base, str]:
+    """Each with its address, which may hold a password."""
+    bases = {}
+    for name, (source, _) in call.configuration.policy.knowledge.items():
+        if is_remote(source):
+            bases[locate(source, name, Path())] = source
+        else:  # it may be on a share that is not mounted now
+            path = call.configuration.path(source)
+            bases[Base(name, "file" if os.path.isfile(path) else "folder", str(path))] = source  # noqa: PTH113
+    return bases
+
+
+async def _keep_fetched(call: Call, base: Base, address: str) -> None:
+    """Nobody adds a supplied one, so it is fetched on first use, and then daily."""
+    copy = _origin(call, base)
+    async with call.engine.kept(_lock_for, _folder(call, base)):
+        if not is_remote(address) or (copy.exists() and time.time() - copy.stat().st_mtime < _SUPPLIED_SECONDS):
+            return
+        try:
+            call.emit(progress(f"Reading {base.name}"))
+            await fetch(call, base, address, copy)
+        except StokerError as error:
+            if not copy.exists():
+                raise
+            copy.touch()
+            call.notify(f"The last copy of {base.name} is used. {error}")
 
 
 async def _mirror(call: Call, base: Base) -> tuple[int, dict[str, str]]:
@@ -139,7 +180,8 @@ def _origin(call: Call, base: Base) -> Path:
 
 
 def _folder(call: Call, base: Base) -> Path:
-    return call.configuration.folders.data / "knowledge" / hashlib.sha256(base.name.lower().encode()).hexdigest()[:16]
+    identity = f"{base.name} {base.source}" if base in _supplied(call) else base.name.lower()
+    return call.configuration.folders.data / "knowledge" / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
 
 def _bases(call: Call) -> Bases:

@@ -19,9 +19,13 @@ _CLONE_SECONDS = 600
 _EXTENSIONS = {"html": ".html", "pdf": ".pdf", "wordprocessingml": ".docx", "markdown": ".md"}
 
 
+def is_remote(source: str) -> bool:
+    return bool(_REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source))
+
+
 def locate(source: str, name: str | None, working_folder: Path) -> Base:
     """A password in an address is used once, and not kept."""
-    if _REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source):
+    if is_remote(source):
         kind = "repository" if _REPOSITORY.fullmatch(source) else "page"
         source = re.sub(r"(?i)(?<=://)[^/]*@", "", source, count=1) if "http" in source[:9].lower() else source
         last = re.split(r"[/:]", unquote(re.split(r"[?#]", source)[0]).rstrip("/"))[-1]
@@ -49,8 +53,11 @@ async def fetch(call: Call, base: Base, address: str, into: Path) -> None:
 
 
 async def _clone(call: Call, base: Base, address: str, into: Path) -> None:
-    env = {**call.configuration.env, "GIT_TERMINAL_PROMPT": "0"}
-    await git(into, env, "clone", "--depth=1", "--", address.removeprefix("git+"), ".", seconds=_CLONE_SECONDS)
+    from stoker.services.knowledge.git_network import environment_for
+
+    address = address.removeprefix("git+")
+    env = environment_for(address, call.configuration, into.parent)
+    await git(into, env, "clone", "--depth=1", "--", address, ".", seconds=_CLONE_SECONDS)
     shutil.rmtree(into / ".git", ignore_errors=True)  # its settings hold the address, with any password
 
 

@@ -1,4 +1,4 @@
-"""A prompt builder with the modules and presets of plugins, the user and the project. The later wins."""
+"""A prompt builder with the modules and presets of plugins, the policy, the user and the project. The later wins."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +18,10 @@ PLUGIN_GROUP = "stoker.prompts"
 def builder_for(call: Call, texts: Texts) -> Builder:
     builder = Builder(texts)
     _apply_plugins(builder)
+    policy = call.configuration.policy
+    for supplied, load in ((policy.modules, load_module), (policy.presets, load_preset)):
+        for name, (text, source) in supplied.items():
+            load(builder, text, name.lower(), f"{name} of the policy {source}")
     for folder in dict.fromkeys(reversed(call.configuration.customisation_folders)):
         for subfolder, load in (("modules", load_module), ("presets", load_preset)):
             for name, file in _definitions(entry_named(folder, subfolder), texts.language):

@@ -1,0 +1,72 @@
+"""`stoker login`."""
+
+import threading
+
+import click
+
+from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.requests import print_if_raw, request, stream
+from stoker.frontends.cli.terminal import print_aside, print_text
+from stoker.frontends.rpc.connection import Data
+
+
+@click.command()
+@click.option("--device", is_flag=True, help="Type a code on another device. The default over SSH.")
+@click.option("--browser", is_flag=True, help="Use a browser that can reach this machine's loopback.")
+@click.option("--status", is_flag=True, help="Only show who is signed in, and what the policy allows.")
+@engine_options
+def login(device: bool, browser: bool, status: bool, as_json: bool) -> None:
+    """Sign in to your company's model gateway.
+
+    \b
+    Examples:
+      stoker config set login.issuer https://sso.example.com/realms/staff
+      stoker login
+      stoker login --status    # exits with 1 if a sign-in is needed
+    """
+    if device + browser + status > 1:
+        raise click.UsageError("Give only one of --device, --browser and --status.")
+    result = request("USER:STATUS") if status else _sign_in("device" if device else "browser" if browser else "auto")
+    is_wanting = result["required"] and not result["signedIn"]
+    if not as_json:
+        _show(result)
+    if status and not is_wanting:
+        result["permissions"] = request("USER:PERMISSION")
+        if not as_json:
+            _show_permissions(result["permissions"])
+    print_if_raw(result, as_json)
+    if is_wanting:
+        raise click.exceptions.Exit(1)
+
+
+def _sign_in(method: str) -> Data:
+    for frame in stream("USER:LOGIN", {"method": method}):
+        if "notice" in frame:
+            print_aside(frame["notice"])
+        if frame.get("openBrowser"):
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=(frame["url"],), daemon=True).start()  # some never return
+    return frame
+
+
+def _show(status: Data) -> None:
+    if not status["required"]:
+        print_text("No sign-in is needed.")
+    elif status["signedIn"]:
+        who = f"as {status['user']}" if status["user"] else "by login.token_command"
+        groups = f" ({', '.join(status['groups'])})" if status["groups"] else ""
+        gateway = f", for {status['gateway']}" if status["gateway"] else ""
+        print_text(f"Signed in {who}{groups}{gateway}.")
+    if status["problem"]:
+        print_text(status["problem"])
+
+
+def _show_permissions(permissions: Data) -> None:
+    if not permissions["policies"]:
+        return
+    lines = [("policy", origin) for origin in permissions["policies"]]
+    lines += [("features", ", ".join(name for name, allowed in permissions["features"].items() if allowed))]
+    lines += [(kind, ", ".join(limit["allowed"])) for kind in ("models", "hosts") for limit in permissions[kind]]
+    for label, value in lines:
+        print_text(f"  {label:9} {value or 'none'}")

@@ -1,0 +1,1 @@
+"""Signing in, and the token that authorises calls to the model gateway."""

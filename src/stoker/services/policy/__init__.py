@@ -1,0 +1,1 @@
+"""Keeping the policy current, holding requests to it, and reporting it."""
