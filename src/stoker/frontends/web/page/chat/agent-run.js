@@ -1,51 +1,60 @@
 import { engine } from "../core/engine.js";
-import { Offer } from "../widgets/offer.js";
 
-/** @typedef {{id: string, name: string, title: string, status: string, output?: string, diff?: string}} ToolCall */
-/** @typedef {{approvalId: string, tool: string, title: string, diff?: string}} Approval */
+/** @typedef {Result<"AGENT:HISTORY">} SavedRun */
+/** @typedef {SavedRun["toolCalls"][number]} ToolCall */
+/** @typedef {{approvalId: string, title: string, diff: string}} Approval */
 
-/** An agent's words and tool calls, in the order in which they came. */
+/** What the agent said and did about one task, in the order in which it came. */
 export class AgentRun {
   runId = "";
   /** @type {(string | ToolCall)[]} */
   steps = [];
-  /** @type {{content: string, status: string}[]} */
+  /** @type {SavedRun["todos"]} */
   todos = [];
   /** @type {Approval[]} */
-  #asked = [];
-  /** @type {Offer | null} */
-  #written = null;
+  approvals = [];
 
-  /** @param {import("../core/engine.js").Request<any>} request */
-  constructor(request) {
-    /** @type {import("../core/engine.js").Request<"AGENT:RUN">} */
-    this.request = request;
-    request.onEvent = (event) => this.#hear(event);
+  /**
+   * A saved run, as one of these for each task that it was given.
+   * @param {string} runId
+   * @param {SavedRun} saved
+   */
+  static tasksOf(runId, { messages, toolCalls, todos }) {
+    /** @type {{task: string, run: AgentRun}[]} */
+    const tasks = [];
+    for (const { role, content, toolCallId } of messages) {
+      if (role === "user") tasks.push({ task: content, run: Object.assign(new AgentRun(), { runId }) });
+      const steps = tasks.at(-1)?.run.steps;
+      if (role === "assistant" && content) steps?.push(content);
+      if (role === "tool" && toolCalls[0]?.id === toolCallId) {
+        steps?.push({ ...toolCalls[0], output: content });
+        toolCalls = toolCalls.slice(1);
+      }
+    }
+    tasks.at(-1)?.run.hear({ todos });
+    return tasks;
   }
 
-  get approval() {
-    return this.request.isRunning ? this.#asked[0] : undefined;
-  }
-
-  /** What undoes the run, once it has ended. One that was stopped may have written too. */
-  get written() {
-    const { isRunning, result } = this.request;
-    const hasWritten =
-      result?.written.length ??
-      this.steps.some((step) => typeof step !== "string" && step.diff && step.status === "done");
-    if (!isRunning && hasWritten) this.#written ??= new Offer(this.runId, "", "Written");
-    return this.#written;
+  get hasWritten() {
+    return this.steps.some((step) => typeof step !== "string" && step.diff && step.status === "done");
   }
 
   /** @param {Data<"AGENT:APPROVE">["answer"]} answer */
   answer(answer) {
-    const approval = this.#asked.shift();
+    const approval = this.approvals.shift();
     if (approval) engine.request("AGENT:APPROVE", { approvalId: approval.approvalId, answer });
-    this.request.changed();
   }
 
-  /** @param {{runId?: string, text?: string, discardText?: boolean, toolCall?: ToolCall, approval?: Approval, todos?: AgentRun["todos"]}} event */
-  #hear({ runId, text, discardText, toolCall, approval, todos }) {
+  /**
+   * @param {object} event
+   * @param {string} [event.runId]
+   * @param {string} [event.text]
+   * @param {boolean} [event.discardText]
+   * @param {ToolCall} [event.toolCall]
+   * @param {Approval} [event.approval]
+   * @param {SavedRun["todos"]} [event.todos]
+   */
+  hear({ runId, text, discardText, toolCall, approval, todos }) {
     const { steps } = this;
     const isSpeaking = typeof steps.at(-1) === "string";
     if (discardText && isSpeaking) steps.pop();
@@ -56,7 +65,7 @@ export class AgentRun {
       );
       steps[at < 0 ? steps.length : at] = toolCall;
     }
-    if (approval) this.#asked.push(approval);
+    if (approval) this.approvals.push(approval);
     this.runId = runId ?? this.runId;
     this.todos = todos ?? this.todos;
   }

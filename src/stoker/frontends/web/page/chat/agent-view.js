@@ -1,11 +1,9 @@
-import { useWatched } from "../core/observable.js";
 import { t, translated } from "../core/words.js";
 import { SourceLink } from "../widgets/code.js";
 import { Button, Fold, Icon } from "../widgets/controls.js";
 import { Diff } from "../widgets/diff.js";
 import { html } from "../widgets/html.js";
 import { Markdown } from "../widgets/markdown.js";
-import { Decision } from "../widgets/offer.js";
 
 /** @typedef {import("./agent-run.js").AgentRun} AgentRun */
 
@@ -20,20 +18,30 @@ const ICONS = {
   completed: "circle-check",
 };
 
-/** @param {{run: AgentRun}} props */
-export function AgentView({ run }) {
-  const { isRunning, result } = useWatched(run.request);
-  const { steps, todos, approval, written } = run;
+/** @param {{turn: import("./turn.js").Turn, run: AgentRun}} props */
+export function AgentView({ turn, run }) {
+  const { isRunning, outcome } = turn;
+  const {
+    steps,
+    todos,
+    approvals: [approval],
+  } = run;
+
+  /** @param {Data<"AGENT:APPROVE">["answer"]} choice */
+  function answer(choice) {
+    run.answer(choice);
+    turn.changed();
+  }
+
   const step = (/** @type {AgentRun["steps"][number]} */ one) =>
     typeof one === "string" ? html`<${Markdown} text=${one} />` : html`<${Tool} call=${one} isLive=${isRunning} />`;
   const todo = (/** @type {AgentRun["todos"][number]} */ { content, status }) =>
     html`<li class=${status}><${Icon} name=${ICONS[status] ?? "circle"} /><span>${content}</span></li>`;
   return html`
-    ${steps.map(step)}
+    ${steps.filter((one) => typeof one === "string" || one.kind !== "think").map(step)}
     ${todos.length > 0 && html`<ul class="todos" aria-label=${t("Plan")}>${todos.map(todo)}</ul>`}
-    ${approval && html`<${Asking} key=${approval.approvalId} run=${run} approval=${approval} />`}
-    ${written && html`<div class="sources">${result?.written.map((path) => html`<${SourceLink} source=${{ path }} short />`)}</div>`}
-    ${written && html`<${Decision} offer=${written} />`}`;
+    ${isRunning && approval && html`<${Asking} key=${approval.approvalId} approval=${approval} answer=${answer} />`}
+    <div class="sources">${outcome.written?.map((path) => html`<${SourceLink} source=${{ path }} short />`)}</div>`;
 }
 
 /** @param {{call: import("./agent-run.js").ToolCall, isLive: boolean}} props */
@@ -49,17 +57,17 @@ function Tool({ call: { title, status, output, diff }, isLive }) {
     <//>`;
 }
 
-/** @param {{run: AgentRun, approval: import("./agent-run.js").Approval}} props */
-function Asking({ run, approval: { title, diff } }) {
+/** @param {{approval: AgentRun["approvals"][number], answer: AgentRun["answer"]}} props */
+function Asking({ approval: { title, diff }, answer }) {
   return html`
     <div class="approval" role="group" aria-label=${t("The agent asks for permission")}>
       <strong><${Icon} name="shield-question-mark" />${t("The agent asks for permission")}</strong>
       <pre class="plain">${title}</pre>
       ${diff && html`<${Diff} diff=${diff} />`}
       <div class="row">
-        <${Button} kind="primary" onClick=${() => run.answer("once")}>${t("Allow once")}<//>
-        <${Button} onClick=${() => run.answer("always")}>${t("Allow for this run")}<//>
-        <${Button} onClick=${() => run.answer("no")}>${t("Refuse")}<//>
+        <${Button} kind="primary" onClick=${() => answer("once")}>${t("Allow once")}<//>
+        <${Button} onClick=${() => answer("always")}>${t("Allow for this run")}<//>
+        <${Button} onClick=${() => answer("no")}>${t("Refuse")}<//>
       </div>
     </div>`;
 }

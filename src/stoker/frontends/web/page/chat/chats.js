@@ -1,7 +1,7 @@
 import { host } from "../core/host.js";
 import { navigation } from "../core/navigation.js";
 import { Observable } from "../core/observable.js";
-import { Conversation } from "./conversation.js";
+import { Conversation, RUN } from "./conversation.js";
 
 /** The conversations that this page has opened, and what the next question is about. */
 class Chats extends Observable {
@@ -40,6 +40,7 @@ class Chats extends Observable {
   }
 
   revise() {
+    this.#remember();
     this.revision++;
     this.changed();
   }
@@ -63,8 +64,14 @@ class Chats extends Observable {
   /** @param {Conversation} conversation */
   #show(conversation) {
     this.current = conversation;
-    host.remember("session", conversation.sessionId);
+    if (!host.editor) this.selection = null;
+    this.#remember();
     this.changed();
+  }
+
+  #remember() {
+    const { runId, sessionId, turns } = this.current;
+    host.remember("session", runId && !turns.some((turn) => turn.isTalk) ? RUN + runId : sessionId);
   }
 }
 

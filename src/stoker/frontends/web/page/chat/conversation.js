@@ -1,7 +1,12 @@
 import { engine, newId } from "../core/engine.js";
 import { Observable } from "../core/observable.js";
+import { Offer } from "../widgets/offer.js";
+import { AgentRun } from "./agent-run.js";
 import { slashFor } from "./slash.js";
 import { Turn } from "./turn.js";
+
+/** With a run's id after it, the id of the conversation that shows that run. */
+export const RUN = "run:";
 
 /** One session's turns. It goes on streaming while another is shown. */
 export class Conversation extends Observable {
@@ -27,9 +32,23 @@ export class Conversation extends Observable {
 
   async load() {
     this.loading = engine.request("TALK:HISTORY", {}, { sessionId: this.sessionId });
+    const runs = this.sessionId.startsWith(RUN) ? await this.#savedRun(this.sessionId.replace(RUN, "")) : [];
     const records = (await this.loading.ended)?.records ?? [];
-    this.turns = [...records.map(Turn.of), ...this.turns];
+    this.turns = [...runs, ...records.map(Turn.of), ...this.turns];
     this.changed();
+  }
+
+  /** @param {string} runId */
+  async #savedRun(runId) {
+    const saved = await engine.request("AGENT:HISTORY", { runId }).ended;
+    const undoable = await engine.request("DIALOG:LIST", {}).ended;
+    const turns = (saved ? AgentRun.tasksOf(runId, saved) : []).map(({ task, run }) =>
+      Object.assign(new Turn(task, "AGENT:RUN", {}, {}), { agent: run }),
+    );
+    const writer = turns.findLast((turn) => turn.agent.hasWritten);
+    if (writer && undoable?.edits.some(({ editId }) => editId === runId))
+      writer.offer = new Offer(runId, "", "Written");
+    return turns;
   }
 
   /**
@@ -46,6 +65,7 @@ export class Conversation extends Observable {
 
   stop() {
     for (const turn of this.turns) turn.request?.abort();
+    return Promise.all(this.turns.map((turn) => turn.request?.ended));
   }
 
   /**
@@ -91,6 +111,9 @@ export class Conversation extends Observable {
   async #follow(sending) {
     this.changed();
     await sending;
+    // Undoing takes back a whole run, so only the last of its tasks that wrote offers it.
+    const writers = this.turns.filter((turn) => turn.agent && turn.offer);
+    for (const turn of writers.slice(0, -1)) turn.offer = null;
     this.changed();
   }
 }

@@ -1,6 +1,6 @@
-import { useQuery } from "../core/use-command.js";
+import { useCommand, useQuery } from "../core/use-command.js";
 import { t, translated } from "../core/words.js";
-import { useState } from "../vendor/hooks.js";
+import { useEffect, useState } from "../vendor/hooks.js";
 import { Icon } from "../widgets/controls.js";
 import { html } from "../widgets/html.js";
 import { SLASHES } from "./slash.js";
@@ -21,7 +21,11 @@ export function useMenu(before, replace) {
   const [state, setState] = useState({ before, active: 0, isClosed: false });
   const { active, isClosed } = state.before === before ? state : { active: 0, isClosed: false };
   const typed = isClosed ? "" : (TYPED.exec(before)?.[0] ?? "");
-  const mentions = useQuery("TALK:MENTIONS", typed[0] === "@" ? { prefix: typed.slice(1) } : null);
+  const isMention = typed[0] === "@";
+  // The first answers may come from a part of the project, so they are asked for again once it is all indexed.
+  const indexing = useCommand("RAG:INDEX");
+  useEffect(() => void (isMention && !indexing.request && indexing.run({})), [isMention]);
+  const mentions = useQuery("TALK:MENTIONS", isMention ? { prefix: typed.slice(1) } : null, [indexing.result]);
   const items = itemsFor(typed, mentions.latest?.mentions ?? []);
   const choose = (/** @type {Item} */ { text }) => replace(typed, text.endsWith("/") ? text : `${text} `);
 

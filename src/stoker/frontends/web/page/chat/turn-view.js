@@ -30,9 +30,9 @@ export function TurnView(props) {
       </div>
       <div class="answer ${isRunning ? "streaming" : ""}">
         ${reasoning && html`<${Fold} kind="reasoning" summary=${t(isThinking ? "Thinking…" : "Reasoning")}><${Markdown} text=${reasoning} /><//>`}
-        ${agent ? html`<${AgentView} run=${agent} />` : text && html`<${Markdown} text=${text} />`}
+        ${agent ? html`<${AgentView} turn=${turn} run=${agent} />` : text && html`<${Markdown} text=${text} />`}
         <${Product} ...${props} />
-        <${Status} request=${request} quiet=${agent ? agent.approval : text} />
+        <${Status} request=${request} quiet=${agent ? agent.approvals.length : text} />
         ${outcome.interrupted && html`<${Note} text=${t("This answer did not finish.")} />`}
         ${setback && setback.code !== CANCELLED && html`<${Note} tone="error" text=${setback.message} />`}
         ${!isRunning && html`<${Footer} ...${props} />`}
@@ -71,9 +71,12 @@ function Footer({ turn, conversation, isLast }) {
   const isIdle = isLast && !conversation.isRunning;
   const resend = { command: "TALK:RESEND", data: {}, fields: { sessionId: conversation.sessionId } };
   const isLive = !turn.record && !turn.agent;
+  const hasFailed = turn.request?.error && turn.request.error.code !== CANCELLED;
   const again = turn.isTalk ? isIdle && recordId && resend : isLive && turn;
-  const canRepeat = isIdle && (turn.isTalk || isLive || turn.request?.error);
-  const repeat = html`<${Button} icon="refresh-cw" label=${t("Regenerate")} onClick=${() => conversation.again(turn)} />`;
+  const canRepeat = isIdle && (turn.isTalk || isLive || (hasFailed && !turn.agent?.steps.length));
+  const repeat = html`
+    <${Button} icon="refresh-cw" label=${hasFailed ? null : t("Regenerate")} kind=${hasFailed ? "plain" : ""}
+      onClick=${() => conversation.again(turn)}>${hasFailed && t("Try again")}<//>`;
   return html`
     ${
       sources.length > 0 &&
@@ -81,7 +84,7 @@ function Footer({ turn, conversation, isLast }) {
         ${sources.map((source) => html`<${SourceLink} source=${source} short />`)}
       </div>`
     }
-    ${!turn.request?.error && html`<${Sent} parts=${parts} window=${window} again=${again || null} />`}
+    ${(parts || again || turn.record) && !turn.request?.error && html`<${Sent} parts=${parts} window=${window} again=${again || null} />`}
     <div class="actions">
       ${turn.text && html`<${Copy} text=${turn.text} />`}
       ${canRepeat && repeat}

@@ -79,10 +79,12 @@ export class Turn extends Observable {
   async send(command = this.command, data = this.data, fields = this.fields) {
     const request = engine.request(command, data, fields);
     this.request = request;
-    if (command === "AGENT:RUN") this.agent = new AgentRun(request);
+    this.agent = command === "AGENT:RUN" ? new AgentRun() : null;
+    request.onEvent = (event) => this.agent?.hear(event);
     request.watch(() => {
       const { editId, path } = this.outcome;
-      if (editId) this.offer = new Offer(editId, path ?? "");
+      if (editId) this.offer ??= new Offer(editId, path ?? "");
+      if (this.agent?.hasWritten && !this.isRunning) this.offer ??= new Offer(this.agent.runId, "", "Written");
       this.changed();
     });
     await request.ended;

@@ -1,11 +1,11 @@
 import { useCommand, useQuery } from "../core/use-command.js";
 import { t } from "../core/words.js";
 import { useState } from "../vendor/hooks.js";
-import { Button, Empty, Fold, Form, Select } from "../widgets/controls.js";
+import { Button, Empty, Fold, Form, Select, typing } from "../widgets/controls.js";
 import { Findings } from "../widgets/findings.js";
 import { html } from "../widgets/html.js";
 import { Sent } from "../widgets/sent.js";
-import { Status } from "../widgets/status.js";
+import { Note, Status } from "../widgets/status.js";
 
 /** @type {Record<string, {title: import("../core/words.js").Phrase, example?: string, data: (typed: string) => Data<"GIT:REVIEW">}>} */
 const SCOPES = {
@@ -31,7 +31,7 @@ export function Review({ isShown }) {
   return html`
     <${Form} onSubmit=${(/** @type {Record<string, string>} */ { typed = "" }) => review.run(data(typed.trim()))}>
       <${Select} aria-label=${t("What to review")} value=${scope} options=${Object.entries(SCOPES).map(([name, one]) => [name, t(one.title)])}
-        onChange=${(/** @type {FieldEvent} */ event) => setChosen(event.currentTarget.value)} />
+        onChange=${typing(setChosen)} />
       ${example && html`<input key=${scope} class="grow" name="typed" required aria-label=${t(title)} placeholder=${example} />`}
       <${Button} type="submit" kind="primary" icon="play" disabled=${review.isRunning}>${t("Start the review")}<//>
     <//>
@@ -53,6 +53,10 @@ function Report({ findings, unanchored, dismissed, reviewed, skipped, unreviewed
   const counts = [t("{0} finding{s}", findings.length), t("{0} file{s} reviewed", reviewed.length)];
   return html`
     <h2>${[...counts, ...(dismissed ? [t("{0} dismissed", dismissed)] : [])].join(" · ")}</h2>
-    <${Findings} findings=${findings} unanchored=${unanchored} gaps=${unreviewed.map(named)} />
+    ${
+      reviewed.length + unreviewed.length > 0
+        ? html`<${Findings} findings=${findings} unanchored=${unanchored} gaps=${unreviewed.map(named)} />`
+        : html`<${Note} text=${t("There was nothing to review.")} />`
+    }
     ${skipped.length > 0 && html`<${Fold} summary=${t("{0} file{s} skipped", skipped.length)}><pre class="plain">${skipped.map(named).join("\n")}</pre><//>`}`;
 }

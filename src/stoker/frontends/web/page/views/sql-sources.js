@@ -1,7 +1,7 @@
 import { useCommand, useQuery } from "../core/use-command.js";
 import { number, t } from "../core/words.js";
 import { useState } from "../vendor/hooks.js";
-import { Button, Delete, Form } from "../widgets/controls.js";
+import { Button, Delete, Form, typing } from "../widgets/controls.js";
 import { html } from "../widgets/html.js";
 import { Note, Status } from "../widgets/status.js";
 
@@ -54,7 +54,7 @@ export function Tables({ source }) {
   const [filter, setFilter] = useState("");
   const tables = list.latest?.tables ?? [];
   const fitting = tables.filter(({ name, comment, columns }) =>
-    `${name} ${comment} ${columns}`.toLowerCase().includes(filter),
+    `${name} ${comment} ${columns}`.toLowerCase().includes(filter.toLowerCase()),
   );
   const row = (/** @type {(typeof tables)[number]} */ { name, isView, comment, columns, rows }) => html`
     <li key=${name}>
@@ -67,7 +67,7 @@ export function Tables({ source }) {
   return html`
     <div class="row">
       <input class="grow" type="search" aria-label=${t("Filter")} placeholder=${t("Filter")}
-        onInput=${(/** @type {FieldEvent} */ event) => setFilter(event.currentTarget.value.toLowerCase())} />
+        onInput=${typing(setFilter)} />
       <span class="faint">${number(Math.min(fitting.length, MOST_TABLES))} / ${number(tables.length)}</span>
       <${Button} icon="refresh-cw" label=${t("Read the schema again")} onClick=${() => list.run({ source, refresh: true })} />
     </div>

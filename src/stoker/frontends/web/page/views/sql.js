@@ -1,7 +1,7 @@
 import { useCommand, useQuery } from "../core/use-command.js";
 import { t } from "../core/words.js";
 import { useState } from "../vendor/hooks.js";
-import { Button, Form, Segments, Select } from "../widgets/controls.js";
+import { Button, Form, Segments, Select, typing } from "../widgets/controls.js";
 import { html } from "../widgets/html.js";
 import { Sent } from "../widgets/sent.js";
 import { Status } from "../widgets/status.js";
@@ -27,7 +27,7 @@ export function Sql({ isShown }) {
       source &&
       html`<div class="row">
         <${Select} aria-label=${t("Database")} value=${source} options=${sources?.map(({ name, kind }) => [name, `${name} (${kind})`])}
-          onChange=${(/** @type {FieldEvent} */ event) => setChosen(event.currentTarget.value)} />
+          onChange=${typing(setChosen)} />
         <${Segments} label="SQL" options=${tabs} value=${tab} onChoose=${setTab} />
       </div>
       <div class="stack" hidden=${tab !== "query"}><${Query} key=${source} source=${source} /></div>`
@@ -73,7 +73,7 @@ function Query({ source }) {
     ${generation.result?.sql === sql && html`<${Generated} ...${generation.result} /><${Sent} again=${generation.request} />`}
     <${Form} kind="stack" onSubmit=${run}>
       <textarea class="sql" required spellcheck=${false} aria-label="SQL" placeholder="SELECT …" value=${sql}
-        onInput=${(/** @type {FieldEvent} */ event) => setSql(event.currentTarget.value)} />
+        onInput=${typing(setSql)} />
       <div class="row">
         <${Button} type="submit" icon="play" disabled=${!sql.trim()}>${t("Run")}<//>
         <${Button} disabled=${!sql.trim()} onClick=${tune}>${t("Optimize")}<//>

@@ -72,7 +72,7 @@ function Files({ job: { jobId, counts } }) {
   const row = (/** @type {Job["files"][number]} */ { path, state, testPath, reason }) => html`
     <li key=${path}>
       <div class="row">
-        <span class="badge ${state}">${t(state)}</span><span class="grow"><${SourceLink} source=${{ path }} /></span>
+        <span class="badge ${state}">${t(state)}</span><span class="grow most"><${SourceLink} source=${{ path }} /></span>
         ${state === "done" && testPath && html`<${SourceLink} source=${{ path: testPath }} short />`}
       </div>
       ${reason && html`<p class="faint">${reason}</p>`}

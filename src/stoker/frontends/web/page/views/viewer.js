@@ -3,7 +3,7 @@ import { navigation } from "../core/navigation.js";
 import { useCommand } from "../core/use-command.js";
 import { t } from "../core/words.js";
 import { useLayoutEffect, useMemo, useRef, useState } from "../vendor/hooks.js";
-import { Button, Form } from "../widgets/controls.js";
+import { Button, Form, typing } from "../widgets/controls.js";
 import { highlightedLines, languageOf } from "../widgets/highlight.js";
 import { html } from "../widgets/html.js";
 import { Status } from "../widgets/status.js";
@@ -52,7 +52,7 @@ export function Viewer({ source }) {
         !knowledge &&
         html`<${Form} onSubmit=${ask}>
           <label class="row">${t("Lines")}
-            <input size="9" value=${span} placeholder=${t("all")} onInput=${(/** @type {FieldEvent} */ event) => setSpan(event.currentTarget.value)} />
+            <input size="9" value=${span} placeholder=${t("all")} onInput=${typing(setSpan)} />
           </label>
           <span class="grow faint hint">${t("Click a line, and Shift-click another.")}</span>
           <${Button} type="submit" kind="primary" icon="message-square">${t("Ask about this")}<//>

@@ -34,6 +34,6 @@ export function SourceLink({ source, short }) {
   const label = `${source.knowledge ? `${source.knowledge}: ` : ""}${labelOf(source)}`;
   return html`
     <button type="button" class=${short ? "chip" : "place"} title=${label} onClick=${() => navigation.open(source)}>
-      <${Icon} name="file-code" /><span>${short ? label.split("/").at(-1) : label}</span>
+      <${Icon} name="file-code" /><span class="tail"><bdi>${short ? label.split("/").at(-1) : label}</bdi></span>
     </button>`;
 }

@@ -37,7 +37,7 @@ function FindingCard({ finding }) {
       <header>
         <span class="badge ${severity}">${t(severity)}</span><span class="badge">${t(finding.class)}</span>
         <span class="grow"><${SourceLink} source=${{ path, startLine: line }} /></span>
-        ${id && html`<${Button} kind="plain" onClick=${() => dismissal.run({ findingId: id })}>${t("Dismiss")}<//>`}
+        ${id && html`<${Button} icon="x" label=${t("Dismiss")} onClick=${() => dismissal.run({ findingId: id })} />`}
       </header>
       <${Markdown} text=${message} />
       ${diff ? html`<${Diff} diff=${diff} />` : quote && html`<div class="card"><${Lines} code=${quote} language=${languageOf(path)} firstLine=${line} /></div>`}

@@ -13,6 +13,7 @@ const ALLOWED = {
   ALLOWED_ATTR: ["align", "class", "href", "start"],
 };
 const WEB_ADDRESS = /^https?:\/\//i;
+const HAN = /\p{Script=Han}/u;
 const PLACE = /^([^\s:#]+\.\w{1,10})(?:(?::|#L)(\d+)(?:-L?(\d+))?)?$/;
 
 const markdown = new MarkdownIt({ html: false, breaks: true });
@@ -26,6 +27,19 @@ markdown.renderer.rules.image = (tokens, index) => {
 markdown.renderer.rules.th_open = markdown.renderer.rules.td_open = (tokens, index) => {
   const side = String(tokens[index].attrGet("style")).split(":")[1] ?? "left";
   return `<${tokens[index].tag} align="${side}">`;
+};
+// CommonMark wants a space beside `**` where punctuation is inside it. Chinese has no spaces: `**注意：**内容`.
+markdown.inline.State = class extends markdown.inline.State {
+  /**
+   * @param {number} start
+   * @param {boolean} canSplitWord
+   */
+  scanDelims(start, canSplitWord) {
+    const run = super.scanDelims(start, canSplitWord);
+    const [before, after] = [this.src[start - 1] ?? " ", this.src[start + run.length] ?? " "];
+    if (!canSplitWord || !HAN.test(before + after)) return run;
+    return { ...run, can_open: /\S/.test(after), can_close: /\S/.test(before) };
+  }
 };
 
 /** @param {{text: string}} props */
@@ -70,7 +84,10 @@ function drawn(element) {
   if (tag === "a") return link(element.getAttribute("href") ?? "", childrenOf(element));
   // `order.total` looks like a file too, so one is known by its folder or its line.
   if (tag === "code" && /[/:]/.test(text)) return placeLink(text, html`<code>${text}</code>`);
-  const attributes = { align: element.getAttribute("align"), start: element.getAttribute("start") };
+  const attributes = {
+    align: element.getAttribute("align"),
+    start: tag === "ol" ? (element.getAttribute("start") ?? 1) : null,
+  };
   const same = h(tag, attributes, childrenOf(element));
   return tag === "table" ? html`<div class="table" tabindex="0">${same}</div>` : same;
 }

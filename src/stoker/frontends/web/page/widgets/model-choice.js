@@ -20,7 +20,7 @@ export function ModelChoice({ role, label }) {
   const choose = (/** @type {FieldEvent} */ event) =>
     use.run({ name: event.currentTarget.value, role }).then(() => settingsChanges.note());
   return html`
-    <${Select} class="model" aria-label=${label} value=${chosen?.name ?? ""} onChange=${choose}
+    <${Select} class="model" hidden=${!list.latest && !list.request?.error} aria-label=${label} value=${chosen?.name ?? ""} onChange=${choose}
       options=${chosen ? options : [["", t("Choose a model")], ...options]} />
     <div class="model-status"><${Status} request=${use.request} quiet /><${Status} request=${chosen ? null : list.request} quiet /></div>`;
 }

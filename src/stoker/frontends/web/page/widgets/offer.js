@@ -68,7 +68,7 @@ export function Decision({ offer, children }) {
     <span class="outcome ${isAccepted ? "good" : ""}" role="status">
       <${Icon} name=${isAccepted ? "circle-check" : "ban"} />${t(state)}
     </span>
-    ${isAccepted && offer.isOnDisk && html`<${Button} icon="undo-2" disabled=${disabled} onClick=${() => offer.undo()}>${t("Undo")}<//>`}`;
+    ${isAccepted && offer.isOnDisk && html`<${Button} icon="undo-2" disabled=${disabled} onClick=${() => offer.undo()}>${t(state === "Written" ? "Undo the run" : "Undo")}<//>`}`;
   return html`
     <div class="row">${state === "Waiting" ? choices : outcome}</div>
     <${Status} request=${request} quiet />`;

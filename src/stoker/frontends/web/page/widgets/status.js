@@ -5,12 +5,15 @@ import { html } from "./html.js";
 
 const ICONS = { info: "info", good: "circle-check", warning: "triangle-exclamation-point", error: "circle-x" };
 
-/** @param {{tone?: keyof typeof ICONS, text: string}} props The engine marks commands and names with backticks. */
+/** @param {string} text The engine marks commands and names with backticks. */
+export const withCode = (text) =>
+  text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? html`<code>${piece}</code>` : piece));
+
+/** @param {{tone?: keyof typeof ICONS, text: string}} props */
 export function Note({ tone = "info", text }) {
-  const pieces = text.split(/`([^`\n]+)`/).map((piece, index) => (index % 2 ? html`<code>${piece}</code>` : piece));
   return html`
     <p class="note ${tone}" role=${tone === "error" ? "alert" : "status"}>
-      <${Icon} name=${ICONS[tone]} /><span>${pieces}</span>
+      <${Icon} name=${ICONS[tone]} /><span>${withCode(text)}</span>
     </p>`;
 }
 
