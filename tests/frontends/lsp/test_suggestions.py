@@ -37,7 +37,8 @@ def test_ghost_text_goes_on_from_the_item_chosen_in_a_menu(model, editor):
     assert (item["insertText"], item["range"]) == ("print(1)", word)
 
 
-def test_what_was_shown_and_taken_is_recorded_once(model, editor, home):
+def test_what_was_shown_and_taken_is_recorded_once(model, daemon, stoker, editor, home):
+    stoker("index")  # what is left of a suggestion holds only while the index stays the same
     uri, at = editor.open("a.py", "x = ‸\ny = \n")
     model.says("first + second")
     [item] = editor.suggest(uri, at["end"])

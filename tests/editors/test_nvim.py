@@ -1,0 +1,105 @@
+"""The plugin in a real Neovim, driven by keys."""
+
+import json
+import subprocess
+
+import pynvim
+import pytest
+
+from kit.model_server import PATIENCE, Gate
+from kit.outcomes import outcomes
+from kit.outside import eventually
+from kit.stoker import PROGRAM
+
+CODE = 'def label(n):\n    return "中😀" + str(n / 0)\n'
+MENDED = '```python\ndef label(n):\n    return "中😀" + str(n)\n```'
+
+
+@pytest.fixture
+def open_in_nvim(installed, project, repository, env, model, tmp_path):
+    address, plugin = tmp_path / "socket", installed("editors/nvim")
+    command = [installed(".tools/editors/bin/nvim"), "--clean", "--headless", "-n", "--listen", address]
+    env = env | {"XDG_STATE_HOME": str(tmp_path)}
+    with subprocess.Popen(command, cwd=project.root, env=env, stdin=subprocess.DEVNULL) as process:
+        eventually(address.exists)
+        nvim = pynvim.attach("socket", path=str(address))
+
+        def open_file(name):
+            nvim.exec_lua("vim.opt.runtimepath:append(...)", str(plugin))
+            nvim.exec_lua("require('stoker').setup({ cmd = ... })", [*PROGRAM, "lsp"])
+            nvim.command(f"edit {name}")
+            eventually(lambda: nvim.exec_lua("return #vim.lsp.get_clients({ bufnr = 0 })"))
+            return nvim
+
+        yield open_file
+        process.terminate()
+        nvim.close()
+
+
+def ghost_text(nvim):
+    marks = nvim.api.buf_get_extmarks(0, nvim.api.create_namespace("nvim.lsp.inline_completion"), 0, -1, {"details": 1})
+    lines = [line for *_, mark in marks for line in (mark["virt_text"], *mark.get("virt_lines", ()))]
+    return "\n".join(line[0][0] for line in lines)
+
+
+def test_type_see_and_accept_with_chinese_and_emoji_on_the_line(daemon, stoker, open_in_nvim, project, model, home):
+    file = project.save("a.py", "name = 1\r\n\r\n")
+    stoker("index")  # what is left of a suggestion holds only while the index stays the same
+    nvim = open_in_nvim("a.py")
+    model.otherwise = ""
+    model.says('name + "好😀") + more')
+    nvim.input('Gis = "中😀" + str(')
+    eventually(lambda: ghost_text(nvim) == 'name + "好😀") + more')
+    nvim.input("<M-Right>")
+    eventually(lambda: nvim.current.line == 's = "中😀" + str(name' and ghost_text(nvim) == ' + "好😀") + more')
+    nvim.input(" +<Tab>")
+    eventually(lambda: outcomes(home) == [("accepted", 19), ("shown", 19)])
+    eventually(lambda: nvim.exec_lua("return (require('stoker').status())") == "empty")
+    nvim.input("<Tab>#<Esc>:write<CR>")
+    eventually(
+        lambda: file.read_bytes().decode().split() == ['name', '=', '1', 's', '=', '"中😀"', '+', 'str(name', '+', '"好😀")', '+', 'more', '#']
+    )
+    assert file.read_bytes().count(b"\r\n") == 2
+
+
+def test_the_actions(open_in_nvim, project, repository, model):
+    project.save("a.py", CODE)
+    nvim = open_in_nvim("a.py")
+    code = nvim.current.buffer
+
+    def windows():
+        return {window.buffer.options["filetype"]: "\n".join(window.buffer[:]) for window in nvim.windows}
+
+    model.says("It makes ", Gate())
+    nvim.input(":Stoker explain<CR>")
+    eventually(lambda: windows().get("markdown", "").startswith("It makes"))
+    nvim.input(":Stoker cancel<CR>")
+    assert model.next_request().hung_up.wait(PATIENCE)
+
+    model.says(json.dumps([{"line": 2, "quote": "n / 0", "severity": "error", "message": "Divides by zero"}]))
+    nvim.input(":Stoker check<CR>")
+    [found] = eventually(lambda: nvim.exec_lua("return vim.diagnostic.get(0)"))
+    assert code[1].encode()[found["col"] : found["end_col"]] == b"n / 0"
+
+    model.says(MENDED)
+    nvim.input(":Stoker optimize<CR>")
+    eventually(lambda: '+    return "中😀" + str(n)' in windows().get("diff", ""))
+    nvim.input("q")
+    eventually(lambda: "diff" not in windows())
+
+    model.says(MENDED)
+    nvim.input("Vj:Stoker edit<CR>")
+    eventually(lambda: nvim.funcs.getcmdprompt() == "What should change? ")
+    nvim.input("fix the division<CR>")
+    eventually(lambda: "diff" in windows())
+    assert "n / 0" in code[1]
+    nvim.input("<CR>")
+    eventually(lambda: code[:] == ["def label(n):", '    return "中😀" + str(n)'])
+    eventually(lambda: not nvim.exec_lua("return vim.diagnostic.get(0)"))
+
+    repository("add", "a.py")
+    model.says("Add a label")
+    nvim.input(":edit! .git/COMMIT_EDITMSG<CR>")
+    eventually(lambda: nvim.exec_lua("return #vim.lsp.get_clients({ bufnr = 0 })"))
+    nvim.input(":Stoker commit<CR>")
+    eventually(lambda: nvim.current.buffer[0] == "Add a label")
