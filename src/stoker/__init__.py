@@ -3,10 +3,10 @@
 TYPE_CHECKING = False  # importing `typing` would slow every start
 if TYPE_CHECKING:
     from stoker.base.errors import StokerError
-    from stoker.frontends.client import Answer, Client, Hit, Source, Suggestion
+    from stoker.frontends.client import Agent, AgentResult, Answer, Approval, Client, Hit, Source, Suggestion
 
 __version__ = "0.1.0"
-__all__ = ["Answer", "Client", "Hit", "Source", "StokerError", "Suggestion"]
+__all__ = ["Agent", "AgentResult", "Answer", "Approval", "Client", "Hit", "Source", "StokerError", "Suggestion"]
 
 
 def __getattr__(name: str) -> object:

@@ -46,6 +46,7 @@ class ModelServer:
         """Each call of a model, without the look-ups."""
         self.pages = {"/v1/models": {"data": [{"id": "scripted"}]}}
         """Answers by path that need no script: JSON, HTML as bytes, or a function from the request's body to JSON."""
+        self.redirects = {}
         self.otherwise = "OK"
         """The reply once the scripts have run out."""
         self._scripts = deque()
@@ -88,7 +89,12 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        self._page({})
+        if target := self.server.owner.redirects.get(self.path):
+            self.send_response(302)
+            self.send_header("Location", target)
+            self.end_headers()
+        else:
+            self._page({})
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

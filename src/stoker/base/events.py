@@ -1,7 +1,7 @@
 """What a request reports while it runs. Each event becomes the `data` of one frame."""
 
 from collections.abc import Callable
-from typing import Any, dataclass_transform
+from typing import Any, Literal, dataclass_transform
 
 import msgspec
 
@@ -50,7 +50,59 @@ class Progress(Shape):
     progress: Step
 
 
-Event = Text | Reasoning | Retraction | Notice | Progress
+class RunStarted(Shape):
+    run_id: str
+
+
+ToolKind = Literal["read", "search", "think", "edit", "execute", "fetch", "other"]
+"""The first three need no approval."""
+
+
+class FileChange(Shape):
+    path: str
+    before: str | None
+    after: str
+
+
+class ToolUse(Shape):
+    id: str
+    name: str
+    title: str
+    kind: ToolKind = "other"
+    status: Literal["running", "done", "failed", "refused"] = "running"
+    output: str = ""
+    diff: str = ""
+    change: FileChange | None = None
+
+
+class ToolCalled(Shape):
+    """Sent when a call has been checked, and again when it has ended."""
+
+    tool_call: ToolUse
+
+
+class Question(Shape):
+    approval_id: str
+    call_id: str
+    tool: str
+    title: str
+    diff: str
+
+
+class Approval(Shape):
+    approval: Question
+
+
+class Todo(Shape):
+    content: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
+
+
+class Todos(Shape):
+    todos: list[Todo]
+
+
+Event = Text | Reasoning | Retraction | Notice | Progress | RunStarted | ToolCalled | Approval | Todos
 Emit = Callable[[Event], None]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,8 +13,15 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from stoker.base.errors import NotFound, TimedOut
+from stoker.base.textfile import BinaryFile, decode
 
 Process = asyncio.subprocess.Process
+
+_PARTING_SECONDS = 3
+_SECRET_NAME = re.compile(
+    r"(?i)^STOKER_|(^|_)(API_?)?KEYS?($|_)|TOKEN|SECRET|PASS(WORD|WD|PHRASE|$)|_PWD|CREDENTIAL|AUTH($|_)"
+)
+_SECRET_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
 
 
 class Finished(NamedTuple):
@@ -74,15 +82,16 @@ async def start(
         raise NotFound(f"The program {command[0]} was not found. Install it, or add it to PATH.") from None
 
 
-async def stop(process: Process) -> None:
-    """End a program and whatever it started."""
-    if process.returncode is None:
-        with suppress(ProcessLookupError):
+async def stop(process: Process, *, with_orphans: bool = False) -> None:
+    """End a program and whatever it started. `with_orphans` is for one that may have ended just now, and left some."""
+    if process.returncode is None or with_orphans:
+        with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies
             if sys.platform == "win32":
                 process.kill()
             else:
                 os.killpg(process.pid, signal.SIGKILL)
-    await process.communicate()
+    with suppress(TimeoutError):  # what has left the group may hold the pipes
+        await asyncio.wait_for(process.communicate(), _PARTING_SECONDS)
 
 
 async def run(
@@ -94,16 +103,30 @@ async def run(
     stdin: bytes = b"",
 ) -> Finished:
     """Run a program to its end. It is killed when time runs out or the caller is cancelled."""
-    process = await start(command, cwd=cwd, env=env)
+    process, has_finished = await start(command, cwd=cwd, env=env), False
     try:
         async with asyncio.timeout(seconds):
             stdout, stderr = await process.communicate(stdin)
+        has_finished = True
         return Finished(await process.wait(), stdout, stderr)
     except TimeoutError:
         raise TimedOut(f"{command[0]} took more than {seconds:g} s and was stopped. Try again.") from None
     finally:
-        if process.returncode is None:
-            await stop(process)
+        if not has_finished:
+            await stop(process, with_orphans=True)
+
+
+def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
+    """The environment for code that a model wrote."""
+    return {name: value for name, value in env.items() if not (_SECRET_NAME.search(name) or _SECRET_URL.search(value))}
+
+
+def output_text(output: bytes) -> str:
+    """Tools on a Chinese system write GBK."""
+    try:
+        return decode(output.replace(b"\0", b"").replace(b"\x07", b""), "").text
+    except BinaryFile:
+        return output.decode("utf-8", "replace")
 
 
 def last_line(output: bytes) -> str:

@@ -26,9 +26,14 @@ _FAMILIES = {
         "services.review.dismissals",
     ),
     "SQL": tuple(f"services.sql.{name}" for name in ("sources", "tables", "running", "generate", "optimize")),
+    "TEST": ("services.testgen.java.skeletons", "services.testgen.commands", "services.testgen.batch"),
     "PROMPT": ("services.system_prompts.commands",),
-    "LOG": ("services.completion.outcomes",),
-    "USER": ("services.user", "services.model_choice", "services.knowledge.bases"),
+    "AGENT": ("services.agent.commands",),
+    "LOG": ("services.completion.outcomes", "services.usage.commands"),
+    "USER": (
+        *("services.user", "services.model_choice", "services.knowledge.bases"),
+        *("services.login.commands", "services.policy.commands", "services.doctor.commands"),
+    ),
 }
 
 

@@ -1,7 +1,8 @@
 """The engine for Python programs: `stoker.Client`."""
 
 import logging
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -45,6 +46,57 @@ class Suggestion:
     """What `text` replaces: a line and a UTF-16 column at each end, counted from 0."""
     reason: str
     """Why there is no text, or why it was cut."""
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A tool call that waits for consent."""
+
+    tool: str
+    title: str
+    diff: str
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    answer: str
+    run_id: str
+    stop_reason: str
+    """`done`, `steps`, `tokens`, `time`, `repeats` or `length`."""
+    steps: int
+    written: list[str]
+    notices: list[str]
+
+
+class Agent:
+    """Made by `Client.agent`."""
+
+    def __init__(self, client: "Client", preset: str, metadata: Mapping[str, object] | None) -> None:
+        self._client, self._data = client, {"preset": preset, "metadata": dict(metadata or {})}
+        described = client.call("AGENT:DESCRIBE", self._data)
+        self.system_prompt: str = described["systemPrompt"]
+        self.tools: list[str] = described["tools"]
+
+    def run(
+        self,
+        task: str,
+        *,
+        allow: Sequence[str] = (),
+        approve: Callable[[Approval], bool] | None = None,
+        run_id: str | None = None,
+    ) -> AgentResult:
+        """What no rule in `allow` covers is put to `approve`, or else refused. `run_id` goes on with an earlier run."""
+        rules = [allow] if isinstance(allow, str) else list(allow)
+        data = self._data | {"inputText": task, "allow": rules, "interactive": bool(approve), "runId": run_id}
+        with closing(self._client.stream("AGENT:RUN", data)) as frames:
+            for frame in frames:
+                if approve and (asked := frame.get("approval")):
+                    answer = "once" if approve(Approval(asked["tool"], asked["title"], asked["diff"])) else "no"
+                    self._client.call("AGENT:APPROVE", {"approvalId": asked["approvalId"], "answer": answer})
+        notices = frame.get("notices", [])
+        return AgentResult(
+            frame["answer"], frame["runId"], frame["stopReason"], frame["steps"], frame["written"], notices
+        )
 
 
 class Client:
@@ -94,6 +146,9 @@ class Client:
         result = self.call("CODE:COMPLETE", path=str(path), content=content, range=[cursor, cursor])
         start, end = ((end["line"], end["character"]) for end in result["range"])
         return Suggestion(result["text"], (start, end), result["reason"])
+
+    def agent(self, preset: str = "code-assistant", metadata: Mapping[str, object] | None = None) -> Agent:
+        return Agent(self, preset, metadata)
 
     def call(self, command: str, data: Mapping[str, Any] | None = None, **fields: object) -> dict[str, Any]:
         """Any command of the protocol. Gives the final frame's `data`, with the streamed text joined into it."""

@@ -56,6 +56,8 @@ class Chat:
     temperature: float = 0.2
     stop: tuple[str, ...] = ()
     tools: tuple[Tool, ...] = ()
+    schema: dict[str, Any] | None = None
+    """A JSON schema that the reply must follow, where `Abilities.grammars` says so."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,8 @@ class Abilities:
     fim_format: str = "chat"
     cjk_cost: float = DEFAULT_CJK_COST
     system_role: bool = True
+    tools: bool = True
+    """False if its server says that it takes no tool calls."""
     grammars: bool = False
     """It takes a grammar, reports token probabilities and keeps the last prompt, as llama.cpp does."""
     prefill_speed: float | None = None

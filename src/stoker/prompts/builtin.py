@@ -46,7 +46,8 @@ def _capabilities(context: Context, short: bool) -> dict[str, object]:
 def _sandbox(context: Context, short: bool) -> dict[str, object]:
     assert context.sandbox
     folder = context.sandbox.folder or context.variables["folder"]
-    return {"sandbox_folder": folder, "allowed_paths": ", ".join(context.sandbox.allowed_paths) or folder}
+    paths, kind = ", ".join(context.sandbox.allowed_paths) or folder, context.sandbox.kind
+    return {"sandbox_folder": folder, "allowed_paths": paths, "confined": kind == "bubblewrap", "bare": kind == "none"}
 
 
 def _documented_tools(context: Context) -> list[Tool]:

@@ -65,7 +65,7 @@ def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> Prompt:
     def size(messages: Sequence[Message]) -> int:
         return sum(count(message.content) + _TOKENS_PER_MESSAGE for message in messages)
 
-    opening = _opening(task, abilities)
+    opening = opening_of(task.system, task.texts, abilities)
     frame = size([*opening, _bare_request(task, task.values, task.slots), *task.after])
     own = [part for parts in task.slots.values() for part in parts]
     needed = frame + sum(count(part.text) + 2 for part in own if part.required)
@@ -140,13 +140,12 @@ def _stand_in(task: Task, exchange: Exchange) -> str:
     return _bare_request(task, exchange.values, exchange.slots).content + "\n." * 2 * _TOKENS_PER_MESSAGE + "\n"
 
 
-def _opening(task: Task, abilities: Abilities) -> list[Message]:
-    if not task.system:
+def opening_of(system: str, texts: Texts, abilities: Abilities) -> list[Message]:
+    if not system:
         return []
     if abilities.system_role:
-        return [Message(role="system", content=task.system)]
-    acknowledgement = task.texts.render("acknowledgement")
-    return [Message(role="user", content=task.system), Message(role="assistant", content=acknowledgement)]
+        return [Message(role="system", content=system)]
+    return [Message(role="user", content=system), Message(role="assistant", content=texts.render("acknowledgement"))]
 
 
 def _by_slot(slots: Slots, texts: list[str]) -> dict[str, list[str]]:

@@ -67,14 +67,16 @@ class Edits:
             "select edit, time, label, path from writes where project = ? order by rowid desc"
         ):
             found.setdefault(edit_id, Entry(edit_id, when, label, [])).paths.insert(0, path)
-        return list(found.values())
+        return [entry._replace(paths=list(dict.fromkeys(entry.paths))) for entry in found.values()]
 
     def writes(self, edit_id: str) -> list[Write]:
         query = "select path, before, after from writes where project = ? and edit = ? order by rowid"
         return [Write(*row) for row in self._run(query, edit_id)]
 
-    def forget(self, edit_id: str) -> None:
-        self._run("delete from writes where project = ? and edit = ?", edit_id)
+    def forget(self, edit_id: str, last: int = -1) -> None:
+        """All of its writes, or only the last few."""
+        latest = "select rowid from writes where project = ? and edit = ? order by rowid desc limit ?"
+        self._run(f"delete from writes where rowid in ({latest})", edit_id, last)
 
     def _trim(self, database: sqlite3.Connection, table: str, key: str) -> None:
         latest = (

@@ -1,7 +1,8 @@
 """One project, shared by all the clients that work in it."""
 
+import asyncio
 import os
-from collections.abc import Mapping
+from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -34,6 +35,7 @@ class Workspace:
         self.ignore = IgnorePolicy(root)
         self._index: Index | None = None
         self._snapshot: Snapshot | None = None
+        self._jobs: set[asyncio.Task[None]] = set()
         self.kept = Kept()
         """What services keep between requests about this project."""
 
@@ -43,7 +45,14 @@ class Workspace:
 
     @property
     def has_job(self) -> bool:
-        return bool(self._index and self._index.pending and self._index.is_refreshing)
+        return bool(self._jobs or (self._index and self._index.pending and self._index.is_refreshing))
+
+    def start_job(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
+        """Work that may outlast its request. It keeps the workspace, and the daemon, alive."""
+        task = asyncio.create_task(work)
+        self._jobs.add(task)
+        task.add_done_callback(self._jobs.discard)
+        return task
 
     def index(self, folder: Path) -> Index:
         """Opened on first use, in the folder of the client that asks first."""
@@ -57,6 +66,9 @@ class Workspace:
         return ProjectView(self._snapshot, allowed)
 
     async def close(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        await asyncio.gather(*self._jobs, return_exceptions=True)
         await self.kept.close()
         if self._index:
             await self._index.close()

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,7 +33,7 @@ def talk(command: str, data: Data, fields: Data, as_json: bool, named: Sequence[
         print_aside("\nSources:\n  " + "\n  ".join(places))
 
 
-def show_answer(frames: Iterable[Data]) -> Data:
+def show_answer(frames: Iterable[Data], show_other: Callable[[Data], None] | None = None) -> Data:
     """Gives the final frame. If the request fails midway, what had come stays on the screen."""
     with closing(_Rendered() if sys.stdout.isatty() else _Plain()) as view:
         mid_thought = False
@@ -52,6 +52,9 @@ def show_answer(frames: Iterable[Data]) -> Data:
             elif "notice" in frame:
                 view.close()
                 print_aside(frame["notice"])
+            elif show_other and "reasonText" not in frame:
+                view.close()
+                show_other(frame)
     return frame
 
 

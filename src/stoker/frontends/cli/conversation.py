@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import click
 
+from stoker.frontends.cli.agent import RunView
 from stoker.frontends.cli.answers import show_answer, talk
 from stoker.frontends.cli.edit import ACTIONS
 from stoker.frontends.cli.findings import show_check
@@ -31,6 +32,7 @@ class Slash(NamedTuple):
 class Conversation:
     def __init__(self, options: Data, as_json: bool) -> None:
         self.session_id: str | None = None
+        self._run = RunView()
         self.is_over = False
         self.draft = ""
         """What the next line starts as."""
@@ -46,6 +48,7 @@ class Conversation:
                 for name, (command, summary) in ACTIONS.items()
             },
             "check": Slash(self._check, "PLACE", "Look for faults"),
+            "agent": Slash(self._agent, "TASK", "Have the agent do it, going on from its last task"),
             "undo": Slash(self._undo, "", "Take back the last edit"),
             "new": Slash(self._new, "", "Start a new session"),
             "retry": Slash(lambda _: self._talk("TALK:RESEND", {}), "", "Answer the last question again"),
@@ -94,11 +97,14 @@ class Conversation:
         if not print_if_raw(result := request("CODE:CHECK", data | self._options, **fields), self._as_json):
             show_check(result)
 
+    def _agent(self, task: str) -> None:
+        self._run.run({"inputText": task, "runId": self._run.run_id} | self._options, self._as_json)
+
     def _undo(self, _: str) -> None:
         print_aside(f"Restored {', '.join(request('DIALOG:UNDO')['restored'])}.")
 
     def _new(self, _: str) -> None:
-        self.session_id = None
+        self.session_id, self._run = None, RunView()
         print_aside("This is a new session.")
 
     def _predict(self, _: str) -> None:

@@ -11,9 +11,10 @@ from stoker import __version__
 from stoker.base.errors import StokerError
 
 COMMANDS = (
-    *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo", "review", "commit", "sql"),
-    *("outline", "index", "search", "history", "knowledge"),
-    *("prompt", "models", "config", "serve", "status", "stop", "rpc"),
+    *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo", "review", "commit", "test"),
+    *("sql", "agent", "outline", "index", "search", "history", "knowledge"),
+    *("prompt", "models", "config", "login", "logout", "stats", "doctor"),
+    *("web", "serve", "status", "stop", "rpc", "lsp", "acp", "mcp"),
 )
 
 INTERRUPTED = 130

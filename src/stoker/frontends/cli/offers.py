@@ -14,8 +14,8 @@ _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the edit without asking.")
 
 
-def decide(offer: Data, options: Data, *, yes: bool = False, as_json: bool = False) -> None:
-    """With no terminal to ask on, the edit is left waiting. `options` go with a retry."""
+def decide(offer: Data, options: Data | None, *, yes: bool = False, as_json: bool = False) -> None:
+    """With no terminal to ask on, the edit is left waiting. `options` go with a retry; with None, there is none."""
     if as_json or offer.get("dryRun"):
         print_if_raw(offer | (request("DIALOG:ACCEPT", offer) if yes and offer.get("editId") else {}), as_json)
         return
@@ -25,13 +25,16 @@ def decide(offer: Data, options: Data, *, yes: bool = False, as_json: bool = Fal
         if not (yes or (sys.stdin.isatty() and sys.stderr.isatty())):
             print_aside(f"Nothing is written yet. To accept: stoker edit --accept {offer['editId']}")
             return
-        answer = "y" if yes else click.prompt("Accept? [y]es, [n]o, [r]etry, or say what to change", err=True).strip()
+        question = "Accept? [y]es, [n]o" + ", [r]etry, or say what to change" * (options is not None)
+        answer = "y" if yes else click.prompt(question, err=True).strip()
         if answer.lower() in ("y", "yes"):
             say_written(request("DIALOG:ACCEPT", named))
             return
         if answer.lower() in ("n", "no", "q"):
             request("DIALOG:REJECT", named)
             return
+        if options is None:
+            continue
         try:
             another = request(
                 "DIALOG:RETRY", options | named | {"inputText": "" if answer.lower() in ("r", "retry") else answer}
@@ -46,12 +49,12 @@ def say_written(applied: Data) -> None:
     print_aside(f"Written: {', '.join(applied['written'])}. `stoker undo` takes it back.")
 
 
-def show_diff(diff: str) -> None:
-    if not sys.stdout.isatty():
+def show_diff(diff: str, *, aside: bool = False) -> None:
+    if not (aside or sys.stdout.isatty()):
         print_text(diff, end="")
         return
     for line in printable(diff).split("\n")[:-1]:
-        click.secho(line, fg=_COLOURS.get(line[:1]), bold=line.startswith(("+++", "---")))
+        click.secho(line, err=aside, fg=_COLOURS.get(line[:1]), bold=line.startswith(("+++", "---")))
 
 
 def _show(offer: Data) -> None:

@@ -12,7 +12,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_JOBS = ("Reviewing", "Checking", "Writing comments")
+_JOBS = ("Reviewing", "Checking", "Writing comments", "Listing cases", "Writing tests")
 _NAMED = 3
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -72,7 +72,7 @@ class ProgressDisplay:
         self._bar: Progress | None = None
 
     def show(self, step: dict[str, Any]) -> None:
-        if self._bar and self._label in _JOBS and step["label"] != self._label:
+        if self._bar and self._label in _JOBS and step["label"] not in _JOBS:
             return  # the steps of one file, within a job of many
         if step["label"] != self._label:
             self.clear()

@@ -22,9 +22,10 @@ class Ollama:
         with self._server.understanding():
             trained = [size for key, size in shown.get("model_info", {}).items() if key.endswith(".context_length")]
             chosen = re.search(r"num_ctx\s+(\d+)", shown.get("parameters", ""))
+            able = shown.get("capabilities") or ["tools"]
         default = int(chosen[1]) if chosen else min([*trained, _LARGEST_DEFAULT_WINDOW]) if trained else ASSUMED_WINDOW
         self._window = self._window or default
-        found = Abilities(self._model, self._window, window_assumed=not shown)
+        found = Abilities(self._model, self._window, window_assumed=not shown, tools="tools" in able)
         return replace(found, fim_format=format_for_name(self._model) or "chat")
 
     async def models(self) -> list[str]:

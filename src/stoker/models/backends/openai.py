@@ -51,6 +51,11 @@ class OpenAi:
             body["tools"] = [tool_schema(tool) for tool in request.tools]
             if self._at("xf-yun.com"):
                 body["tool_calls_switch"] = True
+        if request.schema:
+            body["response_format"] = {
+                "type": "json_schema",
+                "json_schema": {"name": "reply", "schema": request.schema},
+            }
         await self._stream("chat/completions", body, into)
 
     async def complete(self, request: Continuation, into: Collector) -> None:

@@ -86,22 +86,30 @@ def check_writable(call: Call, change: Change) -> None:
 async def accept(call: Call, edit_id: str) -> Applied:
     proposal = await proposal_named(call, edit_id)
 
-    def write(edits: Edits) -> Applied:
+    def write_once(edits: Edits) -> Applied:
         with _alone(call):
             if edits.proposal(edit_id) is None:
                 raise NotFound(f"The edit {edit_id} has just been answered by another client.")
-            writes, sent_back = _plan(call, proposal.changes)
-            if writes:
-                edits.journal(edit_id, proposal.label, writes)  # first, so that a crash midway can be undone
-                try:
-                    write_all({call.workspace.root / one.path: one.after for one in writes})
-                except Forbidden:
-                    edits.forget(edit_id)
-                    raise
+            applied = _apply(call, edits, edit_id, proposal.label, proposal.changes)
             edits.withdraw(edit_id)
-        return Applied(written=[one.path for one in writes], edits=sent_back)
+        return applied
 
-    return await _with_store(call, write)
+    return await _with_store(call, write_once)
+
+
+async def write(call: Call, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
+    """For work that the user has agreed to. All that is written under one id is undone together."""
+
+    def write_now(edits: Edits) -> Applied:
+        with _alone(call):
+            return _apply(call, edits, edit_id, label, changes)
+
+    return await _with_store(call, write_now)
+
+
+async def has_written(call: Call, edit_id: str, path: str) -> bool:
+    writes = await _with_store(call, lambda edits: edits.writes(edit_id))
+    return any(one.path == path and one.after == _bytes_of(call.workspace.root / path, path) for one in writes)
 
 
 async def undo(call: Call, edit_id: str | None) -> tuple[str, list[str]]:
@@ -114,22 +122,47 @@ async def undo(call: Call, edit_id: str | None) -> tuple[str, list[str]]:
                 raise NotFound(
                     f"There is no edit{f' {edit_id[:40]}' if edit_id else ''} to undo. See `stoker undo --list`."
                 )
-            files: dict[Path, bytes | None] = {}
-            for write in edits.writes(entry.edit_id):
-                current = _bytes_of(call.workspace.root / write.path, write.path)
-                held = _held(call, write.path)
-                if current not in (write.before, write.after) or (
-                    held and held.text != decode(current or b"", write.path).text
-                ):
-                    remedy = "Undo the later edits first, or change it back by hand."
-                    raise Stale(f"{write.path} has changed since that edit, and undoing it would lose that. {remedy}")
-                if current != write.before:
-                    files[call.workspace.root / write.path] = write.before
+            writes, files = edits.writes(entry.edit_id), dict[Path, bytes | None]()
+            for path in entry.paths:
+                current = _bytes_of(call.workspace.root / path, path)
+                restored = _before([one for one in writes if one.path == path], current, _held(call, path))
+                if restored != current:
+                    files[call.workspace.root / path] = restored
             write_all(files)
             edits.forget(entry.edit_id)
             return entry.label, entry.paths
 
     return await _with_store(call, restore)
+
+
+def _before(writes: list[Write], current: bytes | None, held: TextFile | None) -> bytes | None:
+    """One file without these writes. What the user changed between two of them stays."""
+    path, last = writes[-1].path, writes[-1]
+    remedy = "Undo the later edits first, or change it back by hand."
+    stale = Stale(f"{path} has changed since that edit, and undoing it would lose that. {remedy}")
+    if current not in (last.before, last.after) or (held and held.text != decode(current or b"", path).text):
+        raise stale
+    for write in reversed(writes):
+        if current in (write.before, write.after):
+            current = write.before
+            continue
+        after, before, file = (decode(data or b"", path) for data in (write.after, write.before, current))
+        if current is None or (text := rebase(after.text, before.text, file.text)) is None:
+            raise stale
+        current = spliced(current, file, text, path)
+    return current
+
+
+def _apply(call: Call, edits: Edits, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
+    writes, sent_back = _plan(call, changes)
+    if writes:
+        edits.journal(edit_id, label, writes)  # first, so that a crash midway can be undone
+        try:
+            write_all({call.workspace.root / one.path: one.after for one in writes})
+        except Forbidden:
+            edits.forget(edit_id, last=len(writes))
+            raise
+    return Applied(written=[one.path for one in writes], edits=sent_back)
 
 
 async def _with_store(call: Call, work: Callable[[Edits], T]) -> T:

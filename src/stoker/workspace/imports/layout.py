@@ -80,10 +80,14 @@ def folders_above(path: str) -> Iterator[str]:
 
 def nearest(importer: str, paths: Iterable[str]) -> list[str]:
     """Of files that an import could equally mean, the one closest to the importer, as a list of one or none."""
+    return by_nearness(importer, paths)[:1]
+
+
+def by_nearness(importer: str, paths: Iterable[str]) -> list[str]:
     own = importer.split("/")
 
     def distance(path: str) -> tuple[int, int]:
         parts = path.split("/")
         return -len(posixpath.commonprefix([own[:-1], parts[:-1]])), len(parts)
 
-    return sorted(paths, key=distance)[:1]
+    return sorted(paths, key=distance)

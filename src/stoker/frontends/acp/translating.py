@@ -1,0 +1,103 @@
+"""Between ACP's messages and our frames."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from acp import schema
+
+from stoker.frontends.rpc.connection import Data
+from stoker.prompts import quote
+
+Update = (
+    schema.UserMessageChunk
+    | schema.AgentMessageChunk
+    | schema.AgentThoughtChunk
+    | schema.ToolCallStart
+    | schema.ToolCallProgress
+    | schema.AgentPlanUpdate
+)
+
+_STATUSES = {"running": "pending", "done": "completed", "failed": "failed", "refused": "failed"}
+
+
+def question_in(blocks: Sequence[object], project: Path) -> tuple[str, list[str]]:
+    """Its text, and the files that it links to."""
+    words, quoted, files = [], [], []
+    for block in blocks:
+        if isinstance(block, schema.TextContentBlock):
+            words.append(block.text)
+        elif isinstance(block, schema.ResourceContentBlock):
+            words.append(name := _name_of(block.uri, project))
+            files += [name] * block.uri.startswith("file:")
+        elif isinstance(block, schema.EmbeddedResourceContentBlock):
+            words.append(name := _name_of(block.resource.uri, project))
+            if block.resource.uri.startswith("file:"):
+                files.append(name)  # the engine reads it, so that the ignore policy holds
+            elif isinstance(block.resource, schema.TextResourceContents):
+                quoted.append(quote(block.resource.text))
+    return "\n\n".join([" ".join(word.strip() for word in words), *quoted]), files
+
+
+def mcp_server(server: object) -> Data | None:
+    if isinstance(server, schema.McpServerStdio):
+        env = {one.name: one.value for one in server.env}
+        return {"name": server.name, "command": [server.command, *server.args], "env": env}
+    if isinstance(server, schema.HttpMcpServer):
+        return {"name": server.name, "url": server.url, "headers": {one.name: one.value for one in server.headers}}
+    return None
+
+
+def updates_in(frame: Data, project: Path, started: set[str]) -> Iterator[Update]:
+    """`started` holds the tool calls that the editor has heard of."""
+    if frame.get("reasonText"):
+        yield schema.AgentThoughtChunk(content=schema.TextContentBlock(text=frame["reasonText"]))
+    if frame.get("text"):
+        yield said(frame["text"])
+    if "notice" in frame:
+        yield said(f"\n\n> {frame['notice']}\n\n")
+    if "todos" in frame:
+        entries = [schema.PlanEntry(**todo, priority="medium") for todo in frame["todos"]]
+        yield schema.AgentPlanUpdate(entries=entries)
+    if use := frame.get("toolCall"):
+        yield (schema.ToolCallProgress if use["id"] in started else schema.ToolCallStart)(**call_fields(use, project))
+        started.add(use["id"])
+
+
+def call_fields(use: Data, project: Path) -> Data:
+    fields = {"tool_call_id": use["id"], "title": use["title"], "kind": use["kind"], "status": _STATUSES[use["status"]]}
+    if (change := use["change"]) and fields["status"] != "failed":
+        path = str(project / change["path"])
+        diff = schema.FileEditToolCallContent(path=path, old_text=change["before"], new_text=change["after"])
+        return fields | {"content": [diff], "locations": [schema.ToolCallLocation(path=path)]}
+    output = schema.ContentToolCallContent(content=schema.TextContentBlock(text=quote(use["output"])))
+    return fields | {"content": [output] * bool(use["output"])}
+
+
+def replayed(history: Data, project: Path) -> Iterator[Update]:
+    """A run, from AGENT:HISTORY."""
+    uses = {use["id"]: use for use in history["toolCalls"]}
+    for message in history["messages"]:
+        if message["role"] == "user":
+            yield asked(message["content"])
+        elif use := uses.get(message.get("toolCallId")):
+            yield schema.ToolCallStart(**call_fields(use | {"output": message["content"]}, project))
+        elif message["role"] == "assistant" and message["content"]:
+            yield said(message["content"])
+    yield from updates_in({"todos": history["todos"]} if history["todos"] else {}, project, set())
+
+
+def asked(text: str) -> Update:
+    return schema.UserMessageChunk(content=schema.TextContentBlock(text=text))
+
+
+def said(text: str) -> Update:
+    return schema.AgentMessageChunk(content=schema.TextContentBlock(text=text))
+
+
+def _name_of(uri: str, project: Path) -> str:
+    if not uri.startswith("file:"):
+        return uri
+    file = Path(url2pathname(urlsplit(uri).path))
+    return (file.relative_to(project) if file.is_relative_to(project) else file).as_posix()

@@ -1,0 +1,113 @@
+"""`stoker agent`."""
+
+import sys
+import textwrap
+from contextlib import closing
+
+import click
+
+from stoker.frontends.cli.answers import show_answer
+from stoker.frontends.cli.offers import show_diff
+from stoker.frontends.cli.options import model_options
+from stoker.frontends.cli.piped import piped_text
+from stoker.frontends.cli.prompt_sources import metadata_option
+from stoker.frontends.cli.requests import connection, print_if_raw, request, stream
+from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text, printable
+from stoker.frontends.rpc.connection import Data
+
+_MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
+_ANSWERS = {"y": "once", "yes": "once", "a": "always", "always": "always"}
+_SHOWN_LINES = 6
+
+
+@click.command()
+@click.argument("task", nargs=-1)
+@click.option("--preset", metavar="ID", help="By default code-assistant. `stoker prompt list` has them all.")
+@metadata_option("--set", "metadata", "Metadata, which switches prompt modules on. Repeatable.")
+@click.option(
+    "--allow", multiple=True, metavar="RULE", help="Needs no approval: Edit, or 'Bash(pytest *)'. Repeatable."
+)
+@click.option("--resume", metavar="RUN", help="Go on with a run, with a further task or without.")
+@click.option("--list", "is_listing", is_flag=True, help="List this project's runs.")
+@click.option("--delete", metavar="RUN", help="Forget a run's transcript.")
+@model_options
+def agent(
+    task: tuple[str, ...],
+    preset: str | None,
+    metadata: dict[str, str],
+    allow: tuple[str, ...],
+    resume: str | None,
+    is_listing: bool,
+    delete: str | None,
+    model: str | None,
+    dry_run: bool,
+    as_json: bool,
+) -> int:
+    """Have the model work on a task with tools. It asks before it writes, runs a command or uses the network.
+
+    With no terminal, what --allow does not cover is refused. It exits with 1 if a limit stopped it.
+
+    \b
+    Example:
+      stoker agent "Make tests/test_prices.py pass" --allow 'Edit,Bash(pytest *)'
+    """
+    if delete:
+        request("AGENT:DELETE", {"runId": delete})
+        return 0
+    if is_listing:
+        if not print_if_raw(listed := request("AGENT:LIST"), as_json):
+            rows = [(run["runId"], format_time(run["time"]), run["title"]) for run in listed["runs"]]
+            print_text(format_table(("run", "time", "task"), rows))
+        return 0
+    text = "\n\n".join(filter(None, [" ".join(task), piped_text().strip()]))
+    if not (text or resume):
+        raise click.UsageError("Say what to do, or give --resume RUN.")
+    data = {"inputText": text, "preset": preset, "metadata": metadata, "allow": allow, "runId": resume}
+    return int(RunView().run(data | {"model": model, "dryRun": dry_run}, as_json).get("stopReason", "done") != "done")
+
+
+class RunView:
+    """Shows a run as it goes, and asks for its approvals."""
+
+    def __init__(self) -> None:
+        self.run_id: str | None = None
+        self._asked = ""
+
+    def run(self, data: Data, as_json: bool) -> Data:
+        if as_json or data.get("dryRun"):
+            print_if_raw(result := request("AGENT:RUN", data), as_json)
+            self.run_id = result.get("runId", self.run_id)
+            return result
+        try:
+            with closing(
+                stream("AGENT:RUN", data | {"interactive": sys.stdin.isatty() and sys.stderr.isatty()})
+            ) as run:
+                result = show_answer(run, self._show)
+        except (KeyboardInterrupt, click.Abort):
+            if self.run_id:
+                print_aside(f"\nStopped. To go on: stoker agent --resume {self.run_id}")
+            raise
+        if result["written"]:
+            print_aside(f"Changed: {', '.join(result['written'])}. `stoker undo` takes it all back.")
+        return result
+
+    def _show(self, frame: Data) -> None:
+        self.run_id = frame.get("runId", self.run_id)
+        if "todos" in frame:
+            print_aside("\n".join(f"  {_MARKS[todo['status']]} {todo['content']}" for todo in frame["todos"]))
+        elif question := frame.get("approval"):
+            answer = click.prompt("Allow? [y]es, [a]lways in this run, [n]o", err=True).strip().lower()
+            given = {"approvalId": question["approvalId"], "answer": _ANSWERS.get(answer, "no")}
+            connection().call("AGENT:APPROVE", given)
+        elif use := frame.get("toolCall"):
+            self._show_use(use)
+
+    def _show_use(self, use: Data) -> None:
+        if use["id"] != self._asked:
+            self._asked = use["id"]
+            click.secho(printable(f"● {use['title']}"), err=True, fg="cyan")
+            show_diff(use["diff"], aside=True)
+        if use["status"] == "failed" or (use["status"] == "done" and use["kind"] == "execute"):
+            lines = use["output"].split("\n")
+            shown = [lines[0], "…", *lines[2 - _SHOWN_LINES :]] if len(lines) > _SHOWN_LINES else lines
+            print_aside(textwrap.indent("\n".join(shown), "  "))

@@ -1,0 +1,84 @@
+"""What Stoker knows of a project, as MCP tools for other agents. None of them writes, or calls a chat model."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from stoker import __version__
+from stoker.base.errors import StokerError
+from stoker.base.positions import utf16_length
+from stoker.frontends.rpc.async_connection import AsyncConnection
+from stoker.frontends.rpc.connection import Data
+
+File = Annotated[str, Field(description="Relative to the project.")]
+FromOne = Annotated[int, Field(ge=1)]
+
+
+def server_for(engine: AsyncConnection, project: Path) -> MCPServer:
+    server = MCPServer("stoker", version=__version__, log_level="ERROR")
+    tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
+
+    async def call(command: str, data: Data | None = None, path: str | None = None, span: object = None) -> Data:
+        if path and not Path(os.path.realpath(project / path)).is_relative_to(project.resolve()):
+            raise ToolError(f"{path} is outside the project. Name one of its files.")
+        try:
+            return await engine.call(command, data, path=path, range=span)
+        except StokerError as error:
+            raise ToolError(str(error)) from None
+
+    @tool
+    async def search(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 5) -> str:
+        """Find code in the project by a description, a symbol or a snippet, in English or Chinese."""
+        hits = (await call("RAG:SEARCH", {"query": query, "limit": limit, "wait": True}))["hits"]
+        found = (f"{hit['path']}:{hit['startLine']}-{hit['endLine']}\n{hit['text'].rstrip()}" for hit in hits)
+        return "\n\n".join(found) or "Nothing was found."
+
+    @tool
+    async def outline(path: File) -> str:
+        """List a file's declarations, with their signatures and first lines. It costs far less than the file."""
+        return "\n".join(_listed((await call("CODE:OUTLINE", path=path))["symbols"], "")) or "It declares nothing."
+
+    @tool
+    async def context(path: File, line: FromOne, column: FromOne | None = None, max_chars: FromOne = 4000) -> str:
+        """Get the declarations and examples from other files that are needed to write code at a line."""
+        await call("RAG:INDEX")
+        lines = (await call("ACTION:READ_DOCUMENT", path=path))["text"].split("\n")
+        row = min(line, len(lines)) - 1
+        cursor = {"line": row, "character": utf16_length(lines[row][: column - 1 if column else None])}
+        snippets = (await call("CODE:CONTEXT", {"maxChars": max_chars}, path=path, span=[cursor, cursor]))["snippets"]
+        return (
+            "\n\n".join(f"{one['path']}\n{one['text'].rstrip()}" for one in snippets) or "No other file matters here."
+        )
+
+    @tool
+    async def schema(question: str, source: str = "", max_chars: FromOne = 8000) -> str:
+        """Get the tables that a question needs, from a database that the user has saved under the name `source`."""
+        saved = [one["name"] for one in (await call("SQL:SOURCE_LIST"))["sources"]]
+        if source and source not in saved:
+            raise ToolError(f"No database is saved under that name. The user has: {', '.join(saved) or 'none'}.")
+        data = {"source": source or None, "inputText": question, "maxChars": max_chars}
+        return str((await call("SQL:SCHEMA", data))["text"])
+
+    @tool
+    async def skeleton(path: File, framework: str = "") -> str:
+        """Make a Java class's unit test file, with mocks and a call of each public method. It writes nothing."""
+        made = await call("TEST:SKELETON", {"framework": framework or None}, path=path)
+        return f"{made['path']}\n{made['code']}"
+
+    return server
+
+
+def _listed(symbols: list[Data], margin: str) -> list[str]:
+    return [
+        line
+        for symbol in symbols
+        for line in (
+            f"{margin}{symbol['range'][0]['line'] + 1} {symbol['signature'] or symbol['name']}",
+            *_listed(symbol["children"], margin + "  "),
+        )
+    ]

@@ -1,0 +1,1 @@
+"""An agent: a model that works through tools, within limits and approvals."""

@@ -1,0 +1,95 @@
+"""Read, Write and Edit."""
+
+import asyncio
+
+from stoker.base.errors import BadRequest, Stale
+from stoker.base.textfile import TextFile
+from stoker.prompts import leading_lines
+from stoker.services.agent.tools.paths import readable, writable
+from stoker.services.agent.tools.tool import Action, Arguments, Bench, tool
+from stoker.services.editing import writing
+from stoker.services.editing.checks import Version, check_syntax
+from stoker.services.prompting import Refused
+from stoker.workspace.edits.searching import NoMatch, replace_once
+
+_ROOM_FOR_REMARK = 40
+
+
+class ReadArguments(Arguments):
+    path: str
+    start_line: int = 1
+    end_line: int = 0
+
+
+@tool("Read", "read")
+async def read(bench: Bench, given: ReadArguments) -> Action:
+    name, first = readable(bench.call, given.path), max(given.start_line, 1)
+
+    async def perform() -> str:
+        lines = (await asyncio.to_thread(bench.call.read, name)).text.removesuffix("\n").split("\n")
+        wanted = lines[first - 1 : given.end_line if given.end_line > 0 else None]
+        if not wanted:
+            raise BadRequest(f"{name} has the lines 1 to {len(lines)}. Ask for some of those.")
+        text = "\n".join(wanted)[: 20 * bench.room]
+        shown = leading_lines(text, bench.room - _ROOM_FOR_REMARK, bench.count).removesuffix("\n")
+        last = first + shown.count("\n")
+        bench.seen.add(name)
+        return shown + f"\n[Lines {first}-{last} of {len(lines)}.]" * (shown != "\n".join(lines))
+
+    return Action(name + f":{first}-{given.end_line or ''}" * (first > 1 or given.end_line > 0), perform)
+
+
+class WriteArguments(Arguments):
+    path: str
+    content: str
+
+
+@tool("Write", "edit")
+async def write(bench: Bench, given: WriteArguments) -> Action:
+    name = writable(bench.call, given.path)
+    before = bench.call.read(name).text if (bench.call.workspace.root / name).exists() else None
+    if before and name not in bench.seen:
+        raise BadRequest(f"{name} exists, and you have not read it. Read it first, or use Edit.")
+    return await _changing(bench, name, before, TextFile.of(given.content).text)
+
+
+class EditArguments(Arguments):
+    path: str
+    old_text: str
+    new_text: str
+
+
+@tool("Edit", "edit")
+async def edit(bench: Bench, given: EditArguments) -> Action:
+    name = writable(bench.call, given.path)
+    before, old, new = bench.call.read(name).text, TextFile.of(given.old_text).text, TextFile.of(given.new_text).text
+    try:
+        return await _changing(bench, name, before, replace_once(before, old, new))
+    except NoMatch as reason:
+        raise BadRequest(f"{name} is unchanged, because {reason}. Read it, and quote more or exactly.") from None
+
+
+async def _changing(bench: Bench, name: str, before: str | None, after: str) -> Action:
+    call, change = bench.call, writing.Change(path=name, before=before, after=after)
+    opened = bench.open_documents.get(name)
+    if opened and name not in bench.written and TextFile.of(opened.content).text != (before or ""):
+        raise Stale(f"{name} has unsaved changes in the editor. Ask the user to save it.")
+    if before == after:
+        raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
+    try:
+        now = await asyncio.to_thread(Version.of, name, before or "")
+        await asyncio.to_thread(lambda: check_syntax(now, now.changed_to(after)))
+    except Refused as reason:
+        raise BadRequest(f"{name} is unchanged: with that text, {reason}. Correct the text.") from None
+    writing.check_writable(call, change)
+
+    async def perform() -> str:
+        if writable(call, name) != name:
+            raise Stale(f"{name} has become a link meanwhile. Read it again.")
+        label = "agent: " + " ".join(bench.run.messages[0].content.split())[:60]
+        await writing.write(call, bench.run.id, label, [change])
+        bench.seen.add(name)
+        bench.written.extend([name] * (name not in bench.written))
+        return f"{name} is {'created' if before is None else 'changed'}."
+
+    return Action(name, perform, name, change)

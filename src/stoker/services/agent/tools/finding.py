@@ -1,0 +1,118 @@
+"""Glob, Grep, Search and Outline."""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from pathspec import GitIgnoreSpec
+
+from stoker.base import process
+from stoker.base.errors import BadRequest, Forbidden, TimedOut, UpstreamFailed
+from stoker.services.agent.tools.paths import readable
+from stoker.services.agent.tools.tool import Action, Arguments, Bench, tool
+from stoker.services.call import Call
+from stoker.services.outline import outline_of
+from stoker.services.search.search import SearchParams, find
+from stoker.syntax import Symbol
+
+_MOST_LINES = 200
+_GREP_SECONDS = 20
+_HITS = 5
+
+
+class GlobArguments(Arguments):
+    pattern: str
+
+
+@tool("Glob", "search")
+async def glob(bench: Bench, given: GlobArguments) -> Action:
+    async def perform() -> str:
+        return _listed(await asyncio.to_thread(_files, bench.call, given.pattern), "No file matches.")
+
+    return Action(given.pattern, perform)
+
+
+class GrepArguments(Arguments):
+    pattern: str
+    glob: str = "*"
+
+
+@tool("Grep", "search")
+async def grep(bench: Bench, given: GrepArguments) -> Action:
+    try:
+        re.compile(given.pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise BadRequest(f"That is no regular expression: {error}. Put \\ before a bracket.") from None
+
+    async def perform() -> str:
+        files = await asyncio.to_thread(_files, bench.call, given.glob)
+        order = json.dumps({"pattern": given.pattern, "files": files, "most": _MOST_LINES + 1}).encode()
+        program, root = process.python_module("stoker.workspace.grep"), bench.call.workspace.root
+        try:
+            done = await process.run(program, seconds=_GREP_SECONDS, cwd=root, stdin=order)
+        except TimedOut:
+            raise TimedOut(f"That took over {_GREP_SECONDS} s. Use a simpler pattern, or fewer files.") from None
+        if done.status:
+            raise UpstreamFailed(f"Grep failed: {process.last_line(done.stderr)}. Try Search.")
+        return _listed(json.loads(done.stdout), "No line matches.")
+
+    return Action(given.pattern, perform)
+
+
+class SearchArguments(Arguments):
+    query: str
+
+
+@tool("Search", "search")
+async def search(bench: Bench, given: SearchArguments) -> Action:
+    async def perform() -> str:
+        hits = (await find(bench.call, SearchParams(query=given.query[:1000], limit=_HITS, wait=True))).hits
+        found = (f"{hit.path}:{hit.start_line}-{hit.end_line}\n{hit.text.rstrip()}" for hit in hits)
+        return "\n\n".join(found) or "Nothing was found."
+
+    return Action(given.query, perform)
+
+
+class OutlineArguments(Arguments):
+    path: str
+
+
+@tool("Outline", "read")
+async def outline(bench: Bench, given: OutlineArguments) -> Action:
+    name = readable(bench.call, given.path)
+
+    async def perform() -> str:
+        outlined = await asyncio.to_thread(lambda: outline_of(bench.call.read(name)))
+        return "\n".join(_lines_of(outlined.symbols, "")) or "It declares nothing."
+
+    return Action(name, perform)
+
+
+def _lines_of(symbols: Sequence[Symbol], margin: str) -> Iterator[str]:
+    for symbol in symbols:
+        yield f"{margin}{symbol.start_line + 1}-{symbol.end_line + 1} {symbol.signature or symbol.name}"
+        yield from _lines_of(symbol.children, margin + "  ")
+
+
+def _files(call: Call, pattern: str) -> list[str]:
+    pattern = pattern.removeprefix(f"{call.workspace.root.as_posix()}/").removeprefix("./")
+    choices = re.search(r"\{([^{}]*)\}", pattern)
+    patterns = [pattern.replace(choices[0], one, 1) for one in choices[1].split(",")] if choices else [pattern]
+    try:
+        wanted = GitIgnoreSpec.from_lines("*" if one in ("", ".") else one for one in patterns)
+    except (ValueError, re.error):
+        raise BadRequest("That is no pattern of names. Write it like src/**/*.java.") from None
+    found = []
+    for name in wanted.match_files(call.workspace.files_in(".")):
+        with suppress(Forbidden):
+            readable(call, str(name))
+            found.append(str(name))
+    return found
+
+
+def _listed(lines: list[str], nothing: str) -> str:
+    return (
+        "\n".join(lines[:_MOST_LINES]) + "\n[There are more. Narrow it down.]" * (len(lines) > _MOST_LINES) or nothing
+    )

@@ -1,0 +1,76 @@
+"""Bash."""
+
+import asyncio
+import shutil
+from contextlib import suppress
+
+from stoker.base import process
+from stoker.base.errors import BadRequest
+from stoker.services.agent.tools.tool import Action, Arguments, Bench, Failed, tool
+from stoker.services.call import Call
+
+_KEPT_BYTES = 2**16
+_LOOK_SECONDS = 0.1
+
+
+def _shell(call: Call) -> str | None:
+    path = call.configuration.env.get("PATH")
+    return shutil.which("bash", path=path) or shutil.which("sh", path=path)
+
+
+class BashArguments(Arguments):
+    command: str
+
+
+@tool("Bash", "execute", works=_shell)
+async def bash(bench: Bench, given: BashArguments) -> Action:
+    if "\0" in given.command or not given.command.strip():
+        raise BadRequest("That is no command. Give one line for the shell.")
+    call, seconds = bench.call, bench.call.settings.agent.command_seconds
+
+    async def perform() -> str:
+        env = process.without_secrets(call.configuration.env) | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
+        env |= {"TMPDIR": "/tmp"} if bench.sandbox else {}
+        words = [*bench.sandbox, _shell(call) or "sh", "-c", given.command]
+        child = await process.start(words, cwd=call.workspace.root, env=env, stderr=asyncio.subprocess.STDOUT)
+        output = _Output()
+        try:
+            async with asyncio.timeout(seconds):
+                await output.read_from(child)
+        except TimeoutError:
+            raise Failed(f"It was stopped after {seconds:g} s (agent.command_seconds).\n{output}") from None
+        finally:
+            await process.stop(child, with_orphans=True)
+        if child.returncode:
+            raise Failed(f"It ended with the status {child.returncode}.\n{output}")
+        return str(output)
+
+    return Action(given.command, perform, given.command)
+
+
+class _Output:
+    """The start and the end of it, since there may be no end."""
+
+    def __init__(self) -> None:
+        self._kept, self._lost = bytearray(), 0
+
+    async def read_from(self, child: process.Process) -> None:
+        """Until the shell ends, even if it has left something in the background that holds the pipe."""
+        assert child.stdin and child.stdout
+        child.stdin.close()
+        while True:
+            has_ended, chunk = child.returncode is not None, b""
+            with suppress(TimeoutError):
+                chunk = await asyncio.wait_for(child.stdout.read(_KEPT_BYTES), _LOOK_SECONDS)
+            if has_ended and not chunk:
+                return
+            self._kept += chunk
+            self._lost += max(0, len(self._kept) - 2 * _KEPT_BYTES)
+            del self._kept[_KEPT_BYTES:-_KEPT_BYTES]
+            await asyncio.sleep(0 if chunk else 0.01)
+
+    def __str__(self) -> str:
+        if not self._lost:
+            return process.output_text(bytes(self._kept)).rstrip()
+        head, tail = self._kept[:_KEPT_BYTES].rpartition(b"\n")[0], self._kept[_KEPT_BYTES:].split(b"\n", 1)[-1]
+        return process.output_text(bytes(head + b"\n" + tail)).rstrip() + f"\n[It wrote {self._lost:,} more bytes.]"

@@ -1,0 +1,114 @@
+"""Tool calls as JSON in a message's text, for a model or a server that has no field for them."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from stoker.base.events import Emit, Event, Retraction, Text
+from stoker.models.messages import Message, Tool, ToolCall
+
+_OPENING = r"(?:<tool_calls?>|<tools>|\[TOOL_CALLS\]|^[ \t]*(?:```\w*)?)\s*\[?\s*"
+_CALL = re.compile(rf'(?m){_OPENING}(?=\{{\s*"(?:name|tool|arguments)"\s*:)')
+_MAY_BECOME_A_CALL = re.compile(rf'(?m){_OPENING}(?:\{{\s*"?\w*"?\s*)?\Z|(?:<\w*|\[\w*|^[ \t]*`+)\Z')
+_NEXT_IN_LIST = re.compile(r"\s*,\s*(?=\{)")
+
+
+def calls_in(text: str) -> tuple[str, list[ToolCall]]:
+    """The text before the first call, and the calls. One whose JSON is broken comes too, to be answered so."""
+    calls, before, at = list[ToolCall](), text, 0
+    while found := (calls and _NEXT_IN_LIST.match(text, at)) or _CALL.search(text, at):
+        try:
+            written, at = json.JSONDecoder(strict=False).raw_decode(text, found.end())
+        except (ValueError, RecursionError):
+            if named := re.match(r'\{\s*"(?:name|tool)"\s*:\s*"([\w-]+)"\s*,\s*"arguments"', text[found.end() :]):
+                before = before if calls else text[: found.start()]
+                calls.append(ToolCall(id="", name=named[1], arguments=text[found.end() + named.end() :]))
+                break
+            at = found.end() + 1
+            continue
+        name, arguments = (
+            written.get("name") or written.get("tool"),
+            written.get("arguments", written.get("parameters")),
+        )
+        if isinstance(name, str) and arguments is not None and "description" not in written:
+            before = before if calls else text[: found.start()]
+            arguments = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+            calls.append(ToolCall(id="", name=name, arguments=arguments))
+    return before, calls
+
+
+def schema_for(tools: Sequence[Tool]) -> dict[str, Any]:
+    """Of a reply that is one call or the answer, for a server that can hold a model to it."""
+
+    def only(**properties: object) -> dict[str, Any]:
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+    calls = [only(name={"const": tool.name}, arguments=tool.parameters) for tool in tools]
+    return {"anyOf": [*calls, only(answer={"type": "string"})]}
+
+
+def answer_in(text: str) -> str:
+    with suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(text, strict=False)["answer"])
+    return text
+
+
+def signature(tool: Tool) -> str:
+    """Much shorter than its JSON schema."""
+
+    def shape(schema: dict[str, Any]) -> str:
+        if "properties" in schema:
+            fields = (
+                f'"{name}"{"" if name in schema.get("required", ()) else "?"}: {shape(inner)}'
+                for name, inner in schema["properties"].items()
+            )
+            return "{" + ", ".join(fields) + "}"
+        if isinstance(schema.get("items"), dict):
+            return f"[{shape(schema['items'])}]"
+        return "|".join(map(json.dumps, schema.get("enum", ()))) or str(schema.get("type", "any"))
+
+    return f"- {tool.name} {shape(tool.parameters)}"
+
+
+def as_text(messages: Sequence[Message], *, is_constrained: bool) -> Iterator[Message]:
+    names = {call.id: call.name for message in messages for call in message.tool_calls}
+    results: list[str] = []
+    for message in messages:
+        if message.role == "tool":
+            results.append(f"[{names[message.tool_call_id]}]\n{message.content}")
+            continue
+        if message.role == "user":
+            yield Message(role="user", content="\n\n".join([*results, message.content]))
+        else:
+            yield from [Message(role="user", content="\n\n".join(results))] * bool(results)
+            calls = [f'{{"name": "{call.name}", "arguments": {call.arguments}}}' for call in message.tool_calls]
+            said = message.content
+            if is_constrained:
+                said = "" if calls else json.dumps({"answer": said}, ensure_ascii=False)
+            yield Message(role="assistant", content="\n".join(filter(None, [said, *calls])))
+        results = []
+    yield from [Message(role="user", content="\n\n".join(results))] * bool(results)
+
+
+class HoldingBackCalls:
+    """An `Emit` that streams a reply's words, and not what may turn out to be a call."""
+
+    def __init__(self, emit: Emit) -> None:
+        self._emit, self._text, self._sent = emit, "", 0
+
+    def __call__(self, event: Event) -> None:
+        if not isinstance(event, Text):
+            if isinstance(event, Retraction):
+                self._text, self._sent = "", 0
+            self._emit(event)
+            return
+        self._text += event.text
+        starts = (pattern.search(self._text, self._sent) for pattern in (_CALL, _MAY_BECOME_A_CALL))
+        self.release(self._text[: min((found.start() for found in starts if found), default=None)])
+
+    def release(self, text: str) -> None:
+        if len(text) > self._sent:
+            self._emit(Text(text=text[self._sent :]))
+            self._sent = len(text)

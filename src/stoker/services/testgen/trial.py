@@ -1,0 +1,95 @@
+"""One run of a test file with the project's own tool, and reading what such tools report."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
+
+from stoker.base import process
+from stoker.base.textfile import read_text
+
+MARK = "StokerTrial"
+"""In the name of each file that is tried, so that the project's own test file is never touched."""
+
+_REPORT_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Report:
+    output: str
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """By each test that ran: why it failed, or nothing. Empty if the file could not be built or loaded."""
+    lines: Mapping[int, bool] | None = None
+    """Whether each line of the code under test was reached, if the tool tells."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    text: str
+    scratch: Path
+    env: Mapping[str, str]
+    seconds: float
+    afterwards: ExitStack
+
+    def place(self, file: Path, text: str | None = None) -> Path:
+        """For as long as the trial lasts. What a crash has left there is replaced."""
+        for folder in reversed([folder for folder in file.parents if not folder.exists()]):
+            folder.mkdir()
+            self.afterwards.callback(_remove_if_empty, folder)
+        self.afterwards.callback(file.unlink, missing_ok=True)
+        file.unlink(missing_ok=True)
+        file.write_text(self.text if text is None else text, "utf-8")
+        return file
+
+    def sweep(self, folder: Path, pattern: str) -> None:
+        """What a build makes of the file must not be run with the project's tests later."""
+        self.afterwards.callback(_remove_matches, folder, pattern)
+
+    async def execute(self, command: Sequence[object], folder: Path, **variables: str) -> tuple[int, str]:
+        env = {**self.env, "CI": "1", "NO_COLOR": "1", **variables}
+        done = await process.run([str(word) for word in command], seconds=self.seconds, cwd=folder, env=env)
+        return done.status, _plain(process.output_text(done.stdout + done.stderr))
+
+
+def junit_failures(files: Iterable[Path]) -> dict[str, str]:
+    failures: dict[str, str] = {}
+    for case in (case for file in files for case in read_xml(file).iter("testcase")):
+        problem = next((child for child in case if child.tag in ("failure", "error")), None)
+        if case.find("skipped") is None:
+            why = "" if problem is None else _plain(problem.get("message") or problem.text or "") or "it failed"
+            failures[case.get("name", "")] = failures.get(case.get("name", "")) or why
+    return failures
+
+
+def lcov_lines(file: Path, subject: Path) -> dict[int, bool] | None:
+    for record in read_report(file).split("end_of_record"):
+        named = re.search(r"(?m)^SF:(.+)", record)
+        if named and subject.as_posix().endswith(named[1].replace("\\", "/")):
+            return {int(line): int(hits) > 0 for line, hits in re.findall(r"(?m)^DA:(\d+),(\d+)", record)}
+    return None
+
+
+def read_xml(file: Path) -> ElementTree.Element:
+    with suppress(OSError, ElementTree.ParseError):
+        return ElementTree.parse(file).getroot()
+    return ElementTree.Element("nothing")
+
+
+def read_report(file: Path) -> str:
+    return read_text(file, limit=_REPORT_BYTES).text if file.is_file() else ""
+
+
+def _plain(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m", "", output).strip()
+
+
+def _remove_matches(folder: Path, pattern: str) -> None:
+    for file in filter(Path.is_file, folder.glob(pattern)):
+        file.unlink()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

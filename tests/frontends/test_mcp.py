@@ -1,0 +1,52 @@
+"""`stoker mcp`, against the SDK's own client."""
+
+import asyncio
+
+from mcp import Client, StdioServerParameters
+
+from kit.stoker import PROGRAM
+
+SHOP = """
+    //- src/main/java/shop/Stock.java
+    package shop;
+    public class Stock {
+        /** 扣减库存 */
+        public void reserve(int count) {}
+    }
+    //- src/main/java/shop/Orders.java
+    package shop;
+    public class Orders {
+        public void place(Stock stock) {
+            stock.
+        }
+    }
+    //- shop.sql
+    create table orders (id int primary key);
+"""
+
+
+def test_each_tool_answers_with_no_model(project, env, stoker, tmp_path):
+    project.write(SHOP)
+    (tmp_path / "Beside.java").write_text("class Beside {}")
+    stoker("sql", "add", "shop", "shop.sql")
+    stock = {"path": "src/main/java/shop/Stock.java"}
+    wanted = [
+        ("search", {"query": "库存"}, "Stock.java:"),
+        ("outline", stock, "  4 public void reserve(int count)"),
+        ("context", {"path": "src/main/java/shop/Orders.java", "line": 4}, "reserve(int count)"),
+        ("schema", {"question": "How many orders?"}, "orders"),
+        ("skeleton", stock, "class StockTest"),
+    ]
+    refused = [("outline", {"path": "../Beside.java"}, "outside the project"), ("outline", {"path": "a.py"}, "a.py")]
+
+    async def talk():
+        launch = StdioServerParameters(command=PROGRAM[0], args=[*PROGRAM[1:], "mcp", str(project.root)], env=env)
+        async with Client(launch) as client:
+            tools = (await client.list_tools()).tools
+            return tools, [await client.call_tool(name, arguments) for name, arguments, _ in wanted + refused]
+
+    tools, answers = asyncio.run(talk())
+    assert [tool.name for tool in tools] == [name for name, _, _ in wanted]
+    for answer, (_, _, text) in zip(answers, wanted + refused, strict=True):
+        assert text in answer.content[0].text
+    assert [answer.is_error for answer in answers] == [False] * 5 + [True] * 2

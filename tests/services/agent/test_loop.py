@@ -1,0 +1,230 @@
+"""The real loop, with a scripted model."""
+
+import json
+import os
+from itertools import pairwise
+
+import pexpect
+import pytest
+
+import stoker as library
+from kit.agent import calls, offered, results
+from kit.model_server import PATIENCE, Gate
+from kit.stoker import PROGRAM
+
+SHOP = """
+    //- prices.py
+    def discount(total):
+        return total * 9
+    //- test_prices.py
+    import unittest
+    from prices import discount
+
+    class PriceTest(unittest.TestCase):
+        def test_discount(self):
+            self.assertEqual(discount(10), 9)
+"""
+
+
+def test_it_reads_edits_runs_the_tests_and_mends_a_failure_and_one_undo_reverts_it(project, model, stoker):
+    file = project.write(SHOP).save(
+        "prices.py", "# 折扣\r\ndef discount(total):\r\n    return total * 9\r\n".encode("gbk")
+    )
+    file.write_bytes(original := b"# coding: gbk\r\n" + file.read_bytes())
+    calls(model, "TodoWrite", todos=[{"content": "Mend the discount", "status": "in_progress"}])
+    calls(model, "Read", path="prices.py", saying="I will read it.")
+    calls(model, "Edit", path="prices.py", old_text="total * 9", new_text="total * 0.8")
+    calls(model, "Bash", command="python3 -B -m unittest -q")
+    calls(model, "Edit", path="prices.py", old_text="0.8", new_text="0.9")
+    calls(model, "Write", path="docs/说明.md", content="九折\n")
+    calls(model, "Bash", command="python3 -B -m unittest -q")
+    model.says("It passes now.")
+    ran = stoker("agent", "Make the tests pass", "--allow", "edit,Write(docs/*),Bash(python3 -B -m unittest *)")
+
+    assert (ran.status, ran.out) == (0, "I will read it.\nIt passes now.\n"), ran.err
+    told = results(model)
+    assert "# 折扣" in told[1]
+    assert told[3].startswith("Error: It ended with the status 1.")
+    assert "8.0 != 9" in told[3]
+    assert told[6].endswith("OK")
+    assert "[>] Mend the discount" in ran.err
+    assert "+    return total * 0.9" in ran.err
+    assert file.read_bytes() == original.replace(b"* 9", b"* 0.9")
+    histories = [request.body["messages"] for request in model.requests]
+    assert all(later[: len(earlier)] == earlier for earlier, later in pairwise(histories))
+    assert len({message["tool_call_id"] for message in histories[-1] if message["role"] == "tool"}) == 7
+
+    assert stoker("undo").status == 0
+    assert file.read_bytes() == original
+    assert not (project.root / "docs/说明.md").exists()
+
+
+def test_with_no_terminal_what_is_not_allowed_is_refused_and_the_model_is_told(project, model, stoker):
+    calls(model, "Write", path="a.txt", content="a")
+    calls(model, "Bash", command="touch b.txt")
+    ran = stoker("agent", "Write two files")
+    assert all(told.startswith("Refused: this is not allowed") for told in results(model))
+    assert "--allow Bash" in ran.err
+    assert not list(project.root.iterdir())
+
+
+def test_a_terminal_asks_and_always_holds_for_that_command_alone(project, model, env):
+    for command in ("echo 1 >> log", "echo 1 >> log", "echo 2 >> log"):
+        calls(model, "Bash", command=command)
+    model.says("All done.")
+    child = pexpect.spawn(PROGRAM[0], [*PROGRAM[1:], "chat"], cwd=project.root, env=env, timeout=PATIENCE)
+    child.expect("›".encode())
+    child.sendline("/agent Count")
+    for command, answer in (("echo 1", "a"), ("echo 2", "n")):
+        child.expect(command)
+        child.expect("Allow")
+        child.sendline(answer)
+    child.expect("All done")
+    child.close()
+    assert (project.root / "log").read_text() == "1\n1\n"
+    assert results(model)[2].startswith("Refused: the user said no")
+
+
+def test_errors_go_back_to_the_model(project, model, use):
+    project.write(SHOP)
+    told = use(
+        ("Reed", {"path": "prices.py"}),
+        ("Read", {"file": "prices.py"}),
+        ("Read", {"path": "absent.py"}),
+        ("Edit", {"path": "prices.py", "old_text": "absent", "new_text": "x"}),
+        ("Edit", {"path": "prices.py", "old_text": "total * 9", "new_text": "(total * 9"}),
+        ("Write", {"path": "prices.py", "content": "unseen = True\n"}),
+        ("Grep", {"pattern": "discount("}),
+        allow=["Edit", "Write"],
+    )
+    hints = ("Read", "`file`", "absent.py", "is not in the code", "syntax error", "Read it first", "regular expression")
+    for text, hint in zip(told, hints, strict=True):
+        assert text.startswith("Error: ")
+        assert hint in text
+    assert (project.root / "prices.py").read_text() == "def discount(total):\n    return total * 9\n"
+
+
+def test_a_call_written_as_text_runs_under_the_same_approvals_and_repeats_stop_the_run(project, model, stoker):
+    model.otherwise = 'Now:\n```json\n{"name": "Write", "arguments": {"path": "a.txt", "content": "a"}}\n```'
+    ran = stoker("agent", "Write a file")
+    assert (ran.status, ran.out, len(model.requests)) == (1, "Now:\n" * 4, 4)
+    assert "the model keeps making the same calls" in ran.err
+    assert results(model)[0].startswith("Refused")
+    assert "You have made this call before" in results(model)[1]
+    assert not list(project.root.iterdir())
+
+
+def test_a_server_that_refuses_tools_gets_the_text_form(project, model, stoker):
+    project.write(SHOP)
+    model.refuses(400, {"error": {"message": '"auto" tool choice requires --enable-auto-tool-choice'}})
+    model.says("<tool_", 'call>\n{"na', 'me": "Read", "arguments": {"path": "prices.py"}}\n</tool_call>')
+    model.says('{"name": "Read", "arguments": {"path": "prices.py}}')
+    model.says("It is:\n```json\n", '{"name": "shop", "version": 1}\n```')
+    ran = stoker("agent", "Look")
+    assert ran.out == 'It is:\n```json\n{"name": "shop", "version": 1}\n```\n'
+    last = model.requests[-1].body
+    assert "tools" not in last
+    assert '- Read {"path": string, "start_line"?: integer' in last["messages"][0]["content"]
+    assert [message["role"] for message in last["messages"][1:]] == ["user", *["assistant", "user"] * 2]
+    assert last["messages"][3]["content"] == "[Read]\ndef discount(total):\n    return total * 9"
+    assert "not a JSON object" in last["messages"][5]["content"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "reason", "steps"),
+    [("STEPS", "2", "steps", 2), ("TOKENS", "10", "tokens", 1), ("SECONDS", "1", "time", 1)],
+)
+def test_each_limit_is_named_and_the_run_can_go_on(model, env, stoker, variable, value, reason, steps):
+    calls(model, "Bash", command="sleep 1")
+    calls(model, "Bash", command="echo second")
+    env[f"STOKER_AGENT_MAX_{variable}"] = value
+    stopped = json.loads(stoker("agent", "Wait", "--allow", "Bash", "--json").out)
+    assert (stopped["stopReason"], stopped["steps"]) == (reason, steps)
+    assert f"agent.max_{variable.lower()}" in stopped["notices"][-1]
+    del env[f"STOKER_AGENT_MAX_{variable}"]
+    assert stoker("agent", "--resume", stopped["runId"], "--allow", "Bash").out == "OK\n"
+    assert results(model) == ["(nothing)", "second"]
+
+
+def test_a_killed_run_is_resumed_from_its_last_step(project, model, connect, stoker):
+    project.write(SHOP)
+    calls(model, "Read", path="prices.py")
+    calls(model, "Bash", command="true")
+    rpc = connect()
+    request = rpc.send("AGENT:RUN", {"inputText": "修好折扣", "interactive": True})
+    while "approval" not in rpc.next_frame(request)["data"]:
+        pass
+    (run,) = stoker("agent", "--list", "--json").json["runs"]
+    assert "is still going" in stoker("agent", "--resume", run["runId"]).complaint
+    rpc.process.kill()
+    rpc.process.wait()
+
+    assert stoker("agent", "--resume", run["runId"]).status == 0
+    assert model.requests[-1].body["messages"][:4] == model.requests[1].body["messages"]
+    assert "运行在这次调用期间中断" in results(model)[1]
+    stoker("agent", "--delete", run["runId"])
+    assert "has no run" in stoker("agent", "--resume", run["runId"]).complaint
+
+
+def test_a_long_run_stays_within_a_small_window(project, model, connect):
+    for number in range(30):
+        project.save(f"f{number}.py", "".join(f"value_{number}_{line} = {line}\n" for line in range(2000)))
+        calls(model, "Read", path=f"f{number}.py")
+    calls(model, "Bash", command="seq 1000000; echo the end")
+    outcome = connect(STOKER_CONTEXT_WINDOW="6000").call("AGENT:RUN", {"inputText": "Read them all", "allow": ["Bash"]})
+    assert outcome["stopReason"] == "done"
+    assert "Older steps were shortened" in " ".join(outcome["notices"])
+    assert max(len(json.dumps(request.body)) for request in model.requests) < 4500 * 4
+    task = model.requests[-1].body["messages"][1]["content"]
+    assert task.startswith("Read them all")
+    assert "- Read f0.py: done" in task
+    assert results(model)[-1].startswith("1\n2\n")
+    assert "1000000\nthe end" in results(model)[-1]
+    assert "of 2000.]" in model.requests[1].prompt
+
+
+def test_a_task_too_long_for_the_window_is_refused_and_bad_usage_names_the_remedy(model, stoker):
+    assert "Shorten the task" in stoker("agent", stdin=b"word " * 20_000).complaint
+    assert "Did you mean Bash" in stoker("agent", "Go", "--allow", "Bsah").complaint
+    assert "is not a rule" in stoker("agent", "Go", "--allow", "Bash(ls").complaint
+    assert "There is no preset" in stoker("agent", "Go", "--preset", "wizard").complaint
+    assert "[user]\nGo" in stoker("agent", "Go", "--dry-run").out
+    assert not model.requests
+    assert stoker("agent", "--list", "--json").json["runs"] == []
+
+
+def test_a_cut_stream_runs_no_half_call(project, model, connect):
+    model.says('{"name": "Write", "arguments": {"path": "a.txt", "content": "a"}}', Gate())
+    rpc = connect()
+    request = rpc.send("AGENT:RUN", {"inputText": "Write", "allow": ["Write"]})
+    received = model.next_request()
+    rpc.call("ACTION:ABORT", {"requestId": request})
+    assert rpc.finish(request)["code"] == 499
+    assert received.hung_up.wait(PATIENCE)
+    assert not list(project.root.iterdir())
+
+
+def test_from_python(project, model, env, monkeypatch):
+    monkeypatch.setattr(os, "environ", env)
+    calls(model, "Write", path="a.txt", content="a\n")
+    model.says("Written.")
+    asked = []
+    with library.Client(project.root) as client:
+        agent = client.agent("research-assistant", {"enable_security": True})
+        result = agent.run("Write it", approve=lambda approval: asked.append(approval) or True)
+    assert (result.answer, result.written, result.stop_reason) == ("Written.", ["a.txt"], "done")
+    assert (asked[0].title, asked[0].diff.splitlines()[-1]) == ("Write a.txt", "+a")
+    assert model.requests[0].body["messages"][0]["content"] == agent.system_prompt
+    assert "# Security" in agent.system_prompt
+    assert agent.tools == offered(model) == ["Read", "Glob", "Grep", "Search", "WebFetch", "Write", "TodoWrite"]
+    assert "WebSearch" not in agent.system_prompt
+
+
+def test_the_embedded_model_makes_a_real_call(project, tiny_model, connect):
+    project.write(SHOP).save(".stoker/presets/reader.md", "---\ntools: [Search]\n---\nYou search for code.\n")
+    rpc = connect(STOKER_AGENT_MAX_STEPS="1", STOKER_MAX_REPLY_TOKENS="80")
+    outcome = rpc.finish(rpc.send("AGENT:RUN", {"inputText": "Search for: discount", "preset": "reader"}), 110)
+    assert outcome["code"] == 200, outcome["msg"]
+    history = rpc.call("AGENT:HISTORY", {"runId": outcome["runId"]})
+    assert [(use["name"], use["status"]) for use in history["toolCalls"]] == [("Search", "done")]
+    assert "return total * 9" in history["messages"][-1]["content"], history["messages"]
