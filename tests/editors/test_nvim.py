@@ -56,10 +56,8 @@ def test_type_see_and_accept_with_chinese_and_emoji_on_the_line(daemon, stoker, 
     eventually(lambda: outcomes(home) == [("accepted", 19), ("shown", 19)])
     eventually(lambda: nvim.exec_lua("return (require('stoker').status())") == "empty")
     nvim.input("<Tab>#<Esc>:write<CR>")
-    eventually(
-        lambda: file.read_bytes().decode().split() == ['name', '=', '1', 's', '=', '"中😀"', '+', 'str(name', '+', '"好😀")', '+', 'more', '#']
-    )
-    assert file.read_bytes().count(b"\r\n") == 2
+    eventually(lambda: b"#" in file.read_bytes())
+    assert file.read_bytes().decode() == 'name = 1\r\ns = "中😀" + str(name + "好😀") + more  #\r\n'
 
 
 def test_the_actions(open_in_nvim, project, repository, model):

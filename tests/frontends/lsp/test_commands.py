@@ -73,11 +73,12 @@ def test_lenses_explain_document_and_write_tests(model, editor, project):
 
 
 def test_a_comment_gives_the_instruction_and_is_then_removed(model, editor):
-    uri, at = editor.open("a.py", CODE)
+    uri, at = editor.open("a.py", CODE.replace("‸r", "‸r‸"))  # a cursor, as Helix has it
     editor.run(editor.actions(uri, at)["Stoker: Edit"])
     assert "starts with `stoker:`" in editor.messages[0]
     editor.replace(uri, "    return", "    # stoker: do not divide\n    return")
     model.says(MENDED.replace("    return", "    # stoker: do not divide\n    return"))
+    at = {"start": {"line": 1, "character": 6}, "end": {"line": 1, "character": 7}}
     editor.run(editor.actions(uri, at)["Stoker: Edit “do not divide”"])
     assert editor.texts[uri] == PLAIN.replace(" / 0", "")
 

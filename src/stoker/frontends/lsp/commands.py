@@ -30,7 +30,8 @@ async def explain(job: Job) -> Data:
             job.editor.show_draft(frames[0].get("text", ""))
 
     answer = await replace(job, watch=show).ask("CODE:EXPLAIN", job.span, inputText=job.argument.instruction)
-    await job.editor.show_answer(answer["text"])
+    if not await job.editor.show_answer(answer["text"]):
+        job.news.append(answer["text"])
     return {"text": answer["text"]}
 
 
@@ -83,7 +84,7 @@ async def dismiss(job: Job) -> None:
 async def tests(job: Job) -> None:
     offer = await job.ask("TEST:MAKE_CODE", job.span, cases=job.argument.instruction)
     if offer["editId"] is None:
-        job.editor.warn(" ".join(["No test was added.", *offer["warnings"]]))
+        job.warnings.extend(["No test was added.", *offer["warnings"]])
     elif await take(job, offer):
         await job.editor.show_file(job.home.root / offer["path"])
 
@@ -165,7 +166,6 @@ def _sum_up(job: Job, result: Data, unread: list[str]) -> None:
     """Never "no findings" unless all was read."""
     unplaced = [f"With no line, in {one['path']}: {one['message']}" for one in result["unanchored"]]
     count = len(result["findings"]) + len(unplaced)
-    if unread or unplaced:
-        job.editor.warn(" ".join([*unread, *unplaced]))
+    job.warnings.extend([*unread, *unplaced])
     if count or not unread:
-        job.editor.tell(f"{count or 'No'} finding{'s' * (count != 1)}.")
+        job.news.append(f"{count or 'No'} finding{'s' * (count != 1)}.")

@@ -69,17 +69,16 @@ class Editor:
         if "answer" in self.options.extras:
             self.server.protocol.notify("stoker/answer", {"text": text})
 
-    async def show_answer(self, text: str) -> None:
+    async def show_answer(self, text: str) -> bool:
         if "answer" in self.options.extras:
             self.show_draft(text)
-            return
+            return True
         file = Path(self.scratch.name, f"answer-{next(self._answers)}.md")
         file.write_text(text + "\n", "utf-8", "replace")
-        if not await self.show_file(file):
-            self.tell(text)
+        return await self.show_file(file)
 
     async def show_file(self, file: Path) -> bool:
-        if not self.can("window.show_document.support"):
+        if not (self.can("window.show_document.support") or self.name == "helix"):  # which can, and does not say so
             return False
         shown = await self.server.window_show_document_async(lsp.ShowDocumentParams(file.as_uri(), take_focus=True))
         return bool(shown and shown.success)
@@ -90,11 +89,7 @@ class Editor:
         return answer.strip() if isinstance(answer, str) else ""
 
     async def confirm(self, uri: str, diff: str, warnings: list[str]) -> bool:
-        """An editor that cannot show a diff takes the edit at once, and its undo takes it back."""
-        if "confirm" not in self.options.extras:
-            if warnings:
-                self.warn(" ".join(warnings))
-            return True
+        """Only for an editor with the extra `confirm`."""
         offer = {"uri": uri, "diff": diff, "warnings": warnings}
         return await self.server.protocol.send_request_async("stoker/confirm", offer) is True
 

@@ -1,7 +1,7 @@
 """One run of a command: what it was given, and what it may use."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lsprotocol import types as lsp
 
@@ -35,6 +35,9 @@ class Job:
     argument: Argument
     label: str
     watch: Callable[[Data], None]
+    news: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """Both are told as one message when all is over, since some editors show only the last, and progress wipes it."""
 
     @property
     def document(self) -> Document:
@@ -53,6 +56,9 @@ class Job:
         return self.told(await self.projects.ask(command, self.document, span, data, self.watch))
 
     def told(self, result: Data) -> Data:
-        for notice in result.get("notices", ()):
-            self.editor.tell(notice)
+        self.news.extend(result.get("notices", ()))
         return result
+
+    def report(self) -> None:
+        if message := " ".join(dict.fromkeys([*self.warnings, *self.news])):
+            self.editor.tell(message, lsp.MessageType.Warning if self.warnings else lsp.MessageType.Info)

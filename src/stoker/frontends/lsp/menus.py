@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lsprotocol import types as lsp
 
 from stoker.base.errors import StokerError
+from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.editor import Editor
 from stoker.frontends.lsp.findings import SOURCE, Findings
 from stoker.frontends.lsp.instruction import written_instruction
@@ -59,8 +60,9 @@ class Menus:
                 yield self._action("fix", other.message, other, uri=uri, range=other.range, instruction=other.message)
 
     def _rewrites(self, params: lsp.CodeActionParams) -> Iterator[lsp.CodeAction]:
-        uri, span = params.text_document.uri, params.range
-        written = written_instruction(self._projects.documents[uri], span.start.line, span.end.line)
+        uri, document = params.text_document.uri, self._projects.documents[params.text_document.uri]
+        span = _as_meant(params.range, document)
+        written = written_instruction(document, span.start.line, span.end.line)
         yield self._action("edit", written[1] if written else "", uri=uri, range=span)
         for name in ("explain", "document", "fix", "optimize", "tests", "check", "review"):
             yield self._action(name, uri=uri, range=span)
@@ -77,6 +79,13 @@ class Menus:
             diagnostics=[fixes] if fixes else None,
             command=lsp.Command(label, f"stoker.{name}", arguments=[argument]),
         )
+
+
+def _as_meant(span: lsp.Range, document: Document) -> lsp.Range:
+    """A part of a line is a cursor: with no selection, Helix sends one character and Eglot the expression there."""
+    text = document.text[document.offset(span.start) : document.offset(span.end)].strip()
+    is_part = "\n" not in text and (not text or text != document.lines[document.place(span.start)[0]].strip())
+    return lsp.Range(span.start, span.start) if is_part else span
 
 
 def _is_within(kind: str | None, wanted: str) -> bool:

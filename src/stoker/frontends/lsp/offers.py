@@ -17,10 +17,10 @@ async def take(
     """Make an offered edit. The engine fits it to the text as it is now, and refuses if its own lines have changed."""
     home, answer = job.home, {"editId": offer["editId"]}
     if offer["editId"] is None:
-        job.editor.tell("The model changed nothing.")
+        job.news.append("The model changed nothing.")
         return False
     try:
-        is_wanted = await job.editor.confirm(job.projects.uri_of(home, offer["path"]), offer["diff"], offer["warnings"])
+        is_wanted = await _is_wanted(job, offer)
         job.projects.document(job.argument.uri)  # had it been closed meanwhile, the engine would write to the disk
     except BaseException:
         job.projects.in_background(home.engine.call("DIALOG:REJECT", answer))
@@ -41,5 +41,13 @@ async def take(
     if edits:
         await job.editor.apply(job.label, dict(edits), basis)
     for path in applied["written"]:
-        job.editor.tell(f"{path} was written. `stoker undo` takes it back.")
+        job.news.append(f"{path} was written. `stoker undo` takes it back.")
+    return True
+
+
+async def _is_wanted(job: Job, offer: Data) -> bool:
+    """An editor that cannot show a diff takes the edit at once, and its undo takes it back."""
+    if "confirm" in job.editor.options.extras:
+        return await job.editor.confirm(job.projects.uri_of(job.home, offer["path"]), offer["diff"], offer["warnings"])
+    job.warnings.extend(offer["warnings"])
     return True

@@ -1,6 +1,7 @@
 """One editor's session, from `initialize` on: which part handles which message."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -29,7 +30,7 @@ class Session:
         self._progress, self._findings = Progress(editor), Findings(editor)
         self._suggestions = Suggestions(editor, projects, self._progress)
         self._menus = Menus(editor, projects, self._findings)
-        self._indexed: set[object] = set()
+        self._indexed: set[Path] = set()
 
     @property
     def handlers(self) -> dict[str, Callable[[Any], object]]:
@@ -111,10 +112,13 @@ class Session:
         label = self._label(name)
         try:
             with self._progress.shown(label, params.work_done_token) as watch:
-                return await COMMANDS[name](Job(self._editor, self._projects, self._findings, argument, label, watch))
+                job = Job(self._editor, self._projects, self._findings, argument, label, watch)
+                result = await COMMANDS[name](job)
         except (StokerError, JsonRpcException) as error:
             self._editor.tell(str(error), lsp.MessageType.Error)
             return None
+        job.report()
+        return result
 
     def _label(self, name: str) -> str:
         return f"Stoker: {title(name, self._editor.is_chinese)}"

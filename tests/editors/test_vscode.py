@@ -1,0 +1,162 @@
+"""The packaged extension in code-server, driven through Chromium. Starting takes long, so one test goes through all."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from kit.browser import chromium
+from kit.model_server import PATIENCE
+from kit.outcomes import outcomes
+from kit.outside import eventually
+
+CODE = 'def label(n):\n    return "中😀" + str(n / 0)\n'
+SETTINGS = {
+    "stoker.path": str(Path(sys.executable).with_name("stoker")),
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "chat.disableAIFeatures": True,
+    "editor.quickSuggestions": {"other": "off"},
+    "extensions.autoCheckUpdates": False,
+    "remote.autoForwardPorts": False,
+    "files.autoSave": "off",
+}
+
+
+def mended(expression):
+    return f'```python\ndef label(n):\n    return "中😀" + {expression}\n```'
+
+
+@pytest.fixture
+def address(installed, env, model, daemon, tmp_path):
+    """Of a code-server that has the extension installed, and no marketplace."""
+    tools, data = installed(".tools/editors"), tmp_path / "code-server"
+    (data / "User").mkdir(parents=True)
+    (data / "User/settings.json").write_text(json.dumps(SETTINGS))
+    command = [tools / "bin/node", tools / "share/code-server/out/node/entry.js", "--user-data-dir", data]
+    command += ["--extensions-dir", data / "extensions", "--config", data / "config.yaml"]
+    env = env | {"EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(tmp_path)}
+    subprocess.run([*command, "--install-extension", installed("editors/vscode/stoker.vsix")], env=env, check=True)
+    command += ["--auth", "none", "--bind-addr", "127.0.0.1:0"]
+    command += ["--disable-telemetry", "--disable-update-check", "--disable-workspace-trust"]
+    log = tmp_path / "code-server.log"
+    with log.open("w") as output, subprocess.Popen(command, env=env, stdout=output, start_new_session=True) as server:
+        try:
+            yield eventually(lambda: re.search(r"http://127\.0\.0\.1:\d+", log.read_text()))[0]
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+class Workbench:
+    def __init__(self, page):
+        self.page, self.keys = page, page.keyboard
+        self.code = page.locator(".editor-instance .view-lines").last
+        self.ghost = page.locator(".ghost-text-decoration, .ghost-text-decoration-preview")
+        self.status = page.locator('[id="stoker.stoker.status"]')
+        self.panel = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name).first
+
+    def open(self, name):
+        self.page.get_by_role("treeitem", name=name).dblclick()
+        expect(self.page.locator(".tab.active")).to_contain_text(name)
+        self.code.click()
+
+    def saves(self, file, text):
+        self.code.click()
+        self.keys.press("Control+S")
+        eventually(lambda: file.read_text() == text)
+
+
+@pytest.fixture
+def vscode(address, project, repository, stoker):
+    project.save("label.py", CODE)
+    project.save("typed.py", "name = 1\n")
+    project.save(".env", "KEY=1\n")
+    repository("add", "label.py")
+    stoker("index")  # what is left of a suggestion holds only while the index stays the same
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1300, "height": 800})
+        page.set_default_timeout(PATIENCE * 1000)
+        page.route(re.compile(r"^https://(?!.*vscode-resource)"), lambda route: route.abort())
+        page.goto(f"{address}/?folder={project.root}")
+        yield Workbench(page)
+
+
+@pytest.mark.timeout(400)
+def test_a_working_day(vscode, project, model, home):
+    expect(vscode.status).to_have_attribute("aria-label", "Stoker: Ready", timeout=4000 * PATIENCE)
+    the_status_says_why_there_is_no_suggestion(vscode)
+    ghost_text_is_taken_in_part_and_then_whole(vscode, project, model, home)
+    an_inline_edit_waits_in_the_native_diff(vscode, model)
+    the_panel_knows_the_selection_and_edits_unsaved_text(vscode, project, model)
+    the_button_writes_a_commit_message(vscode, model)
+
+
+def the_status_says_why_there_is_no_suggestion(vscode):
+    vscode.open(".env")
+    vscode.keys.type("A")
+    expect(vscode.status).to_have_attribute("aria-label", re.compile(r"\.env is ignored"))
+
+
+def ghost_text_is_taken_in_part_and_then_whole(vscode, project, model, home):
+    vscode.open("typed.py")
+    model.otherwise = ""
+    model.says('name + "好"')
+    vscode.keys.insert_text('s = "中😀" + ')
+    eventually(lambda: "".join(vscode.ghost.all_inner_texts()).split() == ["name", "+", '"好"'])
+    vscode.keys.press("Control+ArrowRight")
+    eventually(lambda: "".join(vscode.ghost.all_inner_texts()).split() == ["+", '"好"'])
+    vscode.keys.press("Tab")
+    eventually(lambda: outcomes(home) == [("accepted", 10), ("shown", 10)])
+    vscode.saves(project.root / "typed.py", 'name = 1\ns = "中😀" + name + "好"')
+
+
+def an_inline_edit_waits_in_the_native_diff(vscode, model):
+    vscode.open("label.py")
+    diff = vscode.page.locator(".monaco-diff-editor")
+    for answer, expression in [("Reject the Edit", "repr(n)"), ("Accept the Edit", "str(n)")]:
+        vscode.page.locator(".codelens-decoration a", has_text="Edit").click()
+        vscode.page.locator(".quick-input-box input").fill("fix the division")
+        model.says(mended(expression))
+        vscode.keys.press("Enter")
+        expect(diff.locator(".modified .view-lines").last).to_contain_text(expression)
+        vscode.button(answer).click()
+        expect(diff).to_be_hidden()
+    expect(vscode.code).to_contain_text("str(n)")
+
+
+def the_panel_knows_the_selection_and_edits_unsaved_text(vscode, project, model):
+    model.says("It makes a **label**.")
+    vscode.page.locator(".codelens-decoration a", has_text="Explain").click()
+    expect(vscode.panel.locator(".turn strong")).to_have_text("label")
+    assert "str(n)" in model.requests[-1].prompt
+
+    vscode.code.click()
+    vscode.keys.press("Control+A")
+    expect(vscode.panel.locator(".chip.selection")).to_contain_text("label.py")
+    model.says(mended("ascii(n)"))
+    vscode.panel.locator(".composer textarea").fill("/optimize ")
+    vscode.keys.press("Enter")
+    vscode.panel.get_by_role("button", name="Open the diff").click()
+    expect(vscode.page.locator(".monaco-diff-editor .modified .view-lines").last).to_contain_text("ascii(n)")
+    vscode.page.locator(".tab.active .codicon-close").click()
+    vscode.panel.get_by_role("button", name="Accept", exact=True).click()
+    expect(vscode.code).to_contain_text("ascii(n)")
+    assert (project.root / "label.py").read_text() == CODE
+    vscode.saves(project.root / "label.py", CODE.replace("str(n / 0)", "ascii(n)"))
+
+
+def the_button_writes_a_commit_message(vscode, model):
+    vscode.keys.press("Control+Shift+G")
+    model.says("Add a label")
+    vscode.page.locator(".scm-editor").hover()
+    vscode.button("Write a Commit Message").click()
+    expect(vscode.page.locator(".scm-editor .view-lines")).to_contain_text("Add a label")
