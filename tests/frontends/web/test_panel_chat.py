@@ -1,7 +1,6 @@
-import json
-
 from playwright.sync_api import expect
 
+from kit.agent import calls
 from kit.model_server import PATIENCE, Gate
 
 SHOP = """
@@ -25,11 +24,6 @@ MARKUP = """<script>document.title = "ran"</script><img src=x onerror="document.
 </code></pre><iframe src="ADDRESS/frame"></iframe>
 ```
 """
-
-
-def calling(name, **arguments):
-    call = {"index": 0, "id": name, "function": {"name": name, "arguments": json.dumps(arguments)}}
-    return {"choices": [{"delta": {"tool_calls": [call]}}]}
 
 
 def test_an_answer_streams_and_shows_what_it_came_from(open_panel, project, model, stoker):
@@ -184,9 +178,9 @@ def test_an_edit_is_a_diff_to_refine_accept_undo_or_reject(open_panel, project, 
 
 def test_the_agent_asks_first_and_its_run_can_be_undone_later(open_panel, project, model):
     panel = open_panel()
-    model.says("A plan.", calling("TodoWrite", todos=[{"content": "Write it"}]), finish="tool_calls")
+    calls(model, "TodoWrite", saying="A plan.", todos=[{"content": "Write it"}])
     for name in ("no.txt", "yes.txt"):
-        model.says(calling("Write", path=name, content=f"{name}\n"), finish="tool_calls")
+        calls(model, "Write", path=name, content=f"{name}\n")
     model.says("All done.")
     panel.button("Agent").click()
     turn = panel.send("Make a file")

@@ -5,6 +5,7 @@ from contextlib import closing
 from playwright.sync_api import expect
 
 from kit.git import commit_all
+from kit.identity import Identity
 from stoker.base.folders import Folders
 from stoker.storage.database import now
 from stoker.storage.usage import ModelCall, Outcome, add_entries
@@ -40,6 +41,16 @@ def test_search_and_review(open_panel, project, repository, model):
     assert "(len(values) or 1)" in file.read_text()
     panel.go("Search")
     expect(panel.view.locator(".marked")).to_be_visible()
+
+    panel.go("Chat")
+    model.says(json.dumps(others[:1]))
+    turn = panel.ask("/check @mean.py::mean")
+    model.says("```python\ndef mean(values):\n    return sum(values) / (len(values) or 1)\n```")
+    panel.button("Suggest a fix").click()
+    expect(turn.locator(".added")).to_have_text("return sum(values) / (len(values) or 1)")
+    repository("add", "mean.py")
+    model.says("Add the mean")
+    expect(panel.ask("/commit").locator(".code")).to_contain_text("Add the mean")
 
 
 def test_sql_from_a_new_source_to_rows_and_plans(open_panel, model, tmp_path):
@@ -123,6 +134,27 @@ def test_settings_models_language_and_theme_in_a_narrow_window(open_panel, model
     assert "max_rows = 7" in (home / "config.toml").read_text()
     panel.button("Back to the default").click()
     expect(field).to_have_value("200")
+
+
+def test_signing_in_with_a_code_and_out(open_panel, model, env):
+    with closing(Identity()) as provider:
+        env.update(STOKER_LOGIN_ISSUER=provider.url, SSH_TTY="a terminal", SSH_CONNECTION="from afar")
+        provider.device_answers = ["authorization_pending"] * 100_000
+        panel = open_panel()
+        banner = panel.page.locator(".banner")
+        panel.button("Sign in", banner).click()
+        expect(banner).to_contain_text("ABCD-EFGH")
+        expect(banner.get_by_role("link")).to_have_attribute("href", f"{provider.url}/device")
+        provider.device_answers = []
+        expect(banner).to_be_hidden()
+        recommended = panel.view.locator(".questions button").first
+        question = recommended.inner_text()
+        recommended.click()
+        assert question in model.next_request().prompt
+        panel.go("Settings")
+        expect(panel.view).to_contain_text("Signed in as 开发者")
+        panel.button("Sign out").click()
+        expect(banner).to_be_visible()
 
 
 EDITOR = """

@@ -207,6 +207,8 @@ export const CHINESE = {
   "Changes are saved in {0}": "更改保存在 {0}",
   "Back to the default": "恢复默认值",
   "Sign in": "登录",
+  "Open the sign-in page": "打开登录页面",
+  "Give this code on the sign-in page: {0}": "请在登录页面输入代码：{0}",
   "Sign out": "退出登录",
   "Signed in as {0}": "已登录：{0}",
   "Sign in to use your organisation's models.": "登录后即可使用组织提供的模型。",

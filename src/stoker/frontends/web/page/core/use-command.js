@@ -17,10 +17,11 @@ export function useCommand(command) {
     result: request?.result ?? null,
     latest: kept.latest,
     isRunning: request?.isRunning ?? false,
-    /** @type {(data: Data<C>, fields?: Fields) => Promise<Result<C> | null>} */
-    run(data, fields) {
+    /** @type {(data: Data<C>, fields?: Fields, onEvent?: (event: any) => void) => Promise<Result<C> | null>} */
+    run(data, fields, onEvent) {
       kept.request?.abort();
       kept.request = engine.request(command, data, fields);
+      if (onEvent) kept.request.onEvent = onEvent;
       setRequest(kept.request);
       return kept.request.ended;
     },

@@ -8,7 +8,7 @@ import { highlightedLines, languageOf } from "../widgets/highlight.js";
 import { html } from "../widgets/html.js";
 import { Status } from "../widgets/status.js";
 
-const LINES_AROUND = 1000;
+const LINES_AROUND = 400;
 
 /** @param {{source: Source}} props A file, where there is no editor to show it. */
 export function Viewer({ source }) {
@@ -36,7 +36,9 @@ export function Viewer({ source }) {
     chats.select(placeOf(path, first, last));
     dialog.current?.close();
     navigation.go("chat");
-    requestAnimationFrame(() => document.querySelector("textarea")?.focus());
+    requestAnimationFrame(() =>
+      /** @type {HTMLElement | null} */ (document.querySelector(".composer textarea"))?.focus(),
+    );
   }
 
   return html`

@@ -31,13 +31,13 @@ export function Copy({ text }) {
 }
 
 /**
- * It takes two presses, since a webview has no `confirm`.
+ * It takes two presses, since a webview has no `confirm`. A double click is one.
  * @param {{onDelete: () => void}} props
  */
 export function Delete({ onDelete }) {
   const [isAsking, ask] = useBriefly(4000);
   return isAsking
-    ? html`<${Button} kind="danger" onClick=${onDelete}>${t("Really delete")}<//>`
+    ? html`<${Button} kind="danger" onClick=${(/** @type {MouseEvent} */ { detail }) => detail < 2 && onDelete()}>${t("Really delete")}<//>`
     : html`<${Button} icon="trash" label=${t("Delete")} onClick=${ask} />`;
 }
 
