@@ -7,6 +7,8 @@ from stoker.models.privacy.named import named_secrets
 from stoker.models.privacy.scanning import Scan, Span
 from stoker.models.privacy.shaped import shaped_secrets
 
+_SETTING_SIGN = re.compile(r"[=:>]")
+_STRING_EDGE = re.compile(r'(?:\\r)?\\n|(?<!\\)"')
 _PLAIN_RUN = re.compile(r'[^"\\\x00-\x1f]+')
 
 
@@ -15,7 +17,19 @@ def find_secrets(text: str) -> list[Span]:
     if len(text) < 8:
         return []
     scan = Scan(text)
-    return [part for span in (*shaped_secrets(scan), *named_secrets(scan)) for part in _parts(text, span)]
+    spans = [*shaped_secrets(scan), *named_secrets(scan), *_in_escaped_lines(text)]
+    return [part for span in spans for part in _parts(text, span)]
+
+
+def _in_escaped_lines(text: str) -> Iterator[Span]:
+    """A whole settings file may stand in one string, as it does in JSON."""
+    end = 0
+    while (at := text.find("\\n", end)) >= 0:
+        start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
+        end = end if end >= 0 else len(text)
+        if _SETTING_SIGN.search(text, start, end):
+            lines = _STRING_EDGE.sub(lambda edge: "\n".rjust(len(edge[0])), text[start:end])
+            yield from ((start + first, start + last) for first, last in named_secrets(Scan(lines)))
 
 
 def _parts(text: str, span: Span) -> Iterator[Span]:

@@ -15,7 +15,7 @@ MASK = re.compile(r"MASKED\\?_SECRET(?:\\?_?(\d{1,9}))?", re.IGNORECASE)  # Mark
 _STARTS = "M(A(S(K(E(D(\\\\?(_(S(E(C(R(E(T(\\\\?_?\\d{0,9})?)?)?)?)?)?)?)?)?)?)?)?)?)?"
 _UNFINISHED = re.compile(rf"{_STARTS}\Z", re.IGNORECASE)
 _LONGEST_MASK = 26
-_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+]).{7,}|.{20,}")
+_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+]).{7,}|[A-Za-z/]{16,}")
 
 
 class Masks:

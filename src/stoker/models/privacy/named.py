@@ -53,13 +53,15 @@ _BLOCK = re.compile(r":[ \t]*[|>][-+]?[ \t]*\r?\n[ \t]+(?P<value>\S{1,4000})[ \t
 _SETTING = re.compile(
     r"(?P<sign>[ \t]*[=:：][ \t]*|[ \t]+)(?P<value>[^\s\"'`=]\S{0,4000})(?:[ \t]+#.*|[ \t\\]*)(?:\r?\n|\Z)"
 )
-_INLINE = re.compile(r"""(?P<sign>[=： ]|: )(?P<value>[^\s"'`&;,<>=，。]{1,4000}=*)""")
+_INLINE = re.compile(r"""(?P<sign>[=： ]|: )(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。]){1,4000}=*)""")
 # What may stand before a setting on its line: a line number, a diff's mark, a list's dash, a comment sign, a keyword.
 _LINE_START = re.compile(
     r"(?: *\d+[\t:|│→ ] ?)?[+-]?(?P<indent>[ \t]*)(?P<mark>(?:[-#;]|export|set|ENV|ARG) *)?\ufeff?"
 )
 _DEFAULT = re.compile(r"\$\{[\w.-]+:[-=]?([^${}]+)\}")
-_CODE = re.compile(r"[\w$.]+[(\[<].*|[(\[{!*&].*|.*[,;({\[:]|[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+\)*")
+_CODE = re.compile(
+    r"[\w$.]+[(\[<'\"].*|[(\[{!*&].*|.*[,;({\[:]|[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+\)*"
+)
 _TYPES = re.compile(
     r"(?i)(?:str|string|bytes|int|integer|bool|boolean|number|any|object|text|optional|required|char)\W*"
 )
@@ -71,7 +73,7 @@ def named_secrets(scan: Scan) -> Iterator[Span]:
     text, seen = scan.text, set[int]()
     for at in (at for cue in _CUES for at in scan.places_of(cue)):
         end = _NAME_END.match(text, at).end()  # type: ignore[union-attr]
-        if end in seen or text[end : end + 1] in ",);\n":
+        if end in seen or text[end : end + 1] in ",);":
             continue
         seen.add(end)
         line = scan.line_before(end)
@@ -109,14 +111,16 @@ def _is_given(text: str, found: re.Match[str], name: str, before: str) -> bool:
     """Whether a quoted text after a name is its value, and not just the next thing in the code."""
     value = found[found.lastgroup or 0]
     sign = text[found.start() : found.start(found.lastgroup or 0)].rstrip("\"'`\\bru@L")
-    if value[0] in " ,)" or value[-1] in " (":  # between two strings
+    if value[0] in " ,)" or value[-1] == " ":  # between two strings
         return False
+    if "==" in sign or "!=" in sign or "equals" in sign:
+        return _is_strong(value)
     if sign[:1] in "\"'" and sign[1:2] == ",":
         is_put = re.search(r"(?i)(?:put|set|add|define|get|env|header)\w*\(\s*[\"']$", before)
         return bool(is_put) and text[found.end() : found.end() + 1] == ")"
     if sign.startswith("("):
         verb = words_in(name.rpartition(".")[2])
-        return len(verb) == 1 or verb[0] in ("set", "with", "client", "api", "secret", "access")
+        return (len(verb) == 1 and verb != ["key"]) or verb[0] in ("set", "with", "client", "api", "secret", "access")
     if sign.isspace():
         return name.startswith("-") or name.isupper() or bool(re.search(r"(?i)^\s*$|\b(?:with|user|role)\b", before))
     return not before.rstrip("\"' ").endswith(("?", "case"))
@@ -131,7 +135,7 @@ def _is_setting(found: re.Match[str], name: str, start: re.Match[str]) -> bool:
         return name in ("requirepass", "masterauth") or start["mark"] in ("ENV ", "ARG ") or looks_random(value)
     is_property = "." in name and not name.startswith(("self.", "this.")) and not start["indent"]
     if sign == "=" and (is_property or (name.isupper() and not start["indent"]) or start["mark"]):
-        return not re.fullmatch(r".*[,;(]|[\w.]+\(.*\)", value)
+        return not re.fullmatch(r"[\w.]+[,;(]|[\w.]+\(.*\)", value)
     if _CODE.fullmatch(value) or _TYPES.fullmatch(value):
         return looks_random(value) and not re.search(r"[(\[,;]", value)
     if "=" in sign and start["indent"] and not start["mark"]:

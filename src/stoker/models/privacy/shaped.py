@@ -88,6 +88,9 @@ def _headless_key_lines(text: str, words: list[Span]) -> Iterator[Span]:
             if len(block) > 1 and not _PUBLIC_OPENING.search(text, max(0, block[0][0] - _KEY_GAP), block[0][0]):
                 yield from block
             block = []
-        start += end - start - 1 in _WRAPPED_AT and text[start] in "+-n"
+        if text.startswith("\\", start - 1) or (
+            text.startswith(("\n+", "\n-"), start - 1) and end - start not in _WRAPPED_AT
+        ):
+            start += 1  # an escaped line end, or a diff's mark
         if (end - start in _WRAPPED_AT or len(block) > 1) and _BASE64.fullmatch(text, start, end):
-            block.append((start, end))
+            block.append((start, end + text.count("=", end, end + 2)))

@@ -4,7 +4,7 @@ import re
 
 _PLACEHOLDER = re.compile(
     r"""\$[A-Za-z_]\w*(?![^/:.]) .* | \$\d | .*(?: \$\{ | \$\( | \{\{ | \{% | \#\{ | <%= | %\(\w+\) ).* | \{[\w.\[\]]*\}
-      | %[sdvrq] | %\w+% | @[\w.]+@ | <[^<>]*>? | \[[\w -]*\] | ENC\(.* | \{cipher\}.*
+      | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>]*>? | \[[\w -]*\] | ENC\(.* | \{cipher\}.*
       | [\W_]* | [\W_]*x{3,}[\W_x]* | .*(?:\*{3}|\.{3}|…).* | (?:your|enter|insert|replace)[ _-].* | change[_-]?me
       | none | null | nil | true | false | yes | no | on | off | undefined | empty | redacted | todo | n/a
       | (?:classpath|file|https?|urn):.* | .*masked_secret.*""",
@@ -26,4 +26,5 @@ def words_in(name: str) -> list[str]:
 def looks_random(value: str) -> bool:
     """Names are made of words. What a generator wrote keeps changing between digits and letters of either case."""
     runs = _RUNS.findall(value)
-    return len(runs) >= 4 and sum(map(len, runs)) < 3.6 * len(runs) and len(set(value)) >= 7
+    longest_mean = 3.6 if any(run.isdigit() for run in runs) else 2.7
+    return len(runs) >= 4 and sum(map(len, runs)) < longest_mean * len(runs) and len(set(value)) >= 7

@@ -1,0 +1,1 @@
+"""Finding out what keeps Stoker from working here."""

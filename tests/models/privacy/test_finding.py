@@ -1,0 +1,172 @@
+import json
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit.fake_secrets import KEY_LINES, PASSWORD, PRIVATE_KEY, TOKEN, noise
+from stoker.base.events import Text
+from stoker.models.privacy.masks import Masks, Unmasking
+
+MASK = "MASKED_SECRET_1"
+
+
+def hidden(text):
+    return Masks([text]).hide(text)
+
+
+PLACES = [
+    "spring:\n  datasource:\n    password: @\n    username: app\n",
+    "  password: '@'  # the old one\r\n",
+    "\ufeffPASSWORD=@\r\n",
+    "spring.datasource.password=@",
+    "jdbc.password = @\n",
+    "[client]\npassword = @\n",
+    "  password: ${DB_PASSWORD:@}\n",
+    "  password: |\n    @\n",
+    "    - MYSQL_ROOT_PASSWORD=@\n",
+    "- name: DB_PASSWORD\n  value: @\n",
+    "+    password: @\n",
+    "  12\t    password: @\n",
+    "export PGPASSWORD=@\n",
+    "ENV DB_PASS @\n",
+    "requirepass @\n",
+    "<server><id>nexus</id><password>@</password></server>",
+    "<db.Password><![CDATA[@]]></db.Password>",
+    '<property name="password" value="@"/>',
+    '<property name="password">\n  <value>@</value>\n</property>',
+    '<property name="hibernate.connection.password">@</property>',
+    "<name>fs.password</name>\n<value>@</value>",
+    '<Resource username="app" password="@"/>',
+    '{"clientSecret": "@"}',
+    'private static final String DB_PWD = "@";',
+    'password: str = "@"',
+    'password := "@"',
+    '#define WIFI_PASSWORD "@"',
+    'source.setPassword("@");',
+    'properties.put("password", "@");',
+    'os.environ["DB_PASSWORD"] = "@"',
+    'DriverManager.getConnection(url, "root", "@");',
+    "url: postgresql://app:@§db.example:5432/shop",
+    "redis://:@§cache",
+    "jdbc:mysql://db/shop?user=app&password=@&useSSL=false",
+    "jdbc:oracle:thin:scott/@§db:1521:orcl",
+    '"Server=db;User Id=sa;Pwd=@;"',
+    'dsn := "app:@§tcp(db:3306)/shop"',
+    "mysql -u root -p@ shop",
+    "curl -u admin:@ https://example.com",
+    "java -Ddb.password=@ -jar app.jar",
+    "CREATE USER app IDENTIFIED BY '@';",
+    "ALTER ROLE app WITH PASSWORD '@';",
+    "// 数据库密码：@\n",
+    json.dumps({"content": "db:\n  password: @\n  user: app\n"}),
+]
+
+
+@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("secret", [PASSWORD, "tiger"])
+def test_a_password_is_masked_and_nothing_else(place, secret):
+    if secret == "tiger" and "密码" in place:
+        secret = "tiger99"  # in a sentence, a plain word is the rest of the sentence
+
+    def filled(value):
+        return place.replace("@", value).replace("§", "@")
+
+    assert hidden(filled(secret)) == filled(MASK)
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        TOKEN,
+        "AK" + "IA" + noise(16, string.ascii_uppercase + "234567"),
+        "LT" + "AI" + noise(20),
+        "AI" + "za" + noise(35),
+        "s" + "k-" + noise(32, "0123456789abcdef"),
+        "s" + "k-ant-api03-" + noise(90),
+        "gl" + "pat-" + noise(20),
+        "xo" + "xb-1234567890-" + noise(24),
+        ".".join(["ey" + "J" + noise(20), "ey" + "J" + noise(40), noise(43)]),
+    ],
+    ids=lambda token: token[:4],
+)
+def test_a_vendors_token_is_masked_wherever_it_stands(token):
+    assert hidden(f"用这个{token}试试, or call({token})") == f"用这个{MASK}试试, or call({MASK})"
+
+
+@pytest.mark.parametrize("place", ["api_key: @", 'accessKeySecret = "@"', "Authorization: Bearer @", 'aesKey="@"'])
+def test_a_key_is_masked_by_its_name(place):
+    assert hidden(place.replace("@", noise(32))) == place.replace("@", MASK)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        PRIVATE_KEY,
+        PRIVATE_KEY.replace("\n", "\r\n    "),
+        PRIVATE_KEY.replace("\n", "\n+"),
+        PRIVATE_KEY.replace("\n", '\\n" +\n    "'),
+        PRIVATE_KEY.replace("\n", "\nProc-Type: 4,ENCRYPTED\n\n", 1),
+        json.dumps({"private_key": PRIVATE_KEY}),
+        PRIVATE_KEY.partition("\n")[2],
+        PRIVATE_KEY.rpartition("\n")[0],
+    ],
+    ids=["plain", "indented", "diff", "java", "encrypted", "json", "no head", "no foot"],
+)
+def test_a_private_key_is_masked_line_by_line(written):
+    expected = written
+    for number, line in enumerate(KEY_LINES, 1):
+        expected = expected.replace(line, f"MASKED_SECRET_{number}")
+    assert hidden(written) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "self.password = password\n",
+        "    password = request.form.get('password')\n",
+        "    connect(\n        password=password\n    )\n",
+        "  password: string;\n  token: CancellationToken\n",
+        "    password: str\n",
+        "  password: this.form.password,\n",
+        "password: ${DB_PASSWORD}\nsecret: '{{ vault_secret }}'\npwd=$PWD\n",
+        "<password>${env.NEXUS_PASSWORD}</password>",
+        'String PASSWORD_KEY = "db.password", PASSWORD = "password";',
+        "password: '请输入密码'\nwrongPassword: 'That is not the password'",
+        'if (typeof password === "string") bypass = "all";',
+        "password_file: /run/secrets/db\nmax_tokens: 4096\ntokenizer: whitespace\n",
+        'token = "identifier"; key = "getItemById"',
+        "http://localhost:8080/users/@me and git@example.com:a/b.git",
+        "commit " + noise(40, "0123456789abcdef") + " and the task-scheduler-thread-pool-executor",
+        "-----BEGIN CERTIFICATE-----\n" + "\n".join(KEY_LINES),
+    ],
+)
+def test_what_only_speaks_of_secrets_is_left(text):
+    assert hidden(text) == text
+
+
+def test_a_distinctive_secret_is_masked_everywhere_and_a_common_word_only_in_its_place():
+    text = f"Is {PASSWORD} right for root?\na.password={PASSWORD}\nb.password=root\n"
+    assert hidden(text) == f"Is {MASK} right for root?\na.password={MASK}\nb.password=MASKED_SECRET_2\n"
+
+
+def test_the_users_own_text_that_looks_like_a_mask_is_kept_apart():
+    text = f"{MASK}\npassword: {PASSWORD}"
+    masks = Masks([text])
+    assert masks.hide(text) == f"{MASK}\npassword: MASKED_SECRET_2"
+    assert masks.restore(masks.hide(text)) == text
+
+
+FRAGMENTS = [*PLACES, PASSWORD, TOKEN, PRIVATE_KEY, MASK, *"\n\"'\\ 1_Mé😀İ", "password", "=", ": ", "://", "\\n"]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=12), st.integers(1, 20))
+def test_any_text_comes_back_as_it_was_in_pieces_of_any_size(fragments, size):
+    text = "".join(fragments).replace("@", PASSWORD).replace("§", "@")
+    masks, events = Masks([text]), []
+    sent, stream = masks.hide(text), Unmasking(masks, events.append)
+    for start in range(0, len(sent), size):
+        stream.emit(Text(text=sent[start : start + size]))
+    stream.finish(cut_off=False)
+    assert "".join(event.text for event in events) == text
