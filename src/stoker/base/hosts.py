@@ -6,6 +6,8 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
+HIDDEN = "********"
+
 _PORTS = {"http": 80, "https": 443}
 
 
@@ -45,6 +47,8 @@ def host_matches(pattern: str, host: str, port: int | None) -> bool:
     name = (wanted.hostname or "").rstrip(".")
     if "/" in pattern and not wanted.scheme and wanted.path[1:].isdigit():
         return False  # a network, which a name is not in
+    if re.fullmatch(r"\d[\d.*]*", name) and not re.fullmatch(r"[\d.]+", host):
+        return False  # `10.*` means addresses, and anyone can name a host 10.example.com
     return is_loopback(host) if name == "localhost" else fnmatchcase(host, "*" * name.startswith(".") + name)
 
 
@@ -53,5 +57,5 @@ def port_of(scheme: str, port: int | None) -> int | None:
 
 
 def without_credentials(address: str) -> str:
-    """An address as it may be shown."""
-    return re.sub(r"(?<=://)[^/]*@", "********@", address, count=1)
+    """An address as it may be shown. A proxy's may lack its scheme."""
+    return re.sub(r"(?<=://)[^/]*@|^[^/@:\s]+:[^/\s]*@", f"{HIDDEN}@", address, count=1)

@@ -9,7 +9,7 @@ from stoker.base.command import PROTOCOL, Nothing, Order, command
 from stoker.base.errors import BadRequest
 from stoker.base.events import Shape
 from stoker.base.folders import Folders
-from stoker.base.http import without_credentials
+from stoker.base.hosts import HIDDEN, without_credentials
 from stoker.base.settings import Configuration
 from stoker.base.settings.editing import change_settings, user_file
 from stoker.base.settings.schema import DECLARED, Setting
@@ -85,5 +85,5 @@ def _after_saving(call: SettingsCall, changes: dict[str, Any]) -> Configuration:
 
 def _masked(setting: Setting, value: Any) -> Any:
     if setting.secret and value:
-        return "********"
+        return HIDDEN
     return without_credentials(value) if isinstance(value, str) else value

@@ -9,6 +9,7 @@ import tomlkit
 from stoker.base.atomic import write_atomically
 from stoker.base.errors import BadRequest
 from stoker.base.folders import Folders, entry_named
+from stoker.base.hosts import HIDDEN
 from stoker.base.http import parse_url
 from stoker.base.settings.layers import FILE_NAME, convert
 from stoker.base.settings.schema import DECLARED
@@ -57,6 +58,8 @@ def _as_written(name: str, table: Mapping[str, object]) -> str:
 
 def _checked(key: str, value: object) -> Any:
     checked = convert(DECLARED[key], value, "Not saved")
+    if HIDDEN in str(checked):  # a form that sends back what it was shown would destroy the secret
+        raise BadRequest(f"Not saved: {key} holds the asterisks that hide its secret. Give the whole value.")
     if key.endswith(_ADDRESSES) and checked:
         parse_url(checked, f"Not saved: {key}")
     return checked

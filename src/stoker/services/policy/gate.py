@@ -29,7 +29,7 @@ _FEATURES: dict[str, str | None] = {
     **dict.fromkeys(("TALK:LIST", "TALK:HISTORY", "TALK:RENAME", "TALK:DELETE", "TALK:CLEAR")),
     **dict.fromkeys(("CODE:OUTLINE", "INLINECHAT:GET_FUNC_RANGE", "RAG:STATUS")),
     **dict.fromkeys(("GIT:LANG_LIST", "GIT:REPOSITORY_STATUS", "GIT:COMMIT_HOOK", "SQL:SOURCE_DELETE")),
-    **dict.fromkeys(("TEST:BATCH_LIST", "TEST:BATCH_CANCEL", "TEST:BATCH_DELETE")),
+    **dict.fromkeys(("TEST:BATCH_LIST", "TEST:BATCH_CANCEL", "TEST:BATCH_DELETE", "AGENT:APPROVE")),
 }
 # These mend what keeps a policy from being fetched, so they never wait for one.
 _MENDING = ("USER:VERSION", "USER:SETTINGS", "USER:LOGIN", "USER:LOGOUT", "USER:STATUS", "USER:LOGIN_CHANGED")
