@@ -113,7 +113,7 @@ export function submit(text, mode = "ask") {
     const { slash, path, first, last, inputText, symbol } = read;
     const place = path ? placeOf(path, first, last) : selection;
     if (slash.needsCode && !place) return t("Select some code first, or name it: `/{0} @FILE:10-20`.", slash.name);
-    const data = { ...(inputText && { inputText }), ...(symbol && { symbol }) };
+    const data = { ...(slash.data?.(inputText) ?? (inputText && { inputText })), ...(symbol && { symbol }) };
     if (slash.command) current.start(slash.command, data, slash.name === "commit" ? null : place, text);
     else chats.open();
   } else if (mode === "agent") {

@@ -4,6 +4,7 @@
  * @property {import("../core/words.js").Phrase} summary
  * @property {Command} [command]
  * @property {boolean} [needsCode]
+ * @property {(text: string) => object} [data] What the rest of the text means, if it is not `inputText`.
  */
 
 /** @type {Slash[]} */
@@ -16,11 +17,20 @@ export const SLASHES = [
   { name: "optimize", summary: "Make it faster or clearer", command: "CODE:OPTIMIZE", needsCode: true },
   { name: "split", summary: "Split a long function", command: "CODE:SPLIT", needsCode: true },
   { name: "check", summary: "Look for faults", command: "CODE:CHECK", needsCode: true },
-  { name: "test", summary: "Write tests", command: "TEST:MAKE_CODE", needsCode: true },
+  { name: "test", summary: "Write tests", command: "TEST:MAKE_CODE", needsCode: true, data: testing },
   { name: "debug", summary: "Find the cause of an error", command: "CODE:DEBUG" },
   { name: "commit", summary: "Write a commit message", command: "GIT:COMMIT_MESSAGE" },
   { name: "new", summary: "New chat" },
 ];
+
+/**
+ * @param {string} text The cases to test, and `--run` as on the command line.
+ * @returns {Data<"TEST:MAKE_CODE">}
+ */
+function testing(text) {
+  const cases = text.replace(/^--run\b|\s--run$/, "").trim();
+  return { run: cases !== text.trim(), ...(cases && { cases }) };
+}
 
 /** @param {Command} command */
 export function slashFor(command) {
