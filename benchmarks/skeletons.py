@@ -15,17 +15,16 @@ import subprocess
 import sys
 import tempfile
 import time
-import zipfile
-from collections import defaultdict
 from pathlib import Path
 
 from corpus import CACHE, fetch
 from engine import Engine, EngineError
+
+from kit.bytecode import QUICK, public_classes, uncalled
 from kit.maven import LIBRARIES, LOMBOK, pom
 
 PROJECTS = ["org.jsoup/jsoup/1.18.3", "org.mybatis/mybatis/3.5.16", "de.codecentric/spring-boot-admin-server/3.3.5"]
 JAVAC = ["javac", "-nowarn", "-encoding", "UTF-8", "-Xmaxerrs", "100000", "-XDshould-stop.ifError=FLOW"]
-QUICK = ["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC"]  # for the runs that are not timed
 
 
 def run(*command, cwd=None):
@@ -53,31 +52,9 @@ def release_of(project):
         if not any(folder.glob(f"*.{kind}")):
             maven(folder, "dependency:copy", f"-Dartifact={project.replace('/', ':')}:{kind}", "-DoutputDirectory=.")
     text = next(folder.glob("*.pom")).read_text("utf-8")
-    text = re.sub(r"(?s)<(build|modules|profiles|repositories)>.*?</\1>", "", text)
+    text = re.sub(r"(?s)<(build|modules|packaging|profiles|repositories)>.*?</\1>", "", text)
     for_tests = r"(?s)<dependency>(?:(?!</dependency>).)*<scope>test</scope>.*?</dependency>"
     return next(folder.glob("*.jar")), classpath_of(folder / "libraries", re.sub(for_tests, "", text))
-
-
-def public_classes(jar):
-    """The public concrete classes, nested ones too, each with its public methods as (name, parameter descriptor)."""
-    entries = zipfile.ZipFile(jar).namelist()
-    names = [name[:-6] for name in entries if name.endswith(".class") and not re.search(r"\$\d|-", name)]
-    classes, visible = {}, set()
-    for dump in run("javap", *QUICK, "-v", "-cp", jar, *names).stdout.split("\nClassfile "):
-        name = re.search(r"this_class: .*// (\S+)", dump)[1]
-        flags = re.search(r"flags: (.*)", dump)[1]
-        inner = re.search(rf"(?m)^  (.*)#\d+= #\d+ of #\d+; +// \w+=class {re.escape(name)} of", dump)
-        if "public" in inner[1] if inner else "ACC_PUBLIC" in flags:
-            visible.add(name)
-        if "ACC_ABSTRACT" not in flags:
-            methods = re.findall(r"(?m)^  public .* ([\w$]+)\(.*\n +descriptor: (\(.*\)).*\n +flags: (.*)", dump)
-            own = name.rpartition("/")[2]
-            classes[name] = {(each, types) for each, types, kind in methods if "SYNTHETIC" not in kind and each != own}
-    return {
-        name: methods
-        for name, methods in classes.items()
-        if all("$".join(name.split("$")[:depth]) in visible for depth in range(1, name.count("$") + 2))
-    }
 
 
 def compile_apart(files, classpath, out):
@@ -93,15 +70,6 @@ def compile_apart(files, classpath, out):
         if not found:
             break
     return errors
-
-
-def calls_in(out):
-    """By top-level class under test, the (class, name, parameter descriptor) of each call."""
-    calls = defaultdict(set)
-    for dump in run("javap", *QUICK, "-v", "-p", *out.rglob("*.class")).stdout.split("\nClassfile "):
-        if name := re.search(r"this_class: .*// ([^\s$]+)Test\b", dump):
-            calls[name[1]] |= set(re.findall(r"Methodref .*// (\S+)\.([\w$]+):(\(.*\))", dump))
-    return calls
 
 
 def timed(work):
@@ -144,7 +112,10 @@ def measure(project, frameworks, java, scratch, with_javac):
     shutil.copytree(tree, root, dirs_exist_ok=True)
     paths = sorted(str(file.relative_to(root)) for file in root.rglob("*.java") if "-" not in file.name)
     paths = [path for path in paths if not path.startswith("META-INF")]
-    classes = {name: each for name, each in public_classes(jar).items() if f"{name.split('$')[0]}.java" in paths}
+    shutil.unpack_archive(jar, scratch / "released", "zip")
+    shutil.rmtree(scratch / "released/META-INF", ignore_errors=True)
+    released = public_classes(scratch / "released")
+    classes = {name: each for name, each in released.items() if f"{name.split('$')[0]}.java" in paths}
     print(f"{project}: {len(paths)} files{f'; javac {javac_time(root, paths, libraries)}' if with_javac else ''}")
     for framework in frameworks:
         (root / "pom.xml").unlink(missing_ok=True)
@@ -160,14 +131,12 @@ def measure(project, frameworks, java, scratch, with_javac):
                 files[path].write_text(code, "utf-8")
         test_libraries = classpath_of(CACHE / "releases" / framework, pom(framework))
         errors = compile_apart(list(files.values()), [str(jar), *libraries, *test_libraries], out)
-        calls, failures = calls_in(out), {}
-        for name, methods in classes.items():
+        failures = {}
+        for name, missed in uncalled(classes, out).items():
             top = name.split("$")[0]
-            # The compiler names Object for a method that overrides one of Object's.
-            uncalled = [each for each in methods if not {(name, *each), ("java/lang/Object", *each)} & calls[top]]
             if f"{top}.java" not in files:
                 failures[name] = made[f"{top}.java"]
-            elif problem := errors.get(files[f"{top}.java"]) or (uncalled and f"does not call {sorted(uncalled)[:3]}"):
+            elif problem := errors.get(files[f"{top}.java"]) or (missed and f"does not call {missed[:3]}"):
                 failures[name] = problem
         good, tops = len(classes) - len(failures), [name for name in classes if "$" not in name]
         print(

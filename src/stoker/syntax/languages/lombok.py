@@ -15,6 +15,8 @@ _LOGGERS = {
     "CommonsLog": "org.apache.commons.logging.Log",
 }
 _ACCESS: dict[str, Visibility] = {"PRIVATE": "private", "PROTECTED": "protected", "PACKAGE": "package"}
+_IRREGULAR = re.compile(r"(?i)([^s]|(ic|[aeiou]s|[ovxz]|[vb]i)es)$")
+_TYPE_ARGUMENT = re.compile(r"[^,<]+(?:<.*>[^,]*)?")
 
 
 def add_lombok_members(owner: Symbol) -> None:
@@ -52,16 +54,29 @@ def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
     fluent = _option(style, "fluent") == "true"
     chained = _option(style, "chain", "true" if fluent else "false") == "true" and not field.static
     is_flag = field.type == "boolean"
-    stem = field.name[2:] if is_flag and re.match(r"is[A-Z]", field.name) else field.name[0].upper() + field.name[1:]
+    base = _unprefixed(field.name, style)
+    if not base:
+        return
+    stem = base[2:] if is_flag and re.match(r"is[A-Z]", base) else _capitalised(base)
     parameters = [Parameter(field.name, field.type)]
     if (arguments := requested("Getter", "Data", "Value")) is not None:
-        name = field.name if fluent else ("is" if is_flag else "get") + stem
+        name = base if fluent else ("is" if is_flag else "get") + stem
         yield _method(field, name, field.type, [], arguments, static=field.static)
     if (arguments := requested("Setter", "Data")) is not None and not _is_final(owner, field):
         result = _own_type(owner) if chained else "void"
-        yield _method(field, field.name if fluent else f"set{stem}", result, parameters, arguments, static=field.static)
+        yield _method(field, base if fluent else f"set{stem}", result, parameters, arguments, static=field.static)
     if (arguments := requested("With")) is not None:
         yield _method(field, f"with{stem}", _own_type(owner), parameters, arguments)
+
+
+def _unprefixed(name: str, style: str) -> str:
+    """Empty for a field that has none of the prefixes that @Accessors lists, and so gets no accessors."""
+    listed = re.search(r'prefix\s*=\s*(\{[^}]*|"[^"]*")', style)
+    for prefix in re.findall(r'"([^"]*)"', listed[1]) if listed else [""]:
+        rest = name.removeprefix(prefix)
+        if name.startswith(prefix) and rest and not (prefix[-1:].isalpha() and rest[0].islower()):
+            return rest[0].lower() + rest[1:] if prefix else name
+    return ""
 
 
 def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
@@ -86,28 +101,56 @@ def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
 
 
 def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
-    targets = [owner, *(member for member in owner.children if member.kind == "constructor")]
+    targets = [owner, *(member for member in owner.children if member.kind in ("constructor", "method"))]
     target = next((each for each in targets if _arguments(each, "Builder", "SuperBuilder") is not None), None)
-    if target is None:
+    if target is None or (target.kind == "method" and not (target.static and target.type == owner.name)):
         return
     arguments = _arguments(target, "Builder", "SuperBuilder") or ""
     name = _option(arguments, "builderClassName", f"{owner.name}Builder")
     builder = implied_by(owner, name, "class", f"public static class {name}", static=True)
-    if _arguments(owner, "SuperBuilder") is not None and " extends " in owner.signature:
+    is_extensible = _arguments(owner, "SuperBuilder") is not None
+    if is_extensible and " extends " in owner.signature:
         builder.supertypes = [f"{base}.{base}Builder" for base in (s.partition("<")[0] for s in owner.supertypes[:1])]
+    type = name if is_extensible else _own_type(owner).replace(owner.name, name, 1)
     prefix = _option(arguments, "setterPrefix")
     own = [Parameter(field.name, field.type) for field in _assignable(owner, fields)]
-    singular = {field.name for field in fields if _arguments(field, "Singular") is not None}
+    singular = {field.name: _arguments(field, "Singular") for field in fields if target is owner}
     for each in own if target is owner else target.parameters:
-        stem = each.name[0].upper() + each.name[1:]
-        if each.name in singular:
-            builder.children.append(_method(owner, f"clear{stem}", name, []))
-        builder.children.append(_method(owner, prefix + stem if prefix else each.name, name, [each]))
+        steps = [(each.name, [each])]
+        if (given := singular.get(each.name)) is not None:
+            builder.children.append(_method(owner, f"clear{_capitalised(each.name)}", type, []))
+            steps += _adder(each, given)
+        for step, parameters in steps:
+            builder.children.append(_method(owner, prefix + _capitalised(step) if prefix else step, type, parameters))
     builder.children.append(_method(owner, _option(arguments, "buildMethodName", "build"), _own_type(owner), []))
     yield builder
-    yield _method(owner, _option(arguments, "builderMethodName", "builder"), name, [], static=True)
+    if not re.search(r'builderMethodName\s*=\s*""', arguments):
+        yield _method(owner, _option(arguments, "builderMethodName", "builder"), type, [], arguments, static=True)
     if _option(arguments, "toBuilder") == "true":
-        yield _method(owner, "toBuilder", name, [])
+        yield _method(owner, "toBuilder", type, [], arguments)
+
+
+def singular_of(name: str, arguments: str) -> str:
+    """What @Singular calls one element. Empty, if that is not given and may be irregular."""
+    if given := re.search(r'"(\w+)"', arguments):
+        return given[1]
+    if _IRREGULAR.search(name):
+        return ""
+    return name[:-3] + "y" if name.endswith("ies") else re.sub(r"(?<=ss|ch|sh)es$|s$", "", name)
+
+
+def _adder(collection: Parameter, arguments: str) -> list[tuple[str, list[Parameter]]]:
+    name = singular_of(collection.name, arguments)
+    elements = re.fullmatch(r"[\w.]+<(.+)>", collection.type)
+    types = [each.strip() for each in _TYPE_ARGUMENT.findall(elements[1])] if elements else []
+    if not name or len(types) not in (1, 2) or any(each.startswith("?") for each in types):
+        return []
+    names = [name] if len(types) == 1 else [f"{name}Key", f"{name}Value"]
+    return [(name, list(map(Parameter, names, types)))]
+
+
+def _capitalised(name: str) -> str:
+    return name[0].upper() + name[1:]
 
 
 def _loggers(owner: Symbol) -> Iterator[Symbol]:

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,16 @@ _JAVA = re.compile(
 
 def read_gradle(folders: Sequence[Path]) -> Declared:
     """`folders` are the module's and those above it."""
-    scripts = [_COMMENT.sub(r"\1", _text(folder / name)) for folder in folders for name in SCRIPTS]
-    settings = [_text(folder / "gradle.properties") for folder in folders]
+
+    def texts(*names: str) -> tuple[str, ...]:
+        return tuple(_text(folder / name) for folder in folders for name in names)
+
+    return _declared_by(texts(*SCRIPTS), texts("gradle.properties"), texts("gradle/libs.versions.toml"))
+
+
+@lru_cache(maxsize=32)
+def _declared_by(written: tuple[str, ...], settings: tuple[str, ...], catalogues: tuple[str, ...]) -> Declared:
+    scripts = [_COMMENT.sub(r"\1", script) for script in written]
     variables = dict(_ASSIGNED.findall("\n".join([*settings[::-1], *scripts[::-1]])))
 
     def value(written: str) -> str:
@@ -35,7 +44,7 @@ def read_gradle(folders: Sequence[Path]) -> Declared:
 
     whole = "\n".join(scripts[::-1])
     found = [*_COORDINATES.findall(whole), *_NAMED.findall(whole)]
-    found += [entry for folder in folders for entry in _catalogued(folder / "gradle/libs.versions.toml", whole)]
+    found += [entry for text in catalogues for entry in _catalogued(text, whole)]
     libraries = {artifact: value(version) for artifact, version in found}
     for artifact, version in libraries.items():
         libraries[artifact] = version or libraries.get(f"{artifact.partition('-')[0]}-bom", "")
@@ -47,10 +56,10 @@ def read_gradle(folders: Sequence[Path]) -> Declared:
     return Declared(next(filter(None, versions), "").replace("_", "."), libraries)
 
 
-def _catalogued(file: Path, scripts: str) -> Iterator[tuple[str, str]]:
+def _catalogued(text: str, scripts: str) -> Iterator[tuple[str, str]]:
     """The entries of a version catalogue that the scripts use."""
     with suppress(tomllib.TOMLDecodeError, AttributeError, TypeError):  # Gradle will name the mistake
-        catalogue = tomllib.loads(_text(file))
+        catalogue = tomllib.loads(text)
 
         def version_of(entry: dict[str, Any]) -> str:
             version = entry.get("version", "")

@@ -1,8 +1,11 @@
 """The members that the compiler and Lombok add to a class."""
 
+import re
+
 from stoker.services.testgen.java.declarations import Class, Field, Method, Parameter, Unit
 from stoker.services.testgen.java.types import parse_type
 from stoker.syntax import Parsed, Symbol, outline
+from stoker.syntax.languages.lombok import singular_of
 
 _CONSTRUCTING = {"NoArgsConstructor", "RequiredArgsConstructor", "AllArgsConstructor", "SuperBuilder", "UtilityClass"}
 _OF_OBJECT = {
@@ -10,6 +13,7 @@ _OF_OBJECT = {
     "hashCode": ("int", "EqualsAndHashCode"),
     "toString": ("String", "ToString"),
 }
+_OF_COMPILER = {"record": set(_OF_OBJECT), "enum": {"values", "valueOf"}}
 
 
 def add_implied(unit: Unit, parsed: Parsed) -> None:
@@ -31,8 +35,10 @@ def _complete(owner: Class, around: list[Symbol]) -> None:
         _add(owner, "valueOf", owner.name, [Parameter("name", parse_type("String"))], "static")
     if symbol:
         _adopt(owner, symbol)
-    if symbol and owner.name.endswith("Builder") and any(member.implied for member in symbol.children):
-        _add(owner, "toString", "String", [])  # a builder that is partly written
+        _add_singulars(owner)
+    if symbol and owner.outer and owner.name in _builders(owner.outer):
+        _add(owner, "toString", "String", [])
+        owner.constructors = owner.constructors or [Method(name=owner.name, owner=owner, implied=True)]
     for name, (result, annotation) in _OF_OBJECT.items():
         if owner.kind == "record" or lombok & {"Data", "Value", annotation}:
             _add(owner, name, result, [Parameter("other", parse_type("Object"))] if name == "equals" else [])
@@ -46,9 +52,33 @@ def _complete(owner: Class, around: list[Symbol]) -> None:
         owner.constructors.append(Method(name=owner.name, owner=owner, modifiers=_access(owner), implied=True))
 
 
+def _builders(owner: Class) -> dict[str, Class | Method]:
+    """What has Lombok's @Builder, by the name of the builder's class."""
+    found = {}
+    members: list[Class | Method] = [owner, *owner.constructors, *owner.methods]
+    for member in members:
+        if (arguments := member.annotations.get("Builder")) is not None:
+            given = re.search(r'builderClassName\s*=\s*"(\w+)', arguments)
+            found[given[1] if given else f"{owner.name}Builder"] = member
+    return found
+
+
+def _add_singulars(owner: Class) -> None:
+    """For @Singular on a parameter, which an outline does not keep."""
+    for builder, target in _builders(owner).items():
+        is_plain = builder in owner.nested and "setterPrefix" not in target.annotations["Builder"]
+        parameters = target.parameters if isinstance(target, Method) else owner.components
+        for name, type, annotations in parameters if is_plain else ():
+            if "Singular" in annotations:
+                _add(owner.nested[builder], f"clear{name[0].upper()}{name[1:]}", builder, [])
+                one = singular_of(name, annotations["Singular"])
+                names = [one] if len(type.arguments) == 1 else ["key", "value"]
+                if one and type.arguments and not type.has("wildcard"):
+                    _add(owner.nested[builder], one, builder, list(map(Parameter, names, type.arguments)))
+
+
 def _complete_record(record: Class) -> None:
-    types = [component.type for component in record.components]
-    if not any([each.type for each in written.parameters] == types for written in record.constructors):
+    if not any(_erased(written.parameters) == _erased(record.components) for written in record.constructors):
         canonical = Method(name=record.name, owner=record, parameters=record.components, implied=True)
         canonical.modifiers = _access(record)
         record.constructors.insert(0, canonical)
@@ -65,6 +95,7 @@ def _adopt(owner: Class, symbol: Symbol) -> None:
         parameters = [Parameter(each.name, parse_type(each.type)) for each in member.parameters]
         if member.kind == "class" and member.implied:
             builder = Class(name=member.name, kind="builder", unit=owner.unit, outer=owner, modifiers=modifiers)
+            builder.variables = {} if "SuperBuilder" in owner.annotations else owner.variables
             owner.nested[member.name] = builder
             _adopt(builder, member)
             _add(builder, "toString", "String", [])
@@ -76,12 +107,20 @@ def _adopt(owner: Class, symbol: Symbol) -> None:
 
 
 def _add(owner: Class, name: str, result: str, parameters: list[Parameter], *modifiers: str) -> None:
-    # Lombok adds nothing beside a method that differs only in case.
-    if not any(each.name.lower() == name.lower() and each.takes(len(parameters)) for each in owner.methods):
+    def is_in_the_way(other: Method) -> bool:
+        if name in _OF_COMPILER.get(owner.kind, ()) or other.implied:
+            return other.name == name and _erased(other.parameters) == _erased(parameters)
+        return other.name.lower() == name.lower() and other.takes(len(parameters))  # Lombok is less exact
+
+    if not any(map(is_in_the_way, owner.methods)):
         method = Method(name=name, owner=owner, result=parse_type(result), parameters=parameters, implied=True)
         method.modifiers = {*modifiers} if {*modifiers} - {"static"} else {"public", *modifiers}
         method.variables = owner.variables if "static" in modifiers else {}
         owner.methods.append(method)
+
+
+def _erased(parameters: list[Parameter]) -> list[tuple[str, int]]:
+    return [(each.type.simple, each.type.dimensions) for each in parameters]
 
 
 def _access(owner: Class) -> set[str]:

@@ -19,8 +19,14 @@ _LANG = """
 """
 
 LITERALS = {
-    **{"boolean": "true", "byte": "(byte) 1", "char": "'a'", "short": "(short) 1"},
-    **{"int": "1", "long": "1L", "float": "1.0f", "double": "1.0"},
+    "boolean": "true",
+    "byte": "(byte) 1",
+    "char": "'a'",
+    "short": "(short) 1",
+    "int": "1",
+    "long": "1L",
+    "float": "1.0f",
+    "double": "1.0",
 }
 _BOXES = {"Integer": "int", "Character": "char"} | {
     name.title(): name for name in LITERALS if name not in ("int", "char")
@@ -37,6 +43,11 @@ _SAMPLES = {
         "Appendable": "new $java.lang.StringBuilder()",
         "ClassLoader": "$.getSystemClassLoader()",
         "Thread": "new $()",
+    },
+    "java.lang.reflect": {
+        "Field": '$java.lang.Integer.class.getField("MAX_VALUE")',
+        "Method": '$java.lang.Object.class.getMethod("toString")',
+        "Type": "$java.lang.String.class",
     },
     "java.math": {"BigDecimal": "$.ONE", "BigInteger": "$.ONE", "RoundingMode": "$.HALF_UP"},
     "java.io": {
@@ -88,7 +99,7 @@ _SAMPLES = {
     "java.util.regex": {"Pattern": '$.compile("%")'},
 }
 SAMPLES = {f"{package}.{name}": code for package, samples in _SAMPLES.items() for name, code in samples.items()}
-CHECKED_SAMPLES = frozenset({"java.net.URL"})
+CHECKED_SAMPLES = frozenset({"java.net.URL", "java.lang.reflect.Field", "java.lang.reflect.Method"})
 
 # With their elements: from Java 9, and before it.
 _LIST = ("$java.util.List.of", "$java.util.Collections.singletonList")
@@ -150,9 +161,8 @@ VALUES = frozenset({*SAMPLES, *FILLED, *EMPTY, "java.lang.Class"})
 KNOWN = frozenset({*VALUES, *LAMBDAS, *(f"java.lang.{name}" for name in _LANG.split())})
 
 _FINAL = """
-    java.lang.reflect.Method java.lang.reflect.Field java.lang.reflect.Constructor java.lang.Enum java.lang.Module
-    java.lang.StackTraceElement java.lang.ProcessBuilder java.util.EnumSet java.util.Scanner java.util.StringJoiner
-    java.util.regex.Matcher
+    java.lang.reflect.Constructor java.lang.Enum java.lang.Module java.lang.StackTraceElement java.lang.ProcessBuilder
+    java.util.EnumSet java.util.Scanner java.util.StringJoiner java.util.regex.Matcher
 """
 
 

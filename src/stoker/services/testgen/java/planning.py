@@ -12,9 +12,10 @@ from stoker.services.testgen.java.stubs import Stubs
 from stoker.services.testgen.java.subject import Subject, set_up
 from stoker.services.testgen.java.types import OBJECT, VOID, Type
 from stoker.services.testgen.java.values import Values
-from stoker.services.testgen.java.writing import Block, Imports, capitalised
+from stoker.services.testgen.java.writing import Block, Imports, capitalised, wrapped
 
 _INDENT = "    "
+_MOST_HINTS = 3
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ class Planner:
         if any("static" not in method.modifiers for method in self._methods(main)):
             self.subject = set_up(self._values(self.setup), main, as_fields=True)
             self.sets_fields = self.subject.sets_fields
+            self.setup.lines = wrapped(self.setup.lines)
         for top in self.resolver.sources.unit.classes.values():
             for owner in top.inwards():
-                if owner.kind != "builder" and self.resolver.can_name(owner.type):
+                if self.resolver.can_name(owner.type):
                     self._plan_class(owner, "test" if owner is main else f"test{owner.name}")
         if not self.tests and not main.is_abstract:
             self._add(f"test{main.name}", Block(), f"what {main.name} holds")
@@ -68,14 +70,13 @@ class Planner:
 
     def _methods(self, owner: Class) -> list[Method]:
         can_be_made = not owner.is_abstract or self._values(Block()).can_mock(owner.type)
-        has_prefix = any("prefix" in each.annotations.get("Accessors", "") for each in (owner, *owner.fields))
-        is_sure = owner.kind == "record" or (self.has_usual_accessors and not has_prefix)
+        is_sure = owner.kind in ("record", "builder") or self.has_usual_accessors
         return [
             method
             for method in owner.methods
             if not method.modifiers & {"private", "abstract"}
             and (can_be_made or "static" in method.modifiers)
-            and (is_sure or not method.implied)
+            and (is_sure or not method.implied or method.name in ("equals", "hashCode", "toString", "builder"))
         ]
 
     def _test_constructor(self, constructor: Method, name: str) -> None:
@@ -91,10 +92,14 @@ class Planner:
         subject = None if "static" in method.modifiers else self._subject_of(owner, values)
         type = subject.type if subject else owner.type
         target = subject.name if subject else self.imports.write(type)
-        call = f"{target}.{method.name}({values.arguments(method, type, named=True)})"
-        stubs = Stubs(values)
-        for each in calls.made_by(method) if self.abilities.mockito else ():
-            stubs.add(each, method, subject)
+        signature, holder = signature_of(self.resolver, method, type), subject or self.subject
+        shared = holder.mocks if holder else {}
+        given = {name: name for name, wanted, _ in signature.slots if wanted and shared.get(name) == wanted}
+        arguments = values.each_argument(method, type, named=True, given=given)
+        call = f"{target}.{method.name}({', '.join(arguments)})"
+        mocks, pairs = shared | block.mocks, zip(method.parameters, arguments, strict=True)
+        stubs = Stubs(values, subject, {own.name: (it, mocks[it]) for own, it in pairs if it in mocks})
+        stubs.add(calls.made_by(method) if self.abilities.mockito else [])
         block.lines += stubs.lines
         start = self._stub_statics(block, stubs)
         _paragraph(block)
@@ -102,8 +107,9 @@ class Planner:
             block.lines.append(f"{call};")
             wanted = "what it changed"
         else:
-            result = signature_of(self.resolver, method, type).result or OBJECT
-            wanted = f"on {values.variable(result, 'result', call)}"
+            wanted = f"on {values.variable(signature.result or OBJECT, 'result', call)}"
+        if stubs.to_verify:
+            wanted += f", and verify {', '.join([*stubs.to_verify][:_MOST_HINTS])}"
         self._add(name, block, wanted, start)
 
     def _stub_statics(self, block: Block, stubs: Stubs) -> int | None:
@@ -129,20 +135,11 @@ class Planner:
         is_made = any("static" not in method.modifiers for method in methods)
         subject = self._subject_of(owner, values) if is_made else None
         for method in sorted(methods, key=lambda method: not method.parameters or method.name == "equals"):
-            is_static = subject is None or "static" in method.modifiers
-            target, type = (
-                (self.imports.write(owner.type), owner.type)
-                if is_static or not subject
-                else (subject.name, subject.type)
-            )
+            own = subject if "static" not in method.modifiers else None
+            target, type = (own.name, own.type) if own else (self.imports.write(owner.type), owner.type)
             given = {"name": f'"{owner.constants[0]}"'} if method.name == "valueOf" and owner.constants else {}
             call = f"{target}.{method.name}({values.arguments(method, type, given=given)})"
-            builder = owner.nested.get(method.result.name)
-            if is_static and not method.parameters and builder and builder.kind == "builder" and not owner.variables:
-                steps = (f".{step.name}({values.arguments(step, builder.type)})" for step in builder.methods[:-1])
-                values.block.lines.append(f"{call}.toString();")
-                call = f"\n{_INDENT * 2}".join([call, *steps])
-            values.block.lines += f"{call};".split("\n")
+            values.block.lines.append(f"{call};")
         self._add(name, values.block, "on what these return")
 
     def _subject_of(self, owner: Class, values: Values) -> Subject:
@@ -157,7 +154,7 @@ class Planner:
         lines = [*block.lines, f"// TODO: assert {wanted}"]
         if try_start is not None:
             lines[try_start:] = [*(line and _INDENT + line for line in lines[try_start:]), "}"]
-        self.tests.append(Test(self._names.name(name), lines, self.throws_of(block)))
+        self.tests.append(Test(self._names.name(name), wrapped(lines), self.throws_of(block)))
 
     def throws_of(self, block: Block) -> str:
         return block.throws and f" throws {self.imports.type(f'java.lang.{block.throws}')}"

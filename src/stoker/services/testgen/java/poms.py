@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -28,8 +29,15 @@ class Declared:
 
 
 def read_pom(file: Path) -> Declared:
+    try:
+        return _declared_by(_lineage(file))
+    except (StokerError, ElementTree.ParseError) as error:
+        return Declared(problem=f"{file.name} cannot be read ({error}), so its libraries are unknown. Mend it.")
+
+
+@lru_cache(maxsize=32)
+def _declared_by(poms: tuple[ElementTree.Element, ...]) -> Declared:
     declared = Declared()
-    poms = _lineage(file, declared)
     properties = {entry.tag: (entry.text or "").strip() for pom in poms[::-1] for entry in pom.findall("properties/*")}
 
     def value(written: str | None) -> str:
@@ -58,20 +66,16 @@ def read_pom(file: Path) -> Declared:
     return declared
 
 
-def _lineage(file: Path, declared: Declared) -> list[ElementTree.Element]:
+def _lineage(file: Path) -> tuple[ElementTree.Element, ...]:
     """The pom, then its parents as far as they are in the project or in Maven's local repository."""
-    try:
-        poms = [_parsed(file)]
-    except (StokerError, ElementTree.ParseError) as error:
-        declared.problem = f"{file.name} cannot be read ({error}), so its libraries are unknown. Mend it."
-        return []
+    poms = [_parsed(read_text(file, file.name).text)]
     while len(poms) <= _MOST_PARENTS and (parent := poms[-1].find("parent")) is not None:
         group, artifact, version = (parent.findtext(name, "").strip() for name in ("groupId", "artifactId", "version"))
         near = file.parent / parent.findtext("relativePath", "..").strip()
         fetched = Path.home().joinpath(".m2/repository", *group.split("."), artifact, version)
         for candidate in (near / "pom.xml" if near.is_dir() else near, fetched / f"{artifact}-{version}.pom"):
             try:
-                pom = _parsed(candidate)
+                pom = _parsed(read_text(candidate).text)
             except (StokerError, ElementTree.ParseError):
                 continue
             if pom.findtext("artifactId", "").strip() == artifact:
@@ -82,12 +86,13 @@ def _lineage(file: Path, declared: Declared) -> list[ElementTree.Element]:
             break
         if artifact in _BOOT_BOMS:
             break  # what Spring Boot brings is known by its version
-    return poms
+    return tuple(poms)
 
 
-def _parsed(file: Path) -> ElementTree.Element:
+@lru_cache(maxsize=32)
+def _parsed(text: str) -> ElementTree.Element:
     # Maven knows HTML's entities, which turn up in developers' names.
-    root = ElementTree.fromstring(re.sub(r"&(?!lt;|gt;|amp;)\w+;", "", read_text(file, file.name).text.lstrip()))
+    root = ElementTree.fromstring(re.sub(r"&(?!lt;|gt;|amp;)\w+;", "", text.lstrip()))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root

@@ -40,6 +40,7 @@ def render(configuration: Configuration, framework: str, plan: Planner, build: B
         raise BadRequest(f"{_place_of(error)} cannot be rendered: {error}. Mend it, or remove it.") from None
     # Only now are all the imports known, since a template asks for its own.
     code = "".join(pieces).replace(_IMPORTS, plan.imports.statements())
+    code = "\n".join(line.rstrip() for line in code.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", code).strip("\n") + "\n"
 
 

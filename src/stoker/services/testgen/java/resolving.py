@@ -19,6 +19,7 @@ class Resolver:
         self.sources, self.package = sources, sources.unit.package
         self._supertypes: dict[Class, list[Type]] = {}
         self._lookup = cache(self._look_up)
+        self.ancestry = cache(self._ancestry)
         self._own = {each.type.qualified for top in sources.unit.classes.values() for each in top.inwards()}
 
     def resolve(self, type: Type, scope: Scope) -> Type:
@@ -48,7 +49,7 @@ class Resolver:
             ]
         return self._supertypes[owner]
 
-    def ancestry(self, type: Type) -> list[tuple[Type, Class | None]]:
+    def _ancestry(self, type: Type) -> list[tuple[Type, Class | None]]:
         """A type and all above it, with their type arguments. One that is reached through a raw type is raw."""
         found = [(type, self.declared(type) or library_class(type))]
         for below, owner in found:

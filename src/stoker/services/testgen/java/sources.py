@@ -38,6 +38,13 @@ class _Memory:
         self.unit = lru_cache(_MOST_UNITS)(lambda file, stamp: unit_of(parse_java(read_text(Path(file)).text)))
         self.is_ignored = lru_cache(_MOST_UNITS)(lambda file, moment: bool(workspace.ignore.reason(Path(file))))
         self.roots = lru_cache(1)(lambda moment: list(_source_roots(workspace.root, _MODULE_DEPTH)))
+        self.folders = lru_cache(_MOST_UNITS)(self._folders)
+
+    def _folders(self, package: str, own_root: str, moment: Hashable) -> list[Path]:
+        roots = dict.fromkeys([own_root, *self.roots(moment)])
+        with suppress(OSError):  # such as a name that is too long
+            return [folder for root in roots if (folder := Path(root, *package.split("."))).is_dir()]
+        return []
 
 
 class Sources:
@@ -50,16 +57,15 @@ class Sources:
         self._moment: Hashable = time.monotonic() // _TRUSTED_SECONDS
         self._found = {(unit.package, name): found for name, found in unit.classes.items()}
         self._absent: set[tuple[str, str]] = set()
-        self.folder = (call.workspace.root / path).parent
-        own_root = str(self.folder)[: len(str(self.folder)) - len(unit.package)]
-        self._roots = list(dict.fromkeys([own_root.rstrip("/\\"), *self._memory.roots(self._moment)]))
+        self._folder = (call.workspace.root / path).parent
+        self._root = str(self._folder)[: len(str(self._folder)) - len(unit.package)].rstrip("/\\")
 
     def find(self, package: str, name: str) -> Class | None:
         """A top-level class."""
         key = package, name
         if key not in self._found and key not in self._absent:
-            folders = [Path(root, *package.split(".")) for root in self._roots]
-            for folder in [self.folder, *folders] if package == self.unit.package else folders:
+            folders = self._memory.folders(package, self._root, self._moment)
+            for folder in dict.fromkeys([self._folder, *folders]) if package == self.unit.package else folders:
                 unit = self._read(folder / f"{name}.java")
                 if unit and unit.package == package and name in unit.classes:
                     self._found = {(package, each): found for each, found in unit.classes.items()} | self._found
@@ -69,7 +75,7 @@ class Sources:
         return self._found.get(key)
 
     def _read(self, file: Path) -> Unit | None:
-        with suppress(OSError, StokerError, TooDeepError, RecursionError):
+        with suppress(OSError, UnicodeError, StokerError, TooDeepError, RecursionError):
             opened = self._open.get(str(file))
             status = None if opened else file.stat()
             if self._memory.is_ignored(str(file), self._moment):

@@ -1,6 +1,7 @@
 """The object under test: how it is made, and which of its collaborators are mocks."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from stoker.services.testgen.java import jdk
@@ -9,9 +10,11 @@ from stoker.services.testgen.java.generics import instance_type, signature_of
 from stoker.services.testgen.java.types import STRING, Type
 from stoker.services.testgen.java.values import Values
 from stoker.services.testgen.java.writing import variable_for
+from stoker.syntax.nodes import text
 
 _INJECTING = {"Autowired", "Inject", "Resource", "PersistenceContext", "EJB", "DubboReference", "Reference"}
 _BEANS = {"Service", "Component", "Repository", "Controller", "RestController"}
+_LONGEST_NAME = 20
 
 
 @dataclass
@@ -34,7 +37,7 @@ def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
     """Write the statements that make one. It and its mocks are the test class's fields, or else variables."""
     resolver, block = values.resolver, values.block
     type = instance_type(resolver, owner)
-    subject = Subject(owner, block.name(variable_for(type)), type)
+    subject = Subject(owner, block.name(_name_for(owner)), type)
     fields = _fields(values, subject)
 
     def mock(name: str, wanted: Type) -> str:
@@ -54,7 +57,17 @@ def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
     for each, held in injected:
         if values.can_mock(held) and "Value" not in each.annotations:
             subject.held_in[each.name] = mock(each.name, held)
-    is_plain = len(owner.constructors) == 1 and constructor and not constructor.parameters and not owner.is_inner
+    setters = list(_setters(values, subject, fields))
+    for setter, each, held in setters:
+        subject.held_in[each.name] = mock(each.name, held)
+        block.calls(resolver, setter)
+    is_plain = (
+        not setters
+        and len(owner.constructors) == 1
+        and constructor
+        and not constructor.parameters
+        and not owner.is_inner
+    )
     subject.injected = bool(as_fields and is_plain and subject.mocks)
     if not subject.injected:
         made = (
@@ -62,6 +75,7 @@ def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
         )
         declared = "" if as_fields else f"{values.imports.write(type)} "
         block.lines.append(f"{declared}{subject.name} = {made or 'null'};{'' if made else ' // TODO: get an instance'}")
+    block.lines += [f"{subject.name}.{setter.name}({subject.held_in[each.name]});" for setter, each, _ in setters]
     for each, held in injected:
         if not (subject.injected and each.name in subject.held_in):
             value = subject.held_in.get(each.name) or values.inline(held, each.name)
@@ -69,8 +83,18 @@ def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
                 block.lines.append(f'setField({subject.name}, "{each.name}", {value});')
                 block.may_throw()
                 subject.sets_fields = True
-    subject.properties = _spring_properties(values, subject, injected, set(given))
+    subject.properties = None if setters else _spring_properties(values, subject, injected, set(given))
     return subject
+
+
+def _name_for(owner: Class) -> str:
+    """A long name is cut to its last word, if the class has no other use for that."""
+    name = variable_for(Type("class", owner.name.removesuffix("Impl") or owner.name))
+    last = variable_for(Type("class", re.split(r"(?<=[a-z])(?=[A-Z])", name)[-1]))
+    used = {each.name for each in owner.fields}
+    used |= {each.name for method in (*owner.constructors, *owner.methods) for each in method.parameters}
+    wanted = [last, name] if len(name) > _LONGEST_NAME else [name]
+    return next((each for each in (*wanted, variable_for(owner.type)) if each not in used), "subject")
 
 
 def _fields(values: Values, subject: Subject) -> list[tuple[Field, Type]]:
@@ -89,13 +113,25 @@ def _is_injected(field: Field) -> bool:
     return "Value" in field.annotations or any(each.annotations.keys() & _INJECTING for each in (field, *setters))
 
 
+def _setters(
+    values: Values, subject: Subject, fields: list[tuple[Field, Type]]
+) -> Iterator[tuple[Method, Field, Type]]:
+    """For the collaborators that the class calls and only a plain setter gives it, as under Spring's XML."""
+    owner, resolver = subject.owner, values.resolver
+    for each, held in fields:
+        setters = [method for method in owner.methods if method.name.lower() == f"set{each.name.lower()}"]
+        if len(setters) != 1 or each.owner is not owner or each.name in subject.held_in or _is_injected(each):
+            continue
+        setter, call = setters[0], re.compile(rf"\b{re.escape(each.name)}\s*\.\s*\w+\(")
+        fits = [one.type for one in setter.parameters] == [each.type] and not setter.variables
+        can_be_set = fits and resolver.can_use(setter, owner.unit) and resolver.can_name(held)
+        if can_be_set and values.is_collaborator(held) and any(call.search(text(one.body)) for one in owner.methods):
+            yield setter, each, held
+
+
 def _collaborators(values: Values, constructor: Method, type: Type) -> list[tuple[str, Type]]:
-    found = []
-    for name, wanted, _ in signature_of(values.resolver, constructor, type).slots:
-        owner = values.resolver.declared(wanted) if wanted else None
-        if wanted and values.can_mock(wanted) and not (owner and values.is_data(owner)):
-            found.append((name, wanted))
-    return found
+    slots = signature_of(values.resolver, constructor, type).slots
+    return [(name, wanted) for name, wanted, _ in slots if wanted and values.is_collaborator(wanted)]
 
 
 def _best_constructor(values: Values, subject: Subject) -> Method | None:

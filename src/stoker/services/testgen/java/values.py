@@ -34,14 +34,19 @@ class Values:
             return self._sample(type, name)
         if type.qualified in jdk.LAMBDAS and self.abilities.java >= 8:
             return self._lambda(type)
-        owner = self.resolver.declared(type)
-        if self.can_mock(type) and not (owner and self.is_data(owner)):
+        if self.is_collaborator(type):
             return self.mock(type)
+        owner = self.resolver.declared(type)
         return (owner and self.made(owner, type)) or (self.mock(type) if self.can_mock(type) else "null")
 
     def variable(self, type: Type, name: str, value: str | None = None) -> str:
         value, name = value or self.of(type, name), self.block.name(name)
-        self.block.lines.append(f"{self.imports.write(type)} {name} = {value};")
+        written = self.imports.write(type)
+        if value.startswith(f"new {written} {{"):
+            value = value.removeprefix(f"new {written} ")
+        elif self.abilities.mockito and value.startswith("mock("):
+            self.block.mocks[name] = type
+        self.block.lines.append(f"{written} {name} = {value};")
         return name
 
     def inline(self, type: Type, name: str) -> str:
@@ -52,6 +57,9 @@ class Values:
         return value if is_plain or value == "null" else self.variable(type, name, value)
 
     def arguments(self, method: Method, receiver: Type, *, named: bool = False, given: Mapping[str, str] = {}) -> str:
+        return ", ".join(self.each_argument(method, receiver, named=named, given=given))
+
+    def each_argument(self, method: Method, receiver: Type, *, named: bool, given: Mapping[str, str] = {}) -> list[str]:
         """With `named`, each is a variable. Those of an overload have exactly its types."""
         self.block.calls(self.resolver, method)
         overloaded = bool(method.parameters) and is_overloaded(self.resolver, method, receiver)
@@ -64,9 +72,10 @@ class Values:
             is_literal = slot.type.is_primitive or slot.type == STRING
             must_be_exact = overloaded or slot.type.dimensions or method.variables or method.owner.variables
             hoist = named or (must_be_exact and not is_literal)
-            return (self.variable if hoist else self.inline)(slot.type, slot.name)
+            type = slot.type if overloaded and slot.type.qualified not in jdk.LAMBDAS else _without_wildcards(slot.type)
+            return (self.variable if hoist else self.inline)(type, slot.name)
 
-        return ", ".join(map(argument, signature_of(self.resolver, method, receiver).slots))
+        return list(map(argument, signature_of(self.resolver, method, receiver).slots))
 
     def mock(self, type: Type, *settings: str) -> str:
         arguments = [f"{self.imports.write(type.raw)}.class", *settings]
@@ -81,7 +90,11 @@ class Values:
         is_final = "final" in owner.modifiers if owner else jdk.is_final(type.qualified)
         return not is_final or (self.abilities.mocks_finals and owner is not None)
 
-    def is_data(self, owner: Class) -> bool:
+    def is_collaborator(self, type: Type) -> bool:
+        owner = self.resolver.declared(type)
+        return self.can_mock(type) and not (owner and self._is_data(owner))
+
+    def _is_data(self, owner: Class) -> bool:
         """Whether a real one is as easily had as a mock, and does nothing but hold values."""
         if owner.is_abstract or owner.annotations.keys() & {"Service", "Component", "Repository", "Named"}:
             return False
@@ -137,22 +150,16 @@ class Values:
         for field in owner.fields:
             if "static" in field.modifiers and gives(field, self.resolver.resolve(field.type, field)):
                 yield f"{self.imports.write(type.raw)}.{field.name}"
-        for factory in makers(owner, static=True):
-            yield f"{self.imports.write(type.raw)}.{factory.name}({self.arguments(factory, type)})"
+        for source in owner.outwards():
+            for factory in makers(source, static=True):
+                yield f"{self.imports.write(source.type)}.{factory.name}({self.arguments(factory, source.type)})"
         for nested in (each for each in owner.nested.values() if self.resolver.can_name(each.type)):
             for finish in makers(nested, static=False) if not nested.is_inner else ():
-                if start := self._builder(owner, nested):
+                if start := self.made(nested, nested.type):
                     yield f"{start}.{finish.name}({self.arguments(finish, nested.type)})"
             is_subclass = not type.arguments and type in self.resolver.supertypes(nested)
             if is_subclass and (instance := self.made(nested, nested.type)):
                 yield instance
-
-    def _builder(self, owner: Class, builder: Class) -> str | None:
-        for start in sorted(owner.methods, key=self._effort):
-            is_usable = "static" in start.modifiers and self.resolver.can_use(start, owner.unit)
-            if is_usable and self.resolver.resolve(start.result, start).raw == builder.type:
-                return f"{self.imports.write(owner.type)}.{start.name}({self.arguments(start, owner.type)})"
-        return self.made(builder, builder.type)
 
     def _effort(self, method: Method) -> tuple[bool, bool, int, int]:
         types = [self.resolver.resolve(each.type, method) for each in method.parameters]
@@ -162,6 +169,11 @@ class Values:
     def _null(self, slot: Slot, method: Method) -> str:
         """A cast tells the overloads apart, if the type can be written at all."""
         several_bounds = any(len(bounds) > 1 for bounds in method.variables.values())
+        written = next(each.type for each in method.parameters if each.name == slot.name)
+        bounds = [self.resolver.resolve(bound.raw, method) for bound in method.variables.get(written.name, ())]
+        can_intersect = self.abilities.java >= 8 and not written.dimensions and all(map(self.resolver.can_name, bounds))
+        if len(bounds) > 1 and can_intersect:
+            return f"({' & '.join(map(self.imports.write, bounds))}) null"
         is_ours = slot.erased.kind == "doubtful" and method.owner.unit is self.resolver.sources.unit
         rivals = sum(each.name == method.name and each.takes(len(method.parameters)) for each in method.owner.methods)
         can_cast = (is_ours and rivals != 1) or (self.resolver.can_name(slot.erased) and not several_bounds)
@@ -206,6 +218,14 @@ class Values:
             return self.imports.type(found[1]) if found[1] else self.imports.write(type.raw)
 
         return re.sub(r"\$((?:[a-z]+\.)+[A-Z]\w*)?", written, sample)
+
+
+def _without_wildcards(type: Type) -> Type:
+    """`List<? extends T>` as one would declare it. The JDK's containers take any type argument."""
+    is_container = type.qualified in jdk.VALUES or type.qualified in jdk.LAMBDAS
+    if not is_container or type.dimensions or type.qualified == "java.lang.Class":
+        return type
+    return type._replace(arguments=tuple(map(_within, type.arguments)))
 
 
 def _within(argument: Type) -> Type:

@@ -10,6 +10,9 @@ from stoker.syntax.languages.java import Java
 
 # A variable of such a name would hide the package in a qualified name.
 _TAKEN = Java.keywords | {"_", "java", "javax", "org", "com", "mocks"}
+_LONGEST_NESTED = 30  # beyond which it is imported by its own name
+_WIDTH = 108  # and the indent of a method's body
+_BRACKETS_AND_COMMAS = re.compile(r'"[^"]*"|->|, |[(){}<>]')
 
 
 class Imports:
@@ -53,6 +56,10 @@ class Imports:
             self._packages.setdefault(top, "*")
         if type.kind != "class":
             return type.name
+        if len(type.name) > _LONGEST_NESTED and type.package and type.simple not in (top, "Builder"):
+            outer = type.qualified.rpartition(".")[0]
+            if self._resolver.declared(type) and self._packages.setdefault(type.simple, outer) == outer:
+                return type.simple
         is_hidden = type.package == "java.lang" and self._resolver.sources.find(self._resolver.package, top)
         is_ours = not is_hidden and self._packages.setdefault(top, type.package) == type.package
         return type.name if is_ours else type.qualified
@@ -64,6 +71,8 @@ class Block:
     def __init__(self, fields: Iterable[str] = ()) -> None:
         self.lines: list[str] = []
         self.names = set(fields)
+        self.mocks: dict[str, Type] = {}
+        """The variables that hold one."""
         self.throws = ""
 
     def name(self, wanted: str) -> str:
@@ -82,6 +91,28 @@ class Block:
             thrown = resolver.erasure(resolver.resolve(written, method), method)
             root = next((above for above, source in resolver.ancestry(thrown) if source is None), thrown)
             self.may_throw("Exception" if root.name.endswith(("Exception", "Error")) else "Throwable")
+
+
+def wrapped(lines: list[str]) -> list[str]:
+    return [piece for line in lines for piece in _broken(line)]
+
+
+def _broken(statement: str) -> list[str]:
+    """A long statement, broken after the commas of its first call that has any."""
+    depth, start, pieces = 0, 0, list[str]()
+    for token in _BRACKETS_AND_COMMAS.finditer(statement) if len(statement) > _WIDTH else ():
+        depth += (token[0] in "({<") - (token[0] in ")}>")
+        if token[0] == "(" and depth == 1:
+            start, pieces = token.end(), [statement[: token.end()]]
+        elif token[0] == ", " and depth == 1 and pieces:
+            pieces.append(statement[start : token.start() + 1])
+            start = token.end()
+        elif token[0] == ")" and depth == 0:
+            if len(pieces) > 1:
+                indent = " " * (len(statement) - len(statement.lstrip()) + 8)
+                return [pieces[0], *(indent + piece for piece in (*pieces[1:], statement[start:]))]
+            pieces = []
+    return [statement]
 
 
 def variable_for(type: Type) -> str:
