@@ -1,12 +1,16 @@
 import os
 import pty
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
+import click
+import pytest
+
 from kit.stoker import PROGRAM
 from stoker import __version__
-from stoker.frontends.cli.main import COMMANDS
+from stoker.frontends.cli import main
 
 
 def test_the_script_keeps_the_callers_folder_and_stdout(project, env, model):
@@ -24,8 +28,28 @@ def test_version_and_wrong_usage(stoker):
     assert (ran.status, "Did you mean ask?" in ran.complaint) == (2, True)
 
 
-def test_every_command_has_an_example(stoker):
-    assert [name for name in COMMANDS if "Example" not in stoker(name, "--help").out] == []
+def test_every_command_has_an_example():
+    def without_one(command, path):
+        yield from [path] * ("Example" not in (command.help or ""))
+        for name in command.list_commands(None) if isinstance(command, click.Group) else ():
+            yield from without_one(command.get_command(None, name), f"{path} {name}")
+
+    assert list(without_one(main.stoker, "stoker")) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"), [("re", ["review"]), ("sql op", ["optimize"]), ("agent --pre", ["--preset"])]
+)
+def test_bash_completes_commands_and_options(env, words, offered):
+    script = f"""eval "$(_STOKER_COMPLETE=bash_source stoker)"; COMP_WORDS=(stoker {words})
+        COMP_CWORD={len(words.split())}; _stoker_completion stoker; echo "${{COMPREPLY[@]}}" """
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    assert subprocess.check_output(["bash", "-c", script], env=env, text=True).split() == offered
+
+
+def test_a_place_is_completed_as_a_file(stoker, env):
+    env.update(_STOKER_COMPLETE="bash_complete", COMP_WORDS="stoker explain sr", COMP_CWORD="2")
+    assert stoker().out == "file,sr\n"
 
 
 def test_a_terminal_gets_rendered_markdown_that_cannot_drive_it(project, env, model):

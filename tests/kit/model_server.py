@@ -66,6 +66,9 @@ class ModelServer:
     def refuses(self, status, body, **headers):
         self.says(json.dumps(body).encode(), finish=None, status=status, headers=headers)
 
+    def forget(self):
+        self._scripts.clear()
+
     def next_request(self):
         return self._arrivals.get(timeout=PATIENCE)
 

@@ -41,9 +41,9 @@ def run(arguments, folder, env, stdin=b""):
 class Rpc:
     """A client of `stoker rpc` that shares no code with the product."""
 
-    def __init__(self, folder, env):
+    def __init__(self, folder, env, within=()):
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen([*PROGRAM, "rpc"], cwd=folder, env=env, stdin=pipe, stdout=pipe)
+        self.process = subprocess.Popen([*within, *PROGRAM, "rpc"], cwd=folder, env=env, stdin=pipe, stdout=pipe)
         self.frames = []
         self._ids = itertools.count(1)
         self._by_id = defaultdict(queue.Queue)

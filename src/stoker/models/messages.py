@@ -41,6 +41,12 @@ class Usage(Shape):
     estimated: bool = False
     """The server did not count, so these are our estimates."""
 
+    def __post_init__(self) -> None:
+        """The counts come off the wire, and an odd one is no reason to lose an answer."""
+        for name in ("prompt_tokens", "completion_tokens", "cached_tokens"):
+            if not (isinstance(count := getattr(self, name), int) and 0 <= count < 2**40):
+                setattr(self, name, 0)
+
 
 @dataclass(frozen=True)
 class Tool:

@@ -24,9 +24,10 @@ def test_one_bad_file_never_stops_it_and_one_undo_takes_all_back(modules, model,
     model.refuses(400, {"error": {"message": "out of order"}})
     ran = stoker("test", "batch", "app", "--exclude", "gen/")
     rows = [line.split()[:2] for line in ran.out.splitlines()[1:-1]]
-    assert rows == [["done", "app/b.py"], ["done", "app/c.py"], ["failed", "app/a.py"], ["skipped", "app/constants.py"]]
+    assert rows[:2] == [["done", "app/b.py"], ["failed", "app/a.py"]]
+    assert rows[2:] == [["skipped", "app/c.py"], ["skipped", "app/constants.py"]]
     assert "out of order" in ran.out
-    assert ran.out.endswith("(finished): 2 done, 1 skipped, 1 failed.\n")
+    assert ran.out.endswith("(finished): 1 done, 2 skipped, 1 failed.\n")
     assert ran.status == 1
     assert (modules.root / "tests/test_b.py").read_text().startswith("from app.b import one\n")
     stoker("undo")

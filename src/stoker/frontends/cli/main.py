@@ -19,6 +19,8 @@ COMMANDS = (
 
 INTERRUPTED = 130
 
+_WHOLE_SENTENCE = 200
+
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -31,6 +33,8 @@ class _LazyGroup(click.Group):
             raise click.UsageError(f"There is no command {cmd_name}. {suggest(cmd_name, COMMANDS)}")
         module = importlib.import_module(f"{__package__}.{cmd_name}")
         command: click.Command = getattr(module, cmd_name)
+        for one in (command, *getattr(command, "commands", {}).values()):
+            one.short_help = one.get_short_help_str(_WHOLE_SENTENCE)
         return command
 
 
@@ -101,6 +105,8 @@ def _run() -> int:
     except Exception as error:
         if "--debug" in sys.argv:
             raise
+        if isinstance(error, OSError) and error.filename:
+            return _fail(f"{str(error.filename)[:200]} cannot be used: {error.strerror}. Check the path.", 1)
         return _fail(f"Stoker has a bug: {type(error).__name__}: {error}. Run with --debug and report it.", 1)
 
 

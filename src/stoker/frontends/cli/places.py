@@ -1,5 +1,6 @@
 """Places as people type them: FILE, FILE:10, FILE:10-20, FILE:10:4 or FILE::Class.method."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,9 +41,12 @@ class Place(NamedTuple):
 class PlaceType(click.ParamType[Place]):
     name = "place"
 
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
+        return click.Path().shell_complete(ctx, param, incomplete)
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Place:
         found = _PLACE.fullmatch(value)
-        if not found or Path(value).exists():
+        if not found or os.path.exists(value):  # noqa: PTH110 (Path's raises at a name that is too long)
             return Place(Path(value).absolute())
         path, _, symbol = value.partition("::")
         if symbol:

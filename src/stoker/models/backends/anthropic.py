@@ -1,5 +1,7 @@
 """Anthropic's Messages API."""
 
+import msgspec
+
 from stoker.base.errors import BadRequest
 from stoker.models.backends.server import Json, Server
 from stoker.models.collector import Collector
@@ -66,7 +68,8 @@ def _read(event: Json, into: Collector) -> None:
             if reason := event["delta"].get("stop_reason"):
                 into.finish = _FINISHES.get(reason, "stop")
             if into.usage:
-                into.usage.completion_tokens = event.get("usage", {}).get("output_tokens", 0)
+                written = event.get("usage", {}).get("output_tokens", 0)
+                into.usage = Usage(**msgspec.structs.asdict(into.usage) | {"completion_tokens": written})
 
 
 def _message(message: Message) -> Json:

@@ -125,6 +125,7 @@ def _with_json_arguments(message: Message) -> Message:
 def _with_unique_ids(calls: list[ToolCall], run: Run) -> list[ToolCall]:
     taken = {"", *(call.id for message in run.messages for call in message.tool_calls)}
     for call in calls:
+        call.id, call.name = str(call.id), str(call.name)  # whatever the server has put there
         if call.id in taken:
             call.id = secrets.token_hex(5)[:9]  # the only length that Mistral takes
         taken.add(call.id)
