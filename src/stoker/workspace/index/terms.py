@@ -8,7 +8,7 @@ from collections import Counter
 from functools import lru_cache
 from itertools import chain
 
-import Stemmer
+import snowballstemmer
 
 
 class Field(enum.IntEnum):
@@ -33,8 +33,6 @@ _ESCAPE = re.compile(r"\\u(?![dD][89a-fA-F])([0-9a-fA-F]{4})")
 _LONGEST_IDENTIFIER = 80
 # The stemmer leaves `configur` and `config`, or `registr` and `regist`, apart. Their first letters agree.
 _STEM_LETTERS = 6
-
-_stemmer = Stemmer.Stemmer("english", 0)
 
 
 @lru_cache(maxsize=100_000)
@@ -63,7 +61,7 @@ def is_chinese(word: str) -> bool:
 
 
 def stem(word: str) -> str:
-    return str(_stemmer.stemWord(word))[:_STEM_LETTERS]
+    return str(snowballstemmer.stemmer("english").stemWord(word))[:_STEM_LETTERS]  # one cannot be shared by threads
 
 
 @lru_cache(maxsize=100_000)
