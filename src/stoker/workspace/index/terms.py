@@ -60,6 +60,7 @@ def is_chinese(word: str) -> bool:
     return "\u3040" <= word[0] <= "\u9fff"
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     return str(snowballstemmer.stemmer("english").stemWord(word))[:_STEM_LETTERS]  # one cannot be shared by threads
 
