@@ -4,7 +4,7 @@ Usage: lsp_latency.py [--lines 50 2000] [--rounds 200] [--no-daemon]
 
 Each round changes the line at the cursor, so that no answer comes from a cache, and is timed from the change being sent
 until the suggestion is read. The two take turns, and so share the machine's noise. Both report the suggestion as shown,
-outside the timed part, and both have the same kind of client: a thread that reads the pipe.
+with no wait for that, and both have the same kind of client: a thread that reads the pipe.
 """
 
 import argparse

@@ -44,10 +44,10 @@ function M.setup(options)
     cmd = options.cmd,
     filetypes = options.filetypes,
     init_options = { extras = extras },
-    on_attach = function(client, buffer)
+    on_attach = function(_, buffer)
       vim.lsp.inline_completion.enable(true, { bufnr = buffer })
       if options.lenses then
-        vim.lsp.codelens.enable(true, { client_id = client.id })
+        vim.lsp.codelens.enable(true, { bufnr = buffer })
       end
     end,
   })
