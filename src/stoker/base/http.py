@@ -38,8 +38,13 @@ class _Router(httpx.AsyncBaseTransport):
             if proxy and "SSL" not in str(error):  # else the server would be blamed
                 raise httpx.ProxyError(f"{without_credentials(proxy)}: {describe_failure(error)}") from error
             raise
-        except ssl.SSLError as error:  # TLS 1.3 refuses a client's certificate only after the handshake
-            raise httpx.ReadError(str(error)) from error
+        except (ssl.SSLError, httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError) as error:
+            if url.scheme != "https" and not isinstance(error, ssl.SSLError):
+                raise
+            # TLS 1.3 refuses a client's certificate only after the handshake, and often without a word.
+            raise httpx.ReadError(
+                "it hung up; if it wants a client certificate, see network.client_certificate"
+            ) from error
 
     async def aclose(self) -> None:
         for route in self._routes.values():

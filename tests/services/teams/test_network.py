@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 import trustme
+from cryptography.hazmat.primitives import serialization
 
 from kit.identity import Identity
 from kit.model_server import ModelServer
@@ -79,7 +80,7 @@ def test_one_trust_and_one_proxy_setting_cover_every_call(connect, env, project,
     client, by_code = connect(), {"method": "device"}
     assert "network.ca_file" in client.attempt("USER:LOGIN", by_code)["msg"]
     client.call("USER:SETTINGS", {"set": {"network.ca_file": str(tmp_path / "ca.pem")}})
-    assert client.attempt("USER:LOGIN", by_code)["code"] == 502
+    assert "network.client_certificate" in client.attempt("USER:LOGIN", by_code)["msg"]
     client.call("USER:SETTINGS", {"set": {"network.client_certificate": str(tmp_path / "me.pem")}})
     client.call("USER:LOGIN", by_code)
     assert client.call("USER:RECOMMEND")["questions"] == ["Why?"]
@@ -101,6 +102,10 @@ def test_faulty_certificates_and_proxies_are_named(connect, env, tmp_path, tls, 
     model = ModelServer(tls)
     (tmp_path / "ca.der").write_bytes(ssl.PEM_cert_to_DER_cert(authority.cert_pem.bytes().decode()))
     (tmp_path / "ca.txt").write_text("根证书\n" + authority.cert_pem.bytes().decode(), "utf-16", newline="\r\n")
+    key = serialization.load_pem_private_key((tmp_path / "me.pem").read_bytes(), None)
+    lock = serialization.BestAvailableEncryption(b"pw")
+    locked = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock)
+    (tmp_path / "locked.key").write_bytes(locked)
     (tmp_path / "junk").write_text("junk")
     client = connect(STOKER_MODEL="scripted", STOKER_NETWORK_RETRIES="0")
 
@@ -113,8 +118,13 @@ def test_faulty_certificates_and_proxies_are_named(connect, env, tmp_path, tls, 
     assert "network.ca_file cannot be used" in ask(ca_file="absent")
     assert "holds no certificate" in ask(ca_file="junk")
     assert "network.client_certificate" in ask(ca_file="ca.der", client_certificate="junk")
-    assert ask(client_certificate="me.pem") is None
+    assert "client_key_password" in ask(client_certificate="me.pem", client_key="locked.key")
+    client.call("USER:SETTINGS", {"set": {"network.client_key_password": "pw"}})
+    assert ask() is None
     assert ask(ca_file="ca.txt") is None
+    client.call("USER:SETTINGS", {"set": {"network.proxy": model.address, "base_url": "http://llm.invalid/v1"}})
+    assert (ask(), model.requests[-1].path) == (None, "http://llm.invalid/v1/chat/completions")  # a proxy with TLS
+    client.call("USER:SETTINGS", {"set": {"base_url": model.url}})
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         client.call("USER:SETTINGS", {"set": {"network.proxy": f"http://me:pw@127.0.0.1:{closed.getsockname()[1]}"}})

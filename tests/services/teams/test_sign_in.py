@@ -42,7 +42,8 @@ def test_with_no_issuer_or_with_skip_login_there_is_no_sign_in(connect, model):
 
 
 @pytest.fixture
-def independent_issuer(monkeypatch):
+def independent_issuer(monkeypatch, recwarn):
+    """`recwarn` keeps its deprecation warnings out of the report."""
     from authlib.oauth2 import OAuth2Request
     from oidc_provider_mock import User, run_server_in_thread
 
@@ -59,7 +60,6 @@ def independent_issuer(monkeypatch):
         yield f"http://localhost:{server.server_port}"
 
 
-@pytest.mark.filterwarnings("ignore")
 def test_the_command_line_signs_in_through_a_browser(stoker, model, env, tmp_path, independent_issuer):
     browser = tmp_path / "browser.py"
     browser.write_text("import sys, urllib.request\nurllib.request.urlopen(sys.argv[1], b'sub=u1')\n")
@@ -178,6 +178,21 @@ def test_a_provider_that_is_down_signs_nobody_out_but_an_ended_sign_in_does(conn
     result = client.attempt("TALK:ASK", HI)
     assert (result["code"], result["msg"]) == (401, "Your sign-in has expired. Run `stoker login`.")
     assert client.next_frame("logout")["data"]["user"] is None
+
+
+def test_a_renewal_does_not_undo_a_logout(connect, identity, model):
+    client = connect()
+    client.call("USER:LOGIN")
+    identity.may_refresh.clear()
+    model.refuses(401, {})
+    asked = client.send("TALK:ASK", HI)
+    eventually(lambda: identity.refreshes)
+    leaving = client.send("USER:LOGOUT")
+    client.call("USER:PERMISSION")
+    identity.may_refresh.set()
+    assert client.finish(leaving)["user"] == "开发者"
+    client.finish(asked)
+    assert (client.call("USER:STATUS")["signedIn"], identity.refresh_tokens) == (False, set())
 
 
 def test_a_gateway_that_refuses_every_token_costs_one_renewal(connect, identity, model):
