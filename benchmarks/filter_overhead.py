@@ -18,6 +18,7 @@ import engine
 import psutil
 from completion_cases import request_at
 from corpus import fetch
+
 from kit.collector import Collector
 
 PLACES, KEYS = 40, 6

@@ -5,8 +5,10 @@ import re
 
 import pytest
 
-from kit.fake_secrets import PASSWORD, TOKEN
+from kit.agent import calls
+from kit.fake_secrets import KEY_LINES, PASSWORD, PRIVATE_KEY, TOKEN
 from kit.project import typed
+from stoker.models.privacy.masks import Masks
 
 MASK = "MASKED_SECRET_1"
 SETTINGS = f"# 数据库\ndb:\n  password: {PASSWORD}\n  port: 3306\n"
@@ -78,6 +80,22 @@ def test_completion_masks_both_sides_and_keeps_away_from_a_secret(connect, model
         split = (line + other)[:cursor] + "‸" + (line + other)[cursor:]
         assert "secret" in client.call("CODE:COMPLETE", **typed("a.properties", split))["reason"]
     assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize("form", ["native", "text"])
+def test_the_agent_reads_masks_and_its_edits_keep_the_secrets(connect, project, model, form):
+    text = f"db:\n  password: {PASSWORD}\\x\n  port: 3306\nkey: |\n{PRIVATE_KEY}\n"
+    file, masked = project.save("app.yml", text), Masks([text]).hide(text)
+    edit = {"path": "app.yml", "old_text": masked, "new_text": masked.replace("3306", "5432")}
+    for name, arguments in [("Read", {"path": "app.yml"}), ("Edit", edit)]:
+        if form == "native":
+            calls(model, name, **arguments)
+        else:
+            model.says(*json.dumps({"name": name, "arguments": arguments}))
+    client = connect(STOKER_CONTEXT_WINDOW="32000", STOKER_AGENT_TOOL_CALLS=form)
+    assert client.call("AGENT:RUN", {"inputText": "Use 5432.", "allow": ["Edit"]})["stopReason"] == "done"
+    assert file.read_text() == text.replace("3306", "5432")
+    assert not [secret for secret in (PASSWORD, *KEY_LINES) if secret in sent(model)]
 
 
 def test_embeddings_are_masked(stoker, project, model, env):

@@ -3,6 +3,7 @@
 import enum
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from stoker.models.privacy.scanning import Scan, Span
 from stoker.models.privacy.values import is_placeholder, looks_random, words_in
@@ -84,6 +85,7 @@ def named_secrets(scan: Scan) -> Iterator[Span]:
                 yield span
 
 
+@lru_cache(maxsize=1024)  # a file repeats its names, and the next keystroke the file
 def _kind_of(name: str) -> _Kind | None:
     if name.endswith(("密码", "密钥")):
         return _Kind.PASSWORD

@@ -12,7 +12,7 @@ _TOKEN = re.compile(
       | LTAI[A-Za-z0-9]{12,26}\b | AKID[A-Za-z0-9]{28,}                  # Alibaba Cloud, Tencent Cloud
       | AIza[\w-]{35} | GOCSPX-[\w-]{20,}                                # Google
       | gh[pousr]_[A-Za-z0-9]{30,} | github_pat_\w{40,} | gl(?:pat|rt|dt|ptt)-[\w-]{20,}
-      | sk-(?=[\w-]*[A-Za-z0-9]{16})[\w-]{20,}                           # OpenAI, Anthropic, DeepSeek and others
+      | sk-(?=[\w-]{0,80}[A-Za-z0-9]{16})[\w-]{20,}                      # OpenAI, Anthropic, DeepSeek and others
       | [sr]k_(?:live|test)_[A-Za-z0-9]{16,} | whsec_[A-Za-z0-9+/]{24,}  # Stripe
       | x(?:ox[abeprs]|app)-\d[A-Za-z0-9-]{18,}                          # Slack
       | (?:hf|npm|gsk)_[A-Za-z0-9]{30,} | pypi-AgE[\w-]{40,} | dckr_pat_[\w-]{20,} | do[por]_v1_[a-f0-9]{64}
