@@ -86,7 +86,7 @@ def vscode(address, project, repository, stoker):
         page = browser.new_page(viewport={"width": 1300, "height": 800})
         page.set_default_timeout(PATIENCE * 1000)
         page.route(re.compile(r"^https://(?!.*vscode-resource)"), lambda route: route.abort())
-        page.goto(f"{address}/?folder={project.root}")
+        page.goto(f"{address}/?folder={project.root}", wait_until="commit")
         yield Workbench(page)
 
 
