@@ -149,10 +149,11 @@ def test_streams(provider, model, env, request):
 
     odd = ([mistyped(one, chance) if chance.random() < 0.5 else one for one in events] for _ in range(ROUNDS))
     counted_oddly = re.sub(r'(tokens|count)": 1\b', r'\1": "many"', wire(events))
-    for stream in (wire(events), counted_oddly, *damaged(wire(events)), *map(wire, odd)):
+    half_an_emoji = wire(events).replace('"a"', r'"\ud83d"')
+    for stream in (wire(events), counted_oddly, half_an_emoji, *damaged(wire(events)), *map(wire, odd)):
         model.forget()
         model.says(stream.encode(), finish=None)
-        attempt(stream, chance.choice(["TALK:ASK", "AGENT:RUN"]), {"inputText": "Hello"}, path="a.py")
+        attempt(stream, chance.choice(["TALK:ASK", "AGENT:RUN", "AGENT:RUN"]), {"inputText": "Hello"}, path="a.py")
 
 
 def test_places():

@@ -1,5 +1,6 @@
 """Frames as bytes: reading requests and writing replies."""
 
+import codecs
 import re
 from typing import Any
 
@@ -8,10 +9,9 @@ import msgspec
 from stoker.base.command import MAX_FRAME_BYTES, Command, Request, RequestId
 from stoker.base.errors import BadRequest, StokerError, TooLarge
 from stoker.base.events import Shape
+from stoker.base.surrogates import without_half_pairs
 
 _ID = re.compile(rb'"id"\s*:\s*("(?:[^"\\]|\\.){0,200}"|-?\d{1,18}\b)')
-_ANY_SURROGATE = re.compile(rb"(?i)\\ud[89a-f]")
-_ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half_a_pair>\\ud[89a-f]\w\w)")
 
 
 class _Identified(msgspec.Struct):
@@ -55,10 +55,7 @@ def failure(request_id: RequestId | None, error: StokerError) -> bytes:
 
 
 def _mended(frame: bytes) -> bytes:
-    """Without a byte order mark, or the half of an emoji that an editor written in JavaScript may send."""
-    if _ANY_SURROGATE.search(frame):
-        frame = _ESCAPES.sub(lambda found: rb"\ufffd" if found["half_a_pair"] else found[0], frame)
-    return frame.removeprefix(b"\xef\xbb\xbf")
+    return without_half_pairs(frame).removeprefix(codecs.BOM_UTF8)
 
 
 def _encode(frame: dict[str, Any]) -> bytes:

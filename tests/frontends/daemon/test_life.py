@@ -231,3 +231,8 @@ def test_the_log_says_why_it_did_not_start(stoker, env, model, daemon):
     env["STOKER_DAEMON_PORT"] = model.address.rpartition(":")[2]
     assert "daemon.log says why" in stoker("history").err
     assert "cannot be listened on" in (daemon.folder / "daemon.log").read_text()
+
+
+def test_a_script_that_never_closes_its_client_still_ends(project, env):
+    script = "import stoker; kept = stoker.Client(); print(kept.search('a'), stoker.Client().search('a'))"
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=project.root, env=env, timeout=60) == b"[] []\n"

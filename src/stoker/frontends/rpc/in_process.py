@@ -2,9 +2,10 @@
 
 import asyncio
 import socket
+import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from stoker.engine.engine import Engine
@@ -18,10 +19,12 @@ def engine_in_process() -> Iterator[socket.socket]:
     thread = threading.Thread(target=lambda: asyncio.run(_serve(theirs)), daemon=True)
     thread.start()
     try:
-        with ours:
-            yield ours
+        yield ours
     finally:
-        thread.join()
+        with ours, suppress(OSError):
+            ours.shutdown(socket.SHUT_RDWR)  # closing would not reach the engine while a file of the socket is open
+        if not sys.is_finalizing():  # a client that was never closed: by now the thread can no longer run
+            thread.join()
 
 
 async def _serve(connection: socket.socket) -> None:

@@ -15,6 +15,7 @@ import httpx
 from stoker.base.errors import Forbidden, StokerError, TimedOut, TooLarge, Unauthorized, UpstreamFailed
 from stoker.base.http import describe_failure
 from stoker.base.settings.schema import NetworkSettings
+from stoker.base.surrogates import without_half_pairs
 from stoker.models.backends.failures import failure, reason_in
 
 Json = dict[str, Any]
@@ -133,7 +134,7 @@ class Server:
 
     def _parse(self, payload: bytes) -> Json:
         try:
-            event = json.loads(payload.decode("utf-8", "replace"))
+            event = json.loads(without_half_pairs(payload).decode("utf-8", "replace"))
         except (ValueError, RecursionError):
             raise self._unreadable() from None
         if not isinstance(event, dict):

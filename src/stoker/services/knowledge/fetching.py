@@ -5,22 +5,15 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
-from stoker.base.errors import NotFound, TooLarge, UpstreamFailed
-from stoker.base.textfile import MAX_DOCUMENT_BYTES
+from stoker.base.errors import NotFound, UpstreamFailed
 from stoker.services.call import Call
-from stoker.services.knowledge.documents import as_declared
 from stoker.storage.knowledge import Base
 from stoker.workspace.git import git
 
 _REPOSITORY = re.compile(r"(?i)(git\+\w+|git|ssh|file)://.+|https?://.+\.git/?|\w[\w.-]*@\w[\w.-]*:.+")
 _CLONE_SECONDS = 600
-_EXTENSIONS = {"html": ".html", "pdf": ".pdf", "wordprocessingml": ".docx", "markdown": ".md"}
-
-
-def is_remote(source: str) -> bool:
-    return bool(_REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source))
 
 
 def locate(source: str, name: str | None, working_folder: Path) -> Base:
@@ -65,24 +58,13 @@ async def _download(call: Call, base: Base, address: str, into: Path) -> None:
     import httpx
 
     from stoker.base.http import describe_failure, parse_url
+    from stoker.services.knowledge.pages import save_page
 
-    body = bytearray()
     client = call.models.http.get(call.configuration)
     try:
         async with client.stream("GET", parse_url(address, base.source), follow_redirects=True) as response:
-            if response.status_code != 200:
-                raise UpstreamFailed(f"{base.source} answered {response.status_code}. Save the page, and add the file.")
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > MAX_DOCUMENT_BYTES:
-                    raise TooLarge(f"{base.source} is over {MAX_DOCUMENT_BYTES // 2**20} MB. Add a part of it.")
+            await save_page(response, into / base.name, base.source)
     except httpx.RequestError as error:
         raise UpstreamFailed(
             f"{base.source} cannot be fetched: {describe_failure(error)}. Check the address."
         ) from None
-    kind = response.headers.get("content-type", "")
-    extension = next((ending for word, ending in _EXTENSIONS.items() if word in kind), ".txt")
-    if extension == ".txt" and urlsplit(base.source).path.lower().endswith((".pdf", ".docx", ".md")):
-        extension = Path(urlsplit(base.source).path).suffix
-    charset = None if extension in (".pdf", ".docx") else response.charset_encoding
-    (into / f"{base.name}{extension}").write_bytes(as_declared(bytes(body), charset))

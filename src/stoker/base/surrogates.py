@@ -1,0 +1,12 @@
+"""JSON can spell half of an emoji, as programs in JavaScript sometimes do. UTF-8 cannot."""
+
+import re
+
+_ANY_SURROGATE = re.compile(rb"(?i)\\ud[89a-f]")
+_ESCAPES = re.compile(rb"(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half_a_pair>\\ud[89a-f]\w\w)")
+
+
+def without_half_pairs(json: bytes) -> bytes:
+    if not _ANY_SURROGATE.search(json):
+        return json
+    return _ESCAPES.sub(lambda found: rb"\ufffd" if found["half_a_pair"] else found[0], json)
