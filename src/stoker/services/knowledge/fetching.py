@@ -16,6 +16,10 @@ _REPOSITORY = re.compile(r"(?i)(git\+\w+|git|ssh|file)://.+|https?://.+\.git/?|\
 _CLONE_SECONDS = 600
 
 
+def is_remote(source: str) -> bool:
+    return bool(_REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source))
+
+
 def locate(source: str, name: str | None, working_folder: Path) -> Base:
     """A password in an address is used once, and not kept."""
     if is_remote(source):
