@@ -26,7 +26,7 @@ def add_lombok_members(owner: Symbol) -> None:
     if not owner.annotations and not any(member.annotations for member in owner.children):
         return
     instance_fields = [field for field in fields if not field.static]
-    written = {(member.name, len(member.parameters)) for member in owner.children if member.kind != "field"}
+    written = {(member.name, len(member.parameters)) for member in _heeded(owner) if member.kind != "field"}
     added = [
         *(accessor for field in fields for accessor in _accessors(owner, field)),
         *_constructors(owner, instance_fields),
@@ -39,8 +39,13 @@ def add_lombok_members(owner: Symbol) -> None:
             owner.children.append(member)
         elif member.kind == "class":  # Lombok fills in a builder that is partly written
             partial = next(nested for nested in owner.children if nested.name == member.name)
-            names = {method.name for method in partial.children}
+            names = {method.name for method in _heeded(partial) if method.kind != "field"}
             partial.children += [method for method in member.children if method.name not in names]
+
+
+def _heeded(owner: Symbol) -> list[Symbol]:
+    """The members that keep Lombok from adding its own."""
+    return [member for member in owner.children if _arguments(member, "Tolerate") is None]
 
 
 def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
@@ -82,9 +87,9 @@ def _unprefixed(name: str, style: str) -> str:
 def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
     assignable = _assignable(owner, fields)
     unset = [field for field in fields if not _is_initialised(field)]
-    required = [field for field in unset if _is_final(owner, field) or _arguments(field, "NonNull") is not None]
+    required = [one for one in unset if _is_final(owner, one) or _arguments(one, "NonNull", "Nonnull") is not None]
     kinds = {"NoArgsConstructor": [], "RequiredArgsConstructor": required, "AllArgsConstructor": assignable}
-    has_written = any(member.kind == "constructor" for member in owner.children)
+    has_written = any(member.kind == "constructor" for member in _heeded(owner))
     if not has_written and _arguments(owner, *kinds, "SuperBuilder") is None:
         if _arguments(owner, "Builder") is not None:  # its constructor takes the place of @Data's and @Value's
             yield _method(owner, owner.name, "", [Parameter(each.name, each.type) for each in assignable], "PACKAGE")
@@ -124,6 +129,8 @@ def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
             builder.children.append(_method(owner, prefix + _capitalised(step) if prefix else step, type, parameters))
     builder.children.append(_method(owner, _option(arguments, "buildMethodName", "build"), _own_type(owner), []))
     yield builder
+    if is_extensible and "abstract" in owner.signature.split():
+        return
     if not re.search(r'builderMethodName\s*=\s*""', arguments):
         yield _method(owner, _option(arguments, "builderMethodName", "builder"), type, [], arguments, static=True)
     if _option(arguments, "toBuilder") == "true":

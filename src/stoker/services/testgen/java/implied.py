@@ -48,7 +48,8 @@ def _complete(owner: Class, around: list[Symbol]) -> None:
         for member in (*owner.methods, *owner.nested.values()):
             member.modifiers.add("static")
     has_factory = "staticConstructor" in owner.annotations.get("Data", "") + owner.annotations.get("Value", "")
-    if owner.kind == "class" and not owner.constructors and not lombok & _CONSTRUCTING and not has_factory:
+    is_lomboks = owner.outer and "SuperBuilder" in owner.outer.annotations and owner.name.endswith("BuilderImpl")
+    if owner.kind == "class" and not (owner.constructors or lombok & _CONSTRUCTING or has_factory or is_lomboks):
         owner.constructors.append(Method(name=owner.name, owner=owner, modifiers=_access(owner), implied=True))
 
 
@@ -108,7 +109,7 @@ def _adopt(owner: Class, symbol: Symbol) -> None:
 
 def _add(owner: Class, name: str, result: str, parameters: list[Parameter], *modifiers: str) -> None:
     def is_in_the_way(other: Method) -> bool:
-        if name in _OF_COMPILER.get(owner.kind, ()) or other.implied:
+        if name in _OF_COMPILER.get(owner.kind, ()) or other.implied or "Tolerate" in other.annotations:
             return other.name == name and _erased(other.parameters) == _erased(parameters)
         return other.name.lower() == name.lower() and other.takes(len(parameters))  # Lombok is less exact
 
