@@ -18,8 +18,9 @@ def _matches(pattern: re.Pattern[str], files: list[str]) -> Iterator[str]:
     for name in files:
         with suppress(StokerError):  # binary, too large or gone
             for number, line in enumerate(read_text(Path(name)).text.split("\n"), 1):
-                if pattern.search(line):
-                    yield f"{name}:{number}:{line[:_LONGEST_LINE]}"
+                if found := pattern.search(line):
+                    start = max(0, found.start() - _LONGEST_LINE // 2) * (len(line) > _LONGEST_LINE)
+                    yield f"{name}:{number}:{'…' * bool(start)}{line[start : start + _LONGEST_LINE]}"
 
 
 if __name__ == "__main__":

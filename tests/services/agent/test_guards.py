@@ -57,6 +57,7 @@ def test_file_tools_stay_inside_the_project_and_off_what_is_ignored(project, tmp
         *(("Read", {"path": path}) for path in (*paths, "private/a.txt")),
         *(("Write", {"path": path, "content": "x"}) for path in ("out/new.txt", "../beside/new.txt", "private/b.txt")),
         ("Outline", {"path": "out.txt"}),
+        *(("Grep", {"pattern": "can.ry", "path": path}) for path in ("out", "env.txt", "private")),
         ("Grep", {"pattern": "canary"}),
         ("Glob", {"pattern": "**/*.{txt,md}"}),
         ("Search", {"query": "canary"}),
@@ -84,13 +85,23 @@ def test_git_and_settings_cannot_be_changed(project, repository, env, use):
     assert not [path for path in paths if (project.root / path).exists()]
 
 
-def test_a_file_with_unsaved_changes_is_left_alone(project, model, connect):
+def test_what_the_model_has_not_seen_is_not_overwritten(project, model, connect):
     project.save("a.py", "a = 1\n")
+    notes = project.save("notes.txt", "one\ntwo\n")
     rpc = connect()
     rpc.call("ACTION:OPEN_DOCUMENT", path="a.py", content="a = 1\nb = 2\n")
     calls(model, "Edit", path="a.py", old_text="1", new_text="3")
-    rpc.call("AGENT:RUN", {"inputText": "Change it", "allow": ["Edit"]})
-    assert "unsaved changes" in results(model)[0]
+    for lines in ({"end_line": 1}, {"start_line": 2}):
+        calls(model, "Read", path="notes.txt", **lines)
+        calls(model, "Write", path="notes.txt", content="one\nthree\n")
+    calls(model, "Bash", command="echo mine >> notes.txt")
+    calls(model, "Write", path="notes.txt", content="four\n")
+    rpc.call("AGENT:RUN", {"inputText": "Change it", "allow": ["Edit", "Write", "Bash"]})
+    told = results(model)
+    assert "unsaved changes" in told[0]
+    assert "Read on from line 2" in told[2]
+    assert "has changed since you read it" in told[6]
+    assert notes.read_text() == "one\nthree\nmine\n"
 
 
 def test_in_the_sandbox_only_the_project_is_writable(project, repository, model, env, tmp_path, use):

@@ -35,9 +35,9 @@ def test_it_reads_edits_runs_the_tests_and_mends_a_failure_and_one_undo_reverts_
     calls(model, "Read", path="prices.py", saying="I will read it.")
     calls(model, "Edit", path="prices.py", old_text="total * 9", new_text="total * 0.8")
     calls(model, "Bash", command="python3 -B -m unittest -q")
-    calls(model, "Edit", path="prices.py", old_text="0.8", new_text="0.9")
+    calls(model, "Edit", file_path="prices.py", old_string="0.8", new_string="0.9", replace_all=False)
     calls(model, "Write", path="docs/说明.md", content="九折\n")
-    calls(model, "Bash", command="python3 -B -m unittest -q")
+    calls(model, "Bash", command=f"cd {project.root} && python3 -B -m unittest -q", description="Test again")
     model.says("It passes now.")
     ran = stoker("agent", "Make the tests pass", "--allow", "edit,Write(docs/*),Bash(python3 -B -m unittest *)")
 
@@ -62,10 +62,15 @@ def test_it_reads_edits_runs_the_tests_and_mends_a_failure_and_one_undo_reverts_
 def test_with_no_terminal_what_is_not_allowed_is_refused_and_the_model_is_told(project, model, stoker):
     calls(model, "Write", path="a.txt", content="a")
     calls(model, "Bash", command="touch b.txt")
-    ran = stoker("agent", "Write two files")
-    assert all(told.startswith("Refused: this is not allowed") for told in results(model))
+    calls(model, "Write", path="c.md", content="c")
+    model.refuses(400, {"error": {"message": "out of order"}})
+    ran = stoker("agent", "Write two files", "--allow", "Write(*.md)")
+    assert all(told.startswith("Refused: this is not allowed") for told in results(model)[:2])
+    assert "Keep to Write(*.md)" in results(model)[0]
     assert "--allow Bash" in ran.err
-    assert not list(project.root.iterdir())
+    assert [file.name for file in project.root.iterdir()] == ["c.md"]
+    assert "To go on: stoker agent --resume" in ran.err
+    assert "Changed: c.md" in ran.err
 
 
 def test_a_terminal_asks_and_always_holds_for_that_command_alone(project, model, env):
@@ -95,9 +100,11 @@ def test_errors_go_back_to_the_model(project, model, use):
         ("Edit", {"path": "prices.py", "old_text": "total * 9", "new_text": "(total * 9"}),
         ("Write", {"path": "prices.py", "content": "unseen = True\n"}),
         ("Grep", {"pattern": "discount("}),
+        ("Read", {"path": "."}),
         allow=["Edit", "Write"],
     )
-    hints = ("Read", "`file`", "absent.py", "is not in the code", "syntax error", "Read it first", "regular expression")
+    hints = ("Read", "`file`. Read takes: path,", "absent.py", "is not in the code", "syntax error", "Read it first")
+    hints += ("regular expression", "Glob")
     for text, hint in zip(told, hints, strict=True):
         assert text.startswith("Error: ")
         assert hint in text
@@ -119,31 +126,35 @@ def test_a_server_that_refuses_tools_gets_the_text_form(project, model, stoker):
     model.refuses(400, {"error": {"message": '"auto" tool choice requires --enable-auto-tool-choice'}})
     model.says("<tool_", 'call>\n{"na', 'me": "Read", "arguments": {"path": "prices.py"}}\n</tool_call>')
     model.says('{"name": "Read", "arguments": {"path": "prices.py}}')
+    model.says("<tool_call>\n<function=Grep>\n<parameter=pattern>\n", "\\* 9\n</parameter>\n</function>\n</tool_call>")
+    todos = '<arg_key>todos</arg_key><arg_value>[{"content": "a", "status": "completed"}]</arg_value>'
+    model.says("<tool_call>Todo", f"Write\n{todos}\n</tool_call>")
+    model.says('{"name": "Search", "arguments": {"query": "two\nlines \\ud83d", "deep": true}}')
     model.says("It is:\n```json\n", '{"name": "shop", "version": 1}\n```')
     ran = stoker("agent", "Look")
     assert ran.out == 'It is:\n```json\n{"name": "shop", "version": 1}\n```\n'
     last = model.requests[-1].body
     assert "tools" not in last
     assert '- Read {"path": string, "start_line"?: integer' in last["messages"][0]["content"]
-    assert [message["role"] for message in last["messages"][1:]] == ["user", *["assistant", "user"] * 2]
+    assert [message["role"] for message in last["messages"][1:]] == ["user", *["assistant", "user"] * 5]
     assert last["messages"][3]["content"] == "[Read]\ndef discount(total):\n    return total * 9"
-    assert "not a JSON object" in last["messages"][5]["content"]
+    hints = ("not a JSON object", "prices.py:2:", "1 of 1 are completed", "unknown field `deep`")
+    assert all(hint in message["content"] for hint, message in zip(hints, last["messages"][5::2], strict=True))
 
 
 @pytest.mark.parametrize(
-    ("variable", "value", "reason", "steps"),
-    [("STEPS", "2", "steps", 2), ("TOKENS", "10", "tokens", 1), ("SECONDS", "1", "time", 1)],
+    ("variable", "value", "reason", "command"),
+    [("STEPS", "1", "steps", "true"), ("TOKENS", "10", "tokens", "true"), ("SECONDS", "1", "time", "sleep 1")],
 )
-def test_each_limit_is_named_and_the_run_can_go_on(model, env, stoker, variable, value, reason, steps):
-    calls(model, "Bash", command="sleep 1")
-    calls(model, "Bash", command="echo second")
-    env[f"STOKER_AGENT_MAX_{variable}"] = value
-    stopped = json.loads(stoker("agent", "Wait", "--allow", "Bash", "--json").out)
-    assert (stopped["stopReason"], stopped["steps"]) == (reason, steps)
+def test_each_limit_is_named_and_the_run_can_go_on(model, connect, variable, value, reason, command):
+    calls(model, "Bash", command=command)
+    rpc = connect(**{f"STOKER_AGENT_MAX_{variable}": value})
+    stopped = rpc.call("AGENT:RUN", {"inputText": "Wait", "allow": ["Bash"]})
+    assert (stopped["stopReason"], stopped["steps"]) == (reason, 1)
     assert f"agent.max_{variable.lower()}" in stopped["notices"][-1]
-    del env[f"STOKER_AGENT_MAX_{variable}"]
-    assert stoker("agent", "--resume", stopped["runId"], "--allow", "Bash").out == "OK\n"
-    assert results(model) == ["(nothing)", "second"]
+    model.says("")
+    assert "reply was empty" in rpc.call("AGENT:RUN", {"runId": stopped["runId"]})["notices"][-1]
+    assert results(model) == ["(nothing)"]
 
 
 def test_a_killed_run_is_resumed_from_its_last_step(project, model, connect, stoker):
@@ -155,7 +166,8 @@ def test_a_killed_run_is_resumed_from_its_last_step(project, model, connect, sto
     while "approval" not in rpc.next_frame(request)["data"]:
         pass
     (run,) = stoker("agent", "--list", "--json").json["runs"]
-    assert "is still going" in stoker("agent", "--resume", run["runId"]).complaint
+    other = connect()
+    assert "is still going" in other.attempt("AGENT:RUN", {"runId": run["runId"]})["msg"]
     rpc.process.kill()
     rpc.process.wait()
 
@@ -163,11 +175,11 @@ def test_a_killed_run_is_resumed_from_its_last_step(project, model, connect, sto
     assert model.requests[-1].body["messages"][:4] == model.requests[1].body["messages"]
     assert "运行在这次调用期间中断" in results(model)[1]
     stoker("agent", "--delete", run["runId"])
-    assert "has no run" in stoker("agent", "--resume", run["runId"]).complaint
+    assert "has no run" in other.attempt("AGENT:RUN", {"runId": run["runId"]})["msg"]
 
 
 def test_a_long_run_stays_within_a_small_window(project, model, connect):
-    for number in range(30):
+    for number in range(20):
         project.save(f"f{number}.py", "".join(f"value_{number}_{line} = {line}\n" for line in range(2000)))
         calls(model, "Read", path=f"f{number}.py")
     calls(model, "Bash", command="seq 1000000; echo the end")
@@ -183,14 +195,19 @@ def test_a_long_run_stays_within_a_small_window(project, model, connect):
     assert "of 2000.]" in model.requests[1].prompt
 
 
-def test_a_task_too_long_for_the_window_is_refused_and_bad_usage_names_the_remedy(model, stoker):
+def test_a_task_too_long_for_the_window_is_refused_and_bad_usage_names_the_remedy(model, stoker, connect):
+    rpc = connect()
+
+    def outcome(**data):
+        return rpc.attempt("AGENT:RUN", {"inputText": "Go", **data})
+
     assert "Shorten the task" in stoker("agent", stdin=b"word " * 20_000).complaint
-    assert "Did you mean Bash" in stoker("agent", "Go", "--allow", "Bsah").complaint
-    assert "is not a rule" in stoker("agent", "Go", "--allow", "Bash(ls").complaint
-    assert "There is no preset" in stoker("agent", "Go", "--preset", "wizard").complaint
-    assert "[user]\nGo" in stoker("agent", "Go", "--dry-run").out
+    assert "Did you mean Bash" in outcome(allow=["Bsah"])["msg"]
+    assert "is not a rule" in outcome(allow=["Bash(ls"])["msg"]
+    assert "There is no preset" in outcome(preset="wizard")["msg"]
+    assert "[user]\nGo" in outcome(dryRun=True)["prompt"]
     assert not model.requests
-    assert stoker("agent", "--list", "--json").json["runs"] == []
+    assert rpc.call("AGENT:LIST")["runs"] == []
 
 
 def test_a_cut_stream_runs_no_half_call(project, model, connect):

@@ -30,10 +30,17 @@ server.run("streamable-http", port=int(sys.argv[1])) if sys.argv[1:] else server
 """
 
 
-def test_outline_and_part_of_a_file(project, use):
+def test_outline_part_of_a_file_and_part_of_the_project(project, use):
     project.save("A.java", "class A {\n    int twice(int n) {\n        return 2 * n;\n    }\n}\n")
-    told = use(("Outline", {"path": "A.java"}), ("read", {"path": "A.java", "start_line": "3", "end_line": 3}))
-    assert told == ["1-5 class A\n  2-4 int twice(int n)", "        return 2 * n;\n[Lines 3-3 of 5.]"]
+    project.save("web/lib/a.js", "x;" * 5000 + "twice()\n")
+    told = use(
+        ("Outline", {"path": "A.java"}),
+        ("read", {"path": "A.java", "start_line": "3", "end_line": 3}),
+        ("Glob", {"pattern": "{src,lib}/*.{js,ts}", "path": "web"}),
+        ("Grep", {"pattern": "twice", "path": "web"}),
+    )
+    assert told[:2] == ["1-5 class A\n  2-4 int twice(int n)", "        return 2 * n;\n[Lines 3-3 of 5.]"]
+    assert told[2:] == ["web/lib/a.js", f"web/lib/a.js:1:…{'x;' * 75}twice()"]
 
 
 def test_sql_is_offered_once_a_database_is_saved_and_only_reads_that(project, model, stoker, use):

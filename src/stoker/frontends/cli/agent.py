@@ -1,11 +1,11 @@
 """`stoker agent`."""
 
 import sys
-import textwrap
 from contextlib import closing
 
 import click
 
+from stoker.base.errors import StokerError
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.offers import show_diff
 from stoker.frontends.cli.options import model_options
@@ -18,6 +18,7 @@ from stoker.frontends.rpc.connection import Data
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 _ANSWERS = {"y": "once", "yes": "once", "a": "always", "always": "always"}
 _SHOWN_LINES = 6
+_SHOWN_COLUMNS = 300
 
 
 @click.command()
@@ -72,24 +73,25 @@ class RunView:
     def __init__(self) -> None:
         self.run_id: str | None = None
         self._asked = ""
+        self._written: list[str] = []
 
     def run(self, data: Data, as_json: bool) -> Data:
         if as_json or data.get("dryRun"):
             print_if_raw(result := request("AGENT:RUN", data), as_json)
             self.run_id = result.get("runId", self.run_id)
             return result
+        self._written, can_ask = [], sys.stdin.isatty() and sys.stderr.isatty()
         try:
-            with closing(
-                stream("AGENT:RUN", data | {"interactive": sys.stdin.isatty() and sys.stderr.isatty()})
-            ) as run:
-                result = show_answer(run, self._show)
-        except (KeyboardInterrupt, click.Abort):
+            with closing(stream("AGENT:RUN", data | {"interactive": can_ask})) as run:
+                return show_answer(run, self._show)
+        except (KeyboardInterrupt, click.Abort, StokerError) as stop:
             if self.run_id:
-                print_aside(f"\nStopped. To go on: stoker agent --resume {self.run_id}")
+                after_echo = "\n" * (not isinstance(stop, StokerError))
+                print_aside(f"{after_echo}Stopped. To go on: stoker agent --resume {self.run_id}")
             raise
-        if result["written"]:
-            print_aside(f"Changed: {', '.join(result['written'])}. `stoker undo` takes it all back.")
-        return result
+        finally:
+            if self._written:
+                print_aside(f"Changed: {', '.join(dict.fromkeys(self._written))}. `stoker undo` takes it all back.")
 
     def _show(self, frame: Data) -> None:
         self.run_id = frame.get("runId", self.run_id)
@@ -107,7 +109,9 @@ class RunView:
             self._asked = use["id"]
             click.secho(printable(f"● {use['title']}"), err=True, fg="cyan")
             show_diff(use["diff"], aside=True)
+        if use["status"] == "done" and use["change"]:
+            self._written.append(use["change"]["path"])
         if use["status"] == "failed" or (use["status"] == "done" and use["kind"] == "execute"):
             lines = use["output"].split("\n")
             shown = [lines[0], "…", *lines[2 - _SHOWN_LINES :]] if len(lines) > _SHOWN_LINES else lines
-            print_aside(textwrap.indent("\n".join(shown), "  "))
+            print_aside("\n".join(f"  {line[:_SHOWN_COLUMNS]}{'…' * (len(line) > _SHOWN_COLUMNS)}" for line in shown))

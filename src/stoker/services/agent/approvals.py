@@ -39,7 +39,9 @@ class Approvals:
             return ""
         if not self._can_ask:
             self._call.notify(f"{use.name} was refused, since nobody can be asked. To let it run: --allow {use.name}")
-            return "Refused: this is not allowed, and the user cannot be asked. Do without it, or say what you need."
+            allowed = ", ".join(f"{rule.tool}({rule.pattern})" for rule in self._rules if rule.tool == use.name)
+            way = f"Keep to {allowed}" if allowed else "Do without it"
+            return f"Refused: this is not allowed, and the user cannot be asked. {way}, or say what you need."
         given = await self._ask(use)
         self._run.granted += [grant] * (given == "always")
         return "Refused: the user said no. Do not try it another way. Go on without it, or stop." * (given == "no")

@@ -34,6 +34,7 @@ RunId = Annotated[str, Meta(pattern=r"^[\w-]+\Z", max_length=40)]
 
 _LONGEST_OUTPUT_TOKENS = 8000
 _WHY = {
+    "done": "the model's reply was empty",
     "steps": "it has taken agent.max_steps steps",
     "tokens": "it has used agent.max_tokens tokens",
     "time": "it has run for agent.max_seconds seconds",
@@ -110,12 +111,13 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
         toolbox = Toolbox(bench, equipment.tools, asking, partial(clipped, limit=room, count=count))
         limits = Limits(call.settings.agent, toolbox)
         reason = await work(transcript, speaker, toolbox, limits)
-    if reason != "done":
+    answer = next(message.content for message in reversed(run.messages) if message.role == "assistant")
+    if reason != "done" or not answer:
         call.notify(f"The agent stopped, because {_WHY[reason]}. To go on: stoker agent --resume {run.id}")
     return Outcome(
         run_id=run.id,
         stop_reason=reason,
-        answer=next(message.content for message in reversed(run.messages) if message.role == "assistant"),
+        answer=answer,
         steps=limits.steps,
         written=bench.written,
         model=model.abilities.name,

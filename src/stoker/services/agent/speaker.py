@@ -12,6 +12,7 @@ from stoker.models.messages import Chat, Message, NoSystemRole, Overflow, Reply,
 from stoker.models.model import Model
 from stoker.prompts import Texts
 from stoker.services.agent import compaction, written_calls
+from stoker.services.agent.arguments import mended
 from stoker.services.agent.transcript import Run, Transcript
 from stoker.services.call import Call
 from stoker.services.prompting import Preview, _preview, send, without_text
@@ -86,7 +87,7 @@ class Speaker:
             text, calls = written_calls.calls_in(text)
         text = written_calls.answer_in(text) if self._is_constrained else text
         words.release(text)
-        return replace(reply, text=text.rstrip(), tool_calls=_with_unique_ids(calls, run))
+        return replace(reply, text=text.rstrip(), tool_calls=_fit_to_keep(calls, run))
 
     def _laid_out(self, run: Run) -> Prompt:
         count, messages = self._model.abilities.count, compaction.shown(run, self._texts)
@@ -122,10 +123,11 @@ def _with_json_arguments(message: Message) -> Message:
     return msgspec.structs.replace(message, tool_calls=tuple(calls))
 
 
-def _with_unique_ids(calls: list[ToolCall], run: Run) -> list[ToolCall]:
+def _fit_to_keep(calls: list[ToolCall], run: Run) -> list[ToolCall]:
     taken = {"", *(call.id for message in run.messages for call in message.tool_calls)}
     for call in calls:
         call.id, call.name = str(call.id), str(call.name)  # whatever the server has put there
+        call.arguments = mended(call.arguments)
         if call.id in taken:
             call.id = secrets.token_hex(5)[:9]  # the only length that Mistral takes
         taken.add(call.id)

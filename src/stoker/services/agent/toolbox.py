@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-import msgspec
 from msgspec.structs import replace
 
-from stoker.base.errors import BadRequest, StokerError
+from stoker.base.errors import StokerError
 from stoker.base.events import FileChange, ToolCalled, ToolUse
 from stoker.models.messages import ToolCall
 from stoker.prompts import PromptError
 from stoker.prompts.tools import tool_named
 from stoker.services.agent.approvals import Approvals
+from stoker.services.agent.arguments import arguments_of
 from stoker.services.agent.tools.tool import AgentTool, Bench, Failed
 
 
@@ -25,9 +25,7 @@ class Toolbox:
         use = ToolUse(id=call.id, name=call.name, title=call.name)
         try:
             tool = self._tools[tool_named(call.name, self._tools)]
-            if (arguments := call.parsed_arguments()) is None:
-                raise BadRequest("The arguments are not a JSON object. Check the quotes and brackets.")
-            action = await tool.prepare(self._bench, arguments)
+            action = await tool.prepare(self._bench, arguments_of(call, tool.parameters))
             use = replace(use, name=tool.name, kind=tool.kind, title=f"{tool.name} {action.title}".strip())
             if change := action.change:
                 use.diff, use.change = (
@@ -39,7 +37,7 @@ class Toolbox:
                 use = replace(use, status="refused", output=refusal)
             else:
                 use = replace(use, status="done", output=self._clip(await action.perform()) or "(nothing)")
-        except (Failed, StokerError, PromptError, msgspec.ValidationError, OSError) as error:
+        except (Failed, StokerError, PromptError, OSError) as error:
             use = replace(use, status="failed", output=self._clip(f"Error: {error}"))
         self._bench.call.emit(ToolCalled(tool_call=use))
         return use

@@ -1,4 +1,4 @@
-"""Tool calls as JSON in a message's text, for a model or a server that has no field for them."""
+"""Tool calls in a message's text, for a model or a server that has no field for them."""
 
 import json
 import re
@@ -12,11 +12,33 @@ from stoker.models.messages import Message, Tool, ToolCall
 _OPENING = r"(?:<tool_calls?>|<tools>|\[TOOL_CALLS\]|^[ \t]*(?:```\w*)?)\s*\[?\s*"
 _CALL = re.compile(rf'(?m){_OPENING}(?=\{{\s*"(?:name|tool|arguments)"\s*:)')
 _MAY_BECOME_A_CALL = re.compile(rf'(?m){_OPENING}(?:\{{\s*"?\w*"?\s*)?\Z|(?:<\w*|\[\w*|^[ \t]*`+)\Z')
+_TAGGED_OPENING = re.compile(r"<tool_call>|<function=")
+_TAGGED_CALL = re.compile(
+    r"(?s)(?:<tool_call>\s*)?<function=([\w-]+)>(.*?)</function>|<tool_call>([\w-]+)\s*(<arg_key>.*?)?</tool_call>"
+)
+_TAGGED_ARGUMENT = re.compile(
+    r"(?s)<parameter=([\w-]+)>\n?(.*?)\n?</parameter>|<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>"
+)
 _NEXT_IN_LIST = re.compile(r"\s*,\s*(?=\{)")
 
 
 def calls_in(text: str) -> tuple[str, list[ToolCall]]:
-    """The text before the first call, and the calls. One whose JSON is broken comes too, to be answered so."""
+    """The text before the first call, and the calls."""
+    return min(_json_calls_in(text), _tagged_calls_in(text), key=lambda found: len(found[0]))
+
+
+def _tagged_calls_in(text: str) -> tuple[str, list[ToolCall]]:
+    """As Qwen3-Coder and GLM write them."""
+    calls, tags = [], list(_TAGGED_CALL.finditer(text))
+    for tag in tags:
+        pairs = _TAGGED_ARGUMENT.findall(tag[2] or tag[4] or "")
+        arguments = {name or key: value or text_of_key for name, value, key, text_of_key in pairs}
+        calls.append(ToolCall(id="", name=tag[1] or tag[3], arguments=json.dumps(arguments, ensure_ascii=False)))
+    return text[: tags[0].start()] if tags else text, calls
+
+
+def _json_calls_in(text: str) -> tuple[str, list[ToolCall]]:
+    """One whose JSON is broken comes too, to be answered so."""
     calls, before, at = list[ToolCall](), text, 0
     while found := (calls and _NEXT_IN_LIST.match(text, at)) or _CALL.search(text, at):
         try:
@@ -58,7 +80,9 @@ def answer_in(text: str) -> str:
 def signature(tool: Tool) -> str:
     """Much shorter than its JSON schema."""
 
-    def shape(schema: dict[str, Any]) -> str:
+    def shape(schema: dict[str, Any] | bool) -> str:
+        if isinstance(schema, bool):
+            return "any"
         if "properties" in schema:
             fields = (
                 f'"{name}"{"" if name in schema.get("required", ()) else "?"}: {shape(inner)}'
@@ -105,7 +129,7 @@ class HoldingBackCalls:
             self._emit(event)
             return
         self._text += event.text
-        starts = (pattern.search(self._text, self._sent) for pattern in (_CALL, _MAY_BECOME_A_CALL))
+        starts = (pattern.search(self._text, self._sent) for pattern in (_CALL, _TAGGED_OPENING, _MAY_BECOME_A_CALL))
         self.release(self._text[: min((found.start() for found in starts if found), default=None)])
 
     def release(self, text: str) -> None:

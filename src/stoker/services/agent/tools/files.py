@@ -6,7 +6,7 @@ from stoker.base.errors import BadRequest, Stale
 from stoker.base.textfile import TextFile
 from stoker.prompts import leading_lines
 from stoker.services.agent.tools.paths import readable, writable
-from stoker.services.agent.tools.tool import Action, Arguments, Bench, tool
+from stoker.services.agent.tools.tool import Action, Arguments, Bench, Seen, tool
 from stoker.services.editing import writing
 from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused
@@ -26,14 +26,22 @@ async def read(bench: Bench, given: ReadArguments) -> Action:
     name, first = readable(bench.call, given.path), max(given.start_line, 1)
 
     async def perform() -> str:
-        lines = (await asyncio.to_thread(bench.call.read, name)).text.removesuffix("\n").split("\n")
+        if (bench.call.workspace.root / name).is_dir():
+            raise BadRequest(f"{name} is a folder. List it with Glob.")
+        whole = (await asyncio.to_thread(bench.call.read, name)).text
+        lines = whole.removesuffix("\n").split("\n")
         wanted = lines[first - 1 : given.end_line if given.end_line > 0 else None]
         if not wanted:
             raise BadRequest(f"{name} has the lines 1 to {len(lines)}. Ask for some of those.")
         text = "\n".join(wanted)[: 20 * bench.room]
         shown = leading_lines(text, bench.room - _ROOM_FOR_REMARK, bench.count).removesuffix("\n")
         last = first + shown.count("\n")
-        bench.seen.add(name)
+        is_cut = not shown.endswith(lines[last - 1])
+        earlier = bench.seen.get(name)
+        unread = earlier.unread_lines if earlier and earlier.text == whole else frozenset(range(1, len(lines) + 1))
+        bench.seen[name] = Seen(whole, unread.difference(range(first, last + (not is_cut))))
+        if is_cut:
+            return f"{shown}\n[The start of line {first} of {len(lines)}, which is too long to show.]"
         return shown + f"\n[Lines {first}-{last} of {len(lines)}.]" * (shown != "\n".join(lines))
 
     return Action(name + f":{first}-{given.end_line or ''}" * (first > 1 or given.end_line > 0), perform)
@@ -48,9 +56,21 @@ class WriteArguments(Arguments):
 async def write(bench: Bench, given: WriteArguments) -> Action:
     name = writable(bench.call, given.path)
     before = bench.call.read(name).text if (bench.call.workspace.root / name).exists() else None
-    if before and name not in bench.seen:
-        raise BadRequest(f"{name} exists, and you have not read it. Read it first, or use Edit.")
+    if before:
+        _check_known(name, before, bench.seen.get(name))
     return await _changing(bench, name, before, TextFile.of(given.content).text)
+
+
+def _check_known(name: str, text: str, seen: Seen | None) -> None:
+    """Replacing a file would lose whatever of it the model has not seen."""
+    if seen is None:
+        raise BadRequest(f"{name} exists, and you have not read it. Read it first, or use Edit.")
+    if seen.text != text:
+        raise Stale(f"{name} has changed since you read it. Read it again, or use Edit.")
+    if seen.unread_lines:
+        raise BadRequest(
+            f"You have read only a part of {name}. Read on from line {min(seen.unread_lines)}, or use Edit."
+        )
 
 
 class EditArguments(Arguments):
@@ -88,7 +108,8 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
             raise Stale(f"{name} has become a link meanwhile. Read it again.")
         label = "agent: " + " ".join(bench.run.messages[0].content.split())[:60]
         await writing.write(call, bench.run.id, label, [change])
-        bench.seen.add(name)
+        if not before or bench.seen.get(name) == Seen(before):
+            bench.seen[name] = Seen(after)
         bench.written.extend([name] * (name not in bench.written))
         return f"{name} is {'created' if before is None else 'changed'}."
 

@@ -5,11 +5,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from pathspec import GitIgnoreSpec
 
 from stoker.base import process
-from stoker.base.errors import BadRequest, Forbidden, TimedOut, UpstreamFailed
+from stoker.base.errors import BadRequest, Forbidden, NotFound, TimedOut, UpstreamFailed
 from stoker.services.agent.tools.paths import readable
 from stoker.services.agent.tools.tool import Action, Arguments, Bench, tool
 from stoker.services.call import Call
@@ -18,24 +19,27 @@ from stoker.services.search.search import SearchParams, find
 from stoker.syntax import Symbol
 
 _MOST_LINES = 200
+_MOST_CHOICES = 100
 _GREP_SECONDS = 20
 _HITS = 5
 
 
 class GlobArguments(Arguments):
     pattern: str
+    path: str = "."
 
 
 @tool("Glob", "search")
 async def glob(bench: Bench, given: GlobArguments) -> Action:
     async def perform() -> str:
-        return _listed(await asyncio.to_thread(_files, bench.call, given.pattern), "No file matches.")
+        return _listed(await asyncio.to_thread(_files, bench.call, given.path, given.pattern), "No file matches.")
 
     return Action(given.pattern, perform)
 
 
 class GrepArguments(Arguments):
     pattern: str
+    path: str = "."
     glob: str = "*"
 
 
@@ -47,7 +51,7 @@ async def grep(bench: Bench, given: GrepArguments) -> Action:
         raise BadRequest(f"That is no regular expression: {error}. Put \\ before a bracket.") from None
 
     async def perform() -> str:
-        files = await asyncio.to_thread(_files, bench.call, given.glob)
+        files = await asyncio.to_thread(_files, bench.call, given.path, given.glob)
         order = json.dumps({"pattern": given.pattern, "files": files, "most": _MOST_LINES + 1}).encode()
         program, root = process.python_module("stoker.workspace.grep"), bench.call.workspace.root
         try:
@@ -96,20 +100,33 @@ def _lines_of(symbols: Sequence[Symbol], margin: str) -> Iterator[str]:
         yield from _lines_of(symbol.children, margin + "  ")
 
 
-def _files(call: Call, pattern: str) -> list[str]:
-    pattern = pattern.removeprefix(f"{call.workspace.root.as_posix()}/").removeprefix("./")
-    choices = re.search(r"\{([^{}]*)\}", pattern)
-    patterns = [pattern.replace(choices[0], one, 1) for one in choices[1].split(",")] if choices else [pattern]
+def _files(call: Call, path: str, pattern: str) -> list[str]:
+    """Those in the folder `path` that match, from there or from the project's root."""
+    root, place = call.workspace.root, readable(call, path or ".")
+    if not (root / place).is_dir():
+        if not (root / place).exists():
+            raise NotFound(f"There is no folder or file {place}. Leave `path` out to look everywhere.")
+        return [place]
+    patterns = islice(_unbraced(pattern.removeprefix(f"{root.as_posix()}/").removeprefix("./")), _MOST_CHOICES)
     try:
         wanted = GitIgnoreSpec.from_lines("*" if one in ("", ".") else one for one in patterns)
     except (ValueError, re.error):
         raise BadRequest("That is no pattern of names. Write it like src/**/*.java.") from None
     found = []
-    for name in wanted.match_files(call.workspace.files_in(".")):
-        with suppress(Forbidden):
-            readable(call, str(name))
-            found.append(str(name))
+    for name in call.workspace.files_in(place):
+        if wanted.match_file(name) or wanted.match_file(name.removeprefix(f"{place}/")):
+            with suppress(Forbidden):
+                readable(call, name)
+                found.append(name)
     return found
+
+
+def _unbraced(pattern: str) -> Iterator[str]:
+    if choices := re.search(r"\{([^{}]*)\}", pattern):
+        for choice in choices[1].split(","):
+            yield from _unbraced(pattern.replace(choices[0], choice, 1))
+    else:
+        yield pattern
 
 
 def _listed(lines: list[str], nothing: str) -> str:

@@ -1,6 +1,7 @@
 """Bash."""
 
 import asyncio
+import re
 import shutil
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from stoker.services.call import Call
 
 _KEPT_BYTES = 2**16
 _LOOK_SECONDS = 0.1
+_NO_SUCH_PROGRAM = 127
 
 
 def _shell(call: Call) -> str | None:
@@ -26,13 +28,16 @@ class BashArguments(Arguments):
 async def bash(bench: Bench, given: BashArguments) -> Action:
     if "\0" in given.command or not given.command.strip():
         raise BadRequest("That is no command. Give one line for the shell.")
-    call, seconds = bench.call, bench.call.settings.agent.command_seconds
+    call, root, seconds = bench.call, bench.call.workspace.root, bench.call.settings.agent.command_seconds
+
+    # Models like to start by going where they already are, and no rule should have to allow that.
+    command = re.sub(rf"""\Acd (["']?)({re.escape(str(root))}|\.)/?\1 *&& *(?=\S)""", "", given.command)
 
     async def perform() -> str:
         env = process.without_secrets(call.configuration.env) | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
         env |= {"TMPDIR": "/tmp"} if bench.sandbox else {}
-        words = [*bench.sandbox, _shell(call) or "sh", "-c", given.command]
-        child = await process.start(words, cwd=call.workspace.root, env=env, stderr=asyncio.subprocess.STDOUT)
+        words = [*bench.sandbox, _shell(call) or "sh", "-c", command]
+        child = await process.start(words, cwd=root, env=env, stderr=asyncio.subprocess.STDOUT)
         output = _Output()
         try:
             async with asyncio.timeout(seconds):
@@ -41,11 +46,14 @@ async def bash(bench: Bench, given: BashArguments) -> Action:
             raise Failed(f"It was stopped after {seconds:g} s (agent.command_seconds).\n{output}") from None
         finally:
             await process.stop(child, with_orphans=True)
+        if child.returncode == _NO_SUCH_PROGRAM and bench.sandbox:
+            remedy = "If the program is in the home folder, the user can lend that to the sandbox in agent.readable."
+            raise Failed(f"It ended with the status {child.returncode}. {remedy}\n{output}")
         if child.returncode:
             raise Failed(f"It ended with the status {child.returncode}.\n{output}")
         return str(output)
 
-    return Action(given.command, perform, given.command)
+    return Action(command, perform, command)
 
 
 class _Output:

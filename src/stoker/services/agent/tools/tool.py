@@ -3,16 +3,24 @@
 import typing
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from stoker.base.errors import BadRequest
 from stoker.base.events import Shape, ToolKind
 from stoker.prompts.fitting import Measure
 from stoker.services.agent.transcript import Run
 from stoker.services.call import Call
 from stoker.services.editing.writing import Change
 from stoker.workspace.view import OpenFile
+
+
+class Seen(NamedTuple):
+    """A file as it was when the model last read or wrote it."""
+
+    text: str
+    unread_lines: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Bench:
     room: int
     """The tokens of output that the model is shown."""
     count: Measure
-    seen: set[str] = field(default_factory=set)
+    seen: dict[str, Seen] = field(default_factory=dict)
     written: list[str] = field(default_factory=list)
 
 
@@ -78,7 +86,11 @@ def tool(name: str, kind: ToolKind, works: Callable[[Call], object] = bool) -> C
 
         async def checked(bench: Bench, arguments: dict[str, Any]) -> Action:
             given = {key: value for key, value in arguments.items() if value is not None}
-            return await prepare(bench, msgspec.convert(given, shape, strict=False))
+            try:
+                converted = msgspec.convert(given, shape, strict=False)
+            except msgspec.ValidationError as error:
+                raise BadRequest(f"{error}. {name} takes: {', '.join(shape.__struct_fields__)}.") from None
+            return await prepare(bench, converted)
 
         schema = msgspec.json.schema(shape)
         return AgentTool(name, kind, _inlined(schema, schema["$defs"]), checked, works=works)
