@@ -38,9 +38,11 @@ def write_all(files: Mapping[Path, bytes | None], new_mode: int = 0o666) -> None
 
 def _prepare(target: Path, data: bytes | None, new_mode: int, staging: ExitStack) -> Callable[[], object]:
     """Gives the step that makes the change."""
+    status = target.stat() if target.exists() else None
+    if status and not stat.S_ISREG(status.st_mode):  # a rename would put a file in the place of a pipe or a device
+        raise Forbidden(f"{target} cannot be written: it is not a regular file. Move it away, or choose another path.")
     if data is None:
         return target.unlink
-    status = target.stat() if target.exists() else None
     if status and not (status.st_mode & (stat.S_IWUSR | stat.S_IWGRP) and os.access(target, os.W_OK)):
         raise PermissionError(0, "it is read-only")
     for folder in reversed([folder for folder in target.parents if not folder.exists()]):

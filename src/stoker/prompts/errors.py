@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+_LONGEST_LIST = 300
+
 
 class PromptError(Exception):
     """Bad input to the library. The message names the cause and the remedy."""
@@ -35,12 +37,21 @@ class BudgetError(PromptError):
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:
-    """A sentence that names the valid choice nearest to a mistyped one."""
+    """A sentence that names the valid choice nearest to a mistyped one; with none near, the choices."""
     from difflib import get_close_matches
 
-    by_folded = {name.lower(): name for name in valid}
-    nearest = get_close_matches(wrong.lower(), by_folded, n=1, cutoff=0)
-    return f"Did you mean {by_folded[nearest[0]]}?" if nearest else "There are none to choose from."
+    wrong, by_folded = wrong.lower(), {name.lower(): name for name in valid}
+    by_ending = {name.replace("/", ".").rpartition(".")[2]: name for name in reversed(by_folded)}
+    near = (
+        get_close_matches(wrong, by_folded, n=1, cutoff=0.65)
+        or [by_ending[ending] for ending in get_close_matches(wrong, by_ending, n=1, cutoff=0.75)]
+        or sorted((name for name in by_folded if len(wrong) > 2 and wrong in name), key=len)
+    )
+    if near:
+        return f"Did you mean {by_folded[near[0]]}?"
+    if len(choices := ", ".join(by_folded.values())) > _LONGEST_LIST:
+        return "Check its spelling."
+    return f"Choose from: {choices}." if choices else "There are none to choose from."
 
 
 def is_near_miss(word: str, valid: Iterable[str]) -> bool:

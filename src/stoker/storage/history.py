@@ -29,6 +29,7 @@ _MIGRATIONS = (
        create index records_by_time on records (start_time)""",
 )
 _DAY = 86_400_000
+_EARLIEST_MILLISECONDS = 10**11  # 1973; as seconds, the year 5138
 
 
 class UserTurn(Shape):
@@ -118,9 +119,8 @@ class History:
     async def add(self, records: list[Record]) -> int:
         """All or none. Those whose ids are already here are passed over, and not counted."""
         statement = f"insert or ignore into records values ({_SLOTS})"
-        return await self._do(
-            lambda database: database.executemany(statement, map(_row, records)).rowcount, writes=True
-        )
+        rows = [_row(_in_milliseconds(record)) for record in records]
+        return await self._do(lambda database: database.executemany(statement, rows).rowcount, writes=True)
 
     async def rename(self, session_id: str, title: str) -> int:
         return await self._change("update records set title = ? where session_id = ?", title, session_id)
@@ -175,6 +175,14 @@ _BEYOND = """from records where start_time < ?
 
 def _bounds(limits: HistorySettings) -> tuple[int, int]:
     return now() - limits.max_days * _DAY if limits.max_days else 0, limits.max_records or -1
+
+
+def _in_milliseconds(record: Record) -> Record:
+    """Other tools count in seconds. Taken for 1970, their records would go at the next sweep."""
+    start, end = (
+        when * 1000 if when < _EARLIEST_MILLISECONDS else when for when in (record.start_time, record.end_time)
+    )
+    return msgspec.structs.replace(record, start_time=start, end_time=end)
 
 
 def _row(record: Record) -> tuple[object, ...]:

@@ -48,6 +48,12 @@ def test_what_is_imported_is_exported(stoker, project, encoding):
     assert exported(stoker) == records
 
 
+def test_times_in_seconds_are_not_taken_for_1970(stoker):
+    now = int(time.time())
+    stoker("history", "import", "-", stdin=as_lines([record(0) | {"startTime": now, "endTime": 0}]).encode())
+    assert [(one["startTime"], one["endTime"]) for one in exported(stoker)] == [(now * 1000, 0)]
+
+
 def test_markdown_closes_an_open_fence(stoker, project):
     stoker("history", "import", "-", stdin=as_lines([record(0), record(2)]).encode())
     stoker("history", "export", "out.md")
