@@ -7,16 +7,17 @@ from stoker.frontends.cli.requests import uses_daemon
 
 
 @click.command()
+@click.option("--wait", is_flag=True, help="At the end of stdin, let the requests finish. It uses no daemon.")
 @no_daemon_option
 @debug_option
-def rpc() -> None:
-    """Serve the protocol as JSON lines on stdin and stdout.
+def rpc(wait: bool) -> None:
+    """Serve the protocol as JSON lines on stdin and stdout. Closing stdin aborts what is running, unless --wait.
 
     \b
     Example:
-      echo '{"id": "1", "command": "USER:VERSION"}' | stoker rpc --no-daemon
+      echo '{"id": "1", "command": "USER:VERSION"}' | stoker rpc --wait
     """
-    if uses_daemon():
+    if uses_daemon() and not wait:
         from stoker.frontends.daemon.relay import relay_stdio
 
         relay_stdio()
@@ -25,4 +26,4 @@ def rpc() -> None:
 
         from stoker.frontends.rpc.stdio import serve_stdio
 
-        asyncio.run(serve_stdio())
+        asyncio.run(serve_stdio(wait=wait))

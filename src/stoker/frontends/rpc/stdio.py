@@ -1,6 +1,7 @@
 """`stoker rpc`: the engine on this process's standard streams."""
 
 import asyncio
+import json
 import os
 import queue
 import signal
@@ -18,28 +19,60 @@ T = TypeVar("T")
 _CHUNK = 2**20
 
 
-async def serve_stdio() -> None:
-    """Bytes in and out, so that the locale's encoding plays no part."""
+async def serve_stdio(*, wait: bool = False) -> None:
+    """Bytes in and out, so that the locale's encoding plays no part. With `wait`, requests outlast stdin."""
     frames_out = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not break the protocol
     reader, writer = _Blocking(), _Blocking()
+    unanswered = _Unanswered() if wait else None
 
-    def write(data: bytes) -> None:
+    def write_out(data: bytes) -> None:
         frames_out.write(data)
         frames_out.flush()
 
+    async def read() -> bytes:
+        data = await reader.run(lambda: os.read(0, _CHUNK))
+        return await unanswered.pass_in(data) if unanswered else data
+
+    async def write(data: bytes) -> None:
+        await writer.run(lambda: write_out(data))
+        if unanswered:
+            unanswered.count_out(data)
+
     engine = Engine(COMMANDS)
-    serving = asyncio.create_task(
-        serve_lines(
-            engine, lambda: reader.run(lambda: os.read(0, _CHUNK)), lambda data: writer.run(lambda: write(data))
-        )
-    )
+    serving = asyncio.create_task(serve_lines(engine, read, write))
     with suppress(NotImplementedError):  # Windows
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, serving.cancel)
     try:
         await asyncio.wait([serving])
     finally:
         await engine.close()
+
+
+class _Unanswered:
+    """Holds back the end of the input. Each line that is not blank gets exactly one final frame."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._line_has_text = False
+        self._answered = asyncio.Event()
+
+    async def pass_in(self, data: bytes) -> bytes:
+        data = data or b"\n" * self._line_has_text  # the last line may lack its end
+        *ends, start = data.split(b"\n")
+        for end in ends:
+            self._count += self._line_has_text or bool(end.strip())
+            self._line_has_text = False
+        self._line_has_text |= bool(start.strip())
+        while not data and self._count > 0:
+            self._answered.clear()
+            await self._answered.wait()
+        return data
+
+    def count_out(self, data: bytes) -> None:
+        frames = map(json.loads, data.splitlines())
+        self._count -= sum(frame["code"] != 200 or bool(frame["data"].get("ended")) for frame in frames)
+        self._answered.set()
 
 
 class _Blocking:
