@@ -10,6 +10,7 @@ from stoker.prompts import Texts
 from stoker.services.call import Call, ModelParams
 from stoker.services.chat.citations import unknown_citations
 from stoker.services.chat.evidence import Evidence, Source
+from stoker.services.chat.looping import stopping_loops
 from stoker.services.chat.mentions import Mentions, read_mentions
 from stoker.services.chat.places import Place, own_place, pointed_at
 from stoker.services.chat.remembering import Recorder, evidence_in, exchanges, session_so_far
@@ -104,7 +105,8 @@ async def converse(call: Call, params: TalkParams, texts: Texts, question: Quest
         texts, system, "ask", {"question": question.text}, slots, past=exchanges(question.past), on_send=sending
     )
     with recorder:
-        answered = await answer(replace(call, emit=recorder.emit), params, task)
+        emit = stopping_loops(recorder.emit) if model.abilities.prefill_speed else recorder.emit
+        answered = await answer(replace(call, emit=emit), params, task)
         unknown = await asyncio.to_thread(unknown_citations, call, recorder.text, question.text, shown, question.past)
         record_id = await recorder.finish(
             {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}

@@ -1,5 +1,7 @@
 """Searching the project and knowledge bases for a question."""
 
+import re
+
 from stoker.models.model import Model
 from stoker.prompts import Part, Texts, quote
 from stoker.services.call import Call, ModelParams
@@ -41,6 +43,8 @@ async def retrieve(
                 source = Source(path=hit.path, start_line=hit.start_line, end_line=hit.end_line, knowledge=name)
                 hits[source] = hit
                 scores[source] = scores.get(source, 0) + 1 / (_FUSION_DAMPING + rank)
+    if None in places and not (hits or past) and re.search("[\u4e00-\u9fff]{3}", mentions.rest):
+        call.notify("No code has the question's words, so the model sees none. Add an English word, or an @ mention.")
     best = sorted(scores, key=lambda source: -scores[source])[:_HITS]
     return [_evidence(source, hits[source], rank) for rank, source in enumerate(best)]
 
