@@ -43,6 +43,43 @@ def test_a_symbol_is_a_place(stoker, project):
     project.write(ORDER)
     assert "Order.java:6-8\n```java\n    public int" in stoker("ask", "?", "Order.java::Order.total", "--dry-run").out
     assert "Did you mean Order.total?" in stoker("outline", "Order.java::Order.totl").complaint
+    assert "Did you mean Order.total?" in stoker("outline", "Order.java::totl").complaint
+    assert "declares no foo. Choose from: Order, " in stoker("outline", "Order.java::foo").complaint
+
+
+def test_a_place_may_be_the_end_of_a_path(stoker, project):
+    for path in ("src/订单 模块/shop/Order.py", "src/a/main.py", "src/b/main.py", "node_modules/x/Order.py"):
+        project.save(path, "def total():\n    return 1\n")
+    for place in ("Order.py::total", "shop\\order.PY：2"):
+        ran = stoker("outline", place)
+        assert ("def total()" in ran.out, "is src/订单 模块/shop/Order.py." in ran.err) == (True, True)
+    assert "src/a/main.py, src/b/main.py" in stoker("outline", "main.py").complaint
+    assert "Put any text in quotes" in stoker("ask", "what", "is", "this").complaint
+
+
+def test_a_mappers_statements_are_places_and_go_with_their_java(stoker, project):
+    project.write("""
+        //- src/shop/OrderMapper.java
+        package shop;
+        interface OrderMapper { Order find(long id); }
+        //- src/shop/Orders.java
+        package shop;
+        class Orders { Order load() { return orderMapper.find(1); } }
+        //- resources/OrderMapper.xml
+        <mapper namespace="shop.OrderMapper">
+          <!-- <select id="old">select 0</select> -->
+          <sql id="columns">id, cents</sql>
+          <select id="find">
+            select <include refid="columns"/> from orders where id <![CDATA[ < ]]> #{id}
+          </select>
+          <delete id="purge">delete from orders</delete>
+        </mapper>
+    """)
+    assert stoker("outline", "OrderMapper.xml").out.split()[::3] == ["3", "4-6", "7"]
+    for place in ("OrderMapper.xml::find", "OrderMapper.xml:5:1", "OrderMapper.java::find", "Orders.java::load"):
+        prompt = stoker("explain", place, "--dry-run").out
+        assert ("from orders where id" in prompt, "delete from" in prompt) == (True, False), place
+    assert "id, cents" in prompt
 
 
 def test_what_has_no_outline_says_why(stoker, project):

@@ -35,6 +35,9 @@ _FORBIDDEN = {
     r"(?i)\b(dbms_(?!lob\b|random\b)|utl_)\w+\"?\s*\.": "a system package",
     r"@\w+\s*:=": "an assignment",
 }
+_QUOTED_OR_COMMENT = re.compile(
+    r"""(?s)'(?:[^'\\]|\\.)*+'?|"[^"]*"|`[^`]*`|(?:--|#)[^\n]*|/\*.*?(?:\*/|\Z)|\$\$.*?\$\$"""
+)
 _CALLED = re.compile(
     r"""(?s)(?<![\w$])([\w$]++)["`\]]?(?=(?:\s|/\*.*?\*/|(?:--|\#)[^\n]*\n)*+\()|\)\s*\.\s*"?([\w$]+)"""
 )
@@ -56,6 +59,10 @@ def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str]
     for pattern, what in _FORBIDDEN.items():
         if re.search(pattern, sql):
             raise NotReadOnly(f"it has {what}")
+    if space := re.search("[\xa0\u3000]", _QUOTED_OR_COMMENT.sub("", sql)):  # our parser takes them, and no server does
+        raise Unreadable(
+            f"it has a {'no-break' if space[0] < chr(256) else 'full-width'} space in place of a plain one"
+        )
     statements = parse_all(sql, kind)
     for node in (node for statement in statements for node in statement.walk()):
         if isinstance(node, _WRITES):

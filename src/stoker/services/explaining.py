@@ -19,7 +19,7 @@ from stoker.services.quoted import cutter
 from stoker.services.stack_traces import project_frames
 from stoker.services.templates import texts_for
 
-_CONTEXT_CHARS = 1500
+_CONTEXT_CHARS = 3000
 _MOST_FRAMES = 6
 _LINES_AROUND = 25
 _TRACE_CHARS = 6000
@@ -36,7 +36,8 @@ class ExplainParams(TalkParams):
 async def explain(call: Call, params: ExplainParams) -> Talked:
     """Explain a selection, the function at the cursor, or a file."""
     texts, target = texts_for(call.configuration, params.input_text), code_of(call, params.symbol)
-    context = project_context(await surroundings_of(call, target), target, params.input_text, _CONTEXT_CHARS)
+    around = await surroundings_of(call, target)
+    context = project_context(around, target, params.input_text, _CONTEXT_CHARS, is_reading=True)
     evidence = [
         *(Evidence(part._replace(importance=FOUND + part.importance)) for part in context),
         *_shown(call, target, texts),

@@ -20,6 +20,7 @@ from stoker.syntax import (
     parse,
     walk,
 )
+from stoker.syntax.mybatis import mapper_outline
 from stoker.workspace.imports.names import Names
 from stoker.workspace.workspace import Document
 
@@ -107,9 +108,13 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
 
 def outline_of(document: Document, language_name: str | None = None) -> Outline:
     language = (language_named(language_name) if language_name else None) or language_of(document.path)
+    if mapper := mapper_outline(document.path, document.text):
+        return mapper
     if language is None:
         known = ", ".join(language.name for language in LANGUAGES)
-        raise BadRequest(f"{document.path} is in no language that has an outline. Those are {known}.")
+        raise BadRequest(
+            f"{document.path} is in no language that has an outline. Those are {known}, and MyBatis mappers."
+        )
     try:
         return outline(parse(document.text, language))
     except TooDeepError as error:

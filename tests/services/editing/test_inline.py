@@ -181,3 +181,15 @@ def test_margins_and_echoes_are_told_apart_from_the_code(editor, project, path, 
 def test_a_lone_docstring_replaces_no_statement(editor, project):
     project.write("//- a.py\n# Why.\ndef f():\n    a‸()\n    b()\n")
     assert editor.apply('"""Doc."""', command="CODE:COMMENT") == '# Why.\ndef f():\n    """Doc."""\n    a()\n    b()\n'
+
+
+def test_new_comments_follow_the_files_language_and_a_lost_one_is_named(editor, project, model):
+    project.write("""
+        //- a.py
+        def f():
+            # 先算总价
+            ‸a()  # 再打折
+    """)
+    offer = editor.offer('def f():\n    """计算。"""\n    a()  # 再打折', command="CODE:COMMENT", inputText="")
+    assert offer["warnings"] == ["It drops or rewords the comment on line 2."]
+    assert model.requests[0].prompt.startswith("你负责修改代码")

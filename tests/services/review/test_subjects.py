@@ -144,6 +144,7 @@ def test_a_diff_cannot_reach_outside_or_past_the_ignore_policy(review, project, 
 
 def test_bad_subjects_get_one_line(stoker, project, model):
     assert "not in a git repository" in stoker("review").complaint
+    assert (stoker("review", "-").status, stoker("review", "-").err) == (0, "There is no change to review.\n")
     assert "not a unified diff" in stoker("review", stdin=b"hello\n").complaint
     assert "breaks off at its line 5" in stoker("review", stdin=b"--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\noops\n").complaint
     git(project.root, "init", "-q")

@@ -105,8 +105,9 @@ def test_a_mapper_statement_is_planned_with_its_placeholders(stoker, project, mo
     rewrite = (
         "select id, cents from orders where placed >= #{day} and customer_id = #{id} order by ${sort} limit #{size}"
     )
+    advice = "create index by_cents on orders (cents);"
     for query in ("select id, cents from orders", rewrite):
-        model.says(f"```sql\n{query}\n```")
+        model.says(f"```sql\n{query}\n```\nAnd:\n```sql\n-- for sorting\n{advice}\n```")
     result = json.loads(
         stoker(
             "sql", "optimize", "OrderMapper.xml::find", "-s", server.url, "--param", "id=2", "--verify", "--json"
@@ -116,9 +117,11 @@ def test_a_mapper_statement_is_planned_with_its_placeholders(stoker, project, mo
         "select o.id, cents from orders o WHERE placed >= #{day,jdbcType=DATE} "
         "AND customer_id in ( #{id} ) order by ${sort} limit #{size}"
     )
-    assert (result["sql"], result["verified"]) == (rewrite, "same")
+    assert (result["sql"], result["verified"], result["indexes"]) == (rewrite, "same", [advice])
     assert result["parameters"] == {"id": "2", "day": "2024-01-01", "sort": "1", "size": "10"}
     assert "Did you mean find" in stoker("sql", "optimize", "OrderMapper.xml::fnid", "-s", server.url).complaint
+    project.save("src/OrderMapper.java", "interface OrderMapper {\n    List<Order> find(long id);\n}\n")
+    assert result["original"] in stoker("sql", "optimize", "OrderMapper.java:2", "-s", server.url, "--dry-run").out
 
 
 @pytest.mark.parametrize("server", ["postgresql", "mysql"], indirect=True)

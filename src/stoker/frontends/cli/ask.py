@@ -28,8 +28,9 @@ def ask(
 ) -> None:
     """Ask a question about code.
 
-    A place is FILE, FILE:10-20, FILE:10:4, FILE::Class.method or a folder. Piped input is shown to the model too.
-    The question may mention @FILE, @FOLDER, @SYMBOL, @diff, @project and @knowledge.
+    A place is FILE, FILE:10-20, FILE:10:4, FILE::Class.method or a folder; FILE may be just the end of a path.
+    Piped input is shown to the model too. The question may mention @FILE, @FOLDER, @SYMBOL, @diff, @project and
+    @knowledge.
 
     \b
     Examples:

@@ -19,10 +19,12 @@ from stoker.frontends.cli.terminal import print_aside, print_failure
 def check(place: Place, fix: bool, yes: bool, model: str | None, dry_run: bool, as_json: bool) -> None:
     """Look for faults. It exits with 1 if there are findings, or if a part could not be checked.
 
+    For a folder or several files, use `stoker review`.
+
     \b
     Examples:
       stoker check src/Order.java
-      stoker edit src/Order.java:42 --fix "price may be null"
+      stoker check src/Order.java::Order.total --fix
     """
     options = {"model": model, "dryRun": dry_run}
     result = request("CODE:CHECK", options | {"symbol": place.symbol}, **place.fields())

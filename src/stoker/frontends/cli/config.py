@@ -4,6 +4,7 @@ import json
 
 import click
 
+from stoker.base.errors import NotFound
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import format_table, print_aside, print_text
@@ -27,6 +28,25 @@ def config(context: click.Context, as_json: bool) -> None:
         rows = [(row["key"], json.dumps(row["value"], ensure_ascii=False), row["origin"]) for row in result["settings"]]
         print_text(format_table(("setting", "value", "from"), rows))
         print_aside(f"\nYour settings file is {result['userFile']}")
+
+
+@config.command()
+@click.argument("key")
+@engine_options
+def get(key: str, as_json: bool) -> None:
+    """Print one setting's value. A secret is masked.
+
+    \b
+    Example:
+      stoker config get chat.style
+    """
+    rows = {row["key"]: row for row in request("USER:SETTINGS")["settings"]}
+    if not (row := rows.get(key.lower())):
+        from stoker.prompts.errors import suggest
+
+        raise NotFound(f"There is no setting {key}. {suggest(key, rows)}")
+    if not print_if_raw(row, as_json):
+        print_text(row["value"] if isinstance(row["value"], str) else json.dumps(row["value"], ensure_ascii=False))
 
 
 @config.command("set")
@@ -59,4 +79,4 @@ def unset(key: str, as_json: bool) -> None:
 def _save(key: str, value: str | None, as_json: bool) -> None:
     result = request("USER:SETTINGS", {"set": {key: value}})
     if not print_if_raw(result, as_json):
-        print_aside(f"Saved in {result['userFile']}")
+        print_aside(f"{'Removed from' if value is None else 'Saved in'} {result['userFile']}")

@@ -7,8 +7,10 @@ from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import format_table, print_aside, print_skipped, print_text
 
 
-@click.group()
-def knowledge() -> None:
+@click.group(invoke_without_command=True)
+@engine_options
+@click.pass_context
+def knowledge(context: click.Context, as_json: bool) -> None:
     """Documents and other repositories that a question can draw on.
 
     \b
@@ -16,6 +18,8 @@ def knowledge() -> None:
       stoker knowledge add ~/handbook
       stoker ask "@knowledge:handbook How do we name branches?"
     """
+    if not context.invoked_subcommand:
+        context.invoke(list_, as_json=as_json)
 
 
 @knowledge.command()
@@ -66,4 +70,5 @@ def remove(name: str, as_json: bool) -> None:
     Example:
       stoker knowledge remove handbook
     """
-    print_if_raw(request("USER:KNOWLEDGE_DELETE", {"name": name}), as_json)
+    if not print_if_raw(request("USER:KNOWLEDGE_DELETE", {"name": name}), as_json):
+        print_aside(f"{name} is forgotten.")

@@ -7,14 +7,18 @@ from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import format_table, print_text
 
 
-@click.group()
-def models() -> None:
+@click.group(invoke_without_command=True)
+@engine_options
+@click.pass_context
+def models(context: click.Context, as_json: bool) -> None:
     """List, download and choose models.
 
     \b
     Example:
       stoker models list
     """
+    if not context.invoked_subcommand:
+        context.invoke(list_, as_json=as_json)
 
 
 @models.command("list")

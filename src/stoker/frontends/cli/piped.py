@@ -35,6 +35,11 @@ def piped_bytes(limit: int | None = None) -> bytes:
     return data
 
 
+def is_pipe() -> bool:
+    """An empty one may be a command's empty output, or just how a script's runner starts its programs."""
+    return sys.stdin is not None and stat.S_ISFIFO(os.fstat(0).st_mode)
+
+
 def piped_lines() -> Iterator[str]:
     """Each as soon as it comes."""
     from stoker.base.textfile import MAX_FILE_BYTES, decode

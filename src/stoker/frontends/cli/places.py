@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,8 @@ import click
 
 _END_OF_LINE = 2**31 - 1
 _PLACE = re.compile(r"(?s)(?P<path>.+?)(?::(?P<line>\d{1,9})(?:-(?P<last>\d{1,9})|:(?P<column>\d{1,9}))?:?)?")
+_WIDE_COLONS = re.compile(r"：：|：(?=[\d：:-]+$)")  # as a Chinese keyboard types them
+_MOST_SEARCHED, _MOST_NAMED = 200_000, 5
 
 
 class Place(NamedTuple):
@@ -45,18 +48,46 @@ class PlaceType(click.ParamType[Place]):
         return click.Path().shell_complete(ctx, param, incomplete)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Place:
-        found = _PLACE.fullmatch(value)
+        written = _WIDE_COLONS.sub(lambda colons: ":" * len(colons[0]), value)
+        found = _PLACE.fullmatch(written)
         if not found or os.path.exists(value):  # noqa: PTH110 (Path's raises at a name that is too long)
             return Place(Path(value).absolute())
-        path, _, symbol = value.partition("::")
+        path, _, symbol = written.partition("::")
         if symbol:
-            return Place(Path(path).absolute(), symbol=symbol)
+            return Place(_file_meant(path, ctx), symbol=symbol)
         line, last, column = (int(number) if number else None for number in found.group("line", "last", "column"))
         if 0 in (line, last, column):
             self.fail(f"{value}: lines and columns start at 1.", param, ctx)
         if line and last and last < line:
             self.fail(f"{value}: the range ends before it starts.", param, ctx)
-        return Place(Path(found["path"]).absolute(), line, last, column)
+        return Place(_file_meant(found["path"], ctx), line, last, column)
+
+
+def _file_meant(path: str, context: click.Context | None) -> Path:
+    """A path from here; or else the end of just one path in the project, in any letter case and with either slash."""
+    if os.path.lexists(path) or Path(path).is_absolute() or (context and context.resilient_parsing):
+        return Path(path).absolute()
+    from stoker.base.errors import NotFound
+    from stoker.frontends.cli.requests import project_folder
+    from stoker.frontends.cli.terminal import print_aside
+    from stoker.workspace.ignore import IgnorePolicy
+
+    root, ending = project_folder(), "/" + path.replace("\\", "/").removeprefix("./").casefold()
+    walked = islice(IgnorePolicy(root).walk(), _MOST_SEARCHED)
+    files = sorted(
+        os.path.relpath(root / name) for name, is_file in walked if is_file and f"/{name}".casefold().endswith(ending)
+    )
+    if len(files) == 1:
+        print_aside(f"{path} is {files[0]}.")
+        return Path(os.path.normpath(Path(files[0]).absolute()))
+    if files:
+        shown = ", ".join(files[:_MOST_NAMED]) + ", …" * (len(files) > _MOST_NAMED)
+        raise NotFound(f"{path} could be any of {len(files):,} files. Give more of its path: {shown}")
+    arguments = [one for one in context.command.params if isinstance(one, click.Argument)] if context else []
+    if context and len(arguments) > 1 and not re.search(r"\.\w+$|/", path, re.ASCII):
+        usage = " ".join([context.command_path, *context.command.collect_usage_pieces(context)[1:]])
+        raise NotFound(f"There is no file {path[:80]}. Put any text in quotes, in this order: {usage}")
+    return Path(path).absolute()
 
 
 PLACE = PlaceType()

@@ -10,7 +10,7 @@ from stoker.base.errors import StokerError
 from stoker.frontends.cli.findings import show_review
 from stoker.frontends.cli.offers import say_written, show_diff, yes_option
 from stoker.frontends.cli.options import model_options
-from stoker.frontends.cli.piped import piped_bytes
+from stoker.frontends.cli.piped import is_pipe, piped_bytes
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.review_formats import FORMATS
 from stoker.frontends.cli.terminal import print_aside, print_failure, print_text
@@ -24,7 +24,13 @@ _LARGEST_DIFF = 16 * 2**20
 @click.argument("what", nargs=-1, metavar="[COMMIT | A..B | FILE... | -]")
 @click.option("--staged", "--cached", is_flag=True, help="Review what is staged.")
 @click.option("--base", metavar="BRANCH", help="Review all that was done since leaving this branch.")
-@click.option("--format", "kind", type=click.Choice(["text", "json", *FORMATS], case_sensitive=False), default="text")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["text", "json", *FORMATS], case_sensitive=False),
+    default="text",
+    help="How to print the findings.",
+)
 @click.option(
     "--fail-on",
     type=click.Choice(_SEVERITIES, case_sensitive=False),
@@ -55,7 +61,7 @@ def review(
       stoker review --staged
       stoker review --base main --format sarif --fail-on error > review.sarif
       stoker review HEAD~3..HEAD
-      svn diff | stoker review
+      svn diff | stoker review -
     """
     if dismiss:
         request("GIT:DISMISS", {"findingId": dismiss, "reason": " ".join(what)})
@@ -65,6 +71,8 @@ def review(
     result = request("GIT:REVIEW", subject | {"model": model, "dryRun": dry_run})
     if not print_if_raw(result, as_json or kind == "json"):
         print_text(FORMATS[kind](result)) if kind in FORMATS else show_review(result)
+    if not (what or staged or base or "diff" in subject) and is_pipe() and result.get("reviewed"):
+        print_aside("Nothing was piped in, so that was the working tree. `stoker review -` reads only the pipe.")
     if result.get("dryRun"):
         return
     if fix:

@@ -19,16 +19,22 @@ table_option = click.option(
 )
 
 
+source_option = click.option(
+    "--source", "-s", metavar="NAME", help="A saved name, a URL or a file. By default, the only one saved."
+)
+
+
 def source_options(command: F) -> F:
-    source = click.option(
-        "--source", "-s", metavar="NAME", help="A saved name, a URL or a file. By default, the only one saved."
-    )
-    return source(click.option("--refresh", is_flag=True, help="Read the schema again.")(command))
+    return source_option(click.option("--refresh", is_flag=True, help="Read the schema again.")(command))
 
 
 def row_options(command: F) -> F:
     kind = click.option(
-        "--format", "kind", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
+        "--format",
+        "kind",
+        type=click.Choice(["table", "csv", "json"], case_sensitive=False),
+        default="table",
+        help="How to print the rows.",
     )
     return kind(click.option("--max-rows", type=click.IntRange(1, 100_000), help="By default, sql.max_rows.")(command))
 
@@ -79,8 +85,12 @@ def list_(as_json: bool) -> None:
     Example:
       stoker sql list
     """
-    if not print_if_raw(result := request("SQL:SOURCE_LIST"), as_json):
-        print_text(format_table(("name", "address"), [(one["name"], one["url"]) for one in result["sources"]]))
+    if print_if_raw(result := request("SQL:SOURCE_LIST"), as_json):
+        return
+    if rows := [(one["name"], one["url"]) for one in result["sources"]]:
+        print_text(format_table(("name", "address"), rows))
+    else:
+        print_aside("No database is saved. Add one with `stoker sql add NAME URL`.")
 
 
 @sql.command()
@@ -93,20 +103,22 @@ def remove(name: str, as_json: bool) -> None:
     Example:
       stoker sql remove shop
     """
-    print_if_raw(request("SQL:SOURCE_DELETE", {"name": name}), as_json)
+    if not print_if_raw(request("SQL:SOURCE_DELETE", {"name": name}), as_json):
+        print_aside(f"{name} is forgotten.")
 
 
 @sql.command()
-@click.argument("source", required=False)
+@click.argument("name", required=False, metavar="[SOURCE]")
+@source_option
 @engine_options
-def test(source: str | None, as_json: bool) -> None:
+def test(name: str | None, source: str | None, as_json: bool) -> None:
     """Try to connect.
 
     \b
     Example:
       stoker sql test shop
     """
-    if not print_if_raw(result := request("SQL:TEST_CONNECT", {"source": source}), as_json):
+    if not print_if_raw(result := request("SQL:TEST_CONNECT", {"source": name or source}), as_json):
         print_text(f"{result['url']} is {result['product']}.")
 
 
@@ -184,8 +196,8 @@ def ask(
 
 
 @sql.command()
-@click.argument("query", default="")
-@click.option("--source", "-s", metavar="NAME", help="A saved name, a URL or a file.")
+@click.argument("query", default="", metavar="[SQL | FILE]")
+@source_option
 @row_options
 @engine_options
 def run(query: str, source: str | None, kind: str, max_rows: int | None, as_json: bool) -> None:
@@ -195,12 +207,18 @@ def run(query: str, source: str | None, kind: str, max_rows: int | None, as_json
     Example:
       stoker sql run "select status, count(*) from orders group by 1"
     """
+    if _names_file(query):
+        from stoker.base.textfile import read_text
+
+        place = PLACE.convert(query, None, None)
+        lines = read_text(place.path).text.split("\n")
+        query = "\n".join(lines[place.line - 1 : place.last_line or place.line] if place.line else lines)
     result = request("SQL:RUN", {"source": source, "sql": query or piped_text(), "maxRows": max_rows})
     show_rows(result, "json" if as_json else kind)
 
 
 @sql.command()
-@click.argument("query", default="", metavar="[SQL | FILE | MAPPER.xml::ID]")
+@click.argument("query", default="", metavar="[SQL | FILE | MAPPER::ID]")
 @click.option("--verify", is_flag=True, help="Run both queries, and compare their rows.")
 @click.option("--param", "given", multiple=True, metavar="NAME=VALUE", help="A placeholder's value; may be repeated.")
 @source_options
@@ -212,9 +230,9 @@ def optimize(query: str, given: tuple[str, ...], dry_run: bool, as_json: bool, *
     Examples:
       stoker sql optimize slow.sql --verify
       stoker sql optimize OrderMapper.xml::findByCustomer --param customerId=42
+      stoker sql optimize OrderMapper.java:31
     """
-    is_file = os.path.isfile(query) or re.fullmatch(r"(?i)[^\n*()=]+\.(sql|xml)(:.*)?", query)  # noqa: PTH113
-    place = PLACE.convert(query, None, None) if is_file else None
+    place = PLACE.convert(query, None, None) if _names_file(query) else None
     data |= {"statement": place.symbol} if place else {"sql": query or piped_text()}
     data |= {
         "parameters": {name: value for name, _, value in (pair.partition("=") for pair in given)},
@@ -241,3 +259,8 @@ def ddl(as_json: bool, **data: object) -> None:
     """
     if not print_if_raw(result := request("SQL:DDL", data), as_json):
         show_sql("".join(f"-- {' '.join(note.split())}\n" for note in result["notes"]) + result["ddl"])
+
+
+def _names_file(query: str) -> bool:
+    looks_like_one = re.fullmatch(r"(?i)(?!\s*select\s)[^\n*()=]+\.(sql|xml|java)([:：].*)?", query)
+    return bool(looks_like_one) or os.path.isfile(query)  # noqa: PTH113

@@ -67,7 +67,9 @@ def show_optimized(result: Data) -> None:
     before, after = result["before"], result["after"]
     if before and before["cost"] is not None and after["cost"] is not None:
         unmade = " No index was created, so none of the advice counts in that." * bool(result["indexes"])
-        print_aside(f"Cost, in {before['unit']}: {before['cost']:,.12g} before, {after['cost']:,.12g} after.{unmade}")
+        print_aside(
+            f"{before['unit'].capitalize()}: {before['cost']:,.12g} before, {after['cost']:,.12g} after.{unmade}"
+        )
     if result["worse"]:
         _warn("The rewrite's plan is WORSE.")
     verdict = _VERDICTS[result["verified"]] if result["changed"] else "The query is left as it was."

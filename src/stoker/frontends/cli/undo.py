@@ -4,7 +4,7 @@ import click
 
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import format_table, format_time, print_text
+from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text
 
 
 @click.command()
@@ -21,7 +21,9 @@ def undo(edit_id: str | None, listing: bool, as_json: bool) -> None:
     result = request("DIALOG:LIST") if listing else request("DIALOG:UNDO", {"editId": edit_id})
     if print_if_raw(result, as_json):
         return
-    if listing:
+    if listing and not result["edits"]:
+        print_aside("This project has no edit to undo.")
+    elif listing:
         rows = [
             (one["editId"], format_time(one["time"]), ", ".join(one["paths"]), one["label"]) for one in result["edits"]
         ]

@@ -1,18 +1,20 @@
 """What a model is shown beside the code that it works on."""
 
 import re
+from textwrap import dedent
 
 from stoker.context.completion.ranking import Ranking
 from stoker.context.completion.slot import Slot
-from stoker.context.completion.snippets import outlines, with_members
+from stoker.context.completion.snippets import Snippet, outlines, with_members, within
 from stoker.context.completion.surroundings import Surroundings
 from stoker.context.completion.tiers import stable_tier
+from stoker.context.mapper_sql import statements_behind
 from stoker.prompts import Part, Texts, quote, trailing_lines
 from stoker.prompts.fitting import Measure
 from stoker.services.call import Call
-from stoker.services.completion.prompt import as_part
 from stoker.services.editing.target import Target
 from stoker.services.quoted import cutter, fence_label, structure_around
+from stoker.syntax import FUNCTION_KINDS, Symbol, walk
 from stoker.workspace.declarations import Declared
 
 _LINES_ABOVE, _LINES_BELOW = 40, 20
@@ -28,8 +30,16 @@ async def surroundings_of(call: Call, target: Target) -> Surroundings:
     return Surroundings(call.view(), version.path, language, version.text, target.end, version.parsed)
 
 
-def project_context(around: Surroundings, target: Target, request: str, most_chars: int) -> list[Part]:
-    """The declarations that the request and the code name, and then what a completion there would get."""
+def project_context(
+    around: Surroundings, target: Target, request: str, most_chars: int, *, is_reading: bool = False
+) -> list[Part]:
+    """The code's SQL, the declarations that it and the request name, and then what a completion there would get.
+
+    Code that is only read needs no examples to follow, and none of the names that it might go on to use.
+    """
+    statements = statements_behind(around.view, around.path, target.text)
+    sql = within([Snippet(path, text, "the code's SQL") for path, text in statements], most_chars * 2 // 3)
+    most_chars -= sum(snippet.cost for snippet in sql)
     in_request = [
         declared
         for name in list(dict.fromkeys(re.findall(r"\b\w*(?:[a-z][A-Z]|_)\w*|\b[A-Z]\w+", request, re.ASCII)))[
@@ -42,12 +52,44 @@ def project_context(around: Surroundings, target: Target, request: str, most_cha
     in_code = (around.names.look_up(around.path, name) for name in names)
     named = [(one, "named in the request") for one in in_request]
     named += [(one, "used in the code") for one in in_code if isinstance(one, Declared) and one.path != around.path]
-    snippets = outlines(((member, why) for one, why in named for member in with_members(one)), most_chars // 2)
+    members = [(member, why) for one, why in named for member in with_members(one, private=is_reading)]
+    if is_reading:
+        members = [(one, why) for one, why in members if one.symbol.name in names or _is_data(one.symbol)]
+    snippets = outlines(members, most_chars // 2)
+    if is_reading:
+        snippets += within(_own_functions(target, names), most_chars // 2)
     room = most_chars - sum(snippet.cost for snippet in snippets)
     more = stable_tier(Ranking(Slot(around, "")), room, max(0, target.first_line - _LINES_ABOVE))
     shown = "\n".join(snippet.text for snippet in snippets)
-    snippets += [one for one in more if not all(line in shown for line in one.text.split("\n"))]
-    return [as_part(snippet)._replace(importance=-rank, spare=True) for rank, snippet in enumerate(snippets)]
+    more = [one for one in more if not all(line.rstrip(" {}") in shown for line in one.text.split("\n"))]
+    more = [one for one in more if one.path not in {statement.path for statement in sql}]
+    if is_reading:
+        more = [one for one in more if not one.reason.startswith("similar") and _declared_in(one) & set(names)]
+    return [
+        Part(one.path, quote(one.text, one.path, fence_label(one.path)), -rank, reason=one.reason, spare=True)
+        for rank, one in enumerate([*sql, *snippets, *more])
+    ]
+
+
+def _is_data(symbol: Symbol) -> bool:
+    return symbol.kind not in FUNCTION_KINDS and not symbol.implied
+
+
+def _own_functions(target: Target, names: list[str]) -> list[Snippet]:
+    """Those elsewhere in its file that the code uses, the shortest first."""
+    used = (one for one in walk(target.file.outline.symbols) if one.name in names and not one.implied)
+    bodies = [
+        target.file.lines(one.start_line, one.end_line).text
+        for one in used
+        if one.kind in (*FUNCTION_KINDS, "property")
+        and (one.end_line < target.first_line or one.start_line > target.last_line)
+    ]
+    return [Snippet(target.file.document.path, dedent(body), "used in the code") for body in sorted(bodies, key=len)]
+
+
+def _declared_in(snippet: Snippet) -> set[str]:
+    """Roughly: the functions and types."""
+    return set(re.findall(r"\b[A-Z]\w+|\b\w+(?=(?: = function)?\()", snippet.text))
 
 
 def neighbours(target: Target, texts: Texts) -> dict[str, list[Part]]:

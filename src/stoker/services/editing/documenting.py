@@ -1,9 +1,10 @@
 """Doc comments, as each language has them."""
 
+import re
 import textwrap
 
 from stoker.services.editing.target import Target
-from stoker.syntax import Language, TooDeepError, language_named, parse, walk
+from stoker.syntax import Language, TooDeepError, enclosing_function, language_named, parse, walk
 from stoker.syntax.comparing import is_docstring, is_only_comments
 from stoker.workspace.edits.searching import indentation
 
@@ -16,10 +17,34 @@ _CONVENTIONS = {
     "csharp": "XML documentation (/// <summary>, <param>, <returns>)",
     "rust": "rustdoc (/// …)",
 }
+_COMMENT = re.compile(r"""(?m)(?:(?<!\S)(?://|# |/\*|<!--|\"\"\")|^[ \t]*\* )(.*)""")
 
 
 def convention_of(language: Language | None) -> str:
     return _CONVENTIONS.get(language.family, "") if language else ""
+
+
+def chinese_comments(text: str) -> str:
+    """Their words, if the file is commented in Chinese. Tags and a licence in English do not change that."""
+    worded = [line for line in _COMMENT.findall(text) if re.search(r"\w", line) and "@" not in line]
+    chinese = [line for line in worded if re.search("[\u4e00-\u9fff]", line)]
+    return re.sub(r"[\x00-\x7f]+", " ", " ".join(chinese)) if len(chinese) * 5 > len(worded) else ""
+
+
+def lost_comments(target: Target, code: str) -> list[str]:
+    """A warning if comments within functions would go. A doc comment is meant to be replaced."""
+    parsed, lost = target.file.version.parsed, []
+    waiting = [parsed.tree.root_node] if parsed else []
+    while waiting:
+        node = waiting.pop()
+        line, said = node.start_point.row, (node.text or b"").decode(errors="replace") if "comment" in node.type else ""
+        if line > target.last_line or node.end_point.row < target.first_line:
+            continue
+        if not said:
+            waiting += reversed(node.children)
+        elif "".join(said.split()) not in "".join(code.split()) and enclosing_function(target.file.outline, line):
+            lost.append(str(line + 1))
+    return [f"It drops or rewords the comment on line {', '.join(lost)}."] if lost else []
 
 
 def with_lone_comment(code: str, target: Target) -> str | None:

@@ -16,7 +16,7 @@ from stoker.services.chat.mentions import read_mentions
 from stoker.services.editing.background import neighbours, project_context, surroundings_of
 from stoker.services.editing.category import Category
 from stoker.services.editing.checks import check_only_comments
-from stoker.services.editing.documenting import convention_of, with_lone_comment
+from stoker.services.editing.documenting import chinese_comments, convention_of, lost_comments, with_lone_comment
 from stoker.services.editing.judging import first_sound
 from stoker.services.editing.replies import code_in
 from stoker.services.editing.target import Target
@@ -61,7 +61,7 @@ class Offer(Shape):
     """What would take the place of `range`."""
     category: Category
     warnings: list[str]
-    """Calls to methods that do not exist, and whatever could not be checked."""
+    """Calls to methods that do not exist, comments that would be lost, and whatever could not be checked."""
 
 
 async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) -> Offer:
@@ -70,7 +70,7 @@ async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) 
         raise BadRequest(f"It cannot be proved that only comments change in {document.path}. Ask for a plain edit.")
     if len(target.text) > MAX_FILE_CHARS and not job.is_comment_only:
         raise TooLarge(f"An edit takes at most {MAX_FILE_CHARS:,} characters. Name fewer lines.")
-    texts = texts_for(call.configuration, job.instruction)
+    texts = texts_for(call.configuration, job.instruction or chinese_comments(document.text))
     editor = _Editor(call, params, await call.model("chat", params), texts, job)
     is_one_piece = job.refinements or not job.is_comment_only
     pieces = [target] if is_one_piece else target.pieces(min(_LARGEST_PIECE, editor.model.reply_tokens))
@@ -189,5 +189,5 @@ def _judge(call: Call, around: Surroundings, target: Target, job: Job, reply: Re
     if job.action == "doc":
         code = with_lone_comment(code, target) or code
     code, after, unchecked = first_sound(call, target, code, comments_only=job.is_comment_only)
-    warnings = [] if job.is_comment_only else unknown_calls(around, target, after, code)
+    warnings = lost_comments(target, code) if job.is_comment_only else unknown_calls(around, target, after, code)
     return code, warnings + [unchecked] * bool(unchecked)

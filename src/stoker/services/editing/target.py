@@ -21,6 +21,7 @@ from stoker.syntax import (
     language_named,
     outline,
 )
+from stoker.syntax.mybatis import mapper_outline
 from stoker.workspace.workspace import Document
 
 
@@ -36,7 +37,9 @@ class File:
 
     @cached_property
     def outline(self) -> Outline:
-        return outline(self.version.parsed) if self.version.parsed else Outline("")
+        if self.version.parsed:
+            return outline(self.version.parsed)
+        return mapper_outline(self.document.path, self.document.text) or Outline("")
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -28,6 +28,8 @@ async def changes_of(call: Call, subject: Subject) -> list[FileChange]:
     paths = [*subject.paths, *filter(None, [call.request.path])]
     if sum(map(bool, (subject.staged, subject.revisions, subject.base, paths, subject.diff is not None))) > 1:
         raise BadRequest("A review has one subject. Give the staged change, commits, a base, files or a diff.")
+    if subject.diff is not None and not subject.diff.strip():
+        return []
     if subject.diff is not None:
         return await asyncio.to_thread(changes_in, subject.diff, call.workspace, lambda path: _text_within(call, path))
     if paths:
@@ -35,6 +37,9 @@ async def changes_of(call: Call, subject: Subject) -> list[FileChange]:
     repository = await Repository.around(call.workspace, call.configuration.env)
     if subject.staged:
         return await repository.staged()
+    if subject.revisions and await repository.is_another_branch(subject.revisions):
+        name = subject.revisions
+        call.notify(f"This reviews the last commit of {name}. For your work since leaving it, use --base {name}.")
     return await (
         repository.committed(subject.revisions) if subject.revisions else repository.uncommitted(subject.base)
     )

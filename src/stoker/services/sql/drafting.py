@@ -23,6 +23,8 @@ from stoker.services.task import Task
 
 _CORRECTIONS = 2
 _SLOW_REPLY_TOKENS = 400
+_ONLY_INDEXES = re.compile(r"(?i)(?:\s*+create\s+(?:\w+\s+)?index\b[^;]*+;?)++\s*")
+_COMMENT_LINE = re.compile(r"--.*")
 
 
 class Draft(NamedTuple):
@@ -34,13 +36,19 @@ class Draft(NamedTuple):
 
 
 async def draft(
-    call: Call, params: ModelParams, model: Model, task: Task, check: Callable[[str], Awaitable[None]]
+    call: Call,
+    params: ModelParams,
+    model: Model,
+    task: Task,
+    check: Callable[[str], Awaitable[None]],
+    *,
+    with_advice: bool = False,
 ) -> Draft:
     """`check` raises what is wrong with some SQL, and that goes back to the model. A write is not argued with."""
     task = replace(task, max_tokens=_SLOW_REPLY_TOKENS if model.abilities.prefill_speed else None)
     for attempt in range(1, _CORRECTIONS + 2):
         reply = await consult(call, params, model, task, without_text(call))
-        sql, explanation = _split(reply.text)
+        sql, explanation = _split(reply.text, with_advice)
         try:
             if reply.cut_off or not sql:
                 raise Unreadable("the reply was cut off" if reply.cut_off else "the reply has no fenced sql block")
@@ -71,12 +79,14 @@ def tables_in(sql: str, schema: Schema) -> list[Table]:
     return found
 
 
-def _split(reply: str) -> tuple[str, str]:
-    """The last block of SQL, and the words around it."""
+def _split(reply: str, with_advice: bool) -> tuple[str, str]:
+    """The last block of SQL, and the words around it. Advised indexes may have blocks of their own."""
     pieces = list(blocks(reply.replace("\r\n", "\n")))
     fenced = [piece for piece in pieces if piece.is_code and not piece.missing]
     labelled = [piece for piece in fenced if "sql" in piece.text.partition("\n")[0].lower()]
-    if last := next(reversed(labelled or fenced), None):
-        words = "\n".join(piece.text for piece in pieces if piece is not last)
-        return textwrap.dedent("\n".join(last.text.split("\n")[1:-1])).strip(), words.strip()
+    codes = [(piece, textwrap.dedent("\n".join(piece.text.split("\n")[1:-1])).strip()) for piece in labelled or fenced]
+    advice = [one for one in codes if with_advice and _ONLY_INDEXES.fullmatch(_COMMENT_LINE.sub("", one[1]))]
+    if chosen := [*[one for one in codes if one not in advice][-1:], *advice]:
+        words = "\n".join(piece.text for piece in pieces if not any(piece is taken for taken, _ in chosen))
+        return "\n;\n".join(code for _, code in chosen), words.strip()
     return (reply.strip(), "") if re.match(r"\s*(SELECT|WITH|select)\s", reply) else ("", reply.strip())

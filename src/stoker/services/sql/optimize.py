@@ -8,8 +8,9 @@ from typing import Literal
 from sqlglot import exp
 
 from stoker.base.command import command
-from stoker.base.errors import BadRequest, StokerError, UpstreamFailed
+from stoker.base.errors import BadRequest, NotFound, StokerError, UpstreamFailed
 from stoker.base.events import Shape
+from stoker.context.mapper_sql import mapper_file
 from stoker.context.sql.describing import describe
 from stoker.databases.ddl_reading import indexes_in, parse_ddl, split_statements
 from stoker.databases.guard import DIALECTS, NotReadOnly, Unreadable, parse_all
@@ -17,6 +18,7 @@ from stoker.databases.schema import Index, Schema
 from stoker.databases.session import Plan
 from stoker.prompts import Part, Preset, quote
 from stoker.services.call import Call
+from stoker.services.editing.target import File
 from stoker.services.quoted import cutter, offsets_of
 from stoker.services.sql.database import Database, database_of
 from stoker.services.sql.drafting import draft, tables_in
@@ -28,7 +30,10 @@ from stoker.services.sql.tables import MOST_SCHEMA_CHARS
 from stoker.services.system_prompts.tasks import system_prompt
 from stoker.services.task import Task
 from stoker.services.templates import texts_for
+from stoker.syntax import enclosing_function
+from stoker.workspace.workspace import Document
 
+_STARTS_QUERY = re.compile(r"(?i)[\s(]*(select|with)\s")
 _CREATES_INDEX = re.compile(r"(?is)\s*(create\s+(\w+\s+)?index|alter\s+table\s.*\badd\s+(\w+\s+)?(index|key))\b")
 _DOES_MORE = re.compile(r"(?i)(,|\btable\s+\S+)\s*\b(drop|modify|change|rename|add\s+(column|foreign))\s")
 _MOST_COMPARED = 100_000
@@ -75,7 +80,7 @@ class Optimized(Shape):
 @command("SQL:OPTIMIZE")
 async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     """Rewrite a query in the light of its real plan, indexes and sizes."""
-    original = _query_of(call, params)
+    original = await _query_of(call, params)
     database = await database_of(call, params.source, refresh=params.refresh)
     schema, texts = database.schema, texts_for(call.configuration)
     tables = tables_in(Placeholders(schema, params.parameters).filled(original), schema)
@@ -114,7 +119,7 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
         call, model, texts, Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
     )
     task = Task(texts, system, "ask", {"question": quote(original, language="sql")}, slots, temperature=0)
-    found = await draft(call, params, model, task, check)
+    found = await draft(call, params, model, task, check, with_advice=True)
 
     query, advice = _parts_of(found.sql, schema)
     changed = bool(query) and _gist(placeholders.filled(query), schema) != _gist(placeholders.filled(original), schema)
@@ -139,18 +144,30 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     )
 
 
-def _query_of(call: Call, params: OptimizeParams) -> str:
+async def _query_of(call: Call, params: OptimizeParams) -> str:
     text = params.sql or params.input_text
     if not text and call.request.path:
         document = call.document()
         start, end, _ = offsets_of(document, call.request.range)
-        is_mapper = document.path.lower().endswith(".xml")
-        text = (
-            mapper_statement(document.text, params.statement, document.path) if is_mapper else document.text[start:end]
-        )
+        text, suffix = document.text[start:end], document.path.lower().rpartition(".")[2]
+        if suffix == "xml" or (suffix == "java" and not _STARTS_QUERY.match(text)):
+            text = await _statement_at(call, document, params.statement)
     if not text.strip():
         raise BadRequest("There is no SQL to optimize. Give a query, a file, or MAPPER.xml::ID.")
     return text.strip().removesuffix(";")
+
+
+async def _statement_at(call: Call, document: Document, name: str | None) -> str:
+    """By its id or by a line, in a mapper's XML or in its Java interface."""
+    if not name and call.request.range:
+        function = enclosing_function(File(document).outline, call.request.range[0].line)
+        name = function.name if function else None
+    if document.path.lower().endswith(".java"):
+        await call.index.catch_up(None)
+        if not (xml := mapper_file(call.view(), document.path)):
+            raise NotFound(f"{document.path} has no mapper XML of its name. Give the SQL itself, or MAPPER.xml::ID.")
+        document, name = call.read(xml), name and name.rpartition(".")[2]
+    return mapper_statement(document.text, name, document.path)
 
 
 def _parts_of(block: str, schema: Schema) -> tuple[str, list[str]]:

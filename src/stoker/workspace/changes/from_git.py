@@ -69,6 +69,14 @@ class Repository:
         start = await (self._parting(first, end) if last.startswith(".") else self._commit(first))
         return await self._changes(start, await self._commit(end))
 
+    async def is_another_branch(self, name: str) -> bool:
+        try:
+            named = await self._git("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name)
+            own = await self._git("rev-parse", "--symbolic-full-name", "HEAD")
+        except (GitFailed, ValueError):
+            return False
+        return named.startswith((b"refs/heads/", b"refs/remotes/")) and named != own
+
     async def recent_subjects(self, count: int) -> list[str]:
         try:
             log = await self._git(
