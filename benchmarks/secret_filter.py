@@ -117,6 +117,6 @@ def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("projects", choices=PROJECTS)
-    parser.add_argument("--list", choices=["masked", "missed", "flagged"])
+    parser.add_argument("--list", choices=["masked", "key lines", "missed", "flagged"])
     parser.add_argument("--scanner", help="the path of detect-secrets")
     main(parser.parse_args())

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
@@ -12,8 +11,6 @@ from stoker.base.settings import Endpoint
 from stoker.base.settings.schema import NetworkSettings
 from stoker.models.collector import Collector, Enough
 from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
-from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking
-from stoker.models.privacy.outbound import SecretFilter
 from stoker.models.reasoning import ReasoningSplitter, opens_thinking
 
 
@@ -45,8 +42,11 @@ class Model:
         if not endpoint.system_role:
             self.learn_no_system_role()
         self._max_reply_tokens = endpoint.max_reply_tokens
-        is_server = endpoint.base_url and endpoint.provider != "embedded"
-        self._filter = SecretFilter() if is_server and network.mask_secrets else None
+        self._filter = None
+        if network.mask_secrets and endpoint.base_url and endpoint.provider != "embedded":
+            from stoker.models.privacy.outbound import SecretFilter  # its patterns are slow to compile
+
+            self._filter = SecretFilter()
 
     @property
     def masks_secrets(self) -> bool:
@@ -81,7 +81,7 @@ class Model:
             self._opens_thinking |= collector.retracted
             return reply
 
-        return await self._unmasked(ask, masks, emit)
+        return await (self._filter.unmasked(ask, masks, emit) if self._filter and masks else ask(emit))
 
     async def complete(self, request: Continuation, emit: Emit = discard) -> Reply:
         sent, masks = self._filter.continuation(request) if self._filter else (request, None)
@@ -90,7 +90,7 @@ class Model:
             collector = Collector(emit, sent.stop, None)
             return await self._collect(lambda: self._backend.complete(sent, collector), collector, sent.prompt)
 
-        return await self._unmasked(ask, masks, emit)
+        return await (self._filter.unmasked(ask, masks, emit) if self._filter and masks else ask(emit))
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
         vectors = await self._backend.embed(list(map(self._filter.text, texts)) if self._filter else texts)
@@ -98,20 +98,6 @@ class Model:
             problem = f"{self.abilities.name} gave {len(vectors)} embeddings for {len(texts)} texts"
             raise UpstreamFailed(f"{problem}. Check that embedding.model is an embedding model.")
         return vectors
-
-    async def _unmasked(self, ask: Callable[[Emit], Awaitable[Reply]], masks: Masks | None, emit: Emit) -> Reply:
-        if not (masks and self._filter):
-            return await ask(emit)
-        stream, cut_off = Unmasking(masks, emit), True
-        try:
-            reply = self._filter.reply(await ask(stream.emit), masks)
-            cut_off = reply.cut_off
-        finally:
-            with suppress(Enough):
-                stream.finish(cut_off=cut_off)
-        if masks.was_made_up:
-            emit(MADE_UP)
-        return reply
 
     async def _collect(self, stream: Callable[[], Awaitable[None]], collector: Collector, prompt: str) -> Reply:
         name, seconds = self.abilities.name, self._network.total_seconds

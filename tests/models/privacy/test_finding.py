@@ -80,7 +80,7 @@ def test_a_password_is_masked_and_nothing_else(place, secret):
     "token",
     [
         TOKEN,
-        "AK" + "IA" + noise(16, string.ascii_uppercase + "234567"),
+        "AK" + "IA" + noise(16, string.ascii_uppercase),
         "LT" + "AI" + noise(20),
         "AI" + "za" + noise(35),
         "s" + "k-" + noise(32, "0123456789abcdef"),

@@ -28,7 +28,7 @@ _KINDS = {
     _Kind.KEY: r"key(?: data)?",
 }
 _NAMES = {kind: re.compile(rf"(?:^| ){pattern}{_STAGE}$") for kind, pattern in _KINDS.items()}
-_NOT_SECRET = re.compile(r"(?:^| )(?:public|pub) ?key|^(?:is|has|use|show|hide|allow|ask|no|with|on) ")
+_NOT_SECRET = re.compile(r"(?:^| )(?:public|pub) ?key$|^(?:is|has|use|show|hide|allow|ask|no|with|on) ")
 
 _QUOTED = r"""[bru@L]?(?: "(?P<double>(?:[^"\\\n]|\\.){1,4000})" | '(?P<single>(?:[^'\\\n]|\\.){1,4000})'
                         | `(?P<back>[^`\n]{1,4000})` | \\"(?P<escaped>[^"\\\n]{1,4000})\\" )"""
@@ -139,7 +139,7 @@ def _is_setting(found: re.Match[str], name: str, start: re.Match[str]) -> bool:
     if sign == "=" and (is_property or (name.isupper() and not start["indent"]) or start["mark"]):
         return not re.fullmatch(r"[\w.]+[,;(]|[\w.]+\(.*\)", value)
     if _CODE.fullmatch(value) or _TYPES.fullmatch(value):
-        return looks_random(value) and not re.search(r"[(\[,;]", value)
+        return looks_random(value) and not value.endswith(tuple("()[]{,;"))
     if "=" in sign and start["indent"] and not start["mark"]:
         return not re.fullmatch(r"[\w$]+\)*|\d+\.\d+", value) or looks_random(value)
     return True

@@ -1,14 +1,17 @@
 """Masking each kind of request to one model server."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 
+from stoker.base.events import Emit
+from stoker.models.collector import Enough
 from stoker.models.messages import Chat, Continuation, Message, Reply, ToolCall
-from stoker.models.privacy.masks import Masks, without_half_a_mask
+from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking, without_half_a_mask
 
 Change = Callable[[str], str]
 
@@ -39,7 +42,20 @@ class SecretFilter:
     def text(self, text: str) -> str:
         return Masks([text], self._restored).hide(text)
 
-    def reply(self, reply: Reply, masks: Masks) -> Reply:
+    async def unmasked(self, ask: Callable[[Emit], Awaitable[Reply]], masks: Masks, emit: Emit) -> Reply:
+        """The reply that `ask` gets, with the secrets restored in it and in its stream."""
+        stream, cut_off = Unmasking(masks, emit), True
+        try:
+            reply = self._restored_in(await ask(stream.emit), masks)
+            cut_off = reply.cut_off
+        finally:
+            with suppress(Enough):
+                stream.finish(cut_off=cut_off)
+        if masks.was_made_up:
+            emit(MADE_UP)
+        return reply
+
+    def _restored_in(self, reply: Reply, masks: Masks) -> Reply:
         text = masks.restore(without_half_a_mask(reply.text) if reply.cut_off else reply.text)
         calls = [msgspec.structs.replace(one, arguments=masks.restore(one.arguments)) for one in reply.tool_calls]
         reasoning = masks.restore(reply.reasoning)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from stoker.models.privacy.scanning import Scan, Span
-from stoker.models.privacy.values import is_placeholder, looks_random
+from stoker.models.privacy.values import is_placeholder
 
 _TOKEN = re.compile(
     r"""(?<![A-Za-z0-9]) (?:
@@ -24,6 +24,7 @@ _TOKEN = re.compile(
 _KEY_LINE = re.compile(
     r"(?<![\w+/])[A-Za-z0-9+/]{8,}={0,2}(?=[\"',;+ \t]*(?:\r?\n|\\[rn]|-----|\Z))|[A-Za-z0-9+/]{40,}=*"
 )
+_FEWEST_KINDS = 10  # of characters; an example repeats one
 _KEY_OPENING = re.compile(r"PRIVATE KEY(?: BLOCK)?-----")
 _KEY_GAP = 160  # more than this between two lines, and the key has ended
 _WRAPPED_AT = (64, 70)  # PEM's width and OpenSSH's
@@ -62,7 +63,7 @@ def shaped_secrets(scan: Scan) -> Iterator[Span]:
             yield from _key_lines(text, opening.end()) if "BEGIN" in scan.line_before(at, 30) else ()
     words = list(scan.long_words())
     for start, end in words:
-        yield from (found.span() for found in _TOKEN.finditer(text, start, end) if looks_random(found[0]))
+        yield from (found.span() for found in _TOKEN.finditer(text, start, end) if len(set(found[0])) >= _FEWEST_KINDS)
         if found := _DER_KEY.match(text, start):
             yield found.span()
     yield from _headless_key_lines(text, words)

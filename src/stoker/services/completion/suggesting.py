@@ -86,7 +86,7 @@ class Attempt:
         def listen(event: Event) -> None:
             nonlocal written
             if not isinstance(event, Text):
-                emit(event)
+                _only_progress(emit)(event)
                 return
             written += event.text
             if "\n" in written and end_of(prepared(written.removeprefix(forced), gap), gap):
