@@ -59,9 +59,8 @@ class Calls:
                     found.append(call)
                 elif len(reached) < _MOST_METHODS:
                     for helper in self._helpers(call):
-                        pairs = zip(helper.parameters, call.passed, strict=False)
                         if all(helper is not seen for seen, _ in reached):
-                            reached.append((helper, {own.name: origins.get(name, "") for own, name in pairs}))
+                            reached.append((helper, _passed_on(call, helper, origins)))
         looped = {(call.receiver, call.name) for call in found if call.ends_loop}
         return [call._replace(ends_loop=(call.receiver, call.name) in looped) for call in found]
 
@@ -69,6 +68,12 @@ class Calls:
         named = [each for each in self._owner.methods if each.name == call.name and each.takes(len(call.arguments))]
         fits = {each: likeness([one.type for one in each.parameters], call) for each in named}
         return [each for each in named if fits[each] == max(fits.values())]
+
+
+def _passed_on(call: Invocation, helper: Method, origins: dict[str, str]) -> dict[str, str]:
+    """Only a parameter of the same type counts, since the call may mean another overload."""
+    given = zip(helper.parameters, call.passed, call.arguments, strict=False)
+    return {own.name: origins.get(name, "") for own, name, type in given if type == own.type}
 
 
 def likeness(types: list[Type], call: Invocation) -> int:
