@@ -15,7 +15,7 @@ _LOGGERS = {
     "CommonsLog": "org.apache.commons.logging.Log",
 }
 _ACCESS: dict[str, Visibility] = {"PRIVATE": "private", "PROTECTED": "protected", "PACKAGE": "package"}
-_IRREGULAR = re.compile(r"(?i)([^s]|(ic|[aeiou]s|[ovxz]|[vb]i)es)$")
+_IRREGULAR = re.compile(r"(?i)([^s]|((matr|ind|vert)ic|[aeiou]s|[ovxz]|[vb]i)es)$")
 _TYPE_ARGUMENT = re.compile(r"[^,<]+(?:<.*>[^,]*)?")
 
 

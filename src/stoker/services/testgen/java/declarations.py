@@ -39,6 +39,7 @@ class Parameter(NamedTuple):
 class Field(Member):
     owner: "Class"
     type: Type
+    has_value: bool = False
 
 
 @dataclass(eq=False, kw_only=True)
@@ -137,6 +138,7 @@ def _class(node: Node, unit: Unit, outer: Class | None, with_bodies: bool) -> Cl
         elif part.type in ("field_declaration", "constant_declaration"):
             for declarator in part.children_by_field_name("declarator"):
                 member = Field(name=_name(declarator), owner=found, type=_type(part, declarator))
+                member.has_value = nodes.field(declarator, "value") is not None
                 _describe(member, part)
                 member.modifiers |= {"public", "static", "final"} if is_open else set()
                 found.fields.append(member)

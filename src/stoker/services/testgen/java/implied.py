@@ -5,7 +5,7 @@ import re
 from stoker.services.testgen.java.declarations import Class, Field, Method, Parameter, Unit
 from stoker.services.testgen.java.types import parse_type
 from stoker.syntax import Parsed, Symbol, outline
-from stoker.syntax.languages.lombok import singular_of
+from stoker.syntax.languages.lombok import add_lombok_members, singular_of
 
 _CONSTRUCTING = {"NoArgsConstructor", "RequiredArgsConstructor", "AllArgsConstructor", "SuperBuilder", "UtilityClass"}
 _OF_OBJECT = {
@@ -26,6 +26,8 @@ def add_implied(unit: Unit, parsed: Parsed) -> None:
 def _complete(owner: Class, around: list[Symbol]) -> None:
     symbol = next((each for each in around if each.name == owner.name and each.kind != "field"), None)
     lombok = set(owner.annotations) if symbol else set()
+    if symbol:
+        _restore_values(owner, symbol)
     for nested in list(owner.nested.values()):
         _complete(nested, symbol.children if symbol else [])
     if owner.kind == "record":
@@ -51,6 +53,20 @@ def _complete(owner: Class, around: list[Symbol]) -> None:
     is_lomboks = owner.outer and "SuperBuilder" in owner.outer.annotations and owner.name.endswith("BuilderImpl")
     if owner.kind == "class" and not (owner.constructors or lombok & _CONSTRUCTING or has_factory or is_lomboks):
         owner.constructors.append(Method(name=owner.name, owner=owner, modifiers=_access(owner), implied=True))
+
+
+def _restore_values(owner: Class, symbol: Symbol) -> None:
+    """An outline leaves out a long initial value, but it decides what Lombok's constructors and builders take."""
+    valued = {each.name for each in owner.fields if each.has_value}
+    cut = [
+        each for each in symbol.children if each.kind == "field" and each.name in valued and "=" not in each.signature
+    ]
+    if cut:
+        for each in cut:
+            each.signature += " = …"
+        for each in (symbol, *(nested for nested in symbol.children if nested.name in _builders(owner))):
+            each.children = [member for member in each.children if not member.implied]
+        add_lombok_members(symbol)
 
 
 def _builders(owner: Class) -> dict[str, Class | Method]:

@@ -14,6 +14,7 @@ from stoker.services.testgen.java.writing import Block, Imports, variable_for
 
 _DEEPEST = 3
 _LONGEST_INLINE = 60
+_MOST_STEPS = 5
 
 
 @dataclass
@@ -116,6 +117,8 @@ class Values:
                 return None
             type = instance_type(self.resolver, owner)
         inner = Values(self.resolver, self.imports, self.abilities, self.block, (*self._making, owner))
+        if owner.name.endswith("Builder") and owner.outer and (start := next(inner._other_ways(owner, type), None)):
+            return start
         if constructors := self.constructors(owner):
             return inner.construct(min(constructors, key=self._effort), type)
         return next(inner._other_ways(owner, type), None)
@@ -156,10 +159,22 @@ class Values:
         for nested in (each for each in owner.nested.values() if self.resolver.can_name(each.type)):
             for finish in makers(nested, static=False) if not nested.is_inner else ():
                 if start := self.made(nested, nested.type):
-                    yield f"{start}.{finish.name}({self.arguments(finish, nested.type)})"
+                    yield f"{start}{self._texts_for(nested)}.{finish.name}({self.arguments(finish, nested.type)})"
             is_subclass = not type.arguments and type in self.resolver.supertypes(nested)
             if is_subclass and (instance := self.made(nested, nested.type)):
                 yield instance
+
+    def _texts_for(self, builder: Class) -> str:
+        """The steps that take a text, since many builders refuse to finish without one."""
+        steps = [
+            f'.{step.name}("{step.name}")'
+            for step in builder.methods
+            if [self.resolver.resolve(each.type, step) for each in step.parameters] == [STRING]
+            and step.result.name == builder.name
+            and "public" in step.modifiers
+            and not (step.throws or step.variables or "static" in step.modifiers or "Deprecated" in step.annotations)
+        ]
+        return "".join(steps[:_MOST_STEPS])
 
     def _effort(self, method: Method) -> tuple[bool, bool, int, int]:
         types = [self.resolver.resolve(each.type, method) for each in method.parameters]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
 from stoker.services.testgen.java.declarations import Method
 from stoker.services.testgen.java.resolving import Resolver
@@ -98,8 +99,9 @@ def wrapped(lines: list[str]) -> list[str]:
 
 
 def _broken(statement: str) -> list[str]:
-    """A long statement, broken after the commas of its first call that has any."""
-    depth, start, pieces = 0, 0, list[str]()
+    """A long statement, broken after the commas of its first call that has any, or else between chained calls."""
+    indent = " " * (len(statement) - len(statement.lstrip()) + 8)
+    depth, start, pieces, links = 0, 0, list[str](), [0]
     for token in _BRACKETS_AND_COMMAS.finditer(statement) if len(statement) > _WIDTH else ():
         depth += (token[0] in "({<") - (token[0] in ")}>")
         if token[0] == "(" and depth == 1:
@@ -109,10 +111,10 @@ def _broken(statement: str) -> list[str]:
             start = token.end()
         elif token[0] == ")" and depth == 0:
             if len(pieces) > 1:
-                indent = " " * (len(statement) - len(statement.lstrip()) + 8)
                 return [pieces[0], *(indent + piece for piece in (*pieces[1:], statement[start:]))]
             pieces = []
-    return [statement]
+            links += [token.end()] if statement.startswith(".", token.end()) else []
+    return [indent * bool(start) + statement[start:end] for start, end in pairwise([*links, len(statement)])]
 
 
 def variable_for(type: Type) -> str:
