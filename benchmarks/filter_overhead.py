@@ -57,7 +57,7 @@ def measure(engines, requests):
             started = time.perf_counter()
             engines[name].call("CODE:COMPLETE", **request)
             times[name].append(time.perf_counter() - started)
-    time.sleep(3)  # for the last batch
+    time.sleep(6)  # for the last batch
     cpu = {name: cpu_seconds(running) - before[name] for name, running in engines.items()}
     for name in names:
         added = median(ours / bare - 1 for ours, bare in zip(times[name], times[names[0]], strict=True))

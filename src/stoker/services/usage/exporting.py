@@ -19,7 +19,7 @@ from stoker.storage.usage import Entry, ModelCall
 
 log = logging.getLogger(__name__)
 
-_BATCH_SECONDS, _LONGEST_PAUSE = 2, 300
+_BATCH_SECONDS, _LONGEST_PAUSE = 5, 300
 _ANSWER_SECONDS = 5
 _LAST_SECONDS = 0.5
 _MOST_WAITING = 4096

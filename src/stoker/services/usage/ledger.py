@@ -11,7 +11,7 @@ from stoker.storage.usage import Entry, add_entries, entries_since
 
 log = logging.getLogger(__name__)
 
-_BATCH_SECONDS = 2
+_BATCH_SECONDS = 5
 
 
 class Ledger:
