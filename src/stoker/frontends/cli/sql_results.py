@@ -73,6 +73,8 @@ def show_optimized(result: Data) -> None:
     if result["worse"]:
         _warn("The rewrite's plan is WORSE.")
     verdict = _VERDICTS[result["verified"]] if result["changed"] else "The query is left as it was."
+    if result["changed"] and not before:
+        verdict = "Its names exist. No database has planned it, or compared its rows."
     (_warn if result["verified"] == "different" else print_aside)(verdict)
 
 
