@@ -86,7 +86,13 @@ def test_skeletons_need_no_model_and_merge_only_what_is_new(project, stoker):
     assert (code.count(".one()"), code.count(".two()")) == (1, 1)
 
 
-def test_a_dry_run_leaves_no_job(modules, model, stoker):
-    assert "def one()" in stoker("test", "batch", "app", "--dry-run").out
-    assert stoker("test", "jobs", "--json").json["jobs"] == model.requests == []
-    assert "Check the folder and the patterns" in stoker("test", "batch", "app", "--include", "*.go").complaint
+def test_a_dry_run_leaves_no_job_and_the_files_of_a_go_package_take_turns(modules, model, connect):
+    rpc = connect(STOKER_TEST_PARALLEL="2")
+    assert "def one()" in rpc.call("TEST:BATCH_CREATE", {"dryRun": True}, path="app")["prompt"]
+    assert rpc.call("TEST:BATCH_LIST")["jobs"] == model.requests == []
+    assert "Check the folder and the patterns" in rpc.attempt("TEST:BATCH_CREATE", {"include": ["*.go"]})["msg"]
+
+    modules.write("//- p/a.go\npackage p\nfunc A() {}\n//- p/b.go\npackage p\nfunc B() {}\n")
+    model.otherwise = "- a case\n\n```go\nfunc TestIt(t *testing.T) { t.Fatal() }\n```"
+    rpc.call("TEST:BATCH_CREATE", path="p")
+    assert sorted("TestIt2" in file.read_text() for file in modules.root.glob("p/*_test.go")) == [False, True]

@@ -1,13 +1,14 @@
 """Tests written by a scripted model, and run by the real tools."""
 
-import json
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from kit.maven import pom
 from kit.outside import program, unavailable
+from stoker.services.testgen.ecosystems.java import _with_plain_titles
 
 SHOP = """
     //- pyproject.toml
@@ -29,12 +30,13 @@ def fenced(code):
 @pytest.fixture
 def write(model, connect, env):
     """Has the model give these replies for one case, and gives the offer."""
-    env["VIRTUAL_ENV"] = sys.prefix
+    env.update(VIRTUAL_ENV=sys.prefix, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")  # ours take longer than the tests
+    started = cache(connect)
 
     def offer(path, *replies, **data):
         for reply in replies:
             model.says(fenced(reply))
-        rpc = connect()
+        rpc = started()
         result = rpc.finish(rpc.send("TEST:MAKE_CODE", {"cases": ["a case"], "run": True, **data}, path=path), 110)
         assert result["msg"] is None
         return result
@@ -52,25 +54,35 @@ def files_of(project):
 
 def test_cases_come_from_the_branches_and_can_be_edited(project, model, stoker):
     project.write(SHOP)
-    model.says("Cases:\n1. discount: -1 → ValueError\n   - a detail\n2. discount: 会员 → 九折")
+    model.says(
+        "Cases:\n1. discount: -1 → ValueError\n   - a detail\n2. **Members**\n   - discount: 会员 → 九折\n"
+        "3. **Zero:**\n   - Input: 0\n   - Result: 0"
+    )
     listed = stoker("test", "cases", "shop/prices.py::discount").out
-    assert listed == "- discount: -1 → ValueError\n- discount: 会员 → 九折\n"
+    assert listed == "- discount: -1 → ValueError\n- discount: 会员 → 九折\n- Zero: Input: 0; Result: 0\n"
     assert '2: if total < 0:\n3: raise ValueError("negative")\n4: if vip:' in model.requests[0].prompt
 
-    project.save("cases.txt", "# 只要这个\r\n- discount: 会员 → 九折\r\n".encode("gbk"))
-    model.says(fenced("def test_vip():\n    assert discount(10, True) == 9"))
+    project.save("cases.txt", "# 只要这个\r\n- discount: 会员 → 九折\r\n1.5 → 1.5".encode("gbk"))
+    model.says(
+        fenced("import math\nfrom your_module import discount"),
+        "\n1. Members:\n   ```python\n   def test_vip():\n       assert discount(10, True) == 9\n   ```\n",
+        fenced("def discount(total, vip): ...\n\ndef test_plain():\n    assert discount(math.e, False) == math.e"),
+    )
     ran = stoker("test", "shop/prices.py::discount", "--cases", "cases.txt", "--yes")
-    assert "- discount: 会员 → 九折" in model.requests[1].prompt
+    assert "- discount: 会员 → 九折\n- 1.5 → 1.5" in model.requests[1].prompt
     assert "ValueError\n" not in model.requests[1].prompt
     assert "The tests were not run" in ran.err
     assert (project.root / "tests/test_prices.py").read_text() == (
-        "from shop.prices import discount\n\n\ndef test_vip():\n    assert discount(10, True) == 9\n"
+        "from shop.prices import discount\nimport math\n\n\ndef test_vip():\n    assert discount(10, True) == 9\n\n\n"
+        "def test_plain():\n    assert discount(math.e, False) == math.e\n"
     )
 
 
 def test_what_passes_is_kept_and_what_fails_is_reported_apart(project, model, write):
-    existing = "from shop.prices import discount\n\n\ndef test_plain():\n    assert discount(1, False) == 1\n"
-    project.write(SHOP).save("tests/test_prices.py", existing)
+    existing = "# coding: gbk\nfrom shop.prices import discount\n\n\n"
+    existing += "def test_plain():\n    assert discount(len('茶'), False) == 1\n"
+    project.write(SHOP).save("tests/test_prices.py", existing.encode("gbk"))
+    project.save("pytest.ini", "[pytest]\naddopts = -x --color=yes\n")
     before = files_of(project)
     vip = "def test_vip():\n    assert discount(10, True) == 9"
     first = f"""
@@ -84,8 +96,12 @@ def test_negative():
     with pytest.raises(KeyError):
         discount(-1, False)
 
-def test_nothing():
-    discount(1, True)
+@pytest.fixture
+def member():
+    return True
+
+def test_nothing(member):
+    discount(1, member)
     assert True
 
 {vip}"""
@@ -104,6 +120,7 @@ def test_nothing():
     assert "test_negative was rewritten after it failed" in offer["warnings"][0]
     assert not [line for line in offer["diff"].splitlines()[2:] if line.startswith("-")]
     assert "import os" not in offer["code"]
+    assert "member" not in offer["code"]
     assert files_of(project) == before
 
 
@@ -129,9 +146,8 @@ class PriceTest(unittest.TestCase):
     """A member pays less."""
     self.assertEqual(discount(10, True), 9)
 
-class MoreTest(unittest.TestCase):
-    def test_negative(self):
-        self.assertRaises(ValueError, discount, -1, False)'''
+def test_negative(self):
+    self.assertRaises(ValueError, discount, -1, False)'''
     offer = write("shop/prices.py", draft, "no code", "none")
     assert (offer["framework"], offer["added"]) == ("unittest", ["test_negative"])
     assert offer["failing"][0]["reason"] == "AssertionError: 90 != 9"
@@ -150,21 +166,29 @@ def test_a_test_that_hangs_is_stopped_and_sees_no_key(project, env, write):
     assert not offer["failing"]
 
 
-def test_a_set_up_that_breaks_an_existing_test_is_not_kept(project, write):
+def test_a_set_up_that_breaks_an_existing_test_is_not_kept_nor_a_test_that_leans_on_another(project, write):
     project.write(SHOP).save("tests/test_prices.py", "import os\ndef test_old():\n    assert 'X' not in os.environ\n")
     draft = "os.environ['X'] = '1'\ndef test_new():\n    assert discount(1, False) == 1"
-    offer = write("shop/prices.py", draft, "no", "no")
-    assert (offer["editId"], offer["dropped"][0]["reason"]) == (
-        None,
+    leaning = "def test_a():\n    os.a = 1\n    assert not os.a\ndef test_b():\n    assert os.a"
+    offer = write("shop/prices.py", draft, leaning, "no", "no")
+    assert (offer["editId"], offer["diff"]) == (None, "")
+    assert [test["reason"] for test in offer["dropped"]] == [
         "its set-up makes test_old fail, which passed before",
-    )
+        "it passed at first, and not in the final file",
+    ]
 
 
 def test_a_missing_tool_is_not_blamed_on_the_model(project, model, write):
     project.write('//- package.json\n{"devDependencies": {"vitest": "3"}}\n//- add.js\nexport const add = (a) => a\n')
-    offer = write("add.js", "it('adds', () => { expect(add(1)).toBe(1) })")
+    alone = "describe.only('all', () => { it('is alone', () => { expect(add(2)).toBe(2) }) })"
+    offer = write("add.js", f"it('adds', () => {{ expect(add({{ todo: 1 }}).todo).toBe(1) }})\n{alone}")
     assert (offer["added"], offer["ran"], len(model.requests)) == (["adds"], False, 1)
     assert offer["warnings"] == ["The tests could not be run: vitest is not installed: run `npm install`"]
+
+    project.save("tax.py", "import absent\ndef tax(): ...\n")
+    offer = write("tax.py", "def test_tax():\n    assert tax() is None")
+    assert (offer["added"], offer["ran"], len(model.requests)) == (["test_tax"], False, 2)
+    assert offer["warnings"][0].endswith("tax cannot be imported: ModuleNotFoundError: No module named 'absent'")
 
 
 def test_java_goes_inside_the_class_and_one_that_does_not_compile_is_mended(project, model, write):
@@ -208,6 +232,14 @@ public class ATests {
     assert not list(project.root.rglob("*StokerTrial*"))
 
 
+def test_under_gradle_the_rounds_of_a_test_are_given_its_title():
+    code = '@ParameterizedTest(\n  name = "twice({0})") void a(int n) {}\n@RepeatedTest(2) void b() {}'
+    assert _with_plain_titles(code) == (
+        '@ParameterizedTest(name = "{displayName}")\n void a(int n) {}\n'
+        '@RepeatedTest(value = 2, name = "{displayName}") void b() {}'
+    )
+
+
 def test_go(project, write):
     program("go")
     project.write("""
@@ -230,6 +262,10 @@ def test_go(project, write):
         import "testing"
 
         func TestAbs(t *testing.T) {}
+
+        func same(t *testing.T, a, b int) { must(t, a == b) }
+
+        func must(t *testing.T, holds bool) { if !holds { t.Fail() } }
     """)
     draft = """
 package calc
@@ -239,14 +275,13 @@ import (
 	"testing"
 )
 
-func TestAbs(t *testing.T) {
-	if Abs(-1) != 1 {
-		t.Error("no")
-	}
-}
-
 func TestWrong(t *testing.T) {
 	t.Run("sub", func(t *testing.T) { t.Errorf("got %d%s", Abs(2), strings.ToUpper("!")) })
+	panic("which ends the run")
+}
+
+func TestAbs(t *testing.T) {
+	same(t, Abs(-1), 1)
 }
 
 func TestBroken(t *testing.T) {
@@ -256,6 +291,7 @@ func TestBroken(t *testing.T) {
     assert (offer["path"], offer["added"], offer["ran"]) == ("abs_test.go", ["TestAbs2"], True)
     assert offer["code"].startswith('package calc\n\nimport "testing"\n\nfunc TestAbs2(')
     assert "got 2!" in offer["failing"][0]["reason"]
+    assert "tRunner" not in offer["failing"][0]["reason"]
     assert "undefined: Nope" in offer["dropped"][0]["reason"]
     assert 0 < offer["coverage"]["after"] < offer["coverage"]["lines"]
 
@@ -380,7 +416,7 @@ def test_a_gbk_test_file_with_crlf_keeps_its_bytes(project, model, stoker):
     old = "# coding: gbk\r\n# 折扣\r\nfrom shop.prices import discount\r\n".encode("gbk")
     file = project.write(SHOP).save("tests/test_prices.py", old)
     model.says("- discount: 1 → 1")
-    model.says(fenced("def test_plain():\n    assert discount(1, False) == 1  # 原价"))
+    model.says("def test_plain():\n    assert discount(1, False) == 1  # 原价")
     assert stoker("test", "shop/prices.py", "--yes").status == 0
     assert (
         file.read_bytes()
@@ -388,11 +424,17 @@ def test_a_gbk_test_file_with_crlf_keeps_its_bytes(project, model, stoker):
     )
 
 
-def test_bad_requests_name_the_remedy(project, model, stoker):
+def test_bad_requests_name_the_remedy(project, model, stoker, connect):
     project.write(SHOP).save("notes.md", "# Notes\n")
-    assert "Name a file in Java" in stoker("test", "notes.md").complaint
-    assert "Choose pytest or unittest" in stoker("test", "shop/prices.py", "--framework", "jest").complaint
-    assert json.loads(stoker("test", "shop/prices.py", "--dry-run", "--json").out)["dryRun"]
+    rpc = connect()
+
+    def refusal(path, **data):
+        return rpc.attempt("TEST:MAKE_CODE", data, path=path)["msg"]
+
+    assert "stoker test batch" in stoker("test", "shop").complaint
+    assert "has no case" in stoker("test", "shop/prices.py", "--cases", "notes.md").complaint
+    assert "Name a file in Java" in refusal("notes.md")
+    assert "Choose pytest or unittest" in refusal("shop/prices.py", framework="jest")
+    assert stoker("test", "shop/prices.py", "--dry-run", "--json").json["dryRun"]
     assert not model.requests
-    model.says("- a case")
-    assert "because it has no fenced code block" in stoker("test", "shop/prices.py").err.splitlines()[-1]
+    assert "because it has no fenced code block" in refusal("shop/prices.py", cases="a case")

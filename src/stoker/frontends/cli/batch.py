@@ -6,7 +6,7 @@ import click
 
 from stoker.frontends.cli.options import engine_options, model_options
 from stoker.frontends.cli.requests import print_if_raw, request, uses_daemon
-from stoker.frontends.cli.terminal import format_table, format_time, print_text
+from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text
 from stoker.frontends.rpc.connection import Data
 
 framework_option = click.option("--framework", metavar="NAME", help="Use this one instead of the project's.")
@@ -41,7 +41,11 @@ def batch(
       stoker test batch src/main/java --skeletons --exclude '*Dto.java'
     """
     data = options | {"into": into and str(into.absolute()), "onClash": on_clash, "dryRun": dry_run}
-    return _show(request("TEST:BATCH_CREATE", data | _waiting(detach), path=str(folder.absolute())), as_json)
+    try:
+        return _show(request("TEST:BATCH_CREATE", data | _waiting(detach), path=str(folder.absolute())), as_json)
+    except KeyboardInterrupt:
+        print_aside("\nStopped. What is written stays. To go on, see `stoker test jobs` and `stoker test resume`.")
+        raise
 
 
 @click.command()

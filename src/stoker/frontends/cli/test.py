@@ -1,11 +1,14 @@
 """`stoker test`."""
 
+import os
+import re
 import sys
 import textwrap
 from pathlib import Path
 
 import click
 
+from stoker.base.errors import BadRequest
 from stoker.base.textfile import read_text
 from stoker.frontends.cli import batch
 from stoker.frontends.cli.offers import decide, yes_option
@@ -63,8 +66,12 @@ def write(
       stoker test write src/shop.py::total --run
     """
     data: Data = {"symbol": place.symbol, "model": model, "dryRun": dry_run}
+    if os.path.isdir(place.path):  # noqa: PTH112 (Path's raises at a name that is too long)
+        raise BadRequest(f"{place.path} is a folder. Name a file, or use `stoker test batch`.")
     if case_file:
         data["cases"] = read_text(case_file).text
+        if not re.search(r"(?m)^\s*[^#\s]", data["cases"]):
+            raise BadRequest(f"{case_file} has no case. Write one on each line, or leave --cases out.")
     elif sys.stdin.isatty() and sys.stderr.isatty() and not (yes or dry_run):
         data["cases"] = _agreed(request("TEST:MAKE_CASE", data, **place.fields())["cases"])
     offer = request("TEST:MAKE_CODE", data | {"framework": framework, "run": run}, **place.fields())

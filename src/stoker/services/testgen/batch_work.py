@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Literal
@@ -19,6 +20,7 @@ from stoker.services.testgen.cases import functions_in
 from stoker.services.testgen.commands import existing_text, write_tests
 from stoker.services.testgen.ecosystems import ecosystem_of
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
+from stoker.services.testgen.ecosystems.go import Go
 from stoker.services.testgen.ecosystems.java import Java
 from stoker.services.testgen.java.skeletons import skeleton_of
 from stoker.services.testgen.merging import merged, without
@@ -77,17 +79,20 @@ class _Worker:
     call: Call
     job: Job
     options: BatchOptions
+    claimed: set[str] = field(default_factory=set)
+    turns: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    """Tests that are written at once cannot avoid each other's names."""
 
     async def run(self, watcher: Call) -> None:
         jobs = jobs_of(self.call)
         await self.call.index.catch_up(None)
         files = jobs.files(self.job.id)
         waiting = [file for file in files if file.state in ("waiting", "failed")]
-        ended, claimed = count(len(files) - len(waiting)), set[str]()
+        ended = count(len(files) - len(waiting))
 
         async def take_files() -> None:
             while waiting:
-                outcome = await self._attempt(waiting.pop(0), claimed)
+                outcome = await self._attempt(waiting.pop(0))
                 await asyncio.to_thread(jobs.record, self.job.id, outcome)
                 report()
 
@@ -106,9 +111,9 @@ class _Worker:
             working.cancel()
             await asyncio.gather(working, return_exceptions=True)
 
-    async def _attempt(self, file: JobFile, claimed: set[str]) -> JobFile:
+    async def _attempt(self, file: JobFile) -> JobFile:
         try:
-            return await self._write(file, claimed)
+            return await self._write(file)
         except DryRun:
             raise
         except Exception as error:
@@ -116,29 +121,30 @@ class _Worker:
                 log.info("%s failed", file.path, exc_info=error)
             return file._replace(state="failed", reason=str(error) or type(error).__name__)
 
-    async def _write(self, file: JobFile, claimed: set[str]) -> JobFile:
+    async def _write(self, file: JobFile) -> JobFile:
         call, options, job_id = self.call, self.options, self.job.id
         if file.state == "waiting" and file.test_path and await writing.has_written(call, job_id, file.test_path):
             return file._replace(state="done")  # the crash came between writing it and recording that
         subject = File(call.read(file.path))
-        if not (options.skeletons or functions_in(subject.whole())):
+        if not (options.skeletons or subject.outline.language == "vue" or functions_in(subject.whole())):
             return file._replace(state="skipped", reason="it has no function")
         ecosystem = ecosystem_of(call, subject, options.framework)
         if options.into:
             ecosystem.path = self._inside_target(ecosystem)
 
         def is_taken(path: str) -> bool:
-            return path in claimed or (ecosystem.root / path).exists()
+            return path in self.claimed or (ecosystem.root / path).exists()
 
         if is_taken(ecosystem.path) and options.on_clash == "skip":
             return file._replace(state="skipped", test_path=ecosystem.path, reason="the test file exists")
         if is_taken(ecosystem.path) and options.on_clash == "keep-both":
             ecosystem.path = next(path for number in count(2) if not is_taken(path := ecosystem.variant(str(number))))
-        claimed.add(ecosystem.path)
-        change, file = await self._change(ecosystem, file._replace(test_path=ecosystem.path))
-        if file.state == "done" and not options.dry_run:
-            await asyncio.to_thread(jobs_of(call).record, job_id, file._replace(state="waiting"))
-            await writing.write(replace(call, open_documents={}), job_id, f"tests: {self.job.folder}", [change])
+        self.claimed.add(ecosystem.path)
+        async with self.turns[ecosystem.scope]:
+            change, file = await self._change(ecosystem, file._replace(test_path=ecosystem.path))
+            if file.state == "done" and not options.dry_run:
+                await asyncio.to_thread(jobs_of(call).record, job_id, file._replace(state="waiting"))
+                await writing.write(replace(call, open_documents={}), job_id, f"tests: {self.job.folder}", [change])
         return file
 
     async def _change(self, ecosystem: Ecosystem, file: JobFile) -> tuple[writing.Change, JobFile]:
@@ -169,6 +175,8 @@ class _Worker:
 
     def _inside_target(self, ecosystem: Ecosystem) -> str:
         folders = str(ecosystem.source.parent.relative_to(self.job.folder))
+        if isinstance(ecosystem, Go):
+            raise BadRequest("Go's tests must stand beside their code. Leave --into out.")
         if isinstance(ecosystem, Java):
             folders = ecosystem.subject.outline.package.replace(".", "/")
         return join(self.call.workspace.name_of(self.options.into or ""), folders, PurePosixPath(ecosystem.path).name)

@@ -14,6 +14,7 @@ from stoker.services.prompting import Refused, consult_until_right
 from stoker.services.quoted import cutter
 from stoker.services.testgen.briefing import Briefing
 from stoker.syntax import FUNCTION_KINDS, walk
+from stoker.workspace.edits.searching import indentation
 
 MOST_CASES = 12
 """For each piece of code that fits one prompt."""
@@ -23,7 +24,8 @@ _BRANCH = re.compile(
     r"|(elif|else|catch|except|case)_clause|(ternary|conditional)_expression"
     r"|switch_(label|case|default|section|expression_arm)|(expression|type|default|communication)_case|case_statement"
 )
-_BULLET = re.compile(r"\s*(?:[-*•]\s+|\d+[.)、]\s*)")
+_BULLET = re.compile(r"\s*(?:[-*•]\s+|\d+(?:\.(?!\d)|[)、])\s*)")
+_ARROW = re.compile("→|->|=>")
 
 
 async def list_cases(briefing: Briefing) -> list[str]:
@@ -57,11 +59,24 @@ def functions_in(piece: Target) -> list[str]:
 
 
 def _cases_in(reply: Reply) -> list[str]:
-    listed = [line for line in reply.text.split("\n") if _BULLET.match(line)]
-    outermost = [line for line in listed if not line.startswith((" ", "\t"))] or listed
-    if not (cases := list(dict.fromkeys(tidied(outermost)))):
+    lines = re.sub(r"(?<![\w*])\*\*(\w[^*\n,]*)\*\*", r"\1", reply.text).split("\n")
+    listed = [line for line in lines if _BULLET.match(line)] or [line for line in lines if "→" in line]
+    outermost = min((len(indentation(line)) for line in listed), default=0)
+    entries: list[list[str]] = []
+    for line in listed:
+        if len(indentation(line)) == outermost or not entries:
+            entries.append([])
+        entries[-1] += tidied([line])
+    if not (cases := [case for entry in entries if entry for case in _cases_under(*entry)]):
         raise Refused("it has no list with a case on each line")
-    return cases[:MOST_CASES]
+    return list(dict.fromkeys(cases))[:MOST_CASES]
+
+
+def _cases_under(head: str, *details: str) -> list[str]:
+    """An entry of a list is a case, a heading over cases, or a name over its input and its result."""
+    if _ARROW.search(head) or not details:
+        return [head]
+    return list(filter(_ARROW.search, details)) or [f"{head.rstrip(':：')}: {'; '.join(details)}"]
 
 
 def _branches(piece: Target) -> Iterator[str]:

@@ -9,12 +9,12 @@ from stoker.prompts import leading_lines
 from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused, consult_until_right
 from stoker.services.task import Task
-from stoker.services.testgen import judging
+from stoker.services.testgen import judging, replies
 from stoker.services.testgen.briefing import Briefing, quoted_part
 from stoker.services.testgen.cases import functions_in
 from stoker.services.testgen.ecosystems.classes import InOneClass
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
-from stoker.services.testgen.merging import merged, overruled, with_unique_names, without
+from stoker.services.testgen.merging import merged, overruled, pruned, with_unique_names, without
 from stoker.services.testgen.running import CannotRun, Runner, Verdicts
 from stoker.services.testgen.suite import Item, every, flattened
 from stoker.services.testgen.trial import Report
@@ -60,8 +60,9 @@ class Drafter:
     def __init__(self, briefing: Briefing, ecosystem: Ecosystem, existing: str, skeleton: str, *, run: bool) -> None:
         self._briefing, self._ecosystem, self._skeleton = briefing, ecosystem, skeleton
         self._runner = Runner(ecosystem) if run else None
-        self._text, self._before = existing, Report("")
-        self._taken = [test.name for path in ecosystem.rivals() for test in self._tests(ecosystem.text_of(path))]
+        self._existing, self._text, self._before = existing, existing, Report("")
+        self._drafts: list[str] = []
+        self._taken = [test.name for text in ecosystem.rivals() for test in self._tests(text)]
         self._added: list[str] = []
         self._failing: dict[str, LeftOut] = {}
         self._dropped: dict[str, LeftOut] = {}
@@ -85,15 +86,13 @@ class Drafter:
                 )
         if refusals and not (self._added or self._failing or self._dropped):
             raise refusals[0]
-        after = await self._runner.report(self._text) if self._runner and self._added else None
-        if after and (fickle := self._not_passing(after)):
-            ecosystem.warnings.append(f"{', '.join(fickle)} passed at first, and not in the final file. Check them.")
+        after = await self._settle(self._runner) if self._runner else None
         return Tests(
             path=ecosystem.path,
             framework=ecosystem.framework,
             code=self._text,
             added=self._added,
-            ran=bool(self._runner and not (after and fickle)),
+            ran=bool(self._runner),
             failing=list(self._failing.values()),
             dropped=list(self._dropped.values()),
             coverage=_gain(self._before, after),
@@ -125,7 +124,7 @@ class Drafter:
 
     def _draft_in(self, reply: Reply) -> str:
         ecosystem = self._ecosystem
-        code = judging.code_in(reply.text, ecosystem)
+        code = replies.less_copies(replies.code_in(reply.text, ecosystem), ecosystem)
         if isinstance(ecosystem, InOneClass):
             if not self._text and not any(item.kind == "group" for item in flattened(ecosystem.read(code))):
                 code = merged(ecosystem, self._skeleton_for([], keep_class=True), code)  # only methods were written
@@ -139,7 +138,7 @@ class Drafter:
         """Gives what the tool said of the others."""
         ecosystem, tests = self._ecosystem, {test.name: test for test in self._tests(draft)}
         worthless = judging.worthless(ecosystem, draft, self._text)
-        draft = without(ecosystem, draft, worthless)
+        draft = pruned(ecosystem, draft, worthless)
         verdicts = Verdicts([name for name in tests if name not in worthless])
         if self._runner and verdicts.passed:
             try:
@@ -154,12 +153,12 @@ class Drafter:
                 ecosystem.warnings.append(f"{name} was rewritten after it failed ({first}). Check what it now expects.")
             elif name not in verdicts.passed:
                 left_out = self._failing if name in verdicts.failed else self._dropped
-                code = " " * test.node.start_point.column + test.text
-                left_out[name] = LeftOut(name=name, reason=(worthless | problems)[name], code=code)
+                left_out[name] = _left_out(test, (worthless | problems)[name])
         if verdicts.passed:
-            draft = without(ecosystem, draft, problems)
+            draft = pruned(ecosystem, draft, problems)
             for name in overruled(ecosystem, self._text, draft):
                 ecosystem.warnings.append(f"The file keeps its own {name.partition('/')[0]}, not the model's.")
+            self._drafts.append(draft)
             self._text = self._merge(draft)
             self._added += verdicts.passed
         return problems
@@ -172,10 +171,20 @@ class Drafter:
         self._runner = None
         self._ecosystem.warnings.append(f"The tests could not be run: {reason}")
 
-    def _not_passing(self, report: Report) -> list[str]:
-        passed = [name for name, why in report.failures.items() if not why]
-        added = (test for test in self._tests(self._text) if test.name in self._added)
-        return [test.name for test in added if not any(self._ecosystem.is_reported_as(test, name) for name in passed)]
+    async def _settle(self, runner: Runner) -> Report | None:
+        """Run the final file. A test may have passed only because of another, which has since been left out."""
+        while self._added:
+            report = await runner.report(self._text)
+            tests = [test for test in self._tests(self._text) if test.name in self._added]
+            if not (fickle := {test.name: test for test in tests if not runner.has_passed(test, report)}):
+                return report
+            reason = "it passed at first, and not in the final file"
+            self._dropped |= {name: _left_out(test, reason) for name, test in fickle.items()}
+            self._added = [name for name in self._added if name not in fickle]
+            self._text, self._drafts = self._existing, [pruned(self._ecosystem, one, fickle) for one in self._drafts]
+            for draft in filter(self._tests, self._drafts):
+                self._text = self._merge(draft)
+        return None
 
     async def _task(self, cases: list[str]) -> Task:
         briefing, ecosystem, said = self._briefing, self._ecosystem, "\n".join(f"- {case}" for case in cases)
@@ -206,6 +215,10 @@ class Drafter:
 
     def _tests(self, text: str) -> list[Item]:
         return list(every(self._ecosystem.read(text), "test"))
+
+
+def _left_out(test: Item, reason: str) -> LeftOut:
+    return LeftOut(name=test.name, reason=reason, code=" " * test.node.start_point.column + test.text)
 
 
 def _listed(problems: dict[str, str]) -> str:

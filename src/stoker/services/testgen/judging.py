@@ -3,33 +3,14 @@
 import re
 
 from stoker.context.completion.slot import blank_literals
-from stoker.prompts.markdown import blocks
-from stoker.services.editing.checks import Version, check_syntax
-from stoker.services.prompting import Refused
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
 from stoker.services.testgen.suite import Item, every
+from stoker.syntax.nodes import text
 
 _CONSTANT = r"""(?:[Tt]rue|[Ff]alse|null|nil|None|\d+|["'\s,=!]|t,)"""
 _CANNOT_FAIL = re.compile(
     rf"(?m)\b(?:\w*[Aa]ssert[\w.]*|EXPECT_\w+|ASSERT_\w+|expect)\s*\({_CONSTANT}+\)|\bassert {_CONSTANT}+;?$"
 )
-_SWITCHED_OFF = re.compile(
-    r"@(Disabled|Ignore)\b|\bSkip\s*=|\[Ignore\b|\.(skip|Skip(Now|f)?|todo|xfail|only)\b|GTEST_SKIP|enabled\s*=\s*false"
-)
-
-
-def code_in(reply: str, ecosystem: Ecosystem) -> str:
-    """The one fenced block that holds tests, if it parses."""
-    fenced = [block for block in blocks(reply.replace("\r\n", "\n")) if block.is_code and not block.missing]
-    codes = ["\n".join(block.text.split("\n")[1:-1]) + "\n" for block in fenced]
-    if not codes:
-        raise Refused("it has no fenced code block")
-    code = max(codes, key=lambda one: (len(list(every(ecosystem.read(one), "test"))), len(one)))
-    empty = Version.of(ecosystem.path, "", ecosystem.language)
-    check_syntax(empty, empty.changed_to(code))
-    if not any(every(ecosystem.read(code), "test")):
-        raise Refused(f"it has no test that {ecosystem.framework} would find")
-    return code
 
 
 def worthless(ecosystem: Ecosystem, draft: str, existing: str) -> dict[str, str]:
@@ -45,12 +26,24 @@ def worthless(ecosystem: Ecosystem, draft: str, existing: str) -> dict[str, str]
             return False
         return bool(re.search(ecosystem.assertion, code))
 
-    helpers = every([*items, *ecosystem.read(existing)], "helper")
-    checking = {helper.name.partition("/")[0].partition("(")[0] for helper in helpers if asserts(helper)}
+    def calls_in(item: Item) -> set[str]:
+        return set(re.findall(r"(\w+)\(", code_of(item)))
+
+    def is_switched_off(item: Item) -> bool:
+        own = item.text.removesuffix(text(item.body))
+        return bool(re.search(ecosystem.switched_off, blank_literals(own, ecosystem.language)))
+
+    shared = [item for code in (existing, *ecosystem.rivals()) for item in ecosystem.read(code)]
+    helpers = list(every([*items, *shared], "helper"))
+    checking = {helper.identifier for helper in helpers if asserts(helper)}
+    calls = [(helper.identifier, calls_in(helper)) for helper in helpers]
+    while more := {name for name, called in calls if called & checking} - checking:
+        checking |= more
+    groups_off = list(filter(is_switched_off, every(items, "group")))
     reasons = {}
     for test in every(items, "test"):
-        if _SWITCHED_OFF.search(code_of(test)):
+        if is_switched_off(test) or test in every(groups_off, "test"):
             reasons[test.name] = "it is switched off, or switches others off"
-        elif not (asserts(test) or checking.intersection(re.findall(r"(\w+)\(", code_of(test)))):
+        elif not (asserts(test) or checking & calls_in(test)):
             reasons[test.name] = "it asserts nothing"
     return reasons

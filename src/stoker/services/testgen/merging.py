@@ -1,13 +1,14 @@
 """Putting new tests into a test file by its syntax tree. Text is only ever inserted."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count
+from itertools import count, takewhile
 
 from tree_sitter import Node
 
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
-from stoker.services.testgen.suite import Imported, Item, every, flattened
+from stoker.services.testgen.suite import Imported, Item, every, flattened, imports_in
 from stoker.syntax.nodes import parts
 
 _Edit = tuple[int, int, str]
@@ -33,26 +34,42 @@ def with_unique_names(ecosystem: Ecosystem, draft: str, existing: str, taken: Co
 
 def without(ecosystem: Ecosystem, draft: str, names: Collection[str]) -> str:
     """Less these tests, and any group that they leave with none."""
-    source = draft.encode()
 
-    def removals(items: Sequence[Item]) -> Iterator[_Edit]:
+    def removals(items: Sequence[Item]) -> Iterator[Item]:
         for item in items:
             tests = {test.name for test in every([item], "test")}
-            if tests and tests <= set(names):
-                yield len(source[: item.first_node.start_byte].rstrip()), item.node.end_byte, ""
-            else:
-                yield from removals(item.children)
+            yield from [item] if tests and tests <= set(names) else removals(item.children)
 
-    return _edited(draft, list(removals(ecosystem.read(draft))))
+    return less_items(draft, list(removals(ecosystem.read(draft))))
+
+
+def pruned(ecosystem: Ecosystem, draft: str, names: Collection[str]) -> str:
+    """Less these tests, and the helpers that only they used."""
+    rest = without(ecosystem, draft, names)
+    while rest != draft:
+        before, after = Counter(_words(draft)), Counter(_words(rest))
+        orphans = [
+            helper
+            for helper in every(ecosystem.read(rest), "helper")
+            if before[name := helper.identifier] > after[name] == _words(helper.text).count(name) > 0
+        ]
+        draft, rest = rest, less_items(rest, orphans)
+    return rest
+
+
+def less_items(text: str, items: Sequence[Item]) -> str:
+    source = text.encode()
+    return _edited(text, [(len(source[: one.first_node.start_byte].rstrip()), one.node.end_byte, "") for one in items])
 
 
 def merged(ecosystem: Ecosystem, existing: str, draft: str, opening: str = "") -> str:
-    """`existing` with what `draft` adds, and those imports of `draft` and `opening` that this needs."""
+    """`existing` with what `draft` adds, and the imports that this needs. `opening` knows them better than `draft`."""
     merger = _Merger(ecosystem, existing, draft)
     text = _edited(existing, merger.edits)
-    wanted = [one for item in every([*merger.new, *ecosystem.read(opening)], "import") for one in item.imported]
-    used = set(re.findall(r"[\w$]+", "\n".join(addition for _, _, addition in merger.edits)))
-    return _with_imports(ecosystem, text, [one for one in wanted if not one.name or one.name in used]) if used else text
+    drafted = {one.meaning: one for one in imports_in(merger.new)}
+    wanted = [*(drafted.get(one.meaning, one) for one in imports_in(ecosystem.read(opening))), *drafted.values()]
+    used = set(_words("\n".join(addition for _, _, addition in merger.edits)))
+    return with_imports(ecosystem, text, [one for one in wanted if not one.name or one.name in used]) if used else text
 
 
 def overruled(ecosystem: Ecosystem, existing: str, draft: str) -> list[str]:
@@ -75,6 +92,9 @@ class _Merger:
             members = own.children if own else [item for item in new if item.kind in ("test", "helper")]
             self._add(main, main.children, members)
             new = [item for item in new if item.kind == "group" and item is not own]
+        elif main:
+            self._add(main, main.children, [item for item in new if ecosystem.is_method(item)])
+            new = [item for item in new if not ecosystem.is_method(item)]
         self._add(home, flattened(old), new)
 
     def _add(self, parent: Item | None, old: Sequence[Item], new: Sequence[Item]) -> None:
@@ -130,14 +150,15 @@ def _main_class(items: Sequence[Item]) -> Item | None:
     return max(groups, key=lambda group: len(list(every([group], "test"))), default=None)
 
 
-def _with_imports(ecosystem: Ecosystem, text: str, wanted: list[Imported]) -> str:
+def with_imports(ecosystem: Ecosystem, text: str, wanted: list[Imported]) -> str:
     items = ecosystem.read(text)
     old = [item for item in flattened(items) if item.kind == "import"]
-    have = {one.name or one.head for item in old for one in item.imported}
+    have = {one.name or one.head for one in imports_in(old)}
     have |= {item.name for item in flattened(items) if item.kind in ("helper", "group")}
+    wildcards = {one.head for one in (*imports_in(old), *wanted) if one.head.endswith(".*;")}
     statements: dict[tuple[str, str], list[str]] = {}
     for one in wanted:
-        if (one.name or one.head) not in have:
+        if (one.name or one.head) not in have and one.head.removesuffix(f"{one.name};") + "*;" not in wildcards:
             have.add(one.name or one.head)
             statements.setdefault((one.head, one.tail), []).append(one.part)
     lines = [head + ", ".join(names) + tail for (head, tail), names in statements.items()]
@@ -154,12 +175,29 @@ def _with_imports(ecosystem: Ecosystem, text: str, wanted: list[Imported]) -> st
     old = [item for item in old if item.node.start_byte < first_code] or old
     edits = []
     for line in sorted(lines) if ecosystem.sorts_imports else lines:
-        earlier = [item for item in old if not ecosystem.sorts_imports or item.imported[0].head < line]
-        anchor = earlier[-1].node if earlier else old[0].node
+        anchor, goes_after = _neighbour_of(line, old) if ecosystem.sorts_imports else (old[-1].node, True)
         written, gap = ecosystem.import_beside(line, anchor), "\n" + _margin(source, anchor)
         start = anchor.start_byte
-        edits.append(_after(source, anchor, gap + written) if earlier else (start, start, written + gap))
+        edits.append(_after(source, anchor, gap + written) if goes_after else (start, start, written + gap))
     return _edited(text, edits)
+
+
+def _neighbour_of(line: str, imports: list[Item]) -> tuple[Node, bool]:
+    """And whether the line goes after it. Projects order their groups in many ways, and sort only within each."""
+
+    def likeness(item: Item) -> tuple[int, bool]:
+        other = item.imported[0].head
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(_words(line), _words(other), strict=False))
+        return len(list(shared)), ("." in line) == ("." in other)  # Go's own packages have no dot
+
+    most = max(map(likeness, imports))
+    kin = [item for item in imports if likeness(item) == most]
+    earlier = list(takewhile(lambda item: item.imported[0].head < line, kin))
+    return (earlier[-1].node, True) if earlier else (kin[0].node, False)
+
+
+def _words(code: str) -> list[str]:
+    return re.findall(r"[\w$]+", code)
 
 
 def _after(source: bytes, node: Node, addition: str) -> _Edit:

@@ -14,13 +14,14 @@ from filelock import FileLock, Timeout
 from stoker.base.errors import NotFound, TimedOut
 from stoker.base.events import progress
 from stoker.base.process import without_secrets
+from stoker.base.textfile import read_text
 from stoker.services.call import Call
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
-from stoker.services.testgen.merging import without
+from stoker.services.testgen.merging import pruned
 from stoker.services.testgen.suite import Item, every
 from stoker.services.testgen.trial import MARK, Report, Trial
 
-_MOST_BUILDS = 3
+_MOST_RUNS = 4
 _MESSAGE_CHARS = 1500
 _ERROR_AT = re.compile(
     rf"(?m)^(?!.*\b(?:warning|note|WARNING)\b).*{MARK}[\w.]*(?::\[?|\(|\", line )(\d+).*(?:\n[ \tE].*){{0,3}}"
@@ -60,30 +61,40 @@ class Runner:
         return report
 
     async def judge(self, draft: str, merge: Callable[[str], str], before: Report) -> Verdicts:
-        """Tests that stop the build are taken out, so that the others get their turn."""
+        """Tests that stop the build or the run are taken out, so that the others get their turn."""
         ecosystem, verdicts = self._ecosystem, Verdicts()
         names = [test.name for test in every(ecosystem.read(draft), "test")]
-        for builds_left in range(_MOST_BUILDS - 1, -1, -1):
-            text = merge(without(ecosystem, draft, verdicts.broken))
-            tests = [test for test in every(ecosystem.read(text), "test") if test.name in names]
-            report = await self.report(text) if tests else Report("")
-            if report.failures or not tests:
+        for runs_left in range(_MOST_RUNS - 1, -1, -1):
+            text = merge(pruned(ecosystem, draft, verdicts.broken | verdicts.failed))
+            if not (tests := [test for test in every(ecosystem.read(text), "test") if test.name in names]):
                 break
-            if MARK not in report.output:
-                raise CannotRun(_gist(report.output))
-            blamed = _blamed(report.output, tests) if builds_left else {}
-            verdicts.broken |= blamed or dict.fromkeys((test.name for test in tests), _errors(report.output))
-        spoiled = [name for name, why in report.failures.items() if why and before.failures.get(name) == ""]
-        for test in (test for test in tests if test.name not in verdicts.broken):
-            results = [why for name, why in report.failures.items() if ecosystem.is_reported_as(test, name)]
-            if spoiled or not results:
-                why = f"its set-up makes {spoiled[0]} fail, which passed before" if spoiled else "it did not run"
-                verdicts.broken[test.name] = why
-            elif any(results):
-                verdicts.failed[test.name] = _unmarked(next(filter(None, results)))
-            else:
-                verdicts.passed.append(test.name)
+            report = await self.report(text)
+            if not report.failures:
+                if MARK not in report.output:
+                    raise CannotRun(_gist(report.output))
+                blamed = _blamed(report.output, tests) if runs_left else {}
+                verdicts.broken |= blamed or {test.name: _errors(report.output) for test in tests}
+                continue
+            if spoiled := [name for name, why in report.failures.items() if why and before.failures.get(name) == ""]:
+                why = f"its set-up makes {spoiled[0]} fail, which passed before"
+                verdicts.broken |= {test.name: why for test in tests}
+                break
+            results = {test.name: self._results_of(test, report) for test in tests}
+            failed = {name: _unmarked(next(filter(None, said))) for name, said in results.items() if any(said)}
+            missing = {name: "it did not run" for name, said in results.items() if not said}
+            verdicts.failed |= failed
+            if not (failed and missing and runs_left):
+                verdicts.broken |= missing
+                verdicts.passed = [name for name in results if name not in failed | missing]
+                break
         return verdicts
+
+    def has_passed(self, test: Item, report: Report) -> bool:
+        results = self._results_of(test, report)
+        return bool(results) and not any(results)
+
+    def _results_of(self, test: Item, report: Report) -> list[str]:
+        return [why for name, why in report.failures.items() if self._ecosystem.is_reported_as(test, name)]
 
     async def _run(self, text: str) -> Report:
         call = self._ecosystem.call
@@ -93,11 +104,18 @@ class Runner:
             with tempfile.TemporaryDirectory(prefix="stoker-") as scratch, ExitStack() as afterwards:
                 try:
                     async with asyncio.timeout(seconds):
-                        return await self._ecosystem.run(Trial(text, Path(scratch), env, seconds, afterwards))
+                        trial = Trial(text, self._encoding(), Path(scratch), env, seconds, afterwards)
+                        return await self._ecosystem.run(trial)
                 except NotFound as missing:
                     raise CannotRun(str(missing)) from None
                 except (TimeoutError, TimedOut):
                     return Report(f"{MARK} The tests did not end within {seconds:g} s (test.seconds).")
+
+    def _encoding(self) -> str:
+        """A build that is set up for GBK would misread a copy in UTF-8."""
+        file = self._ecosystem.root / self._ecosystem.path
+        encoding = read_text(file).encoding if file.is_file() else "utf-8"
+        return "utf-8" if encoding.startswith("utf") else encoding
 
 
 @asynccontextmanager

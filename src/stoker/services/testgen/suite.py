@@ -1,5 +1,6 @@
 """A test file as its parts: imports, tests, the groups around them, and helpers."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -20,6 +21,11 @@ class Imported(NamedTuple):
     part: str = ""
     tail: str = ""
 
+    @property
+    def meaning(self) -> tuple[str, str]:
+        """Whatever its quotes, its semicolon and a script's extension are."""
+        return self.name, re.sub(r"""\.[cm]?[jt]sx?(?=["'])|[\s;"']""", "", self.head + self.tail)
+
 
 class Item(NamedTuple):
     kind: Kind
@@ -33,6 +39,11 @@ class Item(NamedTuple):
     @property
     def name(self) -> str:
         return text(self.label) if isinstance(self.label, Node) else self.label or self.words
+
+    @property
+    def identifier(self) -> str:
+        """Its name as code uses it, less what tells overloads apart."""
+        return self.name.partition("/")[0].partition("(")[0]
 
     @property
     def text(self) -> str:
@@ -61,6 +72,10 @@ def every(items: Iterable[Item], kind: Kind) -> Iterator[Item]:
         if item.kind == kind:
             yield item
         yield from every(item.children, kind)
+
+
+def imports_in(items: Iterable[Item]) -> list[Imported]:
+    return [one for item in every(items, "import") for one in item.imported]
 
 
 def flattened(items: Iterable[Item]) -> list[Item]:

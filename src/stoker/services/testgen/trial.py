@@ -28,6 +28,7 @@ class Report:
 @dataclass(frozen=True)
 class Trial:
     text: str
+    encoding: str
     scratch: Path
     env: Mapping[str, str]
     seconds: float
@@ -40,7 +41,7 @@ class Trial:
             self.afterwards.callback(_remove_if_empty, folder)
         self.afterwards.callback(file.unlink, missing_ok=True)
         file.unlink(missing_ok=True)
-        file.write_text(self.text if text is None else text, "utf-8")
+        file.write_text(self.text if text is None else text, self.encoding, "replace")
         return file
 
     def sweep(self, folder: Path, pattern: str) -> None:
@@ -82,7 +83,7 @@ def read_report(file: Path) -> str:
 
 
 def _plain(output: str) -> str:
-    return re.sub(r"\x1b\[[\d;]*m", "", output).strip()
+    return re.sub(r"(\x1b|#x1B)\[[\d;]*m", "", output).strip()
 
 
 def _remove_matches(folder: Path, pattern: str) -> None:

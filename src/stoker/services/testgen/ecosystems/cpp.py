@@ -25,6 +25,7 @@ _HEADERS, _SOURCES = (".h", ".hpp", ".hh", ".hxx"), (".c", ".cc", ".cpp", ".cxx"
 class Cpp(Ecosystem):
     frameworks = ("googletest",)
     assertion = r"\b(EXPECT|ASSERT)_\w+|\b(FAIL|static_assert)\("
+    switched_off = r"\bGTEST_SKIP\b|\bDISABLED_"
 
     def usual_path(self) -> str:
         stem, folder = self.source.stem, str(self.source.parent)

@@ -17,6 +17,7 @@ from stoker.workspace.imports.layout import by_nearness, join
 class CSharp(InOneClass):
     frameworks = ("xunit", "nunit")
     assertion = r"\b\w*Assert\.\w+|\.(Should\w*|Verify\w*|Received)\b|\bExpectedResult\s*="
+    switched_off = r"\b(Fact|Theory)\s*\([^)]*\bSkip\s*=|[\[,]\s*Ignore\s*[(\]]"
     test_mark = r"[\[,]\s*(Fact|Theory|Test|TestCase|TestCaseSource)\b"
 
     @cached_property

@@ -13,7 +13,7 @@ from tree_sitter import Node
 from stoker.services.call import Call
 from stoker.services.editing.target import File
 from stoker.services.testgen.suite import Item
-from stoker.services.testgen.trial import Report, Trial
+from stoker.services.testgen.trial import MARK, Report, Trial
 from stoker.syntax import Language, language_of, parse
 from stoker.syntax.nodes import parts
 from stoker.workspace.imports.layout import by_nearness
@@ -24,6 +24,8 @@ class Ecosystem(ABC):
     frameworks: ClassVar[tuple[str, ...]] = ()
     assertion: ClassVar[str]
     """A regular expression for the start of one."""
+    switched_off: ClassVar[str]
+    """A regular expression for what keeps a test or a group from running, or has it run alone."""
     has_one_class = False
     """All tests of a file stand in one class, which is named as the file is."""
     sorts_imports = False
@@ -55,7 +57,7 @@ class Ecosystem(ABC):
     def other_tests(self) -> list[str]:
         """The project's test files in this language, the nearest first."""
         own = language_of(str(self.source))
-        files = (path for path in self.call.view().files if role_of(path) == "test")
+        files = (path for path in self.call.view().files if role_of(path) == "test" and MARK not in path)
         kin = (path for path in files if (other := language_of(path)) and own and other.family == own.family)
         return by_nearness(
             str(self.source), (path for path in kin if re.search(r"(?i)test|spec", posixpath.basename(path)))
@@ -101,9 +103,18 @@ class Ecosystem(ABC):
             path.with_stem(re.sub(r"(?i)([._-]?)(unittest|tests?|spec)$|$", rf"\g<1>{tag}\g<0>", path.stem, count=1))
         )
 
+    @property
+    def scope(self) -> str:
+        """The file or folder within which a test's name must be unique."""
+        return self.path
+
     def rivals(self) -> list[str]:
-        """Files whose tests share one space of names with ours."""
+        """The text of each test file in that folder."""
         return []
+
+    def is_method(self, item: Item) -> bool:
+        """Whether it belongs in a class, though the model wrote it alone."""
+        return False
 
     def numbered(self, name: str, number: int) -> str:
         return f"{name}{number}"

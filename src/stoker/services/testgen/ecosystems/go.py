@@ -8,30 +8,54 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
+from stoker.base.errors import StokerError
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
 from stoker.services.testgen.suite import Imported, Item, every
 from stoker.services.testgen.trial import MARK, Report, Trial, read_report
 from stoker.syntax.nodes import child, field, first_part, flat, parts, text, unquoted
+from stoker.workspace.imports.layout import join
+
+_OWN_FRAMES = re.compile(r"(?m)^(testing\.|panic\(|created by ).*\n\t.*\n?|^\ngoroutine \d+ .*\n")
 
 
 class Go(Ecosystem):
     frameworks = ("testing",)
-    assertion = r"\b(?!fmt\b|err\b)\w+\.(Errorf|Fatalf?|Fail(Now)?)\(|\b[tb]\.Error\(|\b(assert|require)\.\w+"
+    assertion = (
+        r"\b(?!fmt\b|err\b)\w+\.(Errorf|Fatalf?|Fail(Now)?)\(|\b[tb]\.Error\(|\b(assert|require)\.\w+"
+        r"|\.\w*(Assert|Check|Equal|Expect|NoErr|O[Kk]|Require)\w*\(t,"
+    )
+    switched_off = r"\bt\.Skip(Now|f)?\("
     sorts_imports = True
     indent = "\t"
 
     def usual_path(self) -> str:
         return str(self.source.with_name(f"{self.source.stem}_test.go"))
 
+    @property
+    def scope(self) -> str:
+        return str(self.source.parent)
+
     async def skeleton(self) -> str:
-        return f'package {self.subject.outline.package}\n\nimport "testing"\n'
+        package, home = self.subject.outline.package, self.folder_with("go.mod")
+        module = re.search(r"(?m)^module\s+(\S+)", self.text_of(join(home, "go.mod")))
+        if module and self._is_outside(self.text_of(self.path)):
+            own = join(module[1], str(self.source.parent.relative_to(home)))
+            return f'package {package}_test\n\nimport (\n\t"testing"\n\n\t"{own}"\n)\n'
+        return f'package {package}\n\nimport "testing"\n'
 
     def blank(self, draft: str) -> str:
-        package = self.subject.outline.package
-        return f"package {package}{'_test' * bool(re.search(rf'(?m)^package {package}_test', draft))}\n"
+        return f"package {self.subject.outline.package}{'_test' * self._is_outside(draft)}\n"
+
+    def _is_outside(self, tests: str) -> bool:
+        return bool(re.search(rf"(?m)^package {self.subject.outline.package}_test\b", tests))
 
     def rivals(self) -> list[str]:
-        return [path for path in self.other_tests if path.rpartition("/")[0] == self.path.rpartition("/")[0]]
+        """From the disk, since a batch may have written one just now."""
+        texts = []
+        for file in (self.root / self.source).parent.glob("*_test.go"):
+            with suppress(StokerError):
+                texts.append(self.call.read(str(file)).text)
+        return texts
 
     def items_of(self, node: Node) -> Iterable[Item]:
         name = field(node, "name")
@@ -43,8 +67,10 @@ class Go(Ecosystem):
                 yield Item("import", spec if listed else node, imported=(Imported(flat(spec), _bound_by(spec)),))
         elif name and node.type == "function_declaration":
             yield Item("test" if re.match(r"Test(?!Main$)", text(name)) else "helper", node, name)
+        elif name:
+            yield Item("helper", node, f"{text(name)}/{flat(field(node, 'receiver'))}")
         else:
-            yield Item("helper", node, "" if name else text(field(first_part(node), "name")))
+            yield Item("helper", node, text(field(first_part(node), "name")))
 
     def import_block(self, lines: list[str]) -> str:
         return f"import {lines[0]}" if len(lines) == 1 else "import (\n\t" + "\n\t".join(lines) + "\n)"
@@ -54,8 +80,8 @@ class Go(Ecosystem):
 
     async def run(self, trial: Trial) -> Report:
         """An overlay stands in for the test file, so nothing is put into the project."""
-        file, profile = trial.place(trial.scratch / f"{MARK}_test.go"), trial.scratch / "profile"
-        replaced = {str(self.root / self.path): "", str(self.root / self.variant(MARK)): str(file)}
+        copy, profile = self.root / self.variant(MARK), trial.scratch / "profile"
+        replaced = {str(self.root / self.path): "", str(copy): str(trial.place(trial.scratch / copy.name))}
         overlay = trial.place(trial.scratch / "overlay.json", json.dumps({"Replace": replaced}))
         names = "|".join(test.name for test in every(self.read(trial.text), "test"))
         options = ["-json", "-count=1", f"-overlay={overlay}", f"-coverprofile={profile}", f"-run=^({names})$"]
@@ -68,7 +94,9 @@ class Go(Ecosystem):
             name = event.get("Test", "").partition("/")[0]
             said[name] += re.sub(r"^\s*(===|---) .*\n", "", event.get("Output", ""))
             if name and name == event["Test"] and event["Action"] in ("pass", "fail"):
-                failures[name] = "" if event["Action"] == "pass" else said[name].strip() or "it failed"
+                failures[name] = (
+                    "" if event["Action"] == "pass" else _OWN_FRAMES.sub("", said[name]).strip() or "it failed"
+                )
         return Report(said[""], failures, self._lines(read_report(profile)))
 
     def _lines(self, profile: str) -> dict[int, bool] | None:

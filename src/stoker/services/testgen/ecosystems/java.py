@@ -16,9 +16,13 @@ from stoker.services.testgen.suite import Imported, Item
 from stoker.services.testgen.trial import MARK, Report, Trial, junit_failures, read_xml
 from stoker.syntax.nodes import flat
 
+# They would refuse the copy for its name, its layout or its lack of a licence, and a formatter would rewrite sources.
+_STYLE_CHECKS = ("rat", "license", "checkstyle", "spotless.check", "spotless.apply", "spring-javaformat", "formatter")
+
 
 class Java(InOneClass):
     assertion = r"\b(assert\w*|verify\w*|expectThrows|fail|then|andExpect\w*)\b|\bexpected(Exceptions)?\s*="
+    switched_off = r"@(\w+\.)*(Disabled|Ignore)\b|@Test\s*\([^)]*\benabled\s*=\s*false"
     test_mark = r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest)\b"
 
     @cached_property
@@ -58,6 +62,7 @@ class Java(InOneClass):
         if self.build.tool is None:
             return Report("there is no pom.xml or build.gradle above the code")
         path, code = self.as_trial(trial.text)
+        code = _with_plain_titles(code) if self.build.tool == "gradle" else code
         name, folder = trial.place(self.root / path, code).stem, self.build.folder
         for output in ("target/test-classes", "target/surefire-reports", "build/classes", "build/test-results"):
             trial.sweep(folder / output, f"**/*{MARK}*")
@@ -73,6 +78,7 @@ class Java(InOneClass):
             top = top.parent
         command = [self._wrapper("mvnw") or "mvn", "--batch-mode", "--quiet", "test", f"-Dtest={name}*"]
         command += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false", "-Dmaven.test.failure.ignore"]
+        command += ["-DskipTests=false", "-Dmaven.test.skip=false", *(f"-D{name}.skip" for name in _STYLE_CHECKS)]
         command += ["--projects", str(folder.relative_to(top)), "--also-make"] * (top != folder)
         counts = trial.scratch / "jacoco.exec"
         if any("jacoco-maven-plugin" in self.text_of(self._pom_in(one)) for one in (folder, top)):
@@ -100,3 +106,14 @@ class Java(InOneClass):
             if (package.get("name"), file.get("name")) == wanted
             for line in file.iter("line")
         } or None
+
+
+def _with_plain_titles(code: str) -> str:
+    """Gradle reports each round of a test by its title alone, such as "[1] 5", which does not say whose it is."""
+    title = 'name = "{displayName}"'
+    code = re.sub(r"@RepeatedTest\((\d+)\)", rf"@RepeatedTest(value = \1, {title})", code)
+    return re.sub(
+        r'@ParameterizedTest\b(\((?:"(?:\\.|[^"\\])*"|[^)"])*\))?',
+        lambda found: f"@ParameterizedTest({title})" + "\n" * found[0].count("\n"),
+        code,
+    )

@@ -21,6 +21,7 @@ _TEST_FILE = re.compile(r"(.+)\.(test|spec)\.[cm]?[jt]sx?")
 class JavaScript(Ecosystem):
     frameworks = ("vitest", "jest")
     assertion = r"\b(expect|assert)\w*"
+    switched_off = r"\A(describe|suite|it|test)[\w.]*\.(skip|todo|only|fails|failing)\b"
     indent = "  "
 
     @cached_property

@@ -20,6 +20,7 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.
 class Python(Ecosystem):
     frameworks = ("pytest", "unittest")
     assertion = r"\bassert\w*|\b(raises|warns|fail)\("
+    switched_off = r"(@|\b(pytest|unittest|mark)\.)(skip|xfail|expectedFailure)\b|\.skipTest\("
 
     @cached_property
     def home(self) -> str:
@@ -75,6 +76,9 @@ class Python(Ecosystem):
         else:
             yield Item("helper", node, text(field(statement, "left")))
 
+    def is_method(self, item: Item) -> bool:
+        return item.kind != "group" and bool(re.search(r"(?m)^(async )?def \w+\(\s*(self|cls)\b", item.text))
+
     def numbered(self, name: str, number: int) -> str:
         return f"{name}_{number}"
 
@@ -91,14 +95,17 @@ class Python(Ecosystem):
             "PYTHONPATH": trial.env.get("PYTHONPATH") or str(self.root / self.import_root),
         }
         junit, lcov = trial.scratch / "junit.xml", trial.scratch / "lcov"
-        runner = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", f"--junitxml={junit}", file]
+        runner = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", f"--junitxml={junit}"]
+        runner += ["--maxfail=0", "--color=no", str(file)]  # whatever the project's own options are
         if self.framework == "unittest":
-            runner = ["-m", "unittest", "-v", file.relative_to(home)]
+            runner = ["-m", "unittest", "-v", str(file.relative_to(home))]
         measures = not (await trial.execute([python, "-c", "import coverage"], home))[0]
         coverage = ["-m", "coverage", "run", f"--source={subject.parent}"] * measures
         status, output = await trial.execute([python, *coverage, *runner], home, **variables)
         if status > 1 or "_FailedTest" in output:
-            return Report(output)
+            failed, said = await trial.execute([python, "-c", f"import {self.module}"], home, **variables)
+            cause = said.rpartition("\n")[2]
+            return Report(f"{self.module} cannot be imported: {cause}" if failed and cause in output else output)
         if measures:
             await trial.execute([python, "-m", "coverage", "lcov", "-o", lcov, subject], home, **variables)
         failures = _unittest_failures(output) if self.framework == "unittest" else junit_failures([junit])
