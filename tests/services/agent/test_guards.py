@@ -87,7 +87,7 @@ def test_git_and_settings_cannot_be_changed(project, repository, env, use):
 
 def test_what_the_model_has_not_seen_is_not_overwritten(project, model, connect):
     project.save("a.py", "a = 1\n")
-    notes = project.save("notes.txt", "one\ntwo\n")
+    notes = project.save("notes.txt", "one\ntwo\n\n")
     rpc = connect()
     rpc.call("ACTION:OPEN_DOCUMENT", path="a.py", content="a = 1\nb = 2\n")
     calls(model, "Edit", path="a.py", old_text="1", new_text="3")
@@ -112,17 +112,18 @@ def test_in_the_sandbox_only_the_project_is_writable(project, repository, model,
         (tmp_path / name).write_text(name)
     env.update(HOME=str(tmp_path / "user"), STOKER_AGENT_READABLE="~/lent", MY_API_KEY="canary")
     told = use(
-        ("Bash", {"command": "touch made; cat ~/lent/notes"}),
-        ("Bash", {"command": "cat ~/notes"}),
+        ("Bash", {"command": "touch made $GOCACHE/kept; cat ~/lent/notes"}),
+        ("Bash", {"command": "cat ~/notes || ~/tool"}),
         ("Bash", {"command": "cat ../beside/notes"}),
         ("Bash", {"command": "touch .git/hooks/x"}),
         ("Bash", {"command": "touch ~/lent/x"}),
         ("Bash", {"command": f"echo > /dev/tcp/{model.address.removeprefix('http://').replace(':', '/')}"}),
-        ("Bash", {"command": "touch ../stray; env"}),
+        ("Bash", {"command": "touch ../stray; env; test -f $GOCACHE/kept"}),
         allow=["Bash"],
     )
     assert told[0] == "user/lent/notes"
     assert [text.startswith("Error: ") for text in told] == [False, *[True] * 5, False]
+    assert "agent.readable" in told[1]
     assert "canary" not in told[-1]
     assert ((project.root / "made").exists(), (tmp_path / "stray").exists()) == (True, False)
     assert "no network and no home folder" in model.requests[0].prompt

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from stoker.models import messages
 from stoker.models.model import Model
 from stoker.prompts import Prompt, Sandbox, Texts, Tool, compress
-from stoker.services.agent.sandbox import Confinement, confinement
+from stoker.services.agent.sandbox import Confinement, confinement, with_cache
 from stoker.services.agent.tools import built_in
 from stoker.services.agent.tools.tool import AgentTool, McpServer
 from stoker.services.agent.transcript import Run
@@ -53,7 +53,7 @@ async def equip(call: Call, run: Run, texts: Texts, servers: Sequence[McpServer]
         tools += await tools_of_servers(call, servers, held)
     confined, sandbox = Confinement([]), None
     if any(tool.name == "Bash" for tool in tools):
-        confined = await confinement(call.configuration, call.workspace.root)
+        confined = with_cache(await confinement(call.configuration, call.workspace.root), held)
         sandbox = Sandbox("none" if confined.problem else "bubblewrap")
         if confined.problem:
             call.notify(f"Commands will run with no sandbox, since {confined.problem}")

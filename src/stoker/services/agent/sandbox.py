@@ -4,8 +4,9 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from stoker.base import process
@@ -14,6 +15,7 @@ from stoker.base.settings import Configuration
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
 _TOOLCHAINS = ("VIRTUAL_ENV", "CONDA_PREFIX", "JAVA_HOME", "MAVEN_HOME", "GOROOT")
+_GO_CACHE = "/run/stoker-go-cache"
 _ISOLATED = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--dev", "/dev", "--proc", "/proc")
 
 
@@ -38,6 +40,15 @@ async def confinement(configuration: Configuration, root: Path) -> Confinement:
             return Confinement(wrapper)
         reason = process.last_line(tried.stderr)
     return Confinement([], f"bubblewrap fails here ({reason}). Allow unprivileged user namespaces.")
+
+
+def with_cache(confined: Confinement, held: AsyncExitStack) -> Confinement:
+    """For as long as the run lasts. With none, Go would build its standard library anew for every command."""
+    if not confined.wrapper:
+        return confined
+    cache = held.enter_context(TemporaryDirectory(prefix="stoker-", ignore_cleanup_errors=True))
+    *options, end = confined.wrapper
+    return Confinement([*options, "--bind", cache, _GO_CACHE, "--setenv", "GOCACHE", _GO_CACHE, end])
 
 
 def _mounts(configuration: Configuration, root: Path) -> list[str]:

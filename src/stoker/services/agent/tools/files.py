@@ -34,14 +34,15 @@ async def read(bench: Bench, given: ReadArguments) -> Action:
         if not wanted:
             raise BadRequest(f"{name} has the lines 1 to {len(lines)}. Ask for some of those.")
         text = "\n".join(wanted)[: 20 * bench.room]
-        shown = leading_lines(text, bench.room - _ROOM_FOR_REMARK, bench.count).removesuffix("\n")
+        shown = leading_lines(text, bench.room - _ROOM_FOR_REMARK, bench.count)
+        shown = shown if shown == text else shown.removesuffix("\n")
         last = first + shown.count("\n")
         is_cut = not shown.endswith(lines[last - 1])
         earlier = bench.seen.get(name)
         unread = earlier.unread_lines if earlier and earlier.text == whole else frozenset(range(1, len(lines) + 1))
         bench.seen[name] = Seen(whole, unread.difference(range(first, last + (not is_cut))))
         if is_cut:
-            return f"{shown}\n[The start of line {first} of {len(lines)}, which is too long to show.]"
+            return f"{shown}\n[Line {last} of {len(lines)} is too long to show whole.]"
         return shown + f"\n[Lines {first}-{last} of {len(lines)}.]" * (shown != "\n".join(lines))
 
     return Action(name + f":{first}-{given.end_line or ''}" * (first > 1 or given.end_line > 0), perform)

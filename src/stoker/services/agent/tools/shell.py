@@ -46,12 +46,12 @@ async def bash(bench: Bench, given: BashArguments) -> Action:
             raise Failed(f"It was stopped after {seconds:g} s (agent.command_seconds).\n{output}") from None
         finally:
             await process.stop(child, with_orphans=True)
-        if child.returncode == _NO_SUCH_PROGRAM and bench.sandbox:
-            remedy = "If the program is in the home folder, the user can lend that to the sandbox in agent.readable."
-            raise Failed(f"It ended with the status {child.returncode}. {remedy}\n{output}")
+        said = str(output)
+        if bench.sandbox and (child.returncode == _NO_SUCH_PROGRAM or ": command not found" in said):
+            said += "\n[The sandbox hides programs in the home folder, unless the user lists them in agent.readable.]"
         if child.returncode:
-            raise Failed(f"It ended with the status {child.returncode}.\n{output}")
-        return str(output)
+            raise Failed(f"It ended with the status {child.returncode}.\n{said}")
+        return said
 
     return Action(command, perform, command)
 
