@@ -104,6 +104,9 @@ def test_nothing(member):
     discount(1, member)
     assert True
 
+def test_invented(basket):
+    assert basket
+
 {vip}"""
     mended = (
         f"import pytest\ndef test_negative():\n    with pytest.raises(ValueError):\n        discount(-1, False)\n{vip}"
@@ -115,7 +118,8 @@ def test_nothing(member):
     assert (offer["added"], offer["ran"]) == (["test_plain_2", "test_negative"], True)
     assert names(offer["failing"]) == ["test_vip"]
     assert "90 == 9" in offer["failing"][0]["reason"]
-    assert [(test["name"], test["reason"]) for test in offer["dropped"]] == [("test_nothing", "it asserts nothing")]
+    assert names(offer["dropped"]) == ["test_nothing", "test_invented"]
+    assert offer["dropped"][0]["reason"] == "it asserts nothing"
     assert offer["coverage"] == {"lines": 6, "before": 4, "after": 5}
     assert "test_negative was rewritten after it failed" in offer["warnings"][0]
     assert not [line for line in offer["diff"].splitlines()[2:] if line.startswith("-")]
@@ -156,12 +160,12 @@ def test_negative(self):
 
 def test_a_test_that_hangs_is_stopped_and_sees_no_key(project, env, write):
     project.write(SHOP)
-    env.update(STOKER_TEST_SECONDS="6", OPENAI_API_KEY="sk-canary")
+    env.update(STOKER_TEST_SECONDS="4", OPENAI_API_KEY="sk-canary")
     hangs = "import time\ndef test_slow():\n    time.sleep(600)\n    assert discount(1, False)"
     offer = write(
         "shop/prices.py", hangs, "import os\ndef test_key():\n    assert 'sk-canary' not in os.environ.values()"
     )
-    assert offer["dropped"][0]["reason"] == "The tests did not end within 6 s (test.seconds)."
+    assert offer["dropped"][0]["reason"] == "The tests did not end within 4 s (test.seconds)."
     assert offer["added"] in (["test_key"], [])  # on a crowded machine even this may not end in time
     assert not offer["failing"]
 

@@ -23,6 +23,7 @@ from stoker.services.testgen.trial import MARK, Report, Trial
 
 _MOST_RUNS = 4
 _MESSAGE_CHARS = 1500
+_NEVER_STARTED = re.compile(r"\bfixture '\w+' not found")
 _ERROR_AT = re.compile(
     rf"(?m)^(?!.*\b(?:warning|note|WARNING)\b).*{MARK}[\w.]*(?::\[?|\(|\", line )(\d+).*(?:\n[ \tE].*){{0,3}}"
 )
@@ -82,7 +83,8 @@ class Runner:
             results = {test.name: self._results_of(test, report) for test in tests}
             failed = {name: _unmarked(next(filter(None, said))) for name, said in results.items() if any(said)}
             missing = {name: "it did not run" for name, said in results.items() if not said}
-            verdicts.failed |= failed
+            for name, why in failed.items():
+                (verdicts.broken if _NEVER_STARTED.search(why) else verdicts.failed)[name] = why
             if not (failed and missing and runs_left):
                 verdicts.broken |= missing
                 verdicts.passed = [name for name in results if name not in failed | missing]
