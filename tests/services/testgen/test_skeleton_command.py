@@ -41,19 +41,21 @@ def test_writing_a_folder_keeps_the_tests_that_exist_and_can_be_undone(shop, sto
     assert list(shop.root.glob("src/test/**/*.java")) == [mine]
 
 
-def test_bad_input_gets_one_line(shop, stoker):
+def test_bad_input_gets_one_line(shop, stoker, connect):
     shop.save("notes/a.txt", "text")
     shop.save("Empty.java", "// nothing\n")
+    client = connect()
+    causes = {
+        "notes/a.txt": "not a Java file",
+        "notes": "has no Java files",
+        "Empty.java": "declares no class",
+        "src/main/java/shop/Mailer.java": "no method with a body",
+        "Missing.java": "Missing.java",
+    }
 
-    def complaint(*arguments):
-        return stoker("test", "skeleton", *arguments).complaint
-
-    assert "junit5-mockito" in complaint(ORDERS, "--framework", "junit5-mokito")
-    assert "not a Java file" in complaint("notes/a.txt")
-    assert "has no Java files" in complaint("notes")
-    assert "declares no class" in complaint("Empty.java")
-    assert "no method with a body" in complaint("src/main/java/shop/Mailer.java")
-    assert "Missing.java" in complaint("Missing.java")
+    assert "junit5-mockito" in stoker("test", "skeleton", ORDERS, "--framework", "junit5-mokito").complaint
+    for path, cause in causes.items():
+        assert cause in client.attempt("TEST:SKELETONS", path=path)["msg"]
 
 
 def test_unsaved_text_and_changed_files_are_seen(shop, connect):
@@ -137,10 +139,9 @@ def test_a_template_may_be_written_from_nothing(shop, stoker):
     assert code.endswith("@Spec testPlaceWithItemAndInt\n")
 
 
-@pytest.mark.parametrize(
-    "fault", ["{% if %}", "{{ klass }}", "{{ type.__globals__.keys() }}", '{% include "/etc/hostname" %}']
-)
-def test_a_faulty_template_is_named_with_its_line(shop, stoker, fault):
-    shop.save(".stoker/templates/skeletons/junit5-mockito.java.jinja", f"// fine\n{fault}\n")
+def test_a_faulty_template_is_named_with_its_line(shop, connect):
+    client = connect()
+    for fault in ("{% if %}", "{{ klass }}", "{{ type.__globals__.keys() }}", '{% include "../../pom.xml" %}'):
+        shop.save(".stoker/templates/skeletons/junit5-mockito.java.jinja", f"// fine\n{fault}\n")
 
-    assert "junit5-mockito.java.jinja, line 2," in stoker("test", "skeleton", ORDERS).complaint
+        assert "junit5-mockito.java.jinja, line 2," in client.attempt("TEST:SKELETON", path=ORDERS)["msg"]

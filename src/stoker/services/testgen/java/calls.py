@@ -98,10 +98,11 @@ class _Body:
 
     def calls(self) -> Iterator[Invocation]:
         for node in sorted(self._captured.get("call", ()), key=lambda node: node.end_byte):
-            target, arguments = field(node, "object"), parts(field(node, "arguments"))
+            target = field(node, "object")
             receiver = text(target)
             if (target and target.type not in ("identifier", "field_access", "this")) or receiver in self._locals:
                 continue
+            arguments = parts(field(node, "arguments"))
             yield Invocation(
                 caller=self._method,
                 receiver="" if receiver == "this" else receiver.removeprefix("this."),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -70,7 +71,7 @@ class Class(Member):
     methods: list[Method] = field(default_factory=list)
     nested: dict[str, "Class"] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def type(self) -> Type:
         return Type("class", f"{self.outer.type.name}.{self.name}" if self.outer else self.name, self.unit.package)
 

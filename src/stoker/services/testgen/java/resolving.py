@@ -19,10 +19,11 @@ class Resolver:
         self.sources, self.package = sources, sources.unit.package
         self._supertypes: dict[Class, list[Type]] = {}
         self._lookup = cache(self._look_up)
-        self.ancestry = cache(self._ancestry)
+        self.resolve, self.declared = cache(self._resolve), cache(self._declared)
+        self.ancestry, self.can_name = cache(self._ancestry), cache(self._can_name)
         self._own = {each.type.qualified for top in sources.unit.classes.values() for each in top.inwards()}
 
-    def resolve(self, type: Type, scope: Scope) -> Type:
+    def _resolve(self, type: Type, scope: Scope) -> Type:
         arguments = tuple(self.resolve(argument, scope) for argument in type.arguments)
         if type.kind != "written":
             return type._replace(arguments=arguments) if arguments else type
@@ -30,7 +31,7 @@ class Resolver:
         found = Type("variable", type.name) if type.name in scope.variables else self._lookup(type.name, owner, True)
         return found._replace(arguments=arguments, dimensions=type.dimensions)
 
-    def declared(self, type: Type) -> Class | None:
+    def _declared(self, type: Type) -> Class | None:
         """Its source, if the project has it."""
         if type.kind != "class" or type.package.startswith("java."):
             return None
@@ -77,7 +78,7 @@ class Resolver:
     def can_use(self, member: Member, unit: Unit) -> bool:
         return "public" in member.modifiers or ("private" not in member.modifiers and unit.package == self.package)
 
-    def can_name(self, type: Type) -> bool:
+    def _can_name(self, type: Type) -> bool:
         for part in type.parts():
             if part.kind in ("variable", "doubtful") or (part.kind == "on demand" and part.package not in self._own):
                 return False

@@ -54,6 +54,8 @@ class Type(NamedTuple):
 
     def bound(self, bindings: Mapping[str, "Type"]) -> "Type":
         """With these types in place of variables."""
+        if not bindings:
+            return self
         if self.kind == "variable" and self.name in bindings:
             chosen = bindings[self.name]
             return chosen._replace(dimensions=chosen.dimensions + self.dimensions)
