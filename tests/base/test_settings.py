@@ -139,3 +139,8 @@ def test_a_misspelt_setting_can_be_removed(stoker, home):
     (home / "config.toml").write_text('langauge = "zh"\n')
     assert (stoker("config", "unset", "langauge").status, (home / "config.toml").read_text()) == (0, "")
     assert "Did you mean language" in stoker("config", "unset", "langauge").complaint
+
+
+def test_a_server_in_the_environment_beats_a_file_that_chose_the_embedded_model(stoker, home, model):
+    (home / "config.toml").write_text('provider = "embedded"\n')
+    assert stoker("ask", "hi").out == "OK\n"

@@ -64,7 +64,7 @@ async def settings(call: SettingsCall, params: SettingsParams) -> SettingsResult
         value = _masked(setting, given.value) if given else setting.default
         origin = given.origin if given else "default"
         if key in (params.set or ()) and origin not in (file, "default"):
-            call.notify(f"{key} is saved, but {origin} overrides it.")
+            call.notify(f"{key} is changed in your file, but {origin} overrides it.")
         reports.append(SettingReport(key=key, value=value, origin=origin, description=setting.description))
     return SettingsResult(settings=reports, user_file=file)
 

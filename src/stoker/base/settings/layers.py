@@ -87,12 +87,16 @@ class Configuration:
             scopes = [f"{role}."]
         elif own >= 0:
             scopes = [""]
-        values = {}
+        chosen = {}
         for name in ModelSettings.__struct_fields__:
             # The top-level model writes text, so it says nothing about embedding.
             usable = [s for s in scopes if s or role != "embedding" or name in ("base_url", "api_key", "provider")]
             if found := [self.given[scope + name] for scope in usable if scope + name in self.given]:
-                values[name] = max(found, key=lambda given: given.rank).value
+                chosen[name] = max(found, key=lambda given: given.rank)
+        url, provider = chosen.get("base_url"), chosen.get("provider")
+        if url and url.value and provider and provider.value == "embedded" and url.rank > provider.rank:
+            del chosen["provider"]  # a server that a higher layer names wins
+        values = {name: given.value for name, given in chosen.items()}
         if model:
             values["model"] = model
         return Endpoint(**values)
