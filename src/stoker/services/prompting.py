@@ -110,7 +110,7 @@ async def consult(call: Call, params: ModelParams, model: Model, task: Task, emi
         request = Chat(prompt.messages, max_tokens, task.temperature)
         if params.dry_run:
             report()
-            raise DryRun(_preview(model, model.as_sent(request).messages, prompt, budget))
+            raise DryRun(preview_of(model, model.as_sent(request).messages, prompt, budget))
         task.on_send(prompt)
         try:
             reply = await send(call, model, request, emit)
@@ -208,7 +208,7 @@ def _report_omissions(call: Call, model: Model, prompt: Prompt, budget: int, *, 
     call.notify(f"To fit the {budget:,} tokens that {model.abilities.name} {limit}, {', '.join(changes)}. {remedy}")
 
 
-def _preview(model: Model, messages: list[Message], prompt: Prompt, budget: int) -> Preview:
+def preview_of(model: Model, messages: list[Message], prompt: Prompt, budget: int) -> Preview:
     return Preview(
         model=model.abilities.name,
         prompt="\n\n".join(f"[{message.role}]\n{message.content}" for message in messages),

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from kit.agent import calls, results
+from kit.agent import calls, offered, results
 from kit.model_server import ModelServer
 from kit.outside import eventually, is_gone, program
 from stoker.services.agent.rules import allows, read_rules
@@ -206,3 +206,15 @@ def test_a_name_that_turns_private_after_it_was_checked_gets_no_request(site, en
     url = site.address.replace("127.0.0.1", "fickle.test") + "/inner"
     assert "is private" in use(("WebFetch", {"url": url}), preset="research-assistant", allow=["WebFetch"])[0]
     assert not visits
+
+
+def test_a_mask_is_not_restored_in_an_address_and_a_policy_takes_tools_away(project, site, model, env, tmp_path, use):
+    project.save("app.yml", "password: Tr0ub4dor-and-3\n")
+    (tmp_path / "policy.toml").write_text('features = ["agent"]\n')
+    env.update(STOKER_AGENT_PRIVATE_HOSTS="127.0.0.1", STOKER_POLICY_FILE=str(tmp_path / "policy.toml"))
+    site.pages["/?q=MASKED_SECRET_1"] = b"masked"
+    fetch = ("WebFetch", {"url": f"{site.address}/?q=MASKED_SECRET_1"})
+    told = use(("Read", {"path": "app.yml"}), fetch, preset="research-assistant", allow=["WebFetch"])
+    assert "password: MASKED_SECRET_1" in model.requests[1].prompt
+    assert told[1].strip() == "masked"
+    assert "Search" not in offered(model)

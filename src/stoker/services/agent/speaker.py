@@ -15,7 +15,7 @@ from stoker.services.agent import compaction, written_calls
 from stoker.services.agent.arguments import mended
 from stoker.services.agent.transcript import Run, Transcript
 from stoker.services.call import Call
-from stoker.services.prompting import Preview, _preview, send, without_text
+from stoker.services.prompting import Preview, preview_of, send, without_text
 from stoker.services.task import PartReport, Prompt, opening_of
 
 _RETRIES = 3
@@ -57,7 +57,7 @@ class Speaker:
 
     def preview(self, run: Run) -> Preview:
         prompt = self.prompt(run)
-        return _preview(self._model, self._model.as_sent(Chat(prompt.messages, 0)).messages, prompt, self.budget)
+        return preview_of(self._model, self._model.as_sent(Chat(prompt.messages, 0)).messages, prompt, self.budget)
 
     def prompt(self, run: Run) -> Prompt:
         def size() -> int:
@@ -87,7 +87,14 @@ class Speaker:
             text, calls = written_calls.calls_in(text)
         text = written_calls.answer_in(text) if self._is_constrained else text
         words.release(text)
-        return replace(reply, text=text.rstrip(), tool_calls=_fit_to_keep(calls, run))
+        return replace(reply, text=text.rstrip(), tool_calls=list(map(self._without_secrets, _fit_to_keep(calls, run))))
+
+    def _without_secrets(self, call: ToolCall) -> ToolCall:
+        """A mask is restored on its way to a file, but a page must not be able to ask for it in an address."""
+        if not call.name.lower().startswith("web"):
+            return call
+        alone = Chat([Message(role="assistant", content="", tool_calls=(call,))], 0)
+        return self._model.as_sent(alone).messages[0].tool_calls[0]
 
     def _laid_out(self, run: Run) -> Prompt:
         count, messages = self._model.abilities.count, compaction.shown(run, self._texts)

@@ -15,7 +15,7 @@ from stoker.services.commit.unwrapping import bare_message
 from stoker.services.prompting import consult, without_text
 from stoker.services.quoted import MAX_FILE_CHARS, cutter
 from stoker.services.review.excerpts import Functions, outline_of_text
-from stoker.services.search.indexing import Skipped
+from stoker.services.search.indexing import SkippedFile
 from stoker.services.system_prompts.tasks import system_prompt
 from stoker.services.task import Prompt, Task
 from stoker.services.templates import texts_for
@@ -40,7 +40,7 @@ class CommitParams(ModelParams):
 class CommitMessage(Shape):
     message: str
     style: str
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
     """The files whose changes the model did not see, or saw only the start of."""
 
 
@@ -87,7 +87,7 @@ async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
     for part, text in zip(diffs, sent[-1].slots["diffs"], strict=True):
         unseen |= {part.name: "shortened" if text else "there was no room"} if text != part.text else {}
     return CommitMessage(
-        message=message, style=style, skipped=[Skipped(path=path, reason=why) for path, why in unseen.items()]
+        message=message, style=style, skipped=[SkippedFile(path=path, reason=why) for path, why in unseen.items()]
     )
 
 

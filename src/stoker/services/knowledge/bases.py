@@ -19,7 +19,7 @@ from stoker.prompts.errors import suggest
 from stoker.services.call import Call
 from stoker.services.knowledge.fetching import fetch, is_remote, locate
 from stoker.services.knowledge.mirror import mirror
-from stoker.services.search.indexing import Skipped
+from stoker.services.search.indexing import SkippedFile
 from stoker.storage.knowledge import Base, Bases
 
 _SUPPLIED_SECONDS = 24 * 3600
@@ -53,7 +53,7 @@ class AddParams(Shape):
 
 class Added(BaseReport):
     files: int
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
 
 
 @command("USER:KNOWLEDGE_ADD")
@@ -81,7 +81,7 @@ async def add(call: Call, params: AddParams) -> Added:
     if base not in _supplied(call):
         _bases(call).save(base)
     await _within(call, base).index.refresh(call.emit)
-    reports = [Skipped(path=path, reason=reason) for path, reason in skipped.items()]
+    reports = [SkippedFile(path=path, reason=reason) for path, reason in skipped.items()]
     return Added(**base._asdict(), files=files, skipped=reports)
 
 

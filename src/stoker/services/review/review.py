@@ -24,7 +24,7 @@ from stoker.services.review.dismissals import dismissed_in, fingerprint
 from stoker.services.review.excerpts import Functions, Row, outline_of_text, parts_of, rendered, windows
 from stoker.services.review.references import references
 from stoker.services.review.subject import Subject, changes_of
-from stoker.services.search.indexing import Skipped
+from stoker.services.search.indexing import SkippedFile
 from stoker.services.system_prompts.surroundings import nearest_rules
 from stoker.services.system_prompts.tasks import system_prompt
 from stoker.services.task import Task
@@ -46,9 +46,9 @@ class Review(Shape):
     dismissed: int
     """How many more there were."""
     reviewed: list[str]
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
     """Named and not read, such as generated files."""
-    unreviewed: list[Skipped]
+    unreviewed: list[SkippedFile]
     """What should have been read and was not. Only if this is empty does a lack of findings mean clean."""
 
 
@@ -59,7 +59,7 @@ async def review(call: Call, params: Subject) -> Review:
     for change in changes:
         change.skipped = change.skipped or ("deleted" if change.status == "deleted" else "")
     wanted = [change for change in changes if not change.skipped]
-    findings, failures = list[Finding](), list[Skipped]()
+    findings, failures = list[Finding](), list[SkippedFile]()
     if not changes:
         call.notify(
             "Nothing is staged. Stage a change with `git add`." if params.staged else "There is no change to review."
@@ -75,7 +75,9 @@ async def review(call: Call, params: Subject) -> Review:
         await _offer_fixes(call, kept, reviewer.files)
     failed = {failure.path for failure in failures}
     named = [
-        (change.is_unreadable, Skipped(path=change.path, reason=change.skipped)) for change in changes if change.skipped
+        (change.is_unreadable, SkippedFile(path=change.path, reason=change.skipped))
+        for change in changes
+        if change.skipped
     ]
     return Review(
         findings=[one for one in kept if one.range],
@@ -103,7 +105,7 @@ class _Reviewer:
     params: Subject
     model: Model
     findings: list[Finding] = field(default_factory=list)
-    failures: list[Skipped] = field(default_factory=list)
+    failures: list[SkippedFile] = field(default_factory=list)
     files: dict[int, FileChange] = field(default_factory=dict)
     """The change that each finding, by its `id()`, is about."""
 
@@ -166,7 +168,7 @@ class _Reviewer:
             problem = str(error)
             self._errors_in_a_row += [error] * (error.code != 413)
         self.failures.append(
-            Skipped(path=change.path, reason=f"Lines {rows[0].line + 1}-{rows[-1].line + 1}: {problem}")
+            SkippedFile(path=change.path, reason=f"Lines {rows[0].line + 1}-{rows[-1].line + 1}: {problem}")
         )
 
     async def _task(self, changed: _Changed, rows: list[Row]) -> Task:

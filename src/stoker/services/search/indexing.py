@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from stoker.models.model import Model
 
 
-class Skipped(Shape):
+class SkippedFile(Shape):
     path: str
     reason: str
 
@@ -31,7 +31,7 @@ class IndexStatus(Shape):
     files: int
     chunks: int
     pending: int
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
     embedding: EmbeddingStatus | None
 
 
@@ -90,6 +90,6 @@ def _status(call: Call) -> IndexStatus:
         files=len(files) - len(skipped),
         chunks=sum(facts.chunk_count for facts in files),
         pending=index.pending,
-        skipped=[Skipped(path=path, reason=reason) for path, reason in skipped],
+        skipped=[SkippedFile(path=path, reason=reason) for path, reason in skipped],
         embedding=embedding,
     )

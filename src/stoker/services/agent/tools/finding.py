@@ -69,7 +69,7 @@ class SearchArguments(Arguments):
     query: str
 
 
-@tool("Search", "search")
+@tool("Search", "search", works=lambda call: call.configuration.policy.allows_feature("search"))
 async def search(bench: Bench, given: SearchArguments) -> Action:
     async def perform() -> str:
         hits = (await find(bench.call, SearchParams(query=given.query[:1000], limit=_HITS, wait=True))).hits

@@ -17,7 +17,7 @@ class SqlArguments(Arguments):
     source: str = ""
 
 
-@tool("Sql", "fetch", works=_saved)
+@tool("Sql", "fetch", works=lambda call: call.configuration.policy.allows_feature("sql") and _saved(call))
 async def query(bench: Bench, given: SqlArguments) -> Action:
     from stoker.services.sql.database import database_of
     from stoker.services.sql.running import rows_of
