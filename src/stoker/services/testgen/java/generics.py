@@ -82,7 +82,8 @@ def _in_overloads(resolver: Resolver, generic: Class | Method) -> set[str]:
         methods = [each for each in methods if each.name == generic.name]
         methods = methods if len(methods) > 1 else []
     types = [parameter.type for each in methods for parameter in each.parameters]
-    others = (each for each in methods if each is not generic)
+    count = len(generic.parameters) if isinstance(generic, Method) else None
+    others = (each for each in methods if each is not generic and count in (None, len(each.parameters)))
     types += [bound for each in others for bounds in each.variables.values() for bound in bounds]
     return {part.simple for type in types for part in type.parts()} - {"Object"}
 
