@@ -90,7 +90,7 @@ def test_lombok_builder(outline_of):
     found = outline_of("java", "@Value @Builder class U { String name; }")
     assert implied(found.symbols[0]) == [
         "public String getName()",
-        "public U(String name)",
+        "U(String name)",
         "public static class UBuilder",
         "public static UBuilder builder()",
     ]

@@ -108,9 +108,8 @@ async def converse(call: Call, params: TalkParams, texts: Texts, question: Quest
         emit = stopping_loops(recorder.emit) if model.abilities.prefill_speed else recorder.emit
         answered = await answer(replace(call, emit=emit), params, task)
         unknown = await asyncio.to_thread(unknown_citations, call, recorder.text, question.text, shown, question.past)
-        record_id = await recorder.finish(
-            {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}
-        )
+        outcome = {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}
+        record_id = await recorder.finish(outcome | {"parts": answered.parts, "window": answered.window})
     if not (recorder.text.strip() or answered.truncated):
         call.notify("The model gave an empty answer. Ask again, or try another model.")
     if unknown:

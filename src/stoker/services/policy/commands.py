@@ -1,5 +1,7 @@
 """Reporting what the policy allows and supplies."""
 
+from typing import Literal
+
 from stoker.base.command import Nothing, command
 from stoker.base.events import Shape
 from stoker.base.hosts import without_credentials
@@ -63,16 +65,21 @@ async def resources(call: Call, params: Nothing) -> Resources:
     return Resources(modules=_listed(policy.modules), presets=_listed(policy.presets), knowledge=_listed(bases))
 
 
+class RecommendParams(Shape):
+    language: Literal["en", "zh"] | None = None
+
+
 class Recommended(Shape):
     questions: list[str]
 
 
 @command("USER:RECOMMEND")
-async def recommend(call: Call, params: Nothing) -> Recommended:
+async def recommend(call: Call, params: RecommendParams) -> Recommended:
     """Questions to offer in an empty chat: the policy's, else a few of Stoker's own."""
     if questions := call.configuration.policy.questions:
         return Recommended(questions=questions)
-    return Recommended(questions=texts_for(call.configuration).render("recommended", {}).strip().splitlines())
+    texts = texts_for(call.configuration, language=params.language)
+    return Recommended(questions=texts.render("recommended", {}).strip().splitlines())
 
 
 async def _policy(call: Call) -> Policy:

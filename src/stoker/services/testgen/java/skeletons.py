@@ -13,6 +13,7 @@ from stoker.base.events import Shape, progress
 from stoker.base.textfile import read_text
 from stoker.services.call import Call
 from stoker.services.editing.writing import Change, Proposal, propose
+from stoker.services.search.indexing import SkippedFile
 from stoker.services.testgen.java.build import build_of, test_path
 from stoker.services.testgen.java.frameworks import abilities_of, check_framework, missing_from
 from stoker.services.testgen.java.planning import Planner
@@ -68,14 +69,9 @@ class SkeletonsParams(SkeletonParams):
     """Offer them as one edit, for DIALOG:ACCEPT, instead of giving their code. A test file that exists is skipped."""
 
 
-class Skipped(Shape):
-    path: str
-    reason: str
-
-
 class Skeletons(Shape):
     skeletons: list[Skeleton]
-    skipped: list[Skipped]
+    skipped: list[SkippedFile]
     edit_id: str | None
 
 
@@ -97,14 +93,14 @@ async def skeletons(call: Call, params: SkeletonsParams) -> Skeletons:
         except StokerError as error:
             if not is_folder:
                 raise
-            skipped.append(Skipped(path=path, reason=error.reason if isinstance(error, NoSkeleton) else str(error)))
+            skipped.append(SkippedFile(path=path, reason=error.reason if isinstance(error, NoSkeleton) else str(error)))
             continue
         try:
             made.append(await skeleton_of(call, document, params.framework))
         except NoSkeleton as error:
             if not is_folder:
                 raise
-            skipped.append(Skipped(path=path, reason=error.reason))
+            skipped.append(SkippedFile(path=path, reason=error.reason))
     edit_id = None
     if params.offer and made:
         changes = [Change(path=each.path, before=None, after=each.code) for each in made]

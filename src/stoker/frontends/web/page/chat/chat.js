@@ -31,7 +31,8 @@ export function Chat() {
 }
 
 function Welcome() {
-  const recommended = useQuery("USER:RECOMMEND", {}, [useWatched(engine).signIns, preferences.language]);
+  const language = preferences.language === "en" ? "en" : "zh";
+  const recommended = useQuery("USER:RECOMMEND", { language }, [useWatched(engine).signIns, language]);
   const question = (/** @type {string} */ text) => html`
     <button type="button" onClick=${() => submit(text)}><${Icon} name="message-square" /><span>${text}</span></button>`;
   return html`
