@@ -35,7 +35,7 @@ def words_of(shape, prefix="", within=()):
             yield prefix + field.encode_name
             yield from words_of(field.type, f"{prefix}{field.encode_name}.", (*within, shape.cls))
     elif isinstance(shape, shapes.LiteralType):
-        yield from (f"{prefix[:-1]}={value}" for value in shape.values)
+        yield from (f"{prefix[:-1]}={value}".replace(" ", "_") for value in shape.values)
     for inner in (*getattr(shape, "types", ()), *(getattr(shape, name, None) for name in ("item_type", "type"))):
         yield from words_of(inner, prefix, within) if inner else ()
 
