@@ -1,4 +1,4 @@
-"""Reading a schema from PostgreSQL, against reflecting its tables one by one with SQLAlchemy. Medians of three.
+"""Reading a schema from PostgreSQL, against reflecting its tables one by one with SQLAlchemy, which takes minutes.
 
 python benchmarks/schema_speed.py SCHEMA.sql    # a CREATE TABLE on each line
 """
@@ -30,7 +30,7 @@ def main(schema):
         server.run(*(re.sub(r' references \S+ \("[^"]*"\)', "", line) for line in schema.splitlines()), "analyze")
         read = partial(engine.call, "SQL:TABLE_LIST", data={"source": server.url, "refresh": True})
         count = len(read()["tables"])
-        ours, theirs = (statistics.median(seconds(work) for _ in range(3)) for work in (read, partial(reflect, server)))
+        ours, theirs = statistics.median(seconds(read) for _ in range(3)), seconds(partial(reflect, server))
     print(f"{count} tables: {ours:.3f} s, one by one {theirs:.2f} s: {theirs / ours:.0f}x faster")
 
 
