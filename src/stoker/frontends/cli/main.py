@@ -1,5 +1,6 @@
 """The `stoker` command: finds the subcommand, and turns failures into one line and an exit status."""
 
+import gc
 import importlib
 import io
 import os
@@ -81,7 +82,12 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 and our own line ends, whatever the locale.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace", newline="\n")
-    sys.exit(_run())
+    # Most commands live for less than a second. Three things would take a fifth of that:
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command line, which imports rich
+    gc.set_threshold(20_000)  # looking for cycles among freshly imported modules
+    status = _run()
+    gc.freeze()  # and looking again on the way out
+    sys.exit(status)
 
 
 def _run() -> int:
