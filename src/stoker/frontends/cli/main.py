@@ -82,7 +82,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 and our own line ends, whatever the locale.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace", newline="\n")
-    # Most commands live for less than a second. Three things would take a fifth of that:
+    # Most commands live for less than a second, so these are worth sparing them:
     sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command line, which imports rich
     gc.set_threshold(20_000)  # looking for cycles among freshly imported modules
     status = _run()
