@@ -1,4 +1,4 @@
-"""Reading a schema from PostgreSQL, against reflecting its tables one by one with SQLAlchemy, which takes minutes.
+"""Reading a schema from PostgreSQL, against reflecting its tables one by one with SQLAlchemy.
 
 python benchmarks/schema_speed.py SCHEMA.sql    # a CREATE TABLE on each line
 """
@@ -19,7 +19,10 @@ from kit.databases import postgresql
 
 def reflect(server):
     """Columns, keys, indexes and the comment of each table."""
-    with sqlalchemy.create_engine("postgresql+psycopg://", creator=server.connect).connect() as connection:
+    unpooled = sqlalchemy.NullPool  # the server would wait for a pooled connection, and never stop
+    with sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=server.connect, poolclass=unpooled
+    ).connect() as connection:
         for name in sqlalchemy.inspect(connection).get_table_names():
             sqlalchemy.Table(name, sqlalchemy.MetaData(), autoload_with=connection, resolve_fks=False)
 
