@@ -22,6 +22,11 @@ class Folders:
         """Private to the user: the socket, the token and the log."""
         return self.data / "daemon"
 
+    @property
+    def locks(self) -> Path:
+        """Held for as long as a run, a job or a build lasts. A crash releases them."""
+        return self.data / "locks"
+
     @classmethod
     def of(cls, env: Mapping[str, str]) -> "Folders":
         platform = platformdirs.PlatformDirs("stoker", appauthor=False)

@@ -131,7 +131,7 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
 def _alone(call: Call, run_id: str) -> Iterator[None]:
     """Two requests for one run would overwrite each other's steps."""
     try:
-        lock = FileLock(call.configuration.folders.data / "locks" / f"run-{run_id}", blocking=False).acquire()
+        lock = FileLock(call.configuration.folders.locks / f"run-{run_id}", blocking=False).acquire()
     except Timeout:
         raise Busy(f"The run {run_id} is still going. Wait for it, or stop it.") from None
     with lock:

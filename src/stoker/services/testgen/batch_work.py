@@ -56,7 +56,7 @@ def is_running(call: Call, job_id: str) -> bool:
 
 
 def _lock(call: Call, job_id: str) -> BaseFileLock:
-    return FileLock(call.configuration.folders.data / "locks" / f"job-{job_id}", blocking=False)
+    return FileLock(call.configuration.folders.locks / f"job-{job_id}", blocking=False)
 
 
 async def work_through(call: Call, job: Job, options: BatchOptions, *, is_watched: bool) -> asyncio.Task[None]:

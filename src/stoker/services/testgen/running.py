@@ -124,7 +124,7 @@ class Runner:
 async def _one_build_at_a_time(call: Call) -> AsyncIterator[None]:
     """In a project, one file that does not compile would fail the others."""
     key = hashlib.sha256(bytes(call.workspace.root)).hexdigest()[:16]
-    lock = FileLock(call.configuration.folders.data / "locks" / f"tests-{key}", blocking=False)
+    lock = FileLock(call.configuration.folders.locks / f"tests-{key}", blocking=False)
     while True:
         try:
             lock.acquire()
