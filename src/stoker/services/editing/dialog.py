@@ -4,6 +4,7 @@ from stoker.base.command import Nothing, command
 from stoker.base.events import Shape
 from stoker.services.call import Call
 from stoker.services.editing import writing
+from stoker.services.editing.undo import undo
 
 
 class EditParams(Shape):
@@ -38,9 +39,9 @@ class Undone(Shape):
 
 
 @command("DIALOG:UNDO")
-async def undo(call: Call, params: UndoParams) -> Undone:
+async def undo_edit(call: Call, params: UndoParams) -> Undone:
     """Give an edit's files back the bytes that they had. It ends with 409 if one has changed since."""
-    label, paths = await writing.undo(call, params.edit_id)
+    label, paths = await undo(call, params.edit_id)
     return Undone(label=label, restored=paths)
 
 

@@ -1,4 +1,4 @@
-"""The one path by which a project's files are written: propose, then accept; and undo."""
+"""The one path by which a project's files are written: propose, then accept."""
 
 import asyncio
 import uuid
@@ -61,23 +61,23 @@ class Applied(Shape):
 async def propose(call: Call, proposal: Proposal) -> str:
     """Keep an edit until it is accepted, and give its id. Nothing in the project is touched."""
     edit_id, data = uuid.uuid4().hex[:12], msgspec.msgpack.encode(proposal)
-    await _with_store(call, lambda edits: edits.propose(edit_id, data))
+    await with_store(call, lambda edits: edits.propose(edit_id, data))
     return edit_id
 
 
 async def proposal_named(call: Call, edit_id: str) -> Proposal:
-    if data := await _with_store(call, lambda edits: edits.proposal(edit_id)):
+    if data := await with_store(call, lambda edits: edits.proposal(edit_id)):
         return msgspec.msgpack.decode(data, type=Proposal)
     raise NotFound(f"No edit {edit_id[:40]} is waiting in this project. It may have been answered; ask for it again.")
 
 
 async def withdraw(call: Call, edit_id: str) -> None:
-    await _with_store(call, lambda edits: edits.withdraw(edit_id))
+    await with_store(call, lambda edits: edits.withdraw(edit_id))
 
 
 def check_writable(call: Call, change: Change) -> None:
     """Refuse now what accepting would: text that the file's encoding cannot hold."""
-    if (data := _bytes_of(call.workspace.root / change.path, change.path)) is not None:
+    if (data := bytes_of(call.workspace.root / change.path, change.path)) is not None:
         file = decode(data, change.path)
         if not data.isascii() and (text := rebase(change.before or "", change.after, file.text)) is not None:
             spliced(data, file, text, change.path)
@@ -87,70 +87,29 @@ async def accept(call: Call, edit_id: str) -> Applied:
     proposal = await proposal_named(call, edit_id)
 
     def write_once(edits: Edits) -> Applied:
-        with _alone(call):
+        with write_lock(call):
             if edits.proposal(edit_id) is None:
                 raise NotFound(f"The edit {edit_id} has just been answered by another client.")
             applied = _apply(call, edits, edit_id, proposal.label, proposal.changes)
             edits.withdraw(edit_id)
         return applied
 
-    return await _with_store(call, write_once)
+    return await with_store(call, write_once)
 
 
 async def write(call: Call, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
     """For work that the user has agreed to. All that is written under one id is undone together."""
 
     def write_now(edits: Edits) -> Applied:
-        with _alone(call):
+        with write_lock(call):
             return _apply(call, edits, edit_id, label, changes)
 
-    return await _with_store(call, write_now)
+    return await with_store(call, write_now)
 
 
 async def has_written(call: Call, edit_id: str, path: str) -> bool:
-    writes = await _with_store(call, lambda edits: edits.writes(edit_id))
-    return any(one.path == path and one.after == _bytes_of(call.workspace.root / path, path) for one in writes)
-
-
-async def undo(call: Call, edit_id: str | None) -> tuple[str, list[str]]:
-    """Restore the files of an edit, by default the last. Gives its label and their paths."""
-
-    def restore(edits: Edits) -> tuple[str, list[str]]:
-        with _alone(call):
-            entry = next((one for one in edits.entries() if edit_id in (None, one.edit_id)), None)
-            if entry is None:
-                raise NotFound(
-                    f"There is no edit{f' {edit_id[:40]}' if edit_id else ''} to undo. See `stoker undo --list`."
-                )
-            writes, files = edits.writes(entry.edit_id), dict[Path, bytes | None]()
-            for path in entry.paths:
-                current = _bytes_of(call.workspace.root / path, path)
-                restored = _before([one for one in writes if one.path == path], current, _held(call, path))
-                if restored != current:
-                    files[call.workspace.root / path] = restored
-            write_all(files)
-            edits.forget(entry.edit_id)
-            return entry.label, entry.paths
-
-    return await _with_store(call, restore)
-
-
-def _before(writes: list[Write], current: bytes | None, held: TextFile | None) -> bytes | None:
-    """One file without these writes. What the user changed between two of them stays."""
-    path, last = writes[-1].path, writes[-1]
-    remedy = "Undo the later edits first, or change it back by hand."
-    stale = Stale(f"{path} has changed since that edit, and undoing it would lose that. {remedy}")
-    if current not in (last.before, last.after) or (held and held.text != decode(current or b"", path).text):
-        raise stale
-    for write in reversed(writes):
-        if current in (write.before, write.after):
-            current = write.before
-            continue
-        after, before, file = (decode(data or b"", path) for data in (write.after, write.before, current))
-        if current is None or (text := rebase(after.text, before.text, file.text)) is None:
-            raise stale
-        current = spliced(current, file, text, path)
-    return current
+    writes = await with_store(call, lambda edits: edits.writes(edit_id))
+    return any(one.path == path and one.after == bytes_of(call.workspace.root / path, path) for one in writes)
 
 
 def _apply(call: Call, edits: Edits, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
@@ -165,7 +124,7 @@ def _apply(call: Call, edits: Edits, edit_id: str, label: str, changes: Sequence
     return Applied(written=[one.path for one in writes], edits=sent_back)
 
 
-async def _with_store(call: Call, work: Callable[[Edits], T]) -> T:
+async def with_store(call: Call, work: Callable[[Edits], T]) -> T:
     notices: list[str] = []
     try:
         return await asyncio.to_thread(work, store_of(call, notices.append))
@@ -179,7 +138,7 @@ def store_of(call: Call, tell: Callable[[str], None]) -> Edits:
 
 
 @contextmanager
-def _alone(call: Call) -> Iterator[None]:
+def write_lock(call: Call) -> Iterator[None]:
     """No other request or process of ours writes between our reading a file and our writing it."""
     with FileLock(call.configuration.folders.data / "edits.lock"):
         yield
@@ -189,9 +148,9 @@ def _plan(call: Call, changes: Sequence[Change]) -> tuple[list[Write], list[Text
     writes, sent_back = [], list[TextEdit]()
     for change in changes:
         path = call.workspace.permitted(change.path)
-        if held := _held(call, path):
+        if held := editor_text(call, path):
             sent_back += _text_edits(path, held, _brought_forward(change, held.text))
-        elif (data := _bytes_of(call.workspace.root / path, path)) is not None:
+        elif (data := bytes_of(call.workspace.root / path, path)) is not None:
             file = decode(data, path)
             writes.append(Write(path, data, spliced(data, file, _brought_forward(change, file.text), path)))
         elif change.before is None:
@@ -215,7 +174,7 @@ def _brought_forward(change: Change, current: str) -> str:
     raise Stale(f"{change.path} has changed where this edit goes, so nothing was written. Ask for the edit again.")
 
 
-def _held(call: Call, path: str) -> TextFile | None:
+def editor_text(call: Call, path: str) -> TextFile | None:
     """The editor's text, if this client has the file open or has sent it along."""
     request = call.request
     if request.path and request.content is not None and call.workspace.name_of(request.path) == path:
@@ -223,7 +182,7 @@ def _held(call: Call, path: str) -> TextFile | None:
     return TextFile.of(call.open_documents[path].content) if path in call.open_documents else None
 
 
-def _bytes_of(file: Path, name: str) -> bytes | None:
+def bytes_of(file: Path, name: str) -> bytes | None:
     return read_bytes(file, name) if file.is_file() else None
 
 
