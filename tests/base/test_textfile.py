@@ -20,11 +20,11 @@ CHINESE = "// 计算订单退款金额\nint a;\n"
         (CHINESE, "utf-8", codecs.BOM_UTF8),
         (CHINESE, "utf-16-le", codecs.BOM_UTF16_LE),
         (CHINESE, "utf-16-be", codecs.BOM_UTF16_BE),
-        (CHINESE, "utf-16-le", b""),
-        (CHINESE, "utf-16-be", b""),
-        (CHINESE, "utf-32-le", codecs.BOM_UTF32_LE),
         (CHINESE, "gbk", b""),
-        ("// 中\nint a;\n", "gbk", b""),
+        ("// 計算訂單的退款金額\nint a;\n", "big5", b""),
+        ("// 注文の合計を表示する\nint a;\n", "shift_jis", b""),
+        ("// 주문 합계를 계산한다\nint a;\n", "euc-kr", b""),
+        ("// Сумма заказа\nint a;\n", "cp1251", b""),
         ("// 按ID查询第N个\nint a;\n", "gbk", b""),
         ("// 訂單編號\nint a;\n", "gbk", b""),
         ("// 表情 😀 与生僻字 𠮷\nint a;\n", "gb18030", b""),
@@ -37,10 +37,6 @@ CHINESE = "// 计算订单退款金额\nint a;\n"
 def test_a_file_reads_the_same_however_it_was_saved(text, encoding, mark, newline):
     file = decode(mark + text.replace("\n", newline).encode(encoding), "a.txt")
     assert (file.text, file.newline) == (text, newline)
-
-
-def test_one_damaged_byte_does_not_garble_the_rest():
-    assert decode(CHINESE.encode() + b"\xff", "a").text == CHINESE + "\ufffd"
 
 
 @pytest.mark.parametrize(

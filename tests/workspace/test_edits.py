@@ -14,7 +14,7 @@ from stoker.workspace.edits.splicing import spliced
 
 WORDS = st.text("ab 中\t\x0c", max_size=3)
 LINES = st.lists(st.tuples(WORDS, st.sampled_from(["\n", "\r\n"])).map("".join), max_size=6)
-ENCODINGS = st.sampled_from(["utf-8", "gb18030", "utf-16-le", "utf-16-be", "utf-32-le"])
+ENCODINGS = st.sampled_from(["utf-8", "gb18030", "utf-16-le", "utf-16-be"])
 
 
 @given(LINES, LINES, LINES, WORDS, st.lists(WORDS, max_size=4), ENCODINGS, st.booleans())

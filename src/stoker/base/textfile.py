@@ -5,20 +5,17 @@ import re
 import stat
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stoker.base.errors import BadRequest, Forbidden, NotFound, TooLarge
+
+if TYPE_CHECKING:
+    from webencodings import Encoding
 
 MAX_FILE_BYTES = 5 * 2**20
 MAX_DOCUMENT_BYTES = 50 * 2**20
 """Of a PDF or the like, most of which is not text."""
 
-_BOMS = (  # UTF-32 first: its mark starts with UTF-16's
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 _SAMPLE = 8192
 _CONTROL = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 
@@ -48,7 +45,10 @@ class TextFile:
 
 def read_text(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> TextFile:
     """Read a file. `name` is what messages call it."""
-    return decode(read_bytes(path, name, limit), name or str(path))
+    data = read_bytes(path, name, limit)
+    return decode(
+        data, name or str(path), None if data.isascii() else path
+    )  # ASCII reads the same, whatever is declared
 
 
 def read_bytes(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -73,52 +73,28 @@ def check_size(size: int, name: str, limit: int = MAX_FILE_BYTES) -> None:
         raise TooLarge(f"{name} is over the limit of {limit // 2**20} MB. Use a part of it.")
 
 
-def decode(data: bytes, name: str) -> TextFile:
-    encoding = next((encoding for mark, encoding in _BOMS if data.startswith(mark)), None) or _wide_encoding(data)
-    if encoding:
-        content = data.decode(encoding, "replace")
-    elif b"\0" in data:
+def decode(data: bytes, name: str, path: Path | None = None) -> TextFile:
+    """With the `path` of the file that the bytes belong to, an encoding that is declared for it is followed."""
+    import rs_chardet
+    import webencodings
+
+    if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise BinaryFile(name)
-    else:
-        content, encoding = _decode_narrow(data)
+    # The Encoding Standard reads GBK as GB18030, and webencodings does not.
+    label = _declared(path, data) or rs_chardet.detect_rs_enc_name(data).replace("GBK", "GB18030")
+    content, encoding = webencodings.decode(data, label)
     sample = content[:_SAMPLE]
     if "\0" in sample or len(_CONTROL.findall(sample)) > 2 + len(sample) // 20:
         raise BinaryFile(name)
-    return TextFile.of(content, encoding)
+    return TextFile.of(content, encoding.codec_info.name)
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    """UTF-16 with no mark shows as zeros in every other byte."""
-    even, odd = data[0:_SAMPLE:2].count(0), data[1:_SAMPLE:2].count(0)
-    if len(data) % 2 or max(even, odd) * 10 <= min(len(data), _SAMPLE) or min(even, odd) * 5 > max(even, odd):
+def _declared(path: Path | None, data: bytes) -> "Encoding | None":
+    if path is None:
         return None
-    return "utf-16-le" if odd > even else "utf-16-be"
+    from webencodings import Encoding
 
+    from stoker.base.charsets import declared_encoding  # slow to import
 
-def _decode_narrow(data: bytes) -> tuple[str, str]:
-    try:
-        return data.decode("utf-8"), "utf-8"
-    except UnicodeDecodeError:
-        pass
-    damaged = data.decode("utf-8", "replace")
-    if len(re.findall("[^\0-\x7f\ufffd]", damaged)) > 4 * damaged.count("\ufffd"):
-        return damaged, "utf-8"
-    if _looks_chinese(data):
-        return data.decode("gb18030", "replace"), "gb18030"
-    try:
-        return data.decode("cp1252"), "cp1252"
-    except UnicodeDecodeError:
-        return data.decode("latin-1"), "latin-1"
-
-
-def _looks_chinese(data: bytes) -> bool:
-    """Most Latin-1 text is also valid GBK, so validity says little.
-
-    But accents come one or two at a time and fall on rare characters, while Chinese comes in longer runs
-    and keeps to the rows of common characters and punctuation.
-    """
-    runs = re.findall(rb"[\x80-\xff]+", data)
-    common = re.compile(rb"[\xa1-\xa3\xb0-\xd7][\xa1-\xfe]")
-    chinese = sum(len(run) for run in runs if len(run) >= 4 or common.fullmatch(run))
-    undecodable = data.decode("gb18030", "replace").count("\ufffd")
-    return chinese * 2 > sum(map(len, runs)) and undecodable * 10 < chinese
+    codec = declared_encoding(path, data)
+    return Encoding(codec, codecs.lookup(codec)) if codec else None

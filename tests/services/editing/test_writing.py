@@ -14,7 +14,7 @@ def file(project):
     return project.write(f"//- a.py\n{BEFORE}").root / "a.py"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 @pytest.mark.parametrize(
     "text", ["// 中文注释\nint a;\n", "// 中文注释\r\nint a;", "// 中文注释\r\nint a;\nint z;\r\n"]
 )

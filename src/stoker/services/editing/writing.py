@@ -11,6 +11,7 @@ import msgspec
 from filelock import FileLock
 
 from stoker.base.atomic import write_all
+from stoker.base.charsets import declared_encoding, declared_mark
 from stoker.base.errors import Forbidden, NotFound, Stale
 from stoker.base.events import Shape
 from stoker.base.positions import Position, Range, utf16_length
@@ -20,7 +21,7 @@ from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused
 from stoker.storage.edits import Edits, Write
 from stoker.workspace.edits.hunks import hunks_between, rebase, unified_diff
-from stoker.workspace.edits.splicing import spliced
+from stoker.workspace.edits.splicing import encoded_text, spliced
 
 T = TypeVar("T")
 
@@ -77,10 +78,21 @@ async def withdraw(call: Call, edit_id: str) -> None:
 
 def check_writable(call: Call, change: Change) -> None:
     """Refuse now what accepting would: text that the file's encoding cannot hold."""
-    if (data := bytes_of(call.workspace.root / change.path, change.path)) is not None:
-        file = decode(data, change.path)
-        if not data.isascii() and (text := rebase(change.before or "", change.after, file.text)) is not None:
-            spliced(data, file, text, change.path)
+    path = call.workspace.root / change.path
+    data = bytes_of(path, change.path)
+    text = rebase(change.before or "", change.after, decode(data or b"", change.path, path).text)
+    if text is not None:
+        encoded(path, change.path, data, text)
+
+
+def encoded(path: Path, name: str, data: bytes | None, text: str) -> bytes:
+    """The bytes of a file, or of a new one for None, changed to read as `text`."""
+    if data is None:
+        header = text.encode("ascii", "ignore")  # which may declare the encoding
+        mark = declared_mark(path)
+        encoding = decode(mark, name).encoding if mark else declared_encoding(path, header) or "utf-8"
+        return mark + encoded_text(text, encoding, name)
+    return spliced(data, decode(data, name, path), text, name)
 
 
 async def accept(call: Call, edit_id: str) -> Applied:
@@ -150,13 +162,12 @@ def _plan(call: Call, changes: Sequence[Change]) -> tuple[list[Write], list[Text
         path = call.workspace.permitted(change.path)
         if held := editor_text(call, path):
             sent_back += _text_edits(path, held, _brought_forward(change, held.text))
-        elif (data := bytes_of(call.workspace.root / path, path)) is not None:
-            file = decode(data, path)
-            writes.append(Write(path, data, spliced(data, file, _brought_forward(change, file.text), path)))
-        elif change.before is None:
-            writes.append(Write(path, None, change.after.encode("utf-8", "replace")))
-        else:
+            continue
+        file = call.workspace.root / path
+        if (data := bytes_of(file, path)) is None and change.before is not None:
             raise Stale(f"{path} is not on the disk. Save it, or open it with ACTION:OPEN_DOCUMENT, and accept again.")
+        text = _brought_forward(change, decode(data or b"", path, file).text)
+        writes.append(Write(path, data, encoded(file, path, data, text)))
     return writes, sent_back
 
 

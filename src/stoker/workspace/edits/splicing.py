@@ -13,7 +13,7 @@ def spliced(data: bytes, file: TextFile, text: str, name: str) -> bytes:
     """`data`, which reads as `file`, changed to read as `text`."""
     encoding = _narrowest(data, file.encoding)
     # A view of the bytes that loses nothing, and in which line ends can be found.
-    view = encoding if encoding.startswith(("utf-16", "utf-32")) else "latin-1"
+    view = encoding if encoding.startswith("utf-16") else "latin-1"
     mark = "\ufeff".encode(encoding, "ignore")
     mark = mark if data.startswith(mark) else b""
     try:
@@ -26,7 +26,8 @@ def spliced(data: bytes, file: TextFile, text: str, name: str) -> bytes:
     for start, end, lines in reversed(hunks_between(old, text.split("\n"))):
         if "\ufffd" in "".join(lines) and not _are_valid(contents[start:end], view, encoding):
             raise BadRequest(f"{name} has bytes near line {start + 1} that are not {encoding}. Mend them first.")
-        contents[start:end] = [_encoded(line, encoding, name).decode(view) for line in lines]
+        same = dict(zip(old[start:end], contents[start:end], strict=True))  # Big5 spells some characters in two ways
+        contents[start:end] = [same.get(line) or encoded_text(line, encoding, name).decode(view) for line in lines]
         kept = endings[start:end][: len(lines)]
         nearest = next(filter(None, [*reversed(kept), *endings[max(0, start - 1) : start + 1]]), file.newline)
         endings[start:end] = [*kept, *[nearest] * (len(lines) - len(kept))]
@@ -54,10 +55,13 @@ def _are_valid(contents: list[str], view: str, encoding: str) -> bool:
     return True
 
 
-def _encoded(line: str, encoding: str, name: str) -> bytes:
+def encoded_text(line: str, encoding: str, name: str) -> bytes:
     try:
         return line.encode(encoding)
     except UnicodeEncodeError as error:
         character = line[error.start].encode("utf-8", "backslashreplace").decode()
         problem = f"{name} is saved as {encoding.upper()}, which cannot hold {character}."
-        raise BadRequest(f"{problem} Leave that out, or save the file as UTF-8 first.") from None
+        remedy = (
+            "Leave that out, or save the file as UTF-8. If it has another encoding, set `charset` in .editorconfig."
+        )
+        raise BadRequest(f"{problem} {remedy}") from None
