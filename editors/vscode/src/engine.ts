@@ -35,6 +35,12 @@ export class Engine implements vscode.Disposable {
   private child?: ChildProcessWithoutNullStreams;
   private told: Versions = new Map();
   private readonly running = new Map<Reply["id"], { command: string; versions: Versions }>();
+  /** Other clients of the daemon must not write under unsaved text, nor be held up once it is saved or dropped. */
+  private readonly listeners = [
+    vscode.workspace.onDidChangeTextDocument(() => this.child && this.tellOfUnsaved()),
+    vscode.workspace.onDidSaveTextDocument(() => this.child && this.tellOfUnsaved()),
+    vscode.workspace.onDidCloseTextDocument(() => this.child && this.tellOfUnsaved()),
+  ];
 
   constructor(
     readonly project: vscode.Uri,
@@ -60,6 +66,7 @@ export class Engine implements vscode.Disposable {
   }
 
   dispose(): void {
+    for (const listener of this.listeners) listener.dispose();
     this.child?.stdin.end();
     this.child = undefined;
   }

@@ -4,12 +4,24 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
-from functools import partial
+from collections.abc import Container, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from stoker.base.errors import Forbidden
+
+
+class _Step(msgspec.Struct):
+    """One file's change, with what it takes to roll it back. Paths are bytes, since not every name is Unicode."""
+
+    target: bytes
+    staged: bytes
+    old: bytes | None
+    new: bytes | None
+    mode: int
+    new_folders: list[bytes]
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -17,48 +29,119 @@ def write_atomically(path: Path, data: bytes) -> None:
     write_all({path: data}, new_mode=0o600)
 
 
-def write_all(files: Mapping[Path, bytes | None], new_mode: int = 0o666) -> None:
-    """Give each file its content, or delete it for None. Permissions, owners and links stay."""
-    path = None
+def write_all(files: Mapping[Path, bytes | None], new_mode: int = 0o666, journal: Path | None = None) -> None:
+    """Give each file its content, or delete it for None. Permissions, owners and links stay.
+
+    If the process is killed, `recover` rolls back from the `journal`. The caller holds a lock on that.
+    """
+    path, steps = None, {}
     try:
-        with ExitStack() as staging, ExitStack() as rollback:
-            steps = {}
-            for path, data in files.items():  # whatever is likely to fail, fails here
-                steps[path] = _prepare(path.resolve(), data, new_mode, staging)
-            for path, step in steps.items():
-                old = path.read_bytes() if path.exists() else None
-                rollback.callback(_restore, path.resolve(), old)
-                step()
-            rollback.pop_all()
-    except OSError as error:
+        for path, data in files.items():
+            steps[path] = _plan(path.resolve(), data, new_mode)
+        if path := journal:
+            _write(path, msgspec.msgpack.encode(list(steps.values())), mode=0o600)
+        for stage in (_stage, _commit):  # whatever is likely to fail, fails before any file has changed
+            for path in steps:
+                stage(steps[path])
+    except BaseException as error:
+        _roll_back(list(steps.values()))
+        if not isinstance(error, OSError):
+            raise
         raise Forbidden(
             f"{path} cannot be written: {error.strerror}. Check its permissions and the free space."
         ) from None
+    finally:
+        if journal:
+            journal.unlink(missing_ok=True)
 
 
-def _prepare(target: Path, data: bytes | None, new_mode: int, staging: ExitStack) -> Callable[[], object]:
-    """Gives the step that makes the change."""
+def recover(journal: Path, spared: Container[Path]) -> list[Path]:
+    """Roll back a write that was killed. Gives the files that stay changed: the `spared`, and those changed since."""
+    try:
+        steps = msgspec.msgpack.decode(journal.read_bytes(), type=list[_Step])
+    except msgspec.DecodeError:  # killed while it wrote the journal, so before anything else
+        steps = []
+    left = _roll_back(steps, spared)
+    journal.unlink()
+    return left
+
+
+def _plan(target: Path, data: bytes | None, new_mode: int) -> _Step:
     status = target.stat() if target.exists() else None
     if status and not stat.S_ISREG(status.st_mode):  # a rename would put a file in the place of a pipe or a device
         raise Forbidden(f"{target} cannot be written: it is not a regular file. Move it away, or choose another path.")
-    if data is None:
-        return target.unlink
-    if status and not (status.st_mode & (stat.S_IWUSR | stat.S_IWGRP) and os.access(target, os.W_OK)):
+    if status and data is not None and not (status.st_mode & 0o220 and os.access(target, os.W_OK)):
         raise PermissionError(0, "it is read-only")
-    for folder in reversed([folder for folder in target.parents if not folder.exists()]):
-        folder.mkdir(exist_ok=True)
-        staging.callback(_remove_if_empty, folder)
-    staged = target.with_name(f".stoker-{secrets.token_hex(6)}")
-    staging.callback(staged.unlink, missing_ok=True)
-    _write(staged, data, os.O_EXCL, 0o600 if status else new_mode)
+    return _Step(
+        target=bytes(target),
+        staged=bytes(target.with_name(f".stoker-{secrets.token_hex(6)}")),
+        old=target.read_bytes() if status else None,
+        new=data,
+        mode=stat.S_IMODE(status.st_mode) if status else new_mode,
+        new_folders=[bytes(folder) for folder in target.parents if not folder.exists()],
+    )
+
+
+def _stage(step: _Step) -> None:
+    target, staged = _path(step.target), _path(step.staged)
+    if step.new is None:
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    status = target.stat() if target.exists() else None
+    _write(staged, step.new, os.O_EXCL, 0o600 if status else step.mode)
     if status:
         with suppress(OSError, AttributeError):
             os.chown(staged, status.st_uid, status.st_gid)
         shutil.copystat(target, staged)  # with its extended attributes
         os.utime(staged)
-    if status and status.st_nlink > 1:  # a rename would part it from its other names
-        return lambda: (staged.unlink(), _write(target, data))  # type: ignore[func-returns-value]
-    return partial(staged.replace, target)
+
+
+def _commit(step: _Step) -> None:
+    target, staged = _path(step.target), _path(step.staged)
+    if step.new is None:
+        target.unlink(missing_ok=True)
+    elif target.exists() and target.stat().st_nlink > 1:  # a rename would part it from its other names
+        staged.unlink()
+        _write(target, step.new)
+    else:
+        staged.replace(target)
+
+
+def _roll_back(steps: list[_Step], spared: Container[Path] = ()) -> list[Path]:
+    left = []
+    for step in steps:  # first, since the disk may be full
+        with suppress(OSError):
+            _path(step.staged).unlink()
+    for step in steps:
+        target = _path(step.target)
+        try:
+            current = target.read_bytes() if target.is_file() else None
+            if current == step.old:
+                continue
+            if target in spared or not _is_ours(current, step):
+                left.append(target)
+                continue
+            back = msgspec.structs.replace(step, new=step.old)
+            _stage(back)
+            _commit(back)
+            if current is None:
+                target.chmod(step.mode)  # whatever the umask
+        except OSError:
+            left.append(target)
+            with suppress(OSError):
+                _path(step.staged).unlink()
+    for folder in sorted({folder for step in steps for folder in step.new_folders}, reverse=True):
+        with suppress(OSError):
+            _path(folder).rmdir()
+    return left
+
+
+def _is_ours(current: bytes | None, step: _Step) -> bool:
+    """A file with hard links is written in place, so it may hold the start of the new and the rest of the old."""
+    if current is None or step.old is None or step.new is None or _path(step.target).stat().st_nlink == 1:
+        return current == step.new
+    written = len(os.path.commonprefix([current, step.new]))
+    return current in (step.new, step.new[:written] + step.old[written:])
 
 
 def _write(path: Path, data: bytes, flags: int = 0, mode: int = 0o666) -> None:
@@ -69,14 +152,5 @@ def _write(path: Path, data: bytes, flags: int = 0, mode: int = 0o666) -> None:
         os.fsync(file.fileno())
 
 
-def _restore(path: Path, old: bytes | None) -> None:
-    with suppress(OSError):
-        if old is None:
-            path.unlink()
-        elif not path.exists() or path.read_bytes() != old:
-            _write(path, old)
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
+def _path(name: bytes) -> Path:
+    return Path(os.fsdecode(name))

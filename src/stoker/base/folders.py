@@ -27,6 +27,11 @@ class Folders:
         """Held for as long as a run, a job or a build lasts. A crash releases them."""
         return self.data / "locks"
 
+    @property
+    def journal(self) -> Path:
+        """It exists while a project's files are being written, and after a kill until they are rolled back."""
+        return self.data / "writing.journal"
+
     @classmethod
     def of(cls, env: Mapping[str, str]) -> "Folders":
         platform = platformdirs.PlatformDirs("stoker", appauthor=False)

@@ -15,7 +15,7 @@ from stoker.base.textfile import check_size
 from stoker.engine.client_state import ClientCall
 from stoker.engine.passes import Inviter
 from stoker.services.call import Call
-from stoker.workspace.view import OpenFile
+from stoker.workspace.view import OpenFile, bytes_on_disk
 
 
 class InitParams(Shape):
@@ -57,7 +57,7 @@ async def open_document(call: ClientCall, params: Nothing) -> Nothing:
     name = call.workspace.name_of(path)
     check_size(len(content), name)
     earlier = call.client.open_documents.pop(name, None)  # the most recently touched stands last
-    call.client.open_documents[name] = OpenFile(name, content, earlier)
+    call.client.open_documents[name] = OpenFile(name, content, earlier, bytes_on_disk(call.workspace.root / name))
     return Nothing()
 
 

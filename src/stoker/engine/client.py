@@ -21,6 +21,7 @@ from stoker.engine.engine import Engine
 from stoker.prompts.errors import PromptError, suggest
 from stoker.services.policy.gate import admit
 from stoker.services.prompting import DryRun
+from stoker.workspace.view import OpenFile
 
 log = logging.getLogger(__name__)
 
@@ -98,6 +99,10 @@ class Client:
             try:
                 with self._engine.working_in(self._state.project):
                     call = await admit(self._call(request, emit), command.name)
+                    if command.order is not Order.INLINE and call.folders.journal.exists():
+                        from stoker.services.editing.writing import recover_writes  # slow to import
+
+                        await recover_writes(call, call.folders)
                     result = await command.handler(call, params)
             except DryRun as dry_run:
                 result = dry_run.preview
@@ -125,7 +130,10 @@ class Client:
 
         engine = self._engine
         workspace, documents = engine.workspace(project), dict(state.open_documents)
-        return ClientCall(request, configure, workspace, documents, engine, state.name, emit, state)
+        sent = None
+        if request.path and request.content is not None:
+            sent = OpenFile(workspace.name_of(request.path), request.content)
+        return ClientCall(request, configure, workspace, documents, engine, state.name, emit, state, sent_file=sent)
 
     def _hear_of_sign_ins(self, configuration: Configuration) -> None:
         if configuration.signs_in and configuration.settings.login.issuer:

@@ -17,6 +17,7 @@ from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
 from stoker.engine.passes import Passes
+from stoker.workspace.view import OpenFile
 from stoker.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -81,6 +82,14 @@ class Engine:
     def push(self, name: str, data: Shape) -> None:
         for client in self.clients:
             client.push(name, data)
+
+    def open_files(self) -> list[tuple[Path, OpenFile]]:
+        """Those of all clients. Threads call this, so it works on copies."""
+        return [
+            (client.project / name, opened)
+            for client in self.clients.copy()
+            for name, opened in client.open_documents.copy().items()
+        ]
 
     def workspace(self, root: Path) -> Workspace:
         if root not in self.workspaces:

@@ -1,7 +1,7 @@
 """What a command's handler is given."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -36,6 +36,8 @@ class Shared(Hashable, Protocol):
 
     def push(self, name: str, data: Shape) -> None: ...
 
+    def open_files(self) -> list[tuple[Path, OpenFile]]: ...
+
     def workspace(self, root: Path) -> Workspace: ...
 
     async def drop_workspace(self, root: Path) -> None: ...
@@ -51,6 +53,8 @@ class Call:
     engine: Shared
     client_name: str
     emit: Emit
+    sent_file: OpenFile | None = field(default=None, kw_only=True)
+    """The editor's text that came with the request."""
 
     @cached_property
     def configuration(self) -> Configuration:

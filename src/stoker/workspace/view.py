@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stoker.base.errors import StokerError
-from stoker.base.textfile import TextFile, read_text
+from stoker.base.errors import NotFound, StokerError
+from stoker.base.textfile import BinaryFile, TextFile, decode, read_bytes, read_text
 from stoker.syntax import Outline
 from stoker.workspace.declarations import Declarations
 from stoker.workspace.imports.layout import Layout
@@ -41,25 +42,51 @@ class Snapshot:
 class OpenFile:
     """An editor's text, analysed when that is first needed."""
 
-    def __init__(self, path: str, content: str, earlier: "OpenFile | None" = None) -> None:
+    def __init__(
+        self, path: str, content: str, earlier: "OpenFile | None" = None, on_disk: bytes | None = None
+    ) -> None:
+        """`on_disk` is what the file held when the text came."""
         self.path, self.content = path, content
+        self._on_disk, self._was_saved = on_disk, False
         self.edited_line: int | None = earlier.edited_line if earlier else None
         """Where it last changed, if it has since it was opened."""
         if earlier and earlier.content != content:
             pairs = enumerate(zip(earlier.lines, self.lines, strict=False))
             self.edited_line = next((number for number, (old, new) in pairs if old != new), len(self.lines) - 1)
 
+    def is_unsaved(self, file: Path) -> bool:
+        """Text that has once been on the disk is not, though the file has changed since and the editor lags."""
+        for data in (self._on_disk, bytes_on_disk(file)):
+            with suppress(BinaryFile):
+                if not self._was_saved and data is not None:
+                    self._was_saved = decode(data, self.path, file).text == self.text
+        return not self._was_saved
+
+    @cached_property
+    def text(self) -> str:
+        return TextFile.of(self.content).text
+
     @cached_property
     def lines(self) -> list[str]:
-        return TextFile.of(self.content).text.split("\n")
+        return self.text.split("\n")
 
     @cached_property
     def analysis(self) -> Analysis:
-        return analyse(self.path, (), "\n".join(self.lines))
+        return analyse(self.path, (), self.text)
 
     @cached_property
     def declarations(self) -> Declarations:
         return Declarations(self.path, decode_outline(self.analysis.outline))
+
+
+def bytes_on_disk(file: Path) -> bytes | None:
+    """None if it cannot be read. A missing file is empty, as an editor shows it."""
+    try:
+        return read_bytes(file)
+    except NotFound:
+        return b""
+    except StokerError:
+        return None
 
 
 class ProjectView:

@@ -20,6 +20,7 @@ from stoker.frontends.rpc.async_connection import AsyncConnection
 from stoker.frontends.rpc.connection import Data
 
 _UNTITLED = "untitled:"
+_TYPING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,13 @@ class Projects:
             home.engine.close_document(home.path)
         else:
             home.engine.open_document(home.path, document.text)
+        self.in_background(self._send_soon(home))
 
     def release(self, uri: str) -> None:
         if self.documents.pop(uri, None):
             home = self._homes.pop(uri)
             home.engine.close_document(home.path)
+            self.in_background(self._send_soon(home))
 
     def change_folders(self, params: lsp.DidChangeWorkspaceFoldersParams) -> None:
         removed = [file_of(folder.uri) for folder in params.event.removed]
@@ -128,6 +131,12 @@ class Projects:
         for errand in self._errands:
             errand.cancel()
         await asyncio.gather(*(engine.close() for engine in self._engines.values()))
+
+    async def _send_soon(self, home: Home) -> None:
+        """So that no other client writes under unsaved text. The wait gathers a burst of keystrokes."""
+        await asyncio.sleep(_TYPING_SECONDS)
+        if self._engines.get(home.root) is home.engine:  # its folder may have been removed
+            await home.engine.send_documents()
 
     def _root_for_stray(self, file: Path | None) -> Path:
         """A file of another repository keeps to that one's ignore rules. A lone file's folder may be a whole home."""

@@ -53,7 +53,7 @@ class AsyncConnection:
         """Documents that the engine has yet to hear of, the latest last. None for one that was closed."""
 
     def open_document(self, path: str, content: str) -> None:
-        """Have `content` stand in for the disk. It travels ahead of the next request, so typing alone costs nothing."""
+        """Have `content` stand in for the disk. It travels with `send_documents`, or ahead of the next request."""
         for texts in (self._documents, self._unsent):
             texts.pop(path, None)
         self._documents[path] = self._unsent[path] = content
@@ -62,12 +62,16 @@ class AsyncConnection:
         if self._documents.pop(path, None) is not None:
             self._unsent[path] = None
 
-    async def stream(self, command: str, data: Data | None = None, **fields: object) -> AsyncGenerator[Data, None]:
-        """The `data` of each frame, the final one last. Closing the generator, or cancelling, aborts the request."""
+    async def send_documents(self) -> "_Wire":
         wire = await self._wire()
         unsent, self._unsent = self._unsent, {}
         for path, content in unsent.items():
             wire.send(f"ACTION:{'CLOSE' if content is None else 'OPEN'}_DOCUMENT", path=path, content=content)
+        return wire
+
+    async def stream(self, command: str, data: Data | None = None, **fields: object) -> AsyncGenerator[Data, None]:
+        """The `data` of each frame, the final one last. Closing the generator, or cancelling, aborts the request."""
+        wire = await self.send_documents()
         async with aclosing(wire.stream(command, data, **fields)) as frames:
             async for frame in frames:
                 yield frame

@@ -2,7 +2,7 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,20 +10,24 @@ from typing import Any, TypeVar
 import msgspec
 from filelock import FileLock
 
-from stoker.base.atomic import write_all
+from stoker.base.atomic import recover, write_all
 from stoker.base.charsets import declared_encoding, declared_mark
 from stoker.base.errors import Forbidden, NotFound, Stale
 from stoker.base.events import Shape
+from stoker.base.folders import Folders
 from stoker.base.positions import Position, Range, utf16_length
 from stoker.base.textfile import TextFile, decode, read_bytes
 from stoker.services.call import Call
 from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused
+from stoker.services.unsaved import check_saved, unsaved_files
 from stoker.storage.edits import Edits, Write
 from stoker.workspace.edits.hunks import hunks_between, rebase, unified_diff
 from stoker.workspace.edits.splicing import encoded_text, spliced
 
 T = TypeVar("T")
+
+_MOST_NAMED = 20
 
 
 class Change(Shape):
@@ -129,8 +133,8 @@ def _apply(call: Call, edits: Edits, edit_id: str, label: str, changes: Sequence
     if writes:
         edits.journal(edit_id, label, writes)  # first, so that a crash midway can be undone
         try:
-            write_all({call.workspace.root / one.path: one.after for one in writes})
-        except Forbidden:
+            write_files(call, {call.workspace.root / one.path: one.after for one in writes})
+        except (Forbidden, Stale):
             edits.forget(edit_id, last=len(writes))
             raise
     return Applied(written=[one.path for one in writes], edits=sent_back)
@@ -152,8 +156,35 @@ def store_of(call: Call, tell: Callable[[str], None]) -> Edits:
 @contextmanager
 def write_lock(call: Call) -> Iterator[None]:
     """No other request or process of ours writes between our reading a file and our writing it."""
-    with FileLock(call.configuration.folders.data / "edits.lock"):
+    with _locked(call, call.configuration.folders):
         yield
+
+
+def write_files(call: Call, files: Mapping[Path, bytes | None], new_mode: int = 0o666) -> None:
+    """`write_all` for a project's files, under `write_lock`. It spares unsaved text, and a kill is rolled back."""
+    check_saved(call, files)
+    write_all(files, new_mode, call.configuration.folders.journal)
+
+
+async def recover_writes(call: Call, folders: Folders) -> None:
+    """Wait for a write that is under way, or roll back one that was killed."""
+
+    def take_lock() -> list[Path] | None:
+        with _locked(call, folders) as left:
+            return left
+
+    left = await asyncio.to_thread(take_lock)
+    if left is not None:
+        call.notify("Stoker was stopped while it wrote files, so that write has been rolled back.")
+        for path in left[:_MOST_NAMED]:
+            call.notify(f"{call.workspace.name_of(str(path))} has changed since, or cannot be written, and is left.")
+
+
+@contextmanager
+def _locked(call: Call, folders: Folders) -> Iterator[list[Path] | None]:
+    """If the last holder was killed, gives the files that could not be rolled back."""
+    with FileLock(folders.data / "edits.lock"):
+        yield recover(folders.journal, unsaved_files(call)) if folders.journal.exists() else None
 
 
 def _plan(call: Call, changes: Sequence[Change]) -> tuple[list[Write], list[TextEdit]]:

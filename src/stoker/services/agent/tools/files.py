@@ -10,6 +10,7 @@ from stoker.services.agent.tools.tool import Action, Arguments, Bench, Seen, too
 from stoker.services.editing import writing
 from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused
+from stoker.services.unsaved import check_saved
 from stoker.workspace.edits.searching import NoMatch, replace_once
 
 _ROOM_FOR_REMARK = 40
@@ -92,9 +93,7 @@ async def edit(bench: Bench, given: EditArguments) -> Action:
 
 async def _changing(bench: Bench, name: str, before: str | None, after: str) -> Action:
     call, change = bench.call, writing.Change(path=name, before=before, after=after)
-    opened = bench.open_documents.get(name)
-    if opened and name not in bench.written and TextFile.of(opened.content).text != (before or ""):
-        raise Stale(f"{name} has unsaved changes in the editor. Ask the user to save it.")
+    check_saved(call, [name])
     if before == after:
         raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
     try:
