@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 from acp import PROTOCOL_VERSION, RequestError, schema, spawn_agent_process
@@ -12,6 +13,8 @@ from kit.stoker import PROGRAM
 
 
 class Editor:
+    files = schema.FileSystemCapabilities()
+
     def __init__(self, *answers):
         self.updates, self.asked, self._answers = [], [], list(answers)
 
@@ -33,8 +36,42 @@ class Editor:
     @asynccontextmanager
     async def agent(self, env):
         async with spawn_agent_process(self, *PROGRAM, "acp", env=env) as (agent, _):
-            await agent.initialize(protocol_version=PROTOCOL_VERSION)
+            able = schema.ClientCapabilities(fs=self.files)
+            await agent.initialize(protocol_version=PROTOCOL_VERSION, client_capabilities=able)
             yield agent
+
+
+class Buffers(Editor):
+    """It reads and saves as UTF-8. `on_save` is its formatter; with None it does not save."""
+
+    def __init__(self, unsaved, on_save=str, can_write=True):
+        super().__init__("allow_always")
+        self.files = schema.FileSystemCapabilities(read_text_file=True, write_text_file=can_write)
+        self.unsaved, self.written, self._on_save = unsaved, [], on_save
+
+    async def read_text_file(self, session_id, path, **_):
+        file = Path(path)
+        if file.name == "broken.py":
+            raise RequestError(-32603, "it is locked")
+        if file not in self.unsaved and not file.exists():
+            raise RequestError.resource_not_found(path)
+        text = self.unsaved.get(file) or file.read_bytes().decode("utf-8", "replace")
+        return schema.ReadTextFileResponse(content=text)
+
+    async def write_text_file(self, session_id, path, content, **_):
+        self.written.append(Path(path).name)
+        self.unsaved[Path(path)] = content
+        if self._on_save:
+            Path(path).write_bytes(self._on_save(self.unsaved.pop(Path(path))).encode())
+
+    def ask(self, env, project, *blocks, mode="agent"):
+        async def talk():
+            async with self.agent(env) as agent:
+                session = (await agent.new_session(cwd=str(project.root), mcp_servers=[])).session_id
+                await agent.set_session_mode(session_id=session, mode_id=mode)
+                await agent.prompt(session_id=session, prompt=[*words("Go"), *blocks])
+
+        asyncio.run(talk())
 
 
 def words(text):
@@ -99,3 +136,55 @@ def test_chat_streams_is_cancelled_and_reports_a_failure(project, model, env):
             assert (loaded.modes.current_mode_id, editor.text()[:9]) == ("chat", "It is 42.")
 
     asyncio.run(talk())
+
+
+def test_the_agent_works_in_the_editors_buffers_and_undo_keeps_what_was_typed(project, model, env, stoker):
+    file, typed = project.save("a.py", "a = 1\r\n"), "a = 1\r\nmine = 0\r\n"
+    calls(model, "Read", path="a.py")
+    calls(model, "Edit", path="a.py", old_text="a = 1", new_text="a=2")
+    calls(model, "Edit", path="a.py", old_text="a = 2", new_text="a=3")
+    calls(model, "Write", path="new.py", content="b=1\n")
+    editor = Buffers({file: typed}, on_save=lambda text: text.replace("a=", "a = "))
+    editor.ask(env, project)
+    assert (results(model)[0], editor.written) == ("a = 1\nmine = 0", ["a.py", "a.py", "new.py"])
+    assert file.read_bytes() == b"a = 3\r\nmine = 0\r\n"
+    assert stoker("undo").status == 0
+    assert (file.read_bytes(), list(project.root.iterdir())) == (typed.encode(), [file])
+
+
+def test_an_editor_that_does_not_save_leaves_the_disk_alone(project, model, env, stoker):
+    file = project.save("a.py", "a = 1\n")
+    for number in (1, 2):
+        calls(model, "Edit", path="a.py", old_text=str(number), new_text=str(number + 1))
+    editor = Buffers({}, on_save=None)
+    editor.ask(env, project)
+    assert (file.read_text(), editor.unsaved) == ("a = 1\n", {file: "a = 3\n"})
+    assert "in the editor only" in editor.text()
+    file.write_text(editor.unsaved[file])
+    assert (stoker("undo").status, file.read_text()) == (0, "a = 1\n")
+
+
+@pytest.mark.parametrize("can_write", [True, False])
+def test_what_the_editor_cannot_do_loses_nothing(project, model, env, can_write):
+    gbk = "# 计算订单退款金额\na = 1\n".encode("gbk")
+    saved = {"gbk.py": gbk, "garbled.py": gbk, "broken.py": b"a = 1\n", ".env": b"a = 1\n", "a.py": b"a = 1\n"}
+    for name, data in saved.items():
+        project.save(name, data)
+        calls(model, "Edit", path=name, old_text="a = 1", new_text="a = 2")
+    typed = {"garbled.py": gbk.decode("utf-8", "replace"), ".env": "a = 1\n", "a.py": "a = 1\n"}
+    editor = Buffers({project.root / name: f"{text}mine = 0\n" for name, text in typed.items()}, can_write=can_write)
+    editor.ask(env, project)
+    saved["gbk.py"] = gbk.replace(b"a = 1", b"a = 2")
+    saved["a.py"] = b"a = 2\nmine = 0\n" if can_write else b"a = 1\n"
+    assert {name: (project.root / name).read_bytes() for name in saved} == saved
+    assert "it is locked" in results(model)[2]
+
+
+def test_chat_sees_the_unsaved_text_of_a_linked_file_unless_it_is_ignored(project, model, env):
+    env["STOKER_CHAT_SEARCH"] = "never"
+    file, private = project.save("a.py", "a = 1\n"), project.save(".env", "A=1\n")
+    editor = Buffers({file: "mine = 0\n", private: "A=canary\n"})
+    editor.ask(env, project, schema.ResourceContentBlock(name="a", uri=file.as_uri()), mode="chat")
+    assert "mine = 0" in model.requests[0].prompt
+    with pytest.raises(RequestError, match="ignored"):
+        editor.ask(env, project, schema.ResourceContentBlock(name="a", uri=private.as_uri()), mode="chat")

@@ -13,6 +13,7 @@ from stoker.base.errors import BadRequest, Forbidden, NotFound
 from stoker.base.events import Shape
 from stoker.base.textfile import check_size
 from stoker.engine.client_state import ClientCall
+from stoker.engine.editor_files import FileAccess, FileReply, deliver
 from stoker.engine.passes import Inviter
 from stoker.services.call import Call
 from stoker.workspace.view import OpenFile, bytes_on_disk
@@ -25,6 +26,8 @@ class InitParams(Shape):
     """The client's own; relative paths in its settings start here."""
     env: dict[str, str] | None = None
     """The client's environment, which then applies to its requests instead of the engine's."""
+    file_access: FileAccess = "none"
+    """What the agent does through the client's editor: see ACTION:FILE_REPLY. `write` includes `read`."""
 
 
 class Initialised(Shape):
@@ -43,6 +46,7 @@ async def init(call: ClientCall, params: InitParams) -> Initialised:
         client.open_documents.clear()
     client.project, client.working_folder = project.resolve(), working_folder
     client.name = params.client_name[:80] or client.name
+    client.file_access = params.file_access
     if params.env is not None:
         client.env = params.env
     return Initialised(project_path=str(client.project))
@@ -65,6 +69,13 @@ async def open_document(call: ClientCall, params: Nothing) -> Nothing:
 async def close_document(call: ClientCall, params: Nothing) -> Nothing:
     """Go back to the disk for `path`."""
     call.client.open_documents.pop(call.workspace.name_of(call.request.path or ""), None)
+    return Nothing()
+
+
+@command("ACTION:FILE_REPLY", Order.INLINE)
+async def file_reply(call: ClientCall, params: FileReply) -> Nothing:
+    """Answer a frame with the id `file`. It asks to write `content` to `path`, or for null to read it."""
+    deliver(call.client.file_replies, params)
     return Nothing()
 
 

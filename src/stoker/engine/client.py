@@ -17,6 +17,7 @@ from stoker.base.settings import Configuration, load_configuration
 from stoker.base.version import BUILD
 from stoker.engine import frames
 from stoker.engine.client_state import ClientCall, ClientState
+from stoker.engine.editor_files import EditorFiles
 from stoker.engine.engine import Engine
 from stoker.prompts.errors import PromptError, suggest
 from stoker.services.policy.gate import admit
@@ -130,10 +131,14 @@ class Client:
 
         engine = self._engine
         workspace, documents = engine.workspace(project), dict(state.open_documents)
-        sent = None
+        sent, editor = None, None
         if request.path and request.content is not None:
             sent = OpenFile(workspace.name_of(request.path), request.content)
-        return ClientCall(request, configure, workspace, documents, engine, state.name, emit, state, sent_file=sent)
+        if state.file_access != "none":
+            editor = EditorFiles(self._push, state.file_replies, request.session_id, state.file_access == "write")
+        return ClientCall(
+            request, configure, workspace, documents, engine, state.name, emit, state, sent_file=sent, editor=editor
+        )
 
     def _hear_of_sign_ins(self, configuration: Configuration) -> None:
         if configuration.signs_in and configuration.settings.login.issuer:

@@ -1,11 +1,13 @@
 """What the engine knows of one client, and the call that lets a command change it."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from stoker.base.events import Shape
 from stoker.base.folders import Folders
+from stoker.engine.editor_files import FileAccess, FileReply
 from stoker.engine.engine import Engine
 from stoker.engine.requests import Requests
 from stoker.services.call import Call
@@ -22,6 +24,8 @@ class ClientState:
     name: str = ""
     open_documents: dict[str, OpenFile] = field(default_factory=dict)
     requests: Requests = field(default_factory=Requests)
+    file_access: FileAccess = "none"
+    file_replies: dict[str, asyncio.Future[FileReply]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

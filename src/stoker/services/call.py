@@ -43,6 +43,17 @@ class Shared(Hashable, Protocol):
     async def drop_workspace(self, root: Path) -> None: ...
 
 
+class Editor(Protocol):
+    """A client that reads, and perhaps writes, files in its own buffers."""
+
+    @property
+    def can_write(self) -> bool: ...
+
+    async def read(self, name: str) -> str | None: ...
+
+    async def write(self, name: str, content: str) -> None: ...
+
+
 @dataclass(frozen=True)
 class Call:
     request: Request
@@ -55,6 +66,7 @@ class Call:
     emit: Emit
     sent_file: OpenFile | None = field(default=None, kw_only=True)
     """The editor's text that came with the request."""
+    editor: Editor | None = field(default=None, kw_only=True)
 
     @cached_property
     def configuration(self) -> Configuration:

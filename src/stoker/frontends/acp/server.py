@@ -26,7 +26,7 @@ _OPTIONS = [
     schema.PermissionOption(option_id="no", name="Refuse", kind="reject_once"),
 ]
 _STOP_REASONS: dict[str, schema.StopReason] = {"done": "end_turn", "length": "max_tokens", "tokens": "max_tokens"}
-_SIGN_IN, _INTERNAL = -32000, -32603
+_SIGN_IN, _NOT_FOUND, _INTERNAL = -32000, -32002, -32603
 
 
 @dataclass
@@ -46,11 +46,18 @@ class _Stoker:
         self._env, self._use_daemon = env, use_daemon
         self._sessions: dict[str, _Session] = {}
         self.engines: dict[Path, AsyncConnection] = {}
+        self._file_access = "none"
+        self._file_requests: set[asyncio.Task[None]] = set()
 
     def on_connect(self, conn: Client) -> None:
         self._editor = conn
 
-    async def initialize(self, **_: Any) -> schema.InitializeResponse:
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **_: Any
+    ) -> schema.InitializeResponse:
+        files = client_capabilities.fs if client_capabilities else None
+        if files and files.read_text_file:  # to write a buffer unread would replace its unsaved text
+            self._file_access = "write" if files.write_text_file else "read"
         able = schema.AgentCapabilities(
             load_session=True,
             prompt_capabilities=schema.PromptCapabilities(embedded_context=True),
@@ -104,7 +111,7 @@ class _Stoker:
     async def _turn(self, session: _Session, blocks: Sequence[object]) -> schema.StopReason:
         text, files = translating.question_in(blocks, session.project)
         if session.mode == "chat":
-            data: Data = {"inputText": text, "places": [{"path": file} for file in files]}
+            data: Data = {"inputText": text, "places": [await self._place(session, file) for file in files]}
             stream = session.engine.stream("TALK:ASK", data, sessionId=session.id)
         else:
             data = {"inputText": text, "runId": session.id, "create": True, "interactive": True}
@@ -128,9 +135,48 @@ class _Stoker:
             raise asyncio.CancelledError
         await session.engine.call("AGENT:APPROVE", {"approvalId": approval_id, "answer": outcome.option_id})
 
+    def _pushed(self, frame: Data) -> None:
+        if frame["id"] == "file":
+            task = asyncio.create_task(self._serve_file(frame["data"]))
+            self._file_requests.add(task)
+            task.add_done_callback(self._file_requests.discard)
+
+    async def _serve_file(self, asked: Data) -> None:
+        session, reply = self._session(asked["sessionId"]), {"requestId": asked["requestId"]}
+        try:
+            if asked["content"] is None:
+                reply["content"] = await self._buffer(session, asked["path"])
+            else:
+                path = str(session.project / asked["path"])
+                await self._editor.write_text_file(session_id=session.id, path=path, content=asked["content"])
+        except Exception as error:  # whatever it is, the run must not wait for ever
+            reply["error"] = str(error) or type(error).__name__
+        with suppress(StokerError):  # the turn may have been cancelled
+            await session.engine.call("ACTION:FILE_REPLY", reply)
+
+    async def _place(self, session: _Session, name: str) -> Data:
+        """A linked file, with the editor's text if it can read it."""
+        with suppress(RequestError):
+            text = None if self._file_access == "none" else await self._buffer(session, name)
+            if text and "\ufffd" not in text:
+                return {"path": name, "content": text}
+        return {"path": name}
+
+    async def _buffer(self, session: _Session, name: str) -> str | None:
+        try:
+            return (await self._editor.read_text_file(session_id=session.id, path=str(session.project / name))).content
+        except RequestError as error:
+            if error.code != _NOT_FOUND:
+                raise
+            return None
+
     async def _open(self, session_id: str, cwd: str, servers: Sequence[object] | None) -> _Session:
         project = Path(cwd)
-        engine = self.engines.setdefault(project, AsyncConnection(project, "acp", self._env, self._use_daemon))
+        if project not in self.engines:
+            self.engines[project] = AsyncConnection(
+                project, "acp", self._env, self._use_daemon, on_push=self._pushed, file_access=self._file_access
+            )
+        engine = self.engines[project]
         with _as_request_errors():
             await engine.call("USER:VERSION")
         named = list(filter(None, map(translating.mcp_server, servers or ())))

@@ -38,6 +38,7 @@ class AsyncConnection:
         use_daemon: bool,
         warn: Callable[[str], None] = warn_on_stderr,
         on_push: Callable[[Data], None] = lambda frame: None,
+        file_access: str = "none",
     ) -> None:
         self._reach = partial(reach_engine, env, use_daemon)
         self._init = {
@@ -45,6 +46,7 @@ class AsyncConnection:
             "clientName": name,
             "workingFolder": str(own_folder()),
             "env": dict(env),
+            "fileAccess": file_access,
         }
         self._warn, self._on_push = warn, on_push
         self._connecting: asyncio.Task[_Wire] | None = None

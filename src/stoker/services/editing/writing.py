@@ -192,17 +192,17 @@ def _plan(call: Call, changes: Sequence[Change]) -> tuple[list[Write], list[Text
     for change in changes:
         path = call.workspace.permitted(change.path)
         if held := editor_text(call, path):
-            sent_back += _text_edits(path, held, _brought_forward(change, held.text))
+            sent_back += _text_edits(path, held, brought_forward(change, held.text))
             continue
         file = call.workspace.root / path
         if (data := bytes_of(file, path)) is None and change.before is not None:
             raise Stale(f"{path} is not on the disk. Save it, or open it with ACTION:OPEN_DOCUMENT, and accept again.")
-        text = _brought_forward(change, decode(data or b"", path, file).text)
+        text = brought_forward(change, decode(data or b"", path, file).text)
         writes.append(Write(path, data, encoded(file, path, data, text)))
     return writes, sent_back
 
 
-def _brought_forward(change: Change, current: str) -> str:
+def brought_forward(change: Change, current: str) -> str:
     if current == (change.before or ""):
         return change.after
     merged = None if change.before is None else rebase(change.before, change.after, current, change.own_lines)

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from stoker.base.errors import BadRequest, Stale
+from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.base.textfile import TextFile
 from stoker.prompts import leading_lines
 from stoker.services.agent.tools.paths import readable, writable
 from stoker.services.agent.tools.tool import Action, Arguments, Bench, Seen, tool
-from stoker.services.editing import writing
+from stoker.services.editing import buffers, writing
 from stoker.services.editing.checks import Version, check_syntax
 from stoker.services.prompting import Refused
 from stoker.services.unsaved import check_saved
@@ -29,7 +29,7 @@ async def read(bench: Bench, given: ReadArguments) -> Action:
     async def perform() -> str:
         if (bench.call.workspace.root / name).is_dir():
             raise BadRequest(f"{name} is a folder. List it with Glob.")
-        whole = (await asyncio.to_thread(bench.call.read, name)).text
+        whole = await buffers.read(bench.call, name)
         lines = whole.removesuffix("\n").split("\n")
         wanted = lines[first - 1 : given.end_line if given.end_line > 0 else None]
         if not wanted:
@@ -57,7 +57,10 @@ class WriteArguments(Arguments):
 @tool("Write", "edit")
 async def write(bench: Bench, given: WriteArguments) -> Action:
     name = writable(bench.call, given.path)
-    before = bench.call.read(name).text if (bench.call.workspace.root / name).exists() else None
+    try:
+        before = await buffers.read(bench.call, name)
+    except NotFound:
+        before = None
     if before:
         _check_known(name, before, bench.seen.get(name))
     return await _changing(bench, name, before, TextFile.of(given.content).text)
@@ -84,7 +87,8 @@ class EditArguments(Arguments):
 @tool("Edit", "edit")
 async def edit(bench: Bench, given: EditArguments) -> Action:
     name = writable(bench.call, given.path)
-    before, old, new = bench.call.read(name).text, TextFile.of(given.old_text).text, TextFile.of(given.new_text).text
+    before = await buffers.read(bench.call, name)
+    old, new = TextFile.of(given.old_text).text, TextFile.of(given.new_text).text
     try:
         return await _changing(bench, name, before, replace_once(before, old, new))
     except NoMatch as reason:
@@ -93,7 +97,7 @@ async def edit(bench: Bench, given: EditArguments) -> Action:
 
 async def _changing(bench: Bench, name: str, before: str | None, after: str) -> Action:
     call, change = bench.call, writing.Change(path=name, before=before, after=after)
-    check_saved(call, [name])
+    check_saved(call, [name], known_text=before)
     if before == after:
         raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
     try:
@@ -107,10 +111,14 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
         if writable(call, name) != name:
             raise Stale(f"{name} has become a link meanwhile. Read it again.")
         label = "agent: " + " ".join(bench.run.messages[0].content.split())[:60]
-        await writing.write(call, bench.run.id, label, [change])
+        is_saved = await buffers.write(call, bench.run.id, label, change)
         if not before or bench.seen.get(name) == Seen(before):
             bench.seen[name] = Seen(after)
-        bench.written.extend([name] * (name not in bench.written))
+        if name not in bench.written:
+            bench.written.append(name)
+        if not is_saved:
+            call.notify(f"{name} is changed in the editor only. Save it, so that commands and `stoker undo` see it.")
+            return f"{name} is changed in the editor. Commands see the old text until the user saves it."
         return f"{name} is {'created' if before is None else 'changed'}."
 
     return Action(name, perform, name, change)
