@@ -34,7 +34,8 @@ class Ran:
 
 
 def run(arguments, folder, env, stdin=b""):
-    done = subprocess.run([*PROGRAM, *map(str, arguments)], cwd=folder, env=env, input=stdin, capture_output=True)
+    given = {"stdin": subprocess.DEVNULL} if stdin is None else {"input": stdin}
+    done = subprocess.run([*PROGRAM, *map(str, arguments)], cwd=folder, env=env, capture_output=True, **given)
     return Ran(done.returncode, done.stdout.decode(), done.stderr.decode())
 
 

@@ -36,6 +36,12 @@ class TooLarge(StokerError):
     code = 413
 
 
+class Unconfirmed(StokerError):
+    """The user has to agree first, to what the message's first sentence says."""
+
+    code = 428
+
+
 class Busy(StokerError):
     code = 429
 

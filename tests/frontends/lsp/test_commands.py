@@ -139,3 +139,28 @@ def test_progress_is_shown_in_chinese_and_cancelling_it_stops_the_model(model, l
     assert editor.response(request)["error"]["code"] == -32800
     assert held.hung_up.wait(PATIENCE)
     assert {"token": token, "value": {"kind": "end"}} in steps
+
+
+def test_a_large_review_asks_first(model, editor, project, repository):
+    for number in range(101):
+        project.save(f"f{number}.py", "x = 1\n")
+    model.otherwise, review = "[]", {"command": "stoker.review", "arguments": [{"uri": project.root.as_uri()}]}
+    editor.run(review)
+    assert ("101 requests" in editor.heard["window/showMessageRequest"][0]["message"], model.requests) == (True, [])
+    editor.answers["window/showMessageRequest"] = lambda params: params["actions"][0]
+    editor.run(review)
+    assert len(model.requests) == 101
+
+
+def test_after_a_fix_the_next_is_offered_at_its_new_line(model, launch, project, repository):
+    editor = launch().initialize(initializationOptions={"extras": ["confirm"]})
+    editor.answers["stoker/confirm"] = lambda params: True
+    project.save("a.py", text := "import os\n" * 4 + PLAIN)
+    uri, _ = editor.open("a.py", text)
+    first = {"quote": "def label(n):", "message": "Bare", "fix": "@a\n@b\ndef label(n):"}
+    model.says(json.dumps([first, FINDING | {"fix": "n"}]))
+    editor.run({"command": "stoker.review", "arguments": [{"uri": uri}]})
+    for message, line in (("Bare", 4), ("Divides by zero", 7)):
+        eventually(lambda line=line: editor.diagnostics(uri)[0]["range"]["start"]["line"] == line)
+        editor.run(editor.actions(uri, editor.diagnostics(uri)[0]["range"])[f"Stoker: Fix “{message}”"])
+    assert "@@ -5,7 +5,7 @@" in editor.heard["stoker/confirm"][1]["diff"]

@@ -9,10 +9,10 @@ def review(stoker, model, env, repository):
     env["STOKER_REVIEW_PARALLEL"] = "1"
     model.otherwise = "[]"
 
-    def run(*arguments, found=(), **options):
+    def run(*arguments, found=(), stdin=None, **options):
         model.requests.clear()
         model.says(json.dumps(found)) if found else None
-        ran = stoker("review", "--json", *arguments, **options)
+        ran = stoker("review", "--json", *arguments, stdin=stdin, **options)
         assert ran.out, ran.err
         return json.loads(ran.out) | {"status": ran.status, "sent": "\n".join(one.prompt for one in model.requests)}
 

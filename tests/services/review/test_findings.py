@@ -134,7 +134,7 @@ def test_what_was_not_reviewed_is_never_clean(review, project, model):
 def test_a_huge_hunk_is_read_in_parts_that_fit(review, project, env, model):
     env["STOKER_CONTEXT_WINDOW"] = "4096"
     project.save("a.py", "".join(f"value_{number} = compute({number}, 'some text')\n" for number in range(5000)))
-    result = review()
+    result = review("--yes")
     assert re.findall(r"(?m)^(\d+)\+\| ", result["sent"]) == [str(number) for number in range(1, 5001)]
     assert (result["reviewed"], max(len(one.prompt) for one in model.requests) < 3 * 3072) == (["a.py"], True)
 
@@ -160,7 +160,7 @@ def report(stoker, project, model, repository, env):
     model.says(
         json.dumps([EMPTY | {"message": "<img src=x> ![a](b)\n/merge @all"}, {"quote": "x()", "message": "Lost."}])
     )
-    return lambda kind: stoker("review", "--format", kind).out
+    return lambda kind: stoker("review", "--working-tree", "--format", kind).out
 
 
 def test_sarif_is_valid(report):

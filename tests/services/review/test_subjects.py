@@ -1,10 +1,14 @@
 import os
+import re
 import subprocess
 
+import pexpect
 import pytest
 
 from kit.git import commit_all, git
+from kit.model_server import PATIENCE
 from kit.outside import program
+from kit.stoker import PROGRAM
 
 OLD = "".join(f"def f{number}():\n    return {number}\n\n" for number in range(30))
 NEW = OLD.replace("return 20", "return -20")
@@ -143,7 +147,7 @@ def test_a_diff_cannot_reach_outside_or_past_the_ignore_policy(review, project, 
 
 
 def test_bad_subjects_get_one_line(stoker, project, model):
-    assert "not in a git repository" in stoker("review").complaint
+    assert "not in a git repository" in stoker("review", "--working-tree").complaint
     assert (stoker("review", "-").status, stoker("review", "-").err) == (0, "There is no change to review.\n")
     assert "not a unified diff" in stoker("review", stdin=b"hello\n").complaint
     assert "breaks off at its line 5" in stoker("review", stdin=b"--- a\n+++ a\n@@ -1,9 +1,9 @@\n-x\noops\n").complaint
@@ -191,3 +195,38 @@ def test_a_diff_that_is_not_read_whole_is_not_clean(stoker, model, diff):
 def test_odd_diffs(review, diff):
     result = review(stdin=diff.encode())
     assert (result["reviewed"], result["status"]) == (["y.py"], 0)
+
+
+def test_an_empty_pipe_or_name_is_never_the_working_tree(stoker, project, model, repository, connect):
+    project.save("a.py", OLD)
+    project.save("b.py", "other = 1\n")
+    model.otherwise = "[]"
+    assert "piped input is empty" in stoker("review").complaint
+    for arguments in ([""], ["", " "], ["--base", ""]):
+        assert "to review is empty" in stoker("review", *arguments).complaint
+    assert "not a finding's id" in stoker("review", "--dismiss", "").complaint
+    rpc = connect()
+    for data in ({"paths": [""]}, {"paths": []}, {"revisions": ""}):
+        assert rpc.attempt("GIT:REVIEW", data)["code"] == 400
+    assert (rpc.attempt("GIT:REVIEW", path="")["code"], model.requests) == (400, [])
+
+    assert rpc.call("GIT:REVIEW", {"paths": ["a.py", "", " "]})["reviewed"] == ["a.py"]
+    assert stoker("review", "--json", "a.py", "").json["reviewed"] == ["a.py"]
+    assert stoker("review", "--json", "--working-tree").json["reviewed"] == ["a.py", "b.py"]
+    repository("add", "b.py")
+    assert stoker("review", "--json", "--staged").json["reviewed"] == ["b.py"], "as a hook runner starts it"
+
+
+def test_a_large_review_is_estimated_and_needs_consent(stoker, project, model, repository, connect, env):
+    for number in range(120):
+        project.save(f"f{number}.py", f"x = {number}\n")
+    model.otherwise = "[]"
+    assert re.search(r"about 120 requests and at least \d\d,000 tokens.*--yes", stoker("review", ".").complaint)
+    assert connect().attempt("GIT:REVIEW")["code"] == 428
+    for answer, status, requests in (("", 1, 0), ("y", 0, 120)):
+        with pexpect.spawn(PROGRAM[0], [*PROGRAM[1:], "review"], cwd=project.root, env=env, timeout=PATIENCE) as asked:
+            asked.expect("120 requests.*Start it")
+            asked.sendline(answer)
+            asked.expect(pexpect.EOF)
+        assert (asked.exitstatus, len(model.requests)) == (status, requests)
+    assert len(stoker("review", "--json", "--yes", ".").json["reviewed"]) == 120

@@ -3,7 +3,7 @@
 import click
 
 from stoker.base.errors import StokerError
-from stoker.frontends.cli.findings import show_check
+from stoker.frontends.cli.findings import in_turn, show_check
 from stoker.frontends.cli.offers import decide, yes_option
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.places import PLACE, Place
@@ -30,7 +30,7 @@ def check(place: Place, fix: bool, yes: bool, model: str | None, dry_run: bool, 
     result = request("CODE:CHECK", options | {"symbol": place.symbol}, **place.fields())
     if not print_if_raw(result, as_json):
         show_check(result)
-        for finding in reversed(result["findings"]) if fix else ():  # so that few fixes move the next
+        for finding in in_turn(result["findings"][::-1]) if fix else ():
             print_aside(f"\nFixing line {finding['line']}: {finding['message']}")
             try:
                 decide(request("CODE:FIX", options | {"finding": finding}, path=finding["path"]), options, yes=yes)

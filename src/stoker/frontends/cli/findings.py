@@ -1,9 +1,11 @@
 """Showing findings on a terminal."""
 
 import os
+from collections.abc import Iterator
 
 import click
 
+from stoker.base.errors import StokerError
 from stoker.frontends.cli.requests import project_folder
 from stoker.frontends.cli.terminal import print_aside, print_skipped, printable
 from stoker.frontends.rpc.connection import Data
@@ -38,6 +40,31 @@ def summary_of(result: Data) -> str:
         "dismissed": result["dismissed"] or None,
     }
     return "; ".join(f"{label}: {count}" for label, count in counts.items() if count is not None) + "."
+
+
+def in_turn(findings: list[Data]) -> Iterator[Data]:
+    """Each at the lines where it stands by then, since fixing one moves the others."""
+    from stoker.workspace.changes.moving import shift_of, shifted_diff
+    from stoker.workspace.edits.hunks import hunks_between
+
+    then = {path: _lines_of(path) for path in {finding["path"] for finding in findings}}
+    for finding in findings:
+        hunks = hunks_between(then[finding["path"]], _lines_of(finding["path"]))
+        shift = shift_of(hunks, finding["line"] - 1)
+        yield finding | {
+            "line": finding["line"] + shift,
+            "range": [end | {"line": end["line"] + shift} for end in finding["range"]],
+            "diff": shifted_diff(finding["diff"], shift),
+        }
+
+
+def _lines_of(path: str) -> list[str]:
+    from stoker.base.textfile import read_text
+
+    try:
+        return read_text(project_folder() / path).text.split("\n")
+    except StokerError:  # accepting the fix will say what is wrong
+        return []
 
 
 def _show_all(result: Data) -> None:

@@ -18,11 +18,7 @@ def piped_text(limit: int | None = None) -> str:
 
 
 def piped_bytes(limit: int | None = None) -> bytes:
-    """Empty on a terminal, or when the caller merely left a socket or device open as our input."""
-    if sys.stdin is None or sys.stdin.isatty():
-        return b""
-    mode = os.fstat(0).st_mode
-    if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode) or sys.platform == "win32" or _is_ready(0.1)):
+    if not is_piped():
         return b""
     from stoker.base.textfile import MAX_FILE_BYTES, check_size
     from stoker.frontends.cli.terminal import print_aside
@@ -35,9 +31,13 @@ def piped_bytes(limit: int | None = None) -> bytes:
     return data
 
 
-def is_pipe() -> bool:
-    """An empty one may be a command's empty output, or just how a script's runner starts its programs."""
-    return sys.stdin is not None and stat.S_ISFIFO(os.fstat(0).st_mode)
+def is_piped() -> bool:
+    """Not on a terminal, nor when the caller merely left a socket or device open as our input."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return False
+    mode = os.fstat(0).st_mode
+    is_file_or_pipe = stat.S_ISREG(mode) or stat.S_ISFIFO(mode) or sys.platform == "win32"
+    return is_file_or_pipe or (stat.S_ISSOCK(mode) and _is_ready(0.1))
 
 
 def piped_lines() -> Iterator[str]:

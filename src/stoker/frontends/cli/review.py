@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from stoker.base.errors import StokerError
-from stoker.frontends.cli.findings import show_review
-from stoker.frontends.cli.offers import say_written, show_diff, yes_option
+from stoker.base.errors import BadRequest, StokerError, Unconfirmed
+from stoker.frontends.cli.findings import in_turn, show_review
+from stoker.frontends.cli.offers import say_written, show_diff
 from stoker.frontends.cli.options import model_options
-from stoker.frontends.cli.piped import is_pipe, piped_bytes
+from stoker.frontends.cli.piped import is_piped, piped_bytes
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.review_formats import FORMATS
 from stoker.frontends.cli.terminal import print_aside, print_failure, print_text
@@ -22,6 +22,7 @@ _LARGEST_DIFF = 16 * 2**20
 
 @click.command()
 @click.argument("what", nargs=-1, metavar="[COMMIT | A..B | FILE... | -]")
+@click.option("--working-tree", is_flag=True, help="Review the working tree, whatever the input is. For scripts.")
 @click.option("--staged", "--cached", is_flag=True, help="Review what is staged.")
 @click.option("--base", metavar="BRANCH", help="Review all that was done since leaving this branch.")
 @click.option(
@@ -39,10 +40,11 @@ _LARGEST_DIFF = 16 * 2**20
 )
 @click.option("--fix", is_flag=True, help="Offer each finding's fix in turn.")
 @click.option("--dismiss", metavar="ID", help="Leave this finding out from now on.")
-@yes_option
+@click.option("--yes", "-y", is_flag=True, help="Start a large review, and with --fix apply the fixes, without asking.")
 @model_options
 def review(
     what: tuple[str, ...],
+    working_tree: bool,
     staged: bool,
     base: str | None,
     kind: str,
@@ -63,16 +65,16 @@ def review(
       stoker review HEAD~3..HEAD
       svn diff | stoker review -
     """
-    if dismiss:
+    if dismiss is not None:
         request("GIT:DISMISS", {"findingId": dismiss, "reason": " ".join(what)})
         print_aside("It is listed in .stoker/dismissed.txt. Remove its line to hear of it again.")
         return
-    subject = {"staged": staged, "base": base} | ({} if (staged or base) and not what else _subject(what))
-    result = request("GIT:REVIEW", subject | {"model": model, "dryRun": dry_run})
+    if working_tree and (what or staged or base is not None):
+        raise BadRequest("A review has one subject. Give --working-tree or the other.")
+    subject = _subject(what) if what or not (working_tree or staged or base is not None) else {}
+    result = _review(subject | {"staged": staged, "base": base, "model": model, "dryRun": dry_run, "confirmed": yes})
     if not print_if_raw(result, as_json or kind == "json"):
         print_text(FORMATS[kind](result)) if kind in FORMATS else show_review(result)
-    if not (what or staged or base or "diff" in subject) and is_pipe() and result.get("reviewed"):
-        print_aside("Nothing was piped in, so that was the working tree. `stoker review -` reads only the pipe.")
     if result.get("dryRun"):
         return
     if fix:
@@ -82,17 +84,37 @@ def review(
         raise click.exceptions.Exit(1)
 
 
+def _review(data: Data) -> Data:
+    try:
+        return request("GIT:REVIEW", data)
+    except StokerError as error:
+        if error.code != Unconfirmed.code:
+            raise
+        estimate = str(error).partition(". ")[0]
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise Unconfirmed(f"{estimate}, and there is no terminal to ask on. Review less, or add --yes.")
+    if not click.confirm(f"{estimate}. Start it?", err=True):
+        raise click.exceptions.Exit(1)
+    return request("GIT:REVIEW", data | {"confirmed": True})
+
+
 def _subject(what: tuple[str, ...]) -> Data:
+    if not what and not is_piped():
+        return {}
     is_patch = len(what) == 1 and what[0].lower().endswith((".diff", ".patch"))
     if is_patch or what in ((), ("-",)):
         if not (diff := _read_patch(Path(what[0])) if is_patch else piped_bytes(_LARGEST_DIFF)) and not what:
-            return {}
+            # An error, since a runner that gives every command an empty pipe would otherwise pass with no review.
+            raise BadRequest(
+                "The piped input is empty, so nothing was reviewed. "
+                "Add --working-tree to review that, or `-` to accept an empty diff."
+            )
         from stoker.workspace.changes.from_diff import decode_diff
 
         return {"diff": decode_diff(diff)}
     if len(what) == 1 and not os.path.exists(what[0]):  # noqa: PTH110
         return {"revisions": what[0]}
-    return {"paths": [str(Path(path).absolute()) for path in what]}
+    return {"paths": [str(Path(path).absolute()) for path in what if path.strip()]}
 
 
 def _read_patch(file: Path) -> bytes:
@@ -105,7 +127,8 @@ def _offer_fixes(findings: list[Data], yes: bool) -> None:
     if not (yes or sys.stdin.isatty()):
         print_aside("No fix is applied, as there is no terminal to ask on. Add --yes.")
         return
-    for finding in (one for one in findings if one["editId"]):
+    for finding in in_turn([one for one in findings if one["editId"]]):
+        print_aside(f"\nFixing {finding['path']}:{finding['line']}: {finding['message']}")
         if not yes:
             show_diff(finding["diff"])
         try:

@@ -8,7 +8,7 @@ from functools import partial
 
 from lsprotocol import types as lsp
 
-from stoker.base.errors import BadRequest, Stale, StokerError
+from stoker.base.errors import BadRequest, Stale, StokerError, Unconfirmed
 from stoker.base.textfile import read_text
 from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.findings import Located
@@ -18,6 +18,7 @@ from stoker.frontends.lsp.offers import take
 from stoker.frontends.lsp.projects import file_of
 from stoker.frontends.lsp.titles import title
 from stoker.frontends.rpc.connection import Data, joined
+from stoker.workspace.changes.moving import shifted_diff
 
 
 async def explain(job: Job) -> Data:
@@ -65,10 +66,12 @@ async def fix(job: Job) -> None:
     worst = min(found, key=lambda one: one.diagnostic.severity or 0)
     finding = worst.finding
     if finding.get("editId"):  # a review's fix is ready, and can be answered once
-        offer: Data = finding | {"warnings": []}
+        shift = worst.span.start.line + 1 - finding["line"]
+        offer: Data = finding | {"warnings": [], "diff": shifted_diff(finding["diff"], shift)}
         finding["editId"] = None
     else:
-        wrong = {"message": finding["message"], "quote": finding["quote"], "range": job.document.to_engine(worst.span)}
+        quote = finding["quote"] if worst.span.start != worst.span.end else ""  # removed code is not to be looked for
+        wrong = {"message": finding["message"], "quote": quote, "range": job.document.to_engine(worst.span)}
         offer = await job.ask("CODE:FIX", worst.span, finding=wrong)
     if await take(job, offer):
         job.findings.remove(job.argument.uri, [worst])
@@ -93,13 +96,23 @@ async def check(job: Job) -> None:
     await _check(job)
 
 
-async def review(job: Job) -> None:
+async def review(job: Job, confirmed: bool = False) -> None:
     """Of the saved files, since that is what git compares."""
     home, saved = job.home, dict[str, Document]()
     for uri in job.projects.documents:  # before the review, during which the user may save again
         with suppress(StokerError):
             saved[uri] = _saved(job, uri)
-    result = job.told(await home.engine.call("GIT:REVIEW", {}, job.watch))
+    try:
+        result = job.told(await home.engine.call("GIT:REVIEW", {"confirmed": confirmed}, job.watch))
+    except StokerError as error:
+        if error.code != Unconfirmed.code:
+            raise
+        estimate = str(error).partition(". ")[0]
+        if await job.editor.agrees(f"{estimate}.", title("start", job.editor.is_chinese)):
+            await review(job, confirmed=True)
+        else:
+            job.warnings.append(f"{estimate}, and was not started. `stoker review --yes` starts it in a terminal.")
+        return
     for uri, earlier in job.findings.reviewed().items():
         if job.projects.home(uri).root == home.root:
             job.findings.remove(uri, earlier)

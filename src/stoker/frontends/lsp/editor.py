@@ -10,6 +10,7 @@ from typing import Literal
 
 import msgspec
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from stoker.base.errors import Stale
@@ -87,6 +88,14 @@ class Editor:
         """Empty if the user gave up. Only for an editor with the extra `input`."""
         answer = await self.server.protocol.send_request_async("stoker/input", {"prompt": prompt})
         return answer.strip() if isinstance(answer, str) else ""
+
+    async def agrees(self, message: str, action: str) -> bool:
+        """False too if the editor cannot ask."""
+        question = lsp.ShowMessageRequestParams(lsp.MessageType.Warning, message, [lsp.MessageActionItem(action)])
+        try:
+            return await self.server.window_show_message_request_async(question) is not None
+        except JsonRpcException:
+            return False
 
     async def confirm(self, uri: str, diff: str, warnings: list[str]) -> bool:
         """Only for an editor with the extra `confirm`."""

@@ -11,6 +11,7 @@ from lsprotocol import types as lsp
 from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.editor import Editor
 from stoker.frontends.rpc.connection import Data
+from stoker.workspace.changes.moving import is_touched, shift_of
 from stoker.workspace.edits.hunks import hunks_between
 
 SOURCE = "stoker"
@@ -47,8 +48,8 @@ class _Batch:
         hunks = hunks_between(self.basis.lines, lines) if self.found else []
         for one in self.found:
             start, end = one.span.start, one.span.end
-            if not any(first <= end.line and start.line < past for first, past, _ in hunks):
-                down = sum(len(new) - (past - first) for first, past, new in hunks if past <= start.line)
+            if not is_touched(hunks, start.line, end.line):
+                down = shift_of(hunks, start.line)
                 ends = (lsp.Position(at.line + down, at.character) for at in (start, end))
                 yield one._replace(span=lsp.Range(*ends))
 

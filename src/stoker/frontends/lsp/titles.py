@@ -9,6 +9,7 @@ _TITLES = {
     "edit": ("Edit", "编辑"),
     "check": ("Check", "检查"),
     "review": ("Review the uncommitted changes", "审查未提交的改动"),
+    "start": ("Start the review", "开始审查"),
     "dismiss": ("Dismiss", "忽略"),
     "commitMessage": ("Write a commit message", "写提交信息"),
     "index": ("Indexing", "正在索引"),

@@ -68,8 +68,9 @@ async def _check_piece(call: Call, params: ModelParams, model: Model, piece: Tar
     task = Task(texts, system, "check", slots=slots, max_tokens=SLOW_REPLY_TOKENS if is_slow else None)
     shown = range(piece.first_line, piece.last_line + 1)
     try:
-        return await consult_until_right(
+        found = await consult_until_right(
             call, params, model, task, lambda reply: findings_in(reply.text, file.document, shown)
         )
     except Refused as refusal:
         raise UpstreamFailed(f"The model's reply was refused twice, because {refusal}. Use a larger model.") from None
+    return [finding for finding, _ in found]

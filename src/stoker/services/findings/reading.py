@@ -34,6 +34,7 @@ class Finding(Shape, rename={"kind": "class", "edit_id": "editId"}):
     line: int | None
     """Where the quoted code really stands; null if nowhere."""
     range: Range | None
+    """Empty where the quoted code was removed, or has changed since."""
     severity: Severity
     kind: Kind
     message: str
@@ -52,8 +53,11 @@ def numbered(lines: Iterable[str], first_line: int) -> str:
     return "\n".join(f"{number}| {line}" for number, line in enumerate(lines, first_line))
 
 
-def findings_in(reply: str, document: Document, shown: Container[int]) -> list[Finding]:
-    """A reply that cannot be read is refused, and never taken for clean. `shown` has the lines that the model saw."""
+def findings_in(reply: str, document: Document, shown: Container[int]) -> list[tuple[Finding, int]]:
+    """Each with the line that the model named, or -1. `shown` has the lines that it saw. Both count from 0.
+
+    A reply that cannot be read is refused, and never taken for clean.
+    """
     lists = [value.get("findings", [value]) if isinstance(value, dict) else value for value in _json_in(reply)]
     sound = [
         listed
@@ -61,7 +65,7 @@ def findings_in(reply: str, document: Document, shown: Container[int]) -> list[F
         if isinstance(listed, list)
         and all(isinstance(one, dict) and _text(one, "message", "explanation") for one in listed)
     ]
-    found = [_anchored(one, document, shown) for listed in sound for one in listed]
+    found = [(_anchored(one, document, shown), _line_named(one)) for listed in sound for one in listed]
     if found or (sound and len(sound) == len(lists)):
         return found
     raise Refused("it is not a JSON list of findings, each with a `message`")
@@ -112,8 +116,7 @@ def _json_in(reply: str) -> Iterator[Any]:
 
 def _anchored(raw: dict[str, Any], document: Document, shown: Container[int]) -> Finding:
     quoted = _NUMBER.sub("", _text(raw, "quote", "code")[:_LONGEST_QUOTE]).strip()
-    claimed = int(number[0]) if (number := re.search(r"\d{1,9}", str(raw.get("line")))) else 0
-    span = range_of_quote(quoted, document.text, claimed - 1, shown)
+    span = range_of_quote(quoted, document.text, _line_named(raw), shown)
     kind = _text(raw, "class", "category", "type").lower()
     return Finding(
         path=document.path,
@@ -125,6 +128,10 @@ def _anchored(raw: dict[str, Any], document: Document, shown: Container[int]) ->
         quote=quoted,
         fix=_NUMBER.sub("", _text(raw, "fix")) or None,
     )
+
+
+def _line_named(raw: dict[str, Any]) -> int:
+    return int(number[0]) - 1 if (number := re.search(r"\d{1,9}", str(raw.get("line")))) else -1
 
 
 def _text(raw: dict[str, Any], *keys: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from typing import get_args
 
 from stoker.base.atomic import write_all
 from stoker.base.command import Nothing, command
@@ -10,7 +11,7 @@ from stoker.base.events import Shape
 from stoker.base.folders import PROJECT_FOLDER
 from stoker.base.textfile import TextFile, read_text
 from stoker.services.call import Call
-from stoker.services.findings.reading import Finding
+from stoker.services.findings.reading import Finding, Severity
 from stoker.services.review.excerpts import Functions
 
 FILE = f"{PROJECT_FOLDER}/dismissed.txt"
@@ -18,15 +19,20 @@ FILE = f"{PROJECT_FOLDER}/dismissed.txt"
 _ID = re.compile(r"[0-9a-f]{12}")
 
 
-def fingerprint(finding: Finding, lines: list[str], functions: Functions) -> str:
-    """From the code and where it belongs, and from neither its line number nor the model's wording."""
+def fingerprints(finding: Finding, lines: list[str], functions: Functions) -> list[str]:
+    """Its id, and then the ids that it would have if it were graver. Dismissing any of them hides it.
+
+    They come from the code and where it belongs, and from neither its line number nor the model's wording.
+    """
     place: tuple[object, ...] = (finding.quote, finding.message)
     if finding.line and lines:
         line = min(finding.line, len(lines)) - 1
         function, words = next(iter(functions.within(line, line)), None), lines[line].split()
         twins_above = sum(other.split() == words for other in lines[function.start_line if function else 0 : line])
         place = (functions.name_of(function) if function else "", "".join(words), twins_above)
-    return hashlib.sha256(ascii((finding.path, finding.kind, *place)).encode()).hexdigest()[:12]
+    gravest, lesser = (finding.path, finding.kind, *place), get_args(Severity)[:-1]
+    keys = [*((*gravest, severity) for severity in lesser), gravest][get_args(Severity).index(finding.severity) :]
+    return [hashlib.sha256(ascii(key).encode()).hexdigest()[:12] for key in keys]
 
 
 def dismissed_in(call: Call) -> set[str]:

@@ -62,7 +62,9 @@ def windows(change: FileChange, functions: Functions) -> Iterator[list[Row]]:
     spans: list[list[int]] = []
     for hunk, start in change.hunks:
         end = start + len(hunk.lines)
-        around = functions.within(start, max(start, end - 1)) or functions.within(start - 1, start - 1) * (start == end)
+        around = functions.within(start, max(start, end - 1))
+        if start == end and not around:
+            around = functions.within(start - 1, start - 1)
         first, last = start - _LINES_AROUND, end + _LINES_AROUND
         if around:
             first = max(start - _FURTHEST, min(start, around[0].start_line))

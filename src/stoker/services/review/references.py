@@ -3,34 +3,75 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from operator import attrgetter
 
+from stoker.context.completion.slot import blank_literals
 from stoker.context.completion.snippets import outlines
+from stoker.context.types.catalogue import Catalogue
+from stoker.context.types.expressions import chain_before
+from stoker.context.types.scope import Scope
+from stoker.context.types.values import Value
 from stoker.prompts import Part, Texts, quote
 from stoker.services.completion.prompt import as_part
 from stoker.services.quoted import cutter, fence_label
 from stoker.services.review.excerpts import Functions, Row
-from stoker.syntax import FUNCTION_KINDS, Symbol, language_of
+from stoker.syntax import FUNCTION_KINDS, Parsed, Symbol, bindings, language_of, parse
 from stoker.workspace.changes.change import FileChange
 from stoker.workspace.declarations import Declared
 from stoker.workspace.imports.names import Names
 from stoker.workspace.index import terms
 
 _CALL = re.compile(r"\b([A-Za-z_]\w+)\s*\(")
-_MOST_CALLS, _MOST_NAMESAKES = 25, 3
+_MOST_CALLS, _MOST_OVERLOADS = 100, 3
+_STATEMENT_LINES = 6
 _MOST_SIGNATURES, _MOST_CALLERS, _MOST_SEARCHED = 5, 6, 30
 _MOST_MEMBERS = 40
 _SIGNATURE_CHARS = 2000
 
 
-def references(names: Names, change: FileChange, functions: Functions, rows: list[Row], texts: Texts) -> list[Part]:
-    language = language_of(change.path)
+class Resolver:
+    """What a call means, in the changed file as it is afterwards or in another."""
+
+    def __init__(self, names: Names, path: str, text: str) -> None:
+        self.names, self._catalogue = names, Catalogue(names)
+        self._lines = cache(lambda file: text.split("\n") if file == path else names.view.lines(file))
+        self._parsed = cache(self._parse)
+
+    def resolve(self, path: str, line: int, call: re.Match[str]) -> tuple[Value | None, list[Declared]]:
+        """The type that it is called on, and its declarations, as far as they are known."""
+        name, language = call[1], language_of(path)
+        if not (language and self.names.outline(path).language):
+            return None, []
+        before = [*self._lines(path)[max(0, line - _STATEMENT_LINES) : line], call.string[: call.end(1)]]
+        code = blank_literals("\n".join(before), language)
+        chain, _ = chain_before(code[-1000:])
+        if not (chain and chain.steps and code.endswith(name)):
+            return None, []
+        around, is_member = self.names.declarations(path).around(line), bool(chain.cast or chain.steps[1:])
+        parsed = self._parsed(path) if is_member else None
+        scope = Scope(self._catalogue, path, around, bindings(parsed, line, call.start()) if parsed else ())
+        receiver = scope.evaluate(chain._replace(steps=chain.steps[:-1]), guess=False) if is_member else None
+        for owner in filter(None, scope.own_types() if language.implicit_self and not is_member else [receiver]):
+            if members := self._catalogue.members(owner).by_name.get(name):
+                return owner, [member.declared for member in members]
+        found = None if is_member else self._catalogue.find(name, path, around)
+        return receiver, [found] if isinstance(found, Declared) else []
+
+    def _parse(self, path: str) -> Parsed | None:
+        language = language_of(path)
+        return parse("\n".join(self._lines(path)), language) if language else None
+
+
+def references(
+    resolver: Resolver, change: FileChange, functions: Functions, rows: list[Row], texts: Texts, hidden: set[str]
+) -> list[Part]:
+    """`hidden` has the files that the change takes out of an ignored place, and that the index now has."""
+    names, language = resolver.names, language_of(change.path)
     if language is None:
         return []
-    added, removed = (
-        dict.fromkeys(_CALL.findall("\n".join(row.text for row in rows if row.mark == mark))) for mark in "+-"
-    )
+    removed = dict.fromkeys(_CALL.findall("\n".join(row.text for row in rows if row.mark == "-")))
     shown = functions.within(rows[0].line, rows[-1].line)
     altered = [symbol.name for symbol in shown if _has_new_signature(symbol, rows)]
     # What is no longer named here, and is declared nowhere else, has been removed or renamed.
@@ -39,9 +80,18 @@ def references(names: Names, change: FileChange, functions: Functions, rows: lis
         for name in removed
         if name not in change.after and _was_declared(name, change) and not names.files_with(name)[1:]
     ]
-    callers = (_callers(names, change.path, name, texts) for name in altered[:_MOST_SIGNATURES])
-    called = islice((name for name in added if name not in language.keywords), _MOST_CALLS)
-    declared = ((one, "called in the change") for name in called for one in _declarations(names, change.path, name))
+    callers = (_callers(resolver, change.path, name, texts, hidden) for name in altered[:_MOST_SIGNATURES])
+    calls = ((row.line, call) for row in rows if row.mark == "+" for call in _CALL.finditer(row.text))
+    # Resolving parses the file, so it is done only for names that may be the project's.
+    ours = (
+        (line, call) for line, call in calls if names.files_with(call[1])[1:] or names.look_up(change.path, call[1])
+    )
+    declared = (
+        (one, "called in the change")
+        for line, call in islice(ours, _MOST_CALLS)
+        for one in resolver.resolve(change.path, line, call)[1][:_MOST_OVERLOADS]
+        if one.path != change.path and one.path not in hidden
+    )
     signatures = [
         as_part(snippet)._replace(importance=20, spare=True) for snippet in outlines(declared, _SIGNATURE_CHARS)
     ]
@@ -70,24 +120,6 @@ def _structure(names: Names, path: str, rows: list[Row], texts: Texts) -> Part |
     )
 
 
-def _declarations(names: Names, path: str, name: str) -> list[Declared]:
-    """Of several namesakes, only those in files that its imports name."""
-    found = names.look_up(path, name)
-    if isinstance(found, Declared):
-        return [found] if found.path != path else []
-    files = names.files_with(name)[1:]
-    if len(files) > _MOST_NAMESAKES:
-        imported = " ".join(statement.text for statement in names.outline(path).imports)
-        files = tuple(islice((file for file in files if _stem(file) in imported), _MOST_NAMESAKES))
-    family = names.family(path)
-    return [
-        one
-        for file in files
-        if names.family(file) == family
-        for one in names.declarations(file).named(name)[:_MOST_NAMESAKES]
-    ]
-
-
 def _has_new_signature(symbol: Symbol, rows: list[Row]) -> bool:
     first, last = (
         bisect_left(rows, line, key=attrgetter("line"))
@@ -109,19 +141,22 @@ def _was_declared(name: str, change: FileChange) -> bool:
     )
 
 
-def _callers(names: Names, path: str, name: str, texts: Texts) -> Part | None:
-    lines = list(islice(_calls_to(names, path, name), _MOST_CALLERS))
+def _callers(resolver: Resolver, path: str, name: str, texts: Texts, hidden: set[str]) -> Part | None:
+    lines = list(islice(_calls_to(resolver, path, name, hidden), _MOST_CALLERS))
     text = quote("\n".join(lines), texts.render("review/callers", {"name": name}))
     return Part(f"callers of {name}", text, 30, cut=cutter(text), reason="its signature changed") if lines else None
 
 
-def _calls_to(names: Names, path: str, name: str) -> Iterator[str]:
-    """Those in files that name this one come first."""
-    view, call = names.view, re.compile(rf"(?<![\w$]){re.escape(name)}\s*\(")
+def _calls_to(resolver: Resolver, path: str, name: str, hidden: set[str]) -> Iterator[str]:
+    """Less those that are known to mean another function. Those in files that name this one come first."""
+    names = resolver.names
+    view, call = names.view, re.compile(rf"(?<![\w$])({re.escape(name)})\s*\(")
     chunks = (chunk for key in terms.body_keys(name)[-1:] for chunk in view.tables.look_up(key)[0].tolist())
     files = dict.fromkeys(view.tables.file_of(chunk).path for chunk in islice(chunks, 10 * _MOST_SEARCHED))
     fellows = [
-        file for file in files if file != path and language_of(file) and names.family(file) == names.family(path)
+        file
+        for file in files
+        if file != path and file not in hidden and language_of(file) and names.family(file) == names.family(path)
     ]
     stem = _stem(path)
     for file in sorted(
@@ -129,8 +164,15 @@ def _calls_to(names: Names, path: str, name: str) -> Iterator[str]:
     ):
         declaring = {one.symbol.name_line for one in names.declarations(file).named(name)}
         for number, line in enumerate(view.lines(file)):
-            if name in line and call.search(line) and number not in declaring:
+            calls = call.finditer(line) if name in line and number not in declaring else ()
+            if any(_may_be_in(path, *resolver.resolve(file, number, found)) for found in calls):
                 yield f"{file}:{number + 1}: {line.strip()[:200]}"
+
+
+def _may_be_in(path: str, receiver: Value | None, declared: list[Declared]) -> bool:
+    if declared:
+        return any(one.path == path for one in declared)
+    return not (receiver and receiver.is_foreign)
 
 
 def _stem(path: str) -> str:

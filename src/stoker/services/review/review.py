@@ -7,22 +7,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from stoker.base.command import command
-from stoker.base.errors import StokerError
+from stoker.base.errors import StokerError, TooLarge
 from stoker.base.events import Shape, progress
-from stoker.base.positions import Position, offset_at
-from stoker.models.messages import Reply
+from stoker.base.positions import offset_at
 from stoker.models.model import Model
 from stoker.prompts import Part, Preset, Rules, quote
 from stoker.services.call import Call
 from stoker.services.editing.judging import first_sound
 from stoker.services.editing.target import File, Target
 from stoker.services.editing.writing import Change, Proposal, propose
-from stoker.services.findings.reading import SLOW_REPLY_TOKENS, Finding, findings_in, merged
+from stoker.services.findings.reading import SLOW_REPLY_TOKENS, Finding, merged
 from stoker.services.prompting import DryRun, Preview, Refused, consult_until_right, prompt_budget
 from stoker.services.quoted import fence_label
-from stoker.services.review.dismissals import dismissed_in, fingerprint
+from stoker.services.review.anchoring import findings_about, keep_in_its_function, move
+from stoker.services.review.dismissals import dismissed_in, fingerprints
+from stoker.services.review.estimate import check_size
 from stoker.services.review.excerpts import Functions, Row, outline_of_text, parts_of, rendered, windows
-from stoker.services.review.references import references
+from stoker.services.review.references import Resolver, references
 from stoker.services.review.subject import Subject, changes_of
 from stoker.services.search.indexing import SkippedFile
 from stoker.services.system_prompts.surroundings import nearest_rules
@@ -31,8 +32,9 @@ from stoker.services.task import Task
 from stoker.services.templates import texts_for
 from stoker.storage.edits import KEPT_EDITS
 from stoker.workspace.changes.change import FileChange
+from stoker.workspace.edits.hunks import hunks_between
 from stoker.workspace.imports.names import Names
-from stoker.workspace.workspace import Document
+from stoker.workspace.workspace import Document, Workspace
 
 _CHANGE_SHARE = 0.45  # the rest is for the instructions, the references and a second try
 _MOST_CHANGE_TOKENS = 6000  # a model finds less in more
@@ -52,27 +54,34 @@ class Review(Shape):
     """What should have been read and was not. Only if this is empty does a lack of findings mean clean."""
 
 
+class ReviewParams(Subject):
+    confirmed: bool = False
+    """The user has agreed to a review of any size."""
+
+
 @command("GIT:REVIEW")
-async def review(call: Call, params: Subject) -> Review:
-    """Review a change of any size, file by file."""
+async def review(call: Call, params: ReviewParams) -> Review:
+    """Review a change, file by file.
+
+    One of over 100 requests that is not `confirmed` ends with 428 before any is sent. The first sentence of `msg` is
+    the estimate, to put to the user.
+    """
     changes = await changes_of(call, params)
     for change in changes:
         change.skipped = change.skipped or ("deleted" if change.status == "deleted" else "")
     wanted = [change for change in changes if not change.skipped]
-    findings, failures = list[Finding](), list[SkippedFile]()
+    findings, dismissed, failures = list[Finding](), list[Finding](), list[SkippedFile]()
     if not changes:
         call.notify(
             "Nothing is staged. Stage a change with `git add`." if params.staged else "There is no change to review."
         )
     if wanted:
-        await call.index.catch_up(None)
-        reviewer = _Reviewer(call, params, await call.model("chat", params))
+        reviewer = _Reviewer(
+            call, params, await call.model("chat", params), {one.path for one in changes if one.is_ignored}
+        )
         await reviewer.read_all(wanted)
-        findings, failures = merged(reviewer.findings), reviewer.failures
-    dismissed = dismissed_in(call)
-    kept = [one for one in findings if one.id not in dismissed]
-    if wanted:
-        await _offer_fixes(call, kept, reviewer.files)
+        findings, dismissed, failures = merged(reviewer.findings), merged(reviewer.dismissed), reviewer.failures
+        await _offer_fixes(call, findings, reviewer.files)
     failed = {failure.path for failure in failures}
     named = [
         (change.is_unreadable, SkippedFile(path=change.path, reason=change.skipped))
@@ -80,9 +89,9 @@ async def review(call: Call, params: Subject) -> Review:
         if change.skipped
     ]
     return Review(
-        findings=[one for one in kept if one.range],
-        unanchored=[one for one in kept if not one.range],
-        dismissed=len(findings) - len(kept),
+        findings=[one for one in findings if one.range],
+        unanchored=[one for one in findings if not one.range],
+        dismissed=len(dismissed),
         reviewed=[change.path for change in wanted if change.path not in failed],
         skipped=[one for is_unreadable, one in named if not is_unreadable],
         unreviewed=[*(one for is_unreadable, one in named if is_unreadable), *failures],
@@ -92,25 +101,28 @@ async def review(call: Call, params: Subject) -> Review:
 @dataclass
 class _Changed:
     change: FileChange
-    names: Names
+    resolver: Resolver
 
     @cached_property
     def functions(self) -> Functions:
-        return Functions(self.names.outline(self.change.path))
+        return Functions(self.resolver.names.outline(self.change.path))
 
 
 @dataclass
 class _Reviewer:
     call: Call
-    params: Subject
+    params: ReviewParams
     model: Model
+    hidden: set[str]
     findings: list[Finding] = field(default_factory=list)
+    dismissed: list[Finding] = field(default_factory=list)
     failures: list[SkippedFile] = field(default_factory=list)
-    files: dict[int, FileChange] = field(default_factory=dict)
-    """The change that each finding, by its `id()`, is about."""
+    files: dict[int, File] = field(default_factory=dict)
+    """The text that each finding, by its `id()`, points into, if all of that is at hand."""
 
     def __post_init__(self) -> None:
         self._texts = texts_for(self.call.configuration)
+        self._dismissed_ids = dismissed_in(self.call)
         self._rules: dict[str, Rules | None] = {}
         self._systems: dict[Rules | None, str] = {}
         self._previews: list[Preview] = []
@@ -118,7 +130,12 @@ class _Reviewer:
         self._has_succeeded = False
 
     async def read_all(self, changes: list[FileChange]) -> None:
-        parts = self._parts(changes)
+        most = min(_MOST_CHANGE_TOKENS, int(prompt_budget(self.call, self.model) * _CHANGE_SHARE))
+        if not (self.params.confirmed or self.params.dry_run):
+            instructions = self._texts.render("findings_system")
+            await asyncio.to_thread(check_size, changes, most, instructions, self.model.abilities.count)
+        await self.call.index.catch_up(None)
+        parts = self._parts(changes, most)
 
         async def work() -> None:
             for changed, rows in parts:
@@ -136,12 +153,12 @@ class _Reviewer:
         if self._errors_in_a_row and not self._has_succeeded:
             raise self._errors_in_a_row[0]
 
-    def _parts(self, changes: list[FileChange]) -> Iterator[tuple[_Changed, list[Row]]]:
+    def _parts(self, changes: list[FileChange], most: int) -> Iterator[tuple[_Changed, list[Row]]]:
         view, count = self.call.view(), self.model.abilities.count
-        most = min(_MOST_CHANGE_TOKENS, int(prompt_budget(self.call, self.model) * _CHANGE_SHARE))
         for number, change in enumerate(changes):
             self.call.emit(progress("Reviewing", number, len(changes), "files"))
-            changed = _Changed(change, Names(view, change.path, outline_of_text(change.path, change.after, view)))
+            names = Names(view, change.path, outline_of_text(change.path, change.after, view))
+            changed = _Changed(change, Resolver(names, change.path, change.after))
             for rows in parts_of(windows(change, changed.functions), most, count):
                 yield changed, rows
 
@@ -152,11 +169,10 @@ class _Reviewer:
             if len(self._errors_in_a_row) < _FAILURES_IN_A_ROW:
                 task = await self._task(changed, rows)
                 found = await consult_until_right(
-                    self.call, self.params, self.model, task, lambda reply: _findings(reply, change, rows)
+                    self.call, self.params, self.model, task, lambda reply: findings_about(reply.text, change, rows)
                 )
-                for finding in found:
-                    finding.id, self.files[id(finding)] = fingerprint(finding, change.lines, changed.functions), change
-                self.findings += found
+                if found:
+                    self._keep(found, changed)
                 self._errors_in_a_row, self._has_succeeded = [], True
                 return
         except DryRun as dry_run:
@@ -166,10 +182,25 @@ class _Reviewer:
             problem = f"The model's reply was refused twice, because {refusal}."
         except StokerError as error:
             problem = str(error)
-            self._errors_in_a_row += [error] * (error.code != 413)
+            if not isinstance(error, TooLarge):
+                self._errors_in_a_row.append(error)
         self.failures.append(
             SkippedFile(path=change.path, reason=f"Lines {rows[0].line + 1}-{rows[-1].line + 1}: {problem}")
         )
+
+    def _keep(self, found: list[Finding], changed: _Changed) -> None:
+        change = changed.change
+        file = File(_latest(change, self.call.workspace))
+        lines = file.document.text.removesuffix("\n").split("\n")
+        since = hunks_between(change.lines, lines)
+        for finding in found:
+            ids = fingerprints(finding, change.lines, changed.functions)
+            finding.id = ids[0]
+            keep_in_its_function(finding, change, changed.functions)
+            move(finding, since, len(lines))
+            (self.findings if self._dismissed_ids.isdisjoint(ids) else self.dismissed).append(finding)
+            if not change.is_partial:
+                self.files[id(finding)] = file
 
     async def _task(self, changed: _Changed, rows: list[Row]) -> Task:
         path, texts = changed.change.path, self._texts
@@ -183,40 +214,37 @@ class _Reviewer:
             quote(rendered(rows), path, fence_label(path)),
             required=True,
         )
-        slots = {"context": references(changed.names, changed.change, changed.functions, rows, texts), "code": [code]}
+        slots = {
+            "context": references(changed.resolver, changed.change, changed.functions, rows, texts, self.hidden),
+            "code": [code],
+        }
         most = SLOW_REPLY_TOKENS if self.model.abilities.prefill_speed else None
         return Task(texts, self._systems[rules], "review/request", slots=slots, max_tokens=most)
 
 
-def _findings(reply: Reply, change: FileChange, rows: list[Row]) -> list[Finding]:
-    """One that quotes a removed line is put where that line was."""
-    found = findings_in(reply.text, Document(change.path, change.after, "\n"), {row.line for row in rows})
-    for finding in found:
-        quoted = "".join(finding.quote.partition("\n")[0].split())
-        gone = next((row for row in rows if row.mark == "-" and quoted and quoted in "".join(row.text.split())), None)
-        if gone and not finding.range:
-            at = Position(max(0, min(gone.line, len(change.lines) - 1)), 0)
-            finding.line, finding.range, finding.fix = at.line + 1, (at, at), None
-    return found
+def _latest(change: FileChange, workspace: Workspace) -> Document:
+    """The text that a user who follows a finding will see, and that its fix has to fit."""
+    if change.is_earlier:
+        with suppress(StokerError):
+            return Document(change.path, workspace.read(change.path).text, "\n")
+    return Document(change.path, change.after, "\n")
 
 
-async def _offer_fixes(call: Call, findings: list[Finding], changes: dict[int, FileChange]) -> None:
+async def _offer_fixes(call: Call, findings: list[Finding], files: dict[int, File]) -> None:
     """A fix that fails the checks of any other edit is dropped."""
-    files: dict[int, File] = {}
     for number, finding in enumerate(findings):
-        change, fix, finding.fix = changes[id(finding)], finding.fix, None
-        if not (fix and finding.range) or change.is_partial:
+        file, fix, finding.fix = files.get(id(finding)), finding.fix, None
+        if not (file and fix and finding.range):
             continue
-        file = files.setdefault(id(change), File(Document(change.path, change.after, "\n")))
-        quoted = Target(file, *(offset_at(change.after, end) for end in finding.range))
+        quoted = Target(file, *(offset_at(file.document.text, end) for end in finding.range))
         target = quoted.as_lines if quoted.as_lines.text.strip() == quoted.text else quoted
         with suppress(Refused):
             code, after, _ = first_sound(call, target, fix)
             if code != target.text:
                 finding.fix = code.lstrip() if target is not quoted else code
                 edit = Change(
-                    path=change.path,
-                    before=change.after,
+                    path=finding.path,
+                    before=file.document.text,
                     after=after.text,
                     own_lines=(target.first_line, target.last_line + 1),
                 )

@@ -1,6 +1,7 @@
 """What is to be reviewed."""
 
 import asyncio
+from functools import partial
 
 from stoker.base.errors import BadRequest, TooLarge
 from stoker.base.textfile import BinaryFile
@@ -18,20 +19,27 @@ class Subject(ModelParams):
     """A commit, `A..B` or `A...B`."""
     base: str | None = None
     """A branch. All that has been done since leaving it is reviewed, committed or not."""
-    paths: tuple[str, ...] = ()
+    paths: tuple[str, ...] | None = None
     """Files or folders, to be reviewed whole."""
     diff: str | None = None
     """A unified diff."""
 
 
 async def changes_of(call: Call, subject: Subject) -> list[FileChange]:
-    paths = [*subject.paths, *filter(None, [call.request.path])]
-    if sum(map(bool, (subject.staged, subject.revisions, subject.base, paths, subject.diff is not None))) > 1:
+    paths = [path for path in (*(subject.paths or ()), call.request.path) if path and path.strip()]
+    given = (subject.staged, subject.revisions, subject.base, paths, subject.diff is not None)
+    if sum(map(bool, given)) > 1:
         raise BadRequest("A review has one subject. Give the staged change, commits, a base, files or a diff.")
+    if not any(given):  # an unset variable in a script must not turn into a review of something else
+        names = ("file list", "path", "commit", "base")
+        for name, value in zip(names, (subject.paths, call.request.path, subject.revisions, subject.base), strict=True):
+            if value is not None:
+                raise BadRequest(f"The {name} to review is empty. Name one, or leave it out for the working tree.")
     if subject.diff is not None and not subject.diff.strip():
         return []
     if subject.diff is not None:
-        return await asyncio.to_thread(changes_in, subject.diff, call.workspace, lambda path: _text_within(call, path))
+        folder, read = call.configuration.working_folder, partial(_text_within, call)
+        return await asyncio.to_thread(changes_in, subject.diff, call.workspace, folder, read)
     if paths:
         return await asyncio.to_thread(_whole_files, call, paths)
     repository = await Repository.around(call.workspace, call.configuration.env)

@@ -1,12 +1,16 @@
 """One file's change, and whether it is worth reading."""
 
 import re
+import tempfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from stoker.syntax import language_of
 from stoker.workspace.edits.hunks import Hunk, hunks_between
+from stoker.workspace.ignore import IgnorePolicy
 from stoker.workspace.index.kinds import reason_to_skip, role_of
 from stoker.workspace.workspace import Workspace
 
@@ -20,6 +24,7 @@ _GENERATED = re.compile(
 )
 _INDENTED = re.compile(r"(?i)(\.(pyi?|ya?ml|mk|sass|pug|md)|makefile)$")
 _MINIFIED_LINE = 2000
+_IGNORED = "ignored by"
 
 
 @dataclass
@@ -33,6 +38,8 @@ class FileChange:
     """Why it is named and not read."""
     is_unreadable: bool = False
     """It was skipped though it may matter."""
+    is_earlier: bool = False
+    """`after` is staged or committed, and the file on the disk may have gone on from there."""
 
     @cached_property
     def old_lines(self) -> list[str]:
@@ -55,6 +62,13 @@ class FileChange:
     def is_partial(self) -> bool:
         return UNKNOWN_LINE in self.after or UNKNOWN_LINE in self.before
 
+    @property
+    def is_ignored(self) -> bool:
+        return self.skipped.startswith(_IGNORED)
+
+    def ignore(self, reason: str) -> None:
+        self.skipped, self.is_unreadable, self.before, self.after = f"{_IGNORED} {reason}", False, "", ""
+
     def fail(self, reason: str) -> None:
         self.skipped, self.is_unreadable, self.before, self.after = reason, True, "", ""
 
@@ -65,8 +79,29 @@ def skipped_by_name(change: FileChange, workspace: Workspace) -> str:
         if workspace.name_of(path) != path or path.startswith("/"):
             return "outside the project"
         if reason := workspace.ignore.reason(workspace.root / path):
-            return f"ignored by {reason}"
+            return f"{_IGNORED} {reason}"
     return reason_to_skip(change.path) or ("vendored or generated" if role_of(change.path) == "foreign" else "")
+
+
+def ignore_as_then(changes: Iterable[FileChange], ignore_files: Mapping[str, bytes], root: Path) -> None:
+    """Judge the files that are gone by the ignore files of their time, since a rule often goes with its file."""
+    gone = [
+        (change, path)
+        for change in changes
+        if not change.skipped
+        for path in (change.path, change.old_path)
+        if path and not (root / path).exists()
+    ]
+    folders = {folder for _, path in gone for folder in Path(path).parents}
+    with tempfile.TemporaryDirectory() as temporary:
+        then = IgnorePolicy(Path(temporary).resolve())
+        for name, rules in ignore_files.items():
+            if Path(name).parent in folders:
+                (then.root / name).parent.mkdir(parents=True, exist_ok=True)
+                (then.root / name).write_bytes(rules)
+        for change, path in gone if any(then.root.iterdir()) else ():
+            if reason := then.reason(then.root / path):
+                change.ignore(reason)
 
 
 def skipped_by_content(change: FileChange) -> str:

@@ -1,14 +1,24 @@
 """Changes from a unified diff: git's, SVN's or diff's own."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from stoker.base.errors import BadRequest, StokerError
 from stoker.base.textfile import MAX_FILE_BYTES, decode
-from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange, Status, skipped_by_content, skipped_by_name
+from stoker.workspace.changes.change import (
+    UNKNOWN_LINE,
+    FileChange,
+    Status,
+    ignore_as_then,
+    skipped_by_content,
+    skipped_by_name,
+)
 from stoker.workspace.edits.hunks import Hunk, with_hunks
+from stoker.workspace.ignore import IGNORE_FILES
 from stoker.workspace.workspace import Workspace
 
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
@@ -48,17 +58,23 @@ def decode_diff(data: bytes) -> str:
     return "".join(decode(part, "The diff").text for part in parts)
 
 
-def changes_in(diff: str, workspace: Workspace, read: Callable[[str], str]) -> list[FileChange]:
-    """Where a file is at hand, on either side of the diff, the change is given with all of it."""
+def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[str], str]) -> list[FileChange]:
+    """Where a file is at hand, on either side, the change is given with all of it. The user is in `folder`."""
     sections = list(_sections(_COLOUR.sub("", diff).replace("\r\n", "\n").removeprefix("\ufeff").split("\n")))
     if not sections:
         raise BadRequest("That is not a unified diff. Give the output of `git diff`, `svn diff` or `diff -u`.")
-    changes, padding = [], 0
+    changes, padding, ignore_files = [], 0, {}
     for section in sections:
         old, new = _paths(section, workspace)
         change = FileChange(new, section.status, old if section.status == "renamed" else "")
         change.skipped = skipped_by_name(change, workspace) or ("binary" if section.is_binary else "")
+        meant = [file for name in (section.old, section.new) for file in _files_meant(name, workspace.root, folder)]
+        if reason := next(filter(None, map(workspace.ignore.reason, [workspace.root / (old or new), *meant])), None):
+            change.ignore(reason)
         changes.append(change)
+        if new.endswith(IGNORE_FILES):
+            rules = "\n".join(line for piece in section.pieces for line in piece.old)
+            ignore_files[new] = rules.encode("utf-8", "replace")
         is_cut_off = section.has_names and not (section.pieces or section.has_properties)
         if change.skipped == "outside the project":
             change.fail("it is outside the project")
@@ -68,7 +84,19 @@ def changes_in(diff: str, workspace: Workspace, read: Callable[[str], str]) -> l
             padding += max((piece.old_start + piece.new_start for piece in section.pieces), default=0)
             _fill_from_pieces(change, section.pieces) if padding < _MOST_PADDING else change.fail("it is too long")
         change.skipped = change.skipped or skipped_by_content(change)
+    ignore_as_then(changes, ignore_files, workspace.root)
     return changes
+
+
+def _files_meant(name: str, root: Path, folder: Path) -> Iterator[Path]:
+    """A diff's names may have any prefix, or start from the user's folder. These are the files that one may mean."""
+    parts = Path(_unquoted(name.rstrip(" "))).parts
+    for at in range(len(parts)):
+        files = [Path(os.path.normpath(base.joinpath(*parts[at:]))) for base in (root, folder)]
+        if existing := [file for file in files if file.is_relative_to(root) and os.path.isfile(file)]:  # noqa: PTH113
+            yield from existing
+            return
+        yield from (file for file in files if file.parent != root and os.path.isdir(file.parent))  # noqa: PTH112
 
 
 def _sections(lines: list[str]) -> Iterator[_Section]:
@@ -142,7 +170,8 @@ def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piec
                 f"The diff breaks off at its line {min(at + 1, len(lines))}. Give it whole, as it was made."
             )
         for side, marks in ((piece.old, " -"), (piece.new, " +")):
-            side.extend([lines[at][1:].removeprefix("\ufeff")] * (mark in marks))
+            if mark in marks:
+                side.append(lines[at][1:].removeprefix("\ufeff"))
         at += 1
     surplus = at
     while surplus < len(lines) and lines[surplus].startswith((" ", "\\")):
@@ -161,7 +190,7 @@ def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
         new_top in ("a", "b") and (section.status != "changed" or (old_top, new_top) == ("a", "b"))
     )
     if has_prefix and new_rest and section.status != "renamed" and not (workspace.root / new).is_file():
-        new = new_rest
+        old, new = old_rest, new_rest
     return workspace.name_of(old) if old else "", workspace.name_of(new or "?")
 
 

@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 
 from stoker.base.errors import BadRequest, NotFound, StokerError
 from stoker.base.textfile import MAX_FILE_BYTES, BinaryFile, decode, read_text
-from stoker.workspace.changes.change import FileChange, Status, skipped_by_content, skipped_by_name
+from stoker.workspace.changes.change import FileChange, Status, ignore_as_then, skipped_by_content, skipped_by_name
 from stoker.workspace.git import GitFailed, git_bytes, is_repository
+from stoker.workspace.ignore import IGNORE_FILES
 from stoker.workspace.workspace import Workspace
 
 _STATUSES: dict[str, Status] = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
@@ -51,23 +52,26 @@ class Repository:
         return cls(workspace, env, top)
 
     async def staged(self) -> list[FileChange]:
-        return await self._changes("--cached")
+        return await self._changes([await self._commit_or_nothing("HEAD")], "--cached", is_earlier=True)
 
     async def uncommitted(self, since: str | None = None) -> list[FileChange]:
         """The working tree with its untracked files, against HEAD or against where it left the branch `since`."""
         base = await self._parting(since, "HEAD") if since else await self._commit_or_nothing("HEAD")
         untracked = await self._git("ls-files", "--others", "--exclude-standard", "-z")
-        return await self._changes(base, untracked=[os.fsdecode(name) for name in untracked.split(b"\0")[:-1]])
+        return await self._changes([base], untracked=[os.fsdecode(name) for name in untracked.split(b"\0")[:-1]])
 
     async def committed(self, revisions: str) -> list[FileChange]:
         """One commit, against its first parent; or `A..B`, or `A...B`."""
         first, dots, last = revisions.partition("..")
         if not dots:
-            commit = await self._commit(first)
-            return await self._changes(await self._commit_or_nothing(f"{commit}^"), commit)
-        first, end = first or "HEAD", last.removeprefix(".") or "HEAD"
-        start = await (self._parting(first, end) if last.startswith(".") else self._commit(first))
-        return await self._changes(start, await self._commit(end))
+            end = await self._commit(first)
+            start = await self._commit_or_nothing(f"{end}^")
+        else:
+            first, second = first or "HEAD", last.removeprefix(".") or "HEAD"
+            start = await (self._parting(first, second) if last.startswith(".") else self._commit(first))
+            end = await self._commit(second)
+        is_ancestor = not await self._git("rev-list", "-1", end, "--not", await self._commit_or_nothing("HEAD"))
+        return await self._changes([start, end], is_earlier=is_ancestor)
 
     async def is_another_branch(self, name: str) -> bool:
         try:
@@ -105,24 +109,39 @@ class Repository:
         except GitFailed:
             raise BadRequest(f"{first} and {second} share no commit. In a shallow clone, fetch more history.") from None
 
-    async def _changes(self, *sides: str, untracked: list[str] | None = None) -> list[FileChange]:
-        entries = self._entries(await self._git(*_LIST, *sides, "--"))
+    async def _changes(
+        self, commits: list[str], *options: str, untracked: list[str] | None = None, is_earlier: bool = False
+    ) -> list[FileChange]:
+        entries = self._entries(await self._git(*_LIST, *options, *commits, "--"))
         listed = {entry.name for entry in entries}
         entries += [self._entry(name, "A", "", ("", "")) for name in untracked or () if name not in listed]
+        changes = [entry.change for entry in entries]
+        for change in changes:
+            change.is_earlier = is_earlier
+        if any(change.old_path or not (self.workspace.root / change.path).exists() for change in changes):
+            for commit in commits:
+                ignore_as_then(changes, await self._ignore_files(commit), self.workspace.root)
         await self._mark_by_attributes([entry for entry in entries if not entry.change.skipped])
         wanted = [entry for entry in entries if not entry.change.skipped]
         blobs = await self._blobs({blob for entry in wanted for blob in entry.blobs if blob})
         await asyncio.to_thread(self._read_all, wanted, blobs)
-        return sorted((entry.change for entry in entries), key=lambda change: change.path)
+        return sorted(changes, key=lambda change: change.path)
+
+    async def _ignore_files(self, commit: str) -> dict[str, bytes]:
+        """Those of the project, by their paths in it."""
+        listing = os.fsdecode(await git_bytes(self.workspace.root, self.env, "ls-tree", "-rz", commit))
+        listed = (line.split("\t", 1) for line in listing.split("\0") if line.endswith(IGNORE_FILES))
+        names = {path: heading.split()[2] for heading, path in listed}
+        blobs = await self._blobs(set(names.values()))
+        return {path: blobs[name] for path, name in names.items() if name in blobs}
 
     def _entries(self, listing: bytes) -> list[_Entry]:
         entries, fields = {}, iter(map(os.fsdecode, listing.split(b"\0")[:-1]))
         for heading in fields:
             old_mode, mode, old, new, letter = heading[1:].split()
             old_name = next(fields) if letter[0] in "RC" else ""
-            entry = self._entry(
-                next(fields), letter[0], old_name, (old * bool(old.strip("0")), new * bool(new.strip("0")))
-            )
+            blobs = (old if old.strip("0") else "", new if new.strip("0") else "")
+            entry = self._entry(next(fields), letter[0], old_name, blobs)
             entry.change.skipped = entry.change.skipped or _NOT_FILES.get(mode if letter != "D" else old_mode, "")
             if old_mode in _NOT_FILES:
                 entry = entry._replace(blobs=("", entry.blobs[1]))

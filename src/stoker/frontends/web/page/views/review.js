@@ -1,11 +1,13 @@
 import { useCommand, useQuery } from "../core/use-command.js";
-import { t } from "../core/words.js";
+import { t, translated } from "../core/words.js";
 import { useState } from "../vendor/hooks.js";
 import { Button, Empty, Fold, Form, Select, typing } from "../widgets/controls.js";
 import { Findings } from "../widgets/findings.js";
 import { html } from "../widgets/html.js";
 import { Sent } from "../widgets/sent.js";
 import { Note, Status } from "../widgets/status.js";
+
+const UNCONFIRMED = 428;
 
 /** @type {Record<string, {title: import("../core/words.js").Phrase, example?: string, data: (typed: string) => Data<"GIT:REVIEW">}>} */
 const SCOPES = {
@@ -16,7 +18,7 @@ const SCOPES = {
   paths: {
     title: "Whole files",
     example: "src/shop, src/app.py",
-    data: (paths) => ({ paths: paths.split(/\s*,\s*/) }),
+    data: (paths) => ({ paths: paths.split(/\s*[,，]\s*/) }),
   },
 };
 
@@ -28,6 +30,7 @@ export function Review({ isShown }) {
   const scope = chosen || (repository?.isRepository === false ? "paths" : "uncommitted");
   const { title, example, data } = SCOPES[scope];
   const { request, result } = review;
+  const start = () => review.run({ ...request?.data, confirmed: true });
   return html`
     <${Form} onSubmit=${(/** @type {Record<string, string>} */ { typed = "" }) => review.run(data(typed.trim()))}>
       <${Select} aria-label=${t("What to review")} value=${scope} options=${Object.entries(SCOPES).map(([name, one]) => [name, t(one.title)])}
@@ -36,9 +39,16 @@ export function Review({ isShown }) {
       <${Button} type="submit" kind="primary" icon="play" disabled=${review.isRunning}>${t("Start the review")}<//>
     <//>
     ${repository?.isRepository && html`<${Branch} ...${repository} />`}
-    <${Status} request=${request} stoppable />
+    ${request?.error?.code === UNCONFIRMED ? html`<${Estimate} message=${request.error.message} onStart=${start} />` : html`<${Status} request=${request} stoppable />`}
     ${!request && html`<${Empty} icon="git-pull-request">${t("Each finding points at a real line, and each fix is checked before it is offered.")}<//>`}
     ${result && html`<${Report} ...${result} /><${Sent} again=${request} />`}`;
+}
+
+/** @param {{message: string, onStart: () => void}} props The message's first sentence is the estimate. */
+function Estimate({ message, onStart }) {
+  return html`
+    <${Note} tone="warning" text=${`${message.split(". ")[0]}.`} />
+    <div><${Button} onClick=${onStart}>${translated("Review all of it")}<//></div>`;
 }
 
 /** @param {Result<"GIT:REPOSITORY_STATUS">} props */

@@ -1,12 +1,14 @@
+import { useWatched } from "../core/observable.js";
 import { useCommand } from "../core/use-command.js";
 import { t } from "../core/words.js";
-import { useMemo } from "../vendor/hooks.js";
+import { useEffect, useMemo, useState } from "../vendor/hooks.js";
 import { Lines, SourceLink } from "./code.js";
 import { Button } from "./controls.js";
 import { Diff } from "./diff.js";
 import { languageOf } from "./highlight.js";
 import { html } from "./html.js";
 import { Markdown } from "./markdown.js";
+import { Moves, shiftedDiff } from "./moves.js";
 import { Decision, Offer } from "./offer.js";
 import { Note, Status } from "./status.js";
 
@@ -14,7 +16,9 @@ import { Note, Status } from "./status.js";
 
 /** @param {{findings: Finding[], unanchored: Finding[], gaps: string[]}} props `gaps` were not read. */
 export function Findings({ findings, unanchored, gaps }) {
-  const card = (/** @type {Finding} */ finding) => html`<${FindingCard} key=${finding} finding=${finding} />`;
+  const moves = useMemo(() => new Moves(findings), [findings]);
+  const card = (/** @type {Finding} */ finding) =>
+    html`<${FindingCard} key=${finding} finding=${finding} moves=${moves} />`;
   const isClean = !(findings.length || unanchored.length || gaps.length);
   return html`
     ${gaps.map((gap) => html`<${Note} tone="warning" text=${t("Not checked: {0}", gap)} />`)}
@@ -24,14 +28,26 @@ export function Findings({ findings, unanchored, gaps }) {
     ${unanchored.map(card)}`;
 }
 
-/** @param {{finding: Finding}} props */
-function FindingCard({ finding }) {
-  const { path, line, range, severity, message, quote, id } = finding;
+/** @param {{finding: Finding, moves: Moves}} props */
+function FindingCard({ finding, moves }) {
+  const { path, severity, message, quote, id } = finding;
+  const shift = useWatched(moves).shiftOf(finding);
+  const line = finding.line && finding.line + shift;
+  const [shiftAtFix, setShiftAtFix] = useState(0);
   const [fix, dismissal] = [useCommand("CODE:FIX"), useCommand("GIT:DISMISS")];
-  const { editId, diff } = fix.result ?? finding;
+  const { editId, diff: asMade } = fix.result ?? finding;
+  const diff = shiftedDiff(asMade, shift - shiftAtFix);
   const offer = useMemo(() => editId && new Offer(editId, path), [editId, path]);
+  const isAccepted = useWatched(offer || null)?.state === "Accepted";
+  useEffect(() => moves.record(finding, isAccepted ? diff : ""), [isAccepted]);
   if (dismissal.result) return html`<${Note} text=${t("Dismissed: {0}", message)} />`;
-  const askForFix = () => fix.run({ finding: { message, range, quote } }, { path });
+  function askForFix() {
+    if (!finding.range) return;
+    const [start, end] = finding.range.map((at) => ({ ...at, line: at.line + shift }));
+    const isRemoved = start.line === end.line && start.character === end.character;
+    setShiftAtFix(shift);
+    fix.run({ finding: { message, range: [start, end], quote: isRemoved ? "" : quote } }, { path });
+  }
   return html`
     <article class="finding">
       <header>

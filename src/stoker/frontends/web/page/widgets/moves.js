@@ -1,0 +1,58 @@
+import { Observable } from "../core/observable.js";
+
+/** @typedef {import("./findings.js").Finding} Finding */
+
+/** How far the fixes that were accepted have moved the other findings of a list. */
+export class Moves extends Observable {
+  /** @type {Map<Finding, Map<Finding, number>>} By the finding that was fixed, so that undo takes its part back. */
+  #shifts = new Map();
+
+  /** @param {Finding[]} findings */
+  constructor(findings) {
+    super();
+    this.findings = findings;
+  }
+
+  /** @param {Finding} finding */
+  shiftOf(finding) {
+    return [...this.#shifts.values()].reduce((sum, shifts) => sum + (shifts.get(finding) ?? 0), 0);
+  }
+
+  /**
+   * @param {Finding} fixed
+   * @param {string} diff Empty while its fix is not in the file.
+   */
+  record(fixed, diff) {
+    if (!this.#shifts.delete(fixed) && !diff) return;
+    const others = this.findings.filter((one) => one !== fixed && one.path === fixed.path);
+    const shifts = new Map(others.map((one) => [one, shiftBy(diff, (one.line ?? 0) + this.shiftOf(one))]));
+    if (diff) this.#shifts.set(fixed, shifts);
+    this.changed();
+  }
+}
+
+/**
+ * A diff whose lines have moved down.
+ * @param {string} diff
+ * @param {number} shift
+ */
+export function shiftedDiff(diff, shift) {
+  const moved = (/** @type {string} */ line) => Math.max(1, Number(line) + shift);
+  return diff.replace(/^@@ -(\d+)(,\d+) \+(\d+)/gm, (_, old, size, now) => `@@ -${moved(old)}${size} +${moved(now)}`);
+}
+
+/**
+ * The lines that a diff of one file adds above a line, less those that it removes there.
+ * @param {string} diff
+ * @param {number} line
+ */
+function shiftBy(diff, line) {
+  let [at, shift] = [0, 0];
+  for (const row of diff.split("\n").slice(2)) {
+    if (row.startsWith("@@")) at = Number.parseInt(row.slice("@@ -".length), 10);
+    else if (row.startsWith("+") && at <= line) shift++;
+    else if (row.startsWith("-") && at < line) shift--;
+    if (/^[- ]/.test(row)) at++;
+  }
+  return shift;
+}
