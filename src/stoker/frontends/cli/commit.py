@@ -7,13 +7,15 @@ from pathlib import Path
 
 import click
 
+from stoker.base.errors import StokerError
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
-from stoker.frontends.cli.terminal import print_aside, print_skipped, print_text
+from stoker.frontends.cli.terminal import print_aside, print_failure, print_skipped, print_text
+from stoker.frontends.rpc.connection import Data
 
 
 @click.command()
-@click.argument("hint", default="")
+@click.argument("words", nargs=-1, metavar="[HINT]")
 @click.option(
     "--style",
     type=click.Choice(["auto", "conventional", "plain", "files"], case_sensitive=False),
@@ -22,10 +24,15 @@ from stoker.frontends.cli.terminal import print_aside, print_skipped, print_text
 @click.option("--apply", is_flag=True, help="Open the message in git's editor, and commit.")
 @click.option("--yes", "-y", is_flag=True, help="With --apply, open no editor.")
 @click.option("--hook/--no-hook", default=None, help="Have `git commit` start from such a message; or stop that.")
-@click.option("--fill", type=click.Path(path_type=Path), hidden=True)
+@click.option(
+    "--fill",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Act as the hook, with the arguments that git gives it.",
+)
 @model_options
 def commit(
-    hint: str,
+    words: tuple[str, ...],
     style: str | None,
     apply: bool,
     yes: bool,
@@ -50,18 +57,36 @@ def commit(
         if not print_if_raw(result, as_json):
             print_aside(f"The hook is {'installed in' if hook else 'removed from'} {result['path']}.")
         return
+    options = {"style": style, "model": model, "dryRun": dry_run}
     if fill:
-        _give_up_in_time()
-    result = request("GIT:COMMIT_MESSAGE", {"inputText": hint, "style": style, "model": model, "dryRun": dry_run})
-    if not print_if_raw(result, as_json) and not fill:
+        _fill(fill, words[0] if words else "", options)
+        return
+    result = request("GIT:COMMIT_MESSAGE", options | {"inputText": " ".join(words)})
+    if not print_if_raw(result, as_json):
         print_text(result["message"])
         print_skipped(result["skipped"], show=print_aside)
-    if fill and not dry_run:
-        from stoker.base.atomic import write_all
-
-        write_all({fill: f"{result['message']}\n".encode() + fill.read_bytes()})
-    elif apply and not dry_run:
+    if apply and not dry_run:
         _commit(result["message"], edit=not yes)
+
+
+def _fill(file: Path, source: str, options: Data) -> None:
+    """`source` is where git has a message from already. A failure is told, and does not stop the commit."""
+    import asyncio
+
+    from stoker.base.atomic import write_all
+    from stoker.services.commit.comments import escaped, has_text
+
+    if source not in ("", "template"):
+        return
+    try:
+        if source and asyncio.run(has_text(file.read_bytes(), project_folder())):
+            return
+        _give_up_in_time()
+        if not print_if_raw(result := request("GIT:COMMIT_MESSAGE", options), as_json=False):
+            message = asyncio.run(escaped(result["message"], project_folder()))
+            write_all({file: f"{message}\n".encode() + file.read_bytes()})
+    except StokerError as error:
+        print_failure(str(error))
 
 
 def _give_up_in_time() -> None:
@@ -70,7 +95,7 @@ def _give_up_in_time() -> None:
 
     def give_up() -> None:
         print_aside(f"stoker: There was no message after {seconds:g} s. Raise commit.hook_seconds.")
-        os._exit(1)
+        os._exit(0)
 
     timer = threading.Timer(seconds, give_up)
     timer.daemon = True
@@ -78,11 +103,15 @@ def _give_up_in_time() -> None:
 
 
 def _commit(message: str, *, edit: bool) -> None:
+    import asyncio
+
     from stoker.base.process import run_attached
+    from stoker.services.commit.comments import options_to_keep
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "message")
         file.write_text(f"{message}\n", "utf-8")
-        command = ["git", "-c", "i18n.commitEncoding=UTF-8", "commit", "--file", str(file), *["--edit"] * edit]
+        options = ["-c", "i18n.commitEncoding=UTF-8", *asyncio.run(options_to_keep(message, project_folder()))]
+        command = ["git", *options, "commit", "--file", str(file), "--edit" if edit else "--no-edit"]
         if run_attached(command, project_folder()):
             raise click.exceptions.Exit(1)

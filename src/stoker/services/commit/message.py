@@ -127,8 +127,9 @@ def _listings(changes: list[FileChange], functions: dict[str, list[str]], texts:
         lines = []
         for change in (one for one in changes if one.status == status):
             names = functions.get(change.path, [])
-            note = change.skipped or ", ".join([*names[:_MOST_FUNCTIONS], *["…"] * (len(names) > _MOST_FUNCTIONS)])
-            lines.append(" → ".join(filter(None, (change.old_path, change.path))) + f" ({note})" * bool(note))
+            note = change.skipped or ", ".join([*names[:_MOST_FUNCTIONS], "…"] if names[_MOST_FUNCTIONS:] else names)
+            paths = "…" if change.is_ignored else " → ".join(filter(None, (change.old_path, change.path)))
+            lines.append(f"{paths} ({note})" if note else paths)
         if lines:
             text = quote("\n".join(lines), texts.render("commit/files", {status: True, "count": len(lines)}))
             yield Part(f"the list of {status} files", text, 1, short=cutter(text)(1500, len) or None, cut=cutter(text))
