@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stoker.base.errors import BadRequest
 from stoker.databases.address import Address, read_address
 
 HERE = Path("/project")
@@ -33,6 +34,48 @@ HERE = Path("/project")
 def test_addresses_as_people_have_them(url, expected):
     assert read_address(url, HERE) == expected
     assert read_address(str(expected), HERE) == replace(expected, password="")
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("jdbc:mysql://db/x?useSSL=FALSE&requireSSL=true&", "sslmode=disable"),
+        ("jdbc:mysql://db/x?useSSL=false&sslMode=VERIFY_IDENTITY", "sslmode=verify-full"),
+        ("jdbc:mysql://db/x?useSSL=true&verifyServerCertificate=false", "sslmode=require"),
+        ("jdbc:mysql://db/x?useSSL=true&verifyServerCertificate=yes", "sslmode=verify-ca"),
+        ("mysql://db/x?ssl-mode=REQUIRED&tlsVersions=TLSv1.3", "sslmode=require&ssl_min_protocol_version=TLSv1.3"),
+        (
+            "mysql+pymysql://db/x?ssl_verify_identity=true&ssl_ca=ca.pem",
+            "sslmode=verify-full&sslrootcert=/project/ca.pem",
+        ),
+        ("mysql://db/x?ssl=verify-full", "sslmode=verify-full"),
+        ("jdbc:mariadb://db/x?useSsl=1", "sslmode=verify-full"),
+        ("jdbc:mariadb://db/x?useSsl&trustServerCertificate", "sslmode=require"),
+        ("jdbc:mariadb://db/x?useSsl&disableSslHostnameVerification=true", "sslmode=verify-ca"),
+        ("jdbc:postgresql://db/x?ssl", "sslmode=verify-full"),
+        ("jdbc:postgresql://db/x?ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory", "sslmode=require"),
+        ("jdbc:postgresql://db/x?ssl=false", ""),
+        ("postgresql://db/x?ssl=true", "sslmode=require"),
+    ],
+)
+def test_each_drivers_tls_options_are_translated(url, expected):
+    address = read_address(url, HERE)
+    assert str(address).partition("?")[2] == expected
+    assert read_address(str(address), Path("/elsewhere")) == address
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "mysql://db/x?sslMode=VERIFY_IDENTTY",
+        "mysql://db/x?useSSL=ture",
+        "jdbc:mysql://db/x?sslMode=VERIFY_CA&trustCertificateKeyStoreUrl=file:trust.jks",
+        "postgresql:///x?service=shop",
+    ],
+)
+def test_an_option_that_cannot_be_honoured_is_refused(url):
+    with pytest.raises(BadRequest):
+        read_address(url, HERE)
 
 
 @given(st.text("a1@:/?#%&= 密", min_size=1))

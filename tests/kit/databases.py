@@ -1,4 +1,4 @@
-"""Real PostgreSQL and MariaDB servers, each on a socket in a private folder and on no port."""
+"""Real PostgreSQL and MariaDB servers, each on a socket in a private folder, and on no port unless asked."""
 
 import os
 import shutil
@@ -88,7 +88,7 @@ def postgresql():
 
 
 @contextmanager
-def mariadb():
+def mariadb(*options):
     install, mariadbd = _find("mariadb-install-db"), _find("mariadbd")
     small = [
         "--no-defaults",
@@ -104,7 +104,13 @@ def mariadb():
             "--auth-root-authentication-method=normal",
             "--skip-test-db",
         ],
-        lambda folder: [mariadbd, *small, f"--datadir={folder}/data", f"--socket={folder}/socket", "--skip-networking"],
+        lambda folder: [
+            mariadbd,
+            *small,
+            f"--datadir={folder}/data",
+            f"--socket={folder}/socket",
+            *(options or ["--skip-networking"]),
+        ],
     ) as folder:
 
         def connect(name="shop"):

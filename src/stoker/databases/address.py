@@ -7,6 +7,7 @@ from typing import Literal
 from urllib.parse import quote, unquote, urlencode
 
 from stoker.base.errors import BadRequest
+from stoker.databases.tls import tls_options
 
 Kind = Literal["mysql", "postgresql", "dameng", "sqlite", "ddl"]
 
@@ -21,10 +22,7 @@ _SCHEME = re.compile(r"(?is)(jdbc:)?([a-z][a-z\d]+)(?:\+\w+)?:(?!\\)(.*)")
 _PLACE = re.compile(
     r"(?s)(?P<host>\[[\da-fA-F:.]+\]|[\w.%-]*)(?::(?P<port>\d{1,5}))?(?:,[\w.:,-]+)?(?:/(?P<database>[^?;@]*))?(?:[?;](?P<query>.*))?"
 )
-_KEPT_OPTIONS = (
-    *("sslmode", "sslrootcert", "sslcert", "sslkey", "ssl", "usessl", "ssl_ca"),
-    *("host", "unix_socket", "schema", "currentschema", "dialect"),
-)
+_KEPT_OPTIONS = ("host", "hostaddr", "port", "unix_socket", "channel_binding", "schema", "currentschema", "dialect")
 _EXAMPLE = "Write it like mysql://user:password@host:3306/database, or give a SQLite or .sql file."
 
 
@@ -75,6 +73,9 @@ def read_address(text: str, folder: Path) -> Address:
         raise BadRequest(f"That address cannot be read. {_EXAMPLE}")
     user, _, password = rest[: max(0, start - 1)].partition(":")
     options = _options(place["query"] or "")
+    if "service" in options and not (place["host"] or "host" in options):
+        raise BadRequest(f"A URL's `service` is not looked up. {_EXAMPLE}")
+    tls = tls_options(options, f"{found[1] or ''}{found[2]}".lower(), folder)
     return Address(
         kind,
         unquote(place["database"] or ""),
@@ -82,12 +83,14 @@ def read_address(text: str, folder: Path) -> Address:
         int(place["port"]) if place["port"] else None,
         _decoded(user) or options.get("user") or options.get("username", ""),
         _decoded(password) or options.get("password") or options.get("pwd", ""),
-        _kept(options),
+        (*_kept(options), *tls.items()),
     )
 
 
 def _options(query: str) -> dict[str, str]:
-    pairs = (pair.partition("=") for pair in re.split(r"[&;](?=[\w.-]+=)", query))
+    """A raw password may hold `&`, so an option starts only at a `name=`, or at a TLS flag, which needs no value."""
+    starts = r"(?i)[&;](?=[\w.-]+=|(?:ssl|usessl|trustServerCertificate|disableSslHostnameVerification)(?:[&;]|$))"
+    pairs = (pair.partition("=") for pair in re.split(starts, query))
     return {name.lower(): _decoded(value) for name, _, value in pairs}
 
 

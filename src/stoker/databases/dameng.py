@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from itertools import groupby
 from typing import Any
 
+from stoker.base.errors import BadRequest
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
 from stoker.databases.session import Plan, Rejected, Rows, Session
 
@@ -29,19 +30,24 @@ _INDEXES = f"""SELECT k.TABLE_OWNER, k.TABLE_NAME, k.INDEX_NAME, i.UNIQUENESS, k
 
 
 class Dameng(Session):
+    def endpoints(self) -> list[tuple[str, int]]:
+        return [(self.address.host or "localhost", self.address.port or 5236)]
+
     def connect(self) -> None:
+        if self.address.option("sslmode").startswith(("require", "verify")):
+            raise BadRequest("Stoker cannot require TLS of Dameng. Take that option out of the URL.")
         try:
             self._driver = importlib.import_module("dmPython")
         except ImportError as error:
             raise self.failure("driver", error) from None
-        address = self.address
+        address, [(host, port)] = self.address, self.endpoints()
         schema = address.option("schema") or address.database  # it has no databases, only schemas
         try:
             self._connection = self._driver.connect(
                 user=address.user,
                 password=address.password,
-                server=address.host or "localhost",
-                port=address.port or 5236,
+                server=host,
+                port=port,
                 autoCommit=False,  # which is on by default
                 access_mode=self._driver.DSQL_MODE_READ_ONLY,
                 connection_timeout=math.ceil(self.seconds),  # for each statement, despite its name

@@ -1,6 +1,7 @@
 """MySQL and MariaDB."""
 
 import re
+import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import groupby
@@ -29,6 +30,8 @@ _ACTIONS = f"""select constraint_schema, table_name, constraint_name, delete_rul
     from information_schema.referential_constraints where constraint_schema {_OURS}"""
 _ROUTINES = """select lower(routine_name) from information_schema.routines where routine_type = 'FUNCTION'
     and (sql_data_access = 'MODIFIES SQL DATA' or (sql_data_access = 'CONTAINS SQL' and is_deterministic = 'NO'))"""
+# These stay the server's text. Python would write -01:00 as `-1 day, 23:00:00`, and .120 as .120000.
+_TIMES = (FIELD_TYPE.TIME, FIELD_TYPE.DATE, FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP)
 _LOGIN_ERRORS, _DATABASE_ERRORS, _TIMEOUT_ERRORS = (
     (1045, 1698, 1130, 1862, 2059),
     (1044, 1049, 1102),
@@ -37,6 +40,10 @@ _LOGIN_ERRORS, _DATABASE_ERRORS, _TIMEOUT_ERRORS = (
 
 
 class MySql(Session):
+    def endpoints(self) -> list[tuple[str, int]]:
+        is_local = self.address.option("unix_socket") or not self.address.host
+        return [("localhost" if is_local else self.address.host, self.address.port or 3306)]
+
     def connect(self) -> None:
         self._connection = self._open()
         self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()
@@ -108,7 +115,7 @@ class MySql(Session):
 
     def plan(self, sql: str) -> Plan:
         """The two products' costs differ and are often missing, so the rows of each nested loop are added up."""
-        columns, rows = self.rows(f"explain {sql}", 1000)
+        columns, rows = self.rows(f"explain format=traditional {sql}", 1000)  # from 9.5, the default is a tree
         steps = [dict(zip(map(str.lower, columns), row, strict=True)) for row in rows]
         cost, outer = 0.0, 0.0
         for (_, kind), loops in groupby(steps, lambda step: (step.get("id"), str(step.get("select_type")))):
@@ -139,34 +146,51 @@ class MySql(Session):
             self._connection.rollback()
 
     def _open(self) -> "pymysql.Connection[Any]":
-        address, mode = self.address, self.address.option("sslmode").lower()
-        wants_tls = (
-            address.option("usessl", "ssl") == "true" or mode.startswith(("requ", "verify")) or address.option("ssl_ca")
-        )
-        authority = address.option("ssl_ca", "sslrootcert") or None
-        tls = {
-            "ca": authority,
-            "check_hostname": mode in ("verify_identity", "verify-full"),
-            "verify_mode": bool(authority) or mode.startswith("verify"),
-        }
+        address, [(host, port)] = self.address, self.endpoints()
+        try:
+            tls = self._tls()
+        except OSError as error:
+            raise self.failure("encryption", f"a certificate or a key cannot be read: {error}") from None
         try:
             return pymysql.connect(
-                host=address.host or "localhost",
-                port=address.port or 3306,
+                host=address.host or host,  # over a socket too, this is the name that the certificate must have
+                port=port,
                 unix_socket=address.option("unix_socket") or None,
                 user=address.user or None,
                 password=address.password.encode(),  # a string would be sent as Latin-1
                 database=address.database or None,
-                ssl=tls if wants_tls else None,
+                ssl=tls,
+                ssl_disabled=address.option("sslmode") == "disable",
                 charset="utf8mb4",
-                conv={**conversions, FIELD_TYPE.TIME: str},  # or -01:00 would be shown as `-1 day, 23:00:00`
+                conv=conversions | dict.fromkeys(_TIMES, str),
                 connect_timeout=CONNECT_SECONDS,
                 read_timeout=self.seconds + CONNECT_SECONDS,
             )
         except (pymysql.Error, OSError, RuntimeError) as error:
             code = error.args[0] if error.args else 0
+            reason = str(error.args[-1] if error.args else error)
             part = "login" if code in _LOGIN_ERRORS else "database" if code in _DATABASE_ERRORS else "host"
-            raise self.failure(part, error.args[-1] if error.args else error) from None
+            raise self.failure("encryption" if "SSL" in reason else part, reason) from None
+
+    def _tls(self) -> ssl.SSLContext | None:
+        """None unless TLS is required. Given options instead, the driver checks no host name without a CA file."""
+        option = self.address.option
+        mode, authority, certificate = option("sslmode"), option("sslrootcert"), option("sslcert")
+        if mode == "disable" or not (mode.startswith(("require", "verify")) or authority or certificate):
+            return None
+        context = ssl.create_default_context(cafile=None if authority in ("", "system") else authority)
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # which the certificates that MySQL makes do not pass
+        context.check_hostname = mode == "verify-full" or authority == "system"
+        if not (authority or mode.startswith("verify")):
+            context.verify_mode = ssl.CERT_NONE
+        if certificate:  # with no password, OpenSSL would ask for an encrypted key's on the terminal
+            context.load_cert_chain(certificate, option("sslkey") or None, password="")
+        if option("sslcrl"):
+            context.load_verify_locations(option("sslcrl"))
+            context.verify_flags |= ssl.VERIFY_CRL_CHECK_LEAF
+        if option("ssl_min_protocol_version"):
+            context.minimum_version = ssl.TLSVersion.TLSv1_3
+        return context
 
     def _as_sql(self, default: str | None, extra: str) -> str | None:
         """MariaDB gives a default as SQL, and MySQL gives a string's bare."""

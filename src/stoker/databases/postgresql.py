@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import zip_longest
 from typing import Any
 
 import psycopg
 from psycopg.types.string import TextLoader
 
+from stoker.base.errors import BadRequest
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
 from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session, too_slow
 
@@ -49,20 +51,39 @@ _INDEXES = """
 _VOLATILE = """
     select lower(proname) from pg_proc where provolatile = 'v' and proname !~
     '^(random.*|clock_timestamp|timeofday|gen_random_uuid|uuidv.|pg_.*_size|system|bernoulli|current_query)$'"""
-_TIMES = ("date", "time", "timetz", "timestamp", "timestamptz", "interval")
+_FAILURES = {
+    "login": "password|authentication|pg_hba|role |认证|角色",
+    "database": "database|数据库",
+    "encryption": "SSL|certificate",
+}
+# Other types stay the server's text. Python would round the numbers in JSON, and has no `infinity` among its dates.
+_PARSED_TYPES = ("bool", "int2", "int4", "int8", "oid", "float4", "float8", "numeric", "bytea")
 
 
 class PostgreSql(Session):
+    def endpoints(self) -> list[tuple[str, int]]:
+        hosts, addresses, ports = (value.split(",") for value in self._target().values())
+        found = []
+        for host, address, port in zip_longest(hosts, addresses, ports, fillvalue=""):
+            port = (ports[0] if len(ports) == 1 else port).strip() or "5432"
+            if not port.isdecimal():
+                raise BadRequest(f"The port for {self.address} is not a number. Check the URL and PGPORT.")
+            is_socket = not host or host.startswith(("/", "@"))
+            found.append((address or ("localhost" if is_socket else host), int(port)))
+        return found
+
+    def _target(self) -> dict[str, str]:
+        """Lists with commas. What the URL leaves out, libpq takes from PGSERVICE's file and from PG* variables."""
+        defaults = {one.keyword.decode(): (one.val or b"").decode() for one in psycopg.pq.Conninfo.get_defaults()}
+        own = {"host": self.address.host, "hostaddr": "", "port": str(self.address.port or "")}
+        return {name: self.address.option(name) or value or defaults[name] for name, value in own.items()}
+
     def connect(self) -> None:
         address = self.address
-        tls = {
-            name: value for name, value in address.options if name in ("sslmode", "sslrootcert", "sslcert", "sslkey")
-        }
-        if address.option("ssl") == "true":
-            tls.setdefault("sslmode", "require")
-        given = {"host": address.host or address.option("host"), "port": address.port, "dbname": address.database}
-        given |= {"user": address.user, "password": address.password, **tls}
-        settings: dict[str, Any] = {name: value for name, value in given.items() if value}
+        given = {"dbname": address.database, "user": address.user, "password": address.password}
+        given |= {name: value for name, value in address.options if name.startswith(("ssl", "channel_binding"))}
+        # The target's empty values are passed too, or psycopg would fill them in by rules of its own.
+        settings: dict[str, Any] = {name: value for name, value in given.items() if value} | self._target()
         try:
             self._connection = psycopg.connect(
                 **settings,
@@ -73,13 +94,9 @@ class PostgreSql(Session):
             )
         except psycopg.Error as error:
             reason = str(error).rpartition("FATAL:")[2]
-            is_login = re.search(r"password|authentication|pg_hba|role |认证|角色", reason)
-            raise self.failure(
-                "login" if is_login else "database" if re.search("database|数据库", reason) else "host", reason
-            ) from None
+            part = next((part for part, words in _FAILURES.items() if re.search(words, reason)), "host")
+            raise self.failure(part, reason) from None
         self._connection.read_only = True
-        for name in _TIMES:  # Python has no `infinity` among its dates
-            self._connection.adapters.register_loader(name, TextLoader)
         limit = str(max(1, int(self.seconds * 1000)))
         local = {
             "default_transaction_read_only": "on",
@@ -142,6 +159,10 @@ class PostgreSql(Session):
 
     def rows(self, sql: str, most: int) -> Rows:
         with self._explained(), self._connection.cursor("stoker") as cursor:  # on the server, so only `most` travel
+            for kind in cursor.adapters.types:
+                cursor.adapters.register_loader(kind.array_oid, TextLoader)
+                if kind.name not in _PARSED_TYPES:
+                    cursor.adapters.register_loader(kind.oid, TextLoader)
             cursor.execute(sql.encode())
             return Rows([column.name for column in cursor.description or ()], cursor.fetchmany(most))
 

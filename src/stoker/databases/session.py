@@ -37,6 +37,10 @@ class Session(ABC):
     def __init__(self, address: Address, seconds: float) -> None:
         self.address, self.seconds = address, seconds
 
+    def endpoints(self) -> list[tuple[str, int]]:
+        """Each host and port that `connect` may try. A Unix socket is on `localhost`, and a file has none."""
+        return []
+
     @abstractmethod
     def connect(self) -> None:
         """Start the read-only transaction too."""
@@ -74,9 +78,10 @@ class Session(ABC):
         return ".".join(quoted(name, self.address.kind) for name in (table.schema, table.name))
 
     def failure(self, part: str, reason: object) -> UpstreamFailed:
-        """`part` is what was wrong: the host, the login, the database or the driver."""
+        """`part` is what was wrong: the host, the encryption, the login, the database or the driver."""
         remedy = {
             "host": "Check the host and the port, and that the server is running.",
+            "encryption": "Check the URL's sslmode, the host's name, and the CA file, which is sslrootcert.",
             "login": "Check the user and the password, and add the source again.",
             "database": "Check its name, and that this user may use it.",
             "driver": "Install it: pip install 'stoker[dameng]'.",
@@ -86,12 +91,18 @@ class Session(ABC):
         return UpstreamFailed(f"The {part} is the problem with {self.address}: {said[:300].rstrip('.')}. {remedy}")
 
 
+def session_for(address: Address, seconds: float) -> Session:
+    """Not yet connected. It imports the driver, which is slow."""
+    session: Session = importlib.import_module(f"{__package__}.{address.kind}").SESSION(address, seconds)
+    return session
+
+
 async def with_session(address: Address, seconds: float, work: Callable[[Session], T], statements: int = 1) -> T:
     """Do `work` on a thread, in a session of its own. Cancelling stops its statement on the server."""
     is_cancelled, connected = False, list[Session]()
 
     def run() -> T:
-        session: Session = importlib.import_module(f"{__package__}.{address.kind}").SESSION(address, seconds)
+        session = session_for(address, seconds)
         try:
             session.connect()
             connected.append(session)

@@ -32,7 +32,7 @@ class Sqlite(Session):
             self._connection = sqlite3.connect(
                 f"{file.as_uri()}?mode=ro", uri=True, check_same_thread=False, isolation_level=None
             )
-            self._connection.text_factory = lambda data: data.decode("utf-8", "replace")
+            self._connection.text_factory = lambda data: data.decode("utf-8", "backslashreplace")
             self._connection.executescript("pragma query_only = on; begin; select count() from sqlite_master")
         except sqlite3.Error as error:
             raise self.failure("database", error if file.exists() else "there is no such file") from None

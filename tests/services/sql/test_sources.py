@@ -1,8 +1,10 @@
 import socket
 
+import pexpect
 import pytest
 
 from kit.databases import PASSWORD
+from kit.stoker import PROGRAM
 
 servers_only = pytest.mark.parametrize("server", ["postgresql", "mysql"], indirect=True)
 
@@ -43,6 +45,26 @@ def test_a_failure_names_its_part(stoker, server):
             "sql", "test", f"{server.kind}://app:hush@127.0.0.1:{closed.getsockname()[1]}/shop"
         ).complaint
     assert ("The host is the problem" in complaint, "hush" in complaint) == (True, False)
+
+
+def test_a_used_name_is_replaced_only_when_asked(stoker, connect, project, env, postgresql):
+    project.save("other.sql", "create table a (b int);")
+    stoker("sql", "add", "Étal", postgresql.url)
+    assert "--replace" in stoker("sql", "add", "étal", "other.sql").complaint
+    assert connect().attempt("SQL:SOURCE_EDIT", {"name": "ÉTAL", "url": "other.sql"})["code"] == 409
+
+    def add_at_a_terminal(answer):
+        with pexpect.spawn(
+            PROGRAM[0], [*PROGRAM[1:], "sql", "add", "étal", "other.sql"], cwd=project.root, env=env
+        ) as terminal:
+            terminal.expect("Replace it")
+            terminal.sendline(answer)
+            terminal.expect(pexpect.EOF)
+        return [one["kind"] for one in stoker("sql", "list", "--json").json["sources"]]
+
+    assert (add_at_a_terminal(""), stoker("sql", "test").status) == (["postgresql"], 0)
+    assert add_at_a_terminal("y") == ["ddl"]
+    assert stoker("sql", "add", "étal", postgresql.url, "--replace", "--json").json["kind"] == "postgresql"
 
 
 def test_bad_sources_get_one_line_that_holds_no_password(stoker, project):

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from stoker.base.errors import Stale, StokerError
 from stoker.frontends.cli.history import chosen_session
 from stoker.frontends.cli.options import F, engine_options, model_options
 from stoker.frontends.cli.piped import piped_text
@@ -55,8 +56,9 @@ def sql() -> None:
 @click.argument("url")
 @click.option("--user", help="Instead of the one in URL.")
 @click.option("--password", "asks", is_flag=True, help="Ask for the password, or read it from a pipe.")
+@click.option("--replace", is_flag=True, help="If NAME is in use for another address, do not ask first.")
 @engine_options
-def add(name: str, url: str, user: str | None, asks: bool, as_json: bool) -> None:
+def add(name: str, url: str, user: str | None, asks: bool, replace: bool, as_json: bool) -> None:
     """Save a database: MySQL, MariaDB, PostgreSQL, Dameng, a SQLite file or a file of DDL.
 
     \b
@@ -71,7 +73,17 @@ def add(name: str, url: str, user: str | None, asks: bool, as_json: bool) -> Non
             if sys.stdin.isatty()
             else piped_text().removesuffix("\n").removesuffix("\r")
         )
-    result = request("SQL:SOURCE_EDIT", {"name": name, "url": url, "user": user, "password": password})
+    data = {"name": name, "url": url, "user": user, "password": password}
+    try:
+        result = request("SQL:SOURCE_EDIT", data | {"replace": replace})
+    except StokerError as error:
+        if error.code != Stale.code:
+            raise
+        if not sys.stdin.isatty():
+            raise Stale(f"{str(error).removesuffix('.')} with --replace.") from None
+        print_aside(str(error))
+        click.confirm("Replace it?", abort=True, err=True)
+        result = request("SQL:SOURCE_EDIT", data | {"replace": True})
     if not print_if_raw(result, as_json):
         print_aside(f"{name} is {result['url']}. Try it with `stoker sql test {name}`.")
 

@@ -2,20 +2,22 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from stoker.base.command import Nothing, command
-from stoker.base.errors import BadRequest, NotFound
+from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.base.events import Shape
 from stoker.databases.address import Address, read_address
-from stoker.databases.session import with_session
+from stoker.databases.session import session_for, with_session
 from stoker.prompts.errors import suggest
 from stoker.services.call import Call
 from stoker.storage.credentials import Credentials
 from stoker.storage.sources import Sources
 
 _NAME = re.compile(r"\w[\w-]{0,79}")
+_HOST = re.compile(r"[\w.-]+|[\da-fA-F:.]+(%\w+)?")
 
 
 class SourceReport(Shape):
@@ -43,6 +45,8 @@ class SourceEdit(Shape):
     user: str | None = None
     password: str | None = None
     """Each takes the place of the one in `url`. With none in either, a saved password stays for the same address."""
+    replace: bool = False
+    """Without it, a name that is in use for another address ends with 409."""
 
 
 @command("SQL:SOURCE_EDIT")
@@ -54,13 +58,18 @@ async def edit_source(call: Call, params: SourceEdit) -> SourceReport:
     address = replace(address, user=params.user or address.user, password=params.password or address.password)
     if address.kind in ("sqlite", "ddl") and not Path(address.database).is_file():
         raise NotFound("That is neither a database's URL nor a file. Write it like mysql://user@host/database.")
-    earlier = {name.lower(): url for name, url in _sources(call).all().items()}.get(params.name.lower())
+    saved = {name.lower(): (name, url) for name, url in _sources(call).all().items()}
+    name, earlier = saved.get(params.name.lower(), (params.name, ""))
+    with suppress(BadRequest):  # its options may be spelt in another way
+        earlier = earlier and str(read_address(earlier, call.configuration.working_folder))
+    if earlier != str(address):
+        if earlier and not params.replace:
+            raise Stale(f"{name} is already the name of {earlier}. Choose another name, or replace it.")
+        await asyncio.to_thread(_credentials(call).delete, _secret(name))  # it must not be sent to another host
+    _sources(call).save(name, str(address))
     if address.password:
-        await asyncio.to_thread(_credentials(call).set, _secret(params.name), address.password)
-    elif earlier != str(address):  # it must not be sent to another host
-        await asyncio.to_thread(_credentials(call).delete, _secret(params.name))
-    _sources(call).save(params.name, str(address))
-    return SourceReport(name=params.name, kind=address.kind, url=str(address))
+        await asyncio.to_thread(_credentials(call).set, _secret(name), address.password)
+    return SourceReport(name=name, kind=address.kind, url=str(address))
 
 
 class SourceName(Shape):
@@ -88,13 +97,24 @@ class Connected(Shape):
 
 @command("SQL:TEST_CONNECT")
 async def test_connection(call: Call, params: SourceParams) -> Connected:
-    """Connect. A failure says whether it was the host, the login, the database or the driver."""
+    """Connect. A failure says whether it was the host, the encryption, the login, the database or the driver."""
     address = await address_of(call, params.source)
     product = await with_session(address, call.settings.sql.seconds, lambda session: session.product())
     return Connected(product=product, url=str(address))
 
 
 async def address_of(call: Call, source: str | None) -> Address:
+    """Every use of a database starts here, so this is where the policy's hosts are checked."""
+    address, policy = await _resolve(call, source), call.configuration.policy
+    if policy.limits_on("hosts"):
+        for host, port in await asyncio.to_thread(lambda: session_for(address, 0).endpoints()):
+            if not _HOST.fullmatch(host):  # a driver might read only its start, where a pattern matches its end
+                raise BadRequest(f"The host of {address} is not a name or an IP address. Correct it.")
+            policy.check_host(host, port)
+    return address
+
+
+async def _resolve(call: Call, source: str | None) -> Address:
     folder = call.configuration.working_folder
     if source and not _NAME.fullmatch(source):
         address = read_address(source, folder)

@@ -20,6 +20,8 @@ export const CHINESE = {
   Copy: "复制",
   Copied: "已复制",
   Delete: "删除",
+  "Replace {0}": "替换 {0}",
+  "This chat has changed elsewhere. Reload the page.": "此对话已在别处更改，请刷新页面。",
   "Really delete": "确认删除",
   Filter: "筛选",
   Save: "保存",

@@ -2,6 +2,8 @@ import { host } from "./host.js";
 import { Observable } from "./observable.js";
 import { t } from "./words.js";
 
+export const NOT_FOUND = 404;
+export const STALE = 409;
 export const CANCELLED = 499;
 const SIGN_IN = 401;
 const DRAWING_MS = 40;

@@ -1,3 +1,4 @@
+import { STALE } from "../core/engine.js";
 import { useCommand, useQuery } from "../core/use-command.js";
 import { number, t } from "../core/words.js";
 import { useState } from "../vendor/hooks.js";
@@ -14,6 +15,8 @@ export function Sources({ sources, onChange }) {
   const saving = useCommand("SQL:SOURCE_EDIT");
   const save = (/** @type {Record<string, string>} */ { name, url, user, password }) =>
     saving.run({ name, url, user: user || null, password: password || null }).then(onChange);
+  const refused = saving.request?.error?.code === STALE && saving.request.data;
+  const replace = () => refused && saving.run({ ...refused, replace: true }).then(onChange);
   return html`
     <ul class="list">${sources.map((source) => html`<${SourceRow} key=${source.name} source=${source} onChange=${onChange} />`)}</ul>
     <h2>${t("Add a database")}</h2>
@@ -30,7 +33,8 @@ export function Sources({ sources, onChange }) {
         <${Button} type="submit" kind="primary">${t("Save")}<//><span class="faint">${t("Stoker only ever reads from it.")}</span>
       </div>
     <//>
-    <${Status} request=${saving.request} />`;
+    <${Status} request=${saving.request} />
+    ${refused && html`<div><${Button} kind="danger" onClick=${replace}>${t("Replace {0}", refused.name)}<//></div>`}`;
 }
 
 /** @param {{source: Database, onChange: () => void}} props */
