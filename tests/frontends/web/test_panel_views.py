@@ -85,6 +85,26 @@ def test_sql_from_a_new_source_to_rows_and_plans(open_panel, model, tmp_path):
     expect(panel.view.get_by_role("listitem")).to_contain_text("who")
 
 
+def test_sql_shows_exact_values_and_asks_before_replacing_a_source(open_panel, project, stoker):
+    for name in ("first.db", "second.db"):
+        project.save(name, "")
+    stoker("sql", "add", "shop", "first.db")
+    panel = open_panel()
+    panel.go("SQL")
+    panel.view.get_by_role("textbox", name="SQL").fill("select 1234567890123456789, -9007199254740993, 2.0, null")
+    panel.button("Run").click()
+    expect(panel.view.get_by_role("cell")).to_have_text(["1234567890123456789", "-9007199254740993", "2.0", "NULL"])
+
+    panel.button("Databases").click()
+    panel.view.get_by_label("Name", exact=True).fill("shop")
+    panel.view.get_by_label("URL").fill(str(project.root / "second.db"))
+    panel.button("Save").click()
+    expect(panel.view.get_by_role("alert")).to_contain_text("shop is already the name of")
+    assert "first.db" in stoker("sql", "list").out
+    panel.button("Replace shop").click()
+    expect(panel.view.get_by_role("listitem")).to_contain_text("second.db")
+
+
 def test_jobs_and_usage(open_panel, project, model, env):
     project.save("src/main/java/Cart.java", "public class Cart { public int size() { return 0; } }\n")
     outcomes = [Outcome(now(), str(number), "shown", "java", "tiny", 5) for number in range(4)]

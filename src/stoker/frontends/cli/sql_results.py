@@ -1,15 +1,19 @@
 """Showing rows, generated queries and rewrites."""
 
 import csv
+import re
 import sys
 
 import click
 
+from stoker.databases.cells import cell_text
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.terminal import format_table, print_aside, print_json, print_text, printable
 from stoker.frontends.rpc.connection import Data
 
-_WIDEST_CELL = 60
+_WIDEST_CELL = 80
+_ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t"})
+_NEGATIVE = re.compile(r"(?i)-(infinity|[\d.:]+( [a-z]+| [-+]?[\d.:]+)*)")  # a number, a time or an interval
 _VERDICTS = {
     "same": "Both queries give the same rows.",
     "other order": "Both queries give the same rows, but in another order.",
@@ -25,9 +29,11 @@ def show_rows(result: Data, kind: str) -> None:
     elif kind == "json":
         print_json(result)
     else:
-        print_text(
-            format_table(list(map(_as_cell, result["columns"])), (list(map(_as_cell, row)) for row in result["rows"]))
-        )
+        cells = [[cell_text(cell).translate(_ESCAPES) for cell in row] for row in (result["columns"], *result["rows"])]
+        header, *rows = ([_shortened(cell) for cell in row] for row in cells)
+        print_text(format_table(header, rows))
+        if rows != cells[1:]:
+            print_aside("Long values end in … here. To see them whole, add --format csv or --format json.")
     if result["truncated"]:
         print_aside(f"These are the first {len(result['rows']):,} rows. For more, raise --max-rows.")
 
@@ -88,14 +94,14 @@ def _warn(text: str) -> None:
     click.secho(printable(text), err=True, fg="yellow")
 
 
-def _as_cell(value: object) -> str:
-    text = "NULL" if value is None else " ".join(str(value).split())
+def _shortened(text: str) -> str:
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"
 
 
-def _as_text(value: object) -> object:
+def _as_text(value: object) -> str:
     """A spreadsheet must not take it for a formula."""
-    is_number = isinstance(value, str) and value[1:].replace(".", "", 1).isdecimal() and value[0] == "-"
-    is_formula = isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
-    value = printable(value) if isinstance(value, str) and sys.stdout.isatty() else value
-    return f"'{value}" if is_formula and not is_number else value
+    if not isinstance(value, str):
+        return "" if value is None else cell_text(value)
+    is_formula = value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) and not _NEGATIVE.fullmatch(value)
+    value = printable(value) if sys.stdout.isatty() else value
+    return f"'{value}" if is_formula else value

@@ -10,6 +10,7 @@ from msgspec import Meta
 from stoker.base.command import command
 from stoker.base.errors import BadRequest
 from stoker.base.events import Shape
+from stoker.databases.cells import cell_text
 from stoker.databases.schema import Table
 from stoker.databases.session import Plan, Rejected
 from stoker.prompts import Part, Preset, Texts, quote
@@ -123,7 +124,8 @@ async def _samples(call: Call, database: Database, tables: list[Table], texts: T
         with suppress(Rejected):  # this user may not read it
             columns, rows = await database.rows(call, f"select * from {name} limit {_SAMPLE_ROWS}", _SAMPLE_ROWS + 1)
             lines = (
-                " | ".join(" ".join(str(cell).split())[:_SAMPLE_CHARS] for cell in row) for row in (columns, *rows)
+                " | ".join(" ".join(cell_text(cell).split())[:_SAMPLE_CHARS] for cell in row)
+                for row in (columns, *rows)
             )
             parts.append(
                 Part(f"rows of {name}", quote("\n".join(lines), texts.render("sql/samples", {"table": name})), 70)

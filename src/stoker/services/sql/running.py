@@ -1,6 +1,5 @@
 """SQL:RUN."""
 
-import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from msgspec import Meta
 from stoker.base.command import command
 from stoker.base.errors import BadRequest, Forbidden, UpstreamFailed
 from stoker.base.events import Shape
+from stoker.databases.cells import cell_text
 from stoker.databases.guard import NotReadOnly, Unreadable
 from stoker.databases.session import Rejected
 from stoker.services.call import Call
@@ -19,7 +19,7 @@ from stoker.services.sql.sources import SourceParams
 
 RowLimit = Annotated[int, Meta(ge=1, le=100_000)]
 
-_LONGEST_CELL = 10_000
+_LONGEST_CELL = 1_000_000
 _MOST_CHARS = 8 * 2**20
 
 
@@ -27,19 +27,24 @@ class RunParams(SourceParams):
     sql: str
     max_rows: RowLimit | None = None
     """Instead of the setting `sql.max_rows`."""
+    as_text: bool = False
+    """Give numbers and booleans as strings too. JavaScript's JSON parser rounds integers over 2^53."""
 
 
 class ResultRows(Shape):
     columns: list[str]
     rows: list[list[Any]]
-    """Decimals, dates and the like are strings. A cell is cut at 10,000 characters."""
+    """Integers, floats and booleans are JSON's. Other values are the database's own text, and bytes are `0x…`."""
     truncated: bool
 
 
 @command("SQL:RUN")
 async def run(call: Call, params: RunParams) -> ResultRows:
     """Run one query that only reads. Anything else ends with 403."""
-    return await rows_of(call, await database_of(call, params.source), params.sql, params.max_rows)
+    result = await rows_of(call, await database_of(call, params.source), params.sql, params.max_rows)
+    if params.as_text:
+        result.rows = [[None if cell is None else cell_text(cell) for cell in row] for row in result.rows]
+    return result
 
 
 async def rows_of(call: Call, database: Database, sql: str, most: int | None) -> ResultRows:
@@ -50,7 +55,10 @@ async def rows_of(call: Call, database: Database, sql: str, most: int | None) ->
     for row in found[:most]:
         rows.append(list(map(_plain, row)))
         if (size := size + sum(len(str(cell)) + 3 for cell in rows[-1])) > _MOST_CHARS:
+            call.notify(f"A result stops at {_MOST_CHARS:,} characters. For more rows, select fewer columns.")
             break
+    if any(isinstance(cell, str) and len(cell) > _LONGEST_CELL for row in rows for cell in row):
+        call.notify(f"Values are cut at {_LONGEST_CELL:,} characters. Select longer ones in parts.")
     return ResultRows(columns=columns, rows=rows, truncated=len(rows) < len(found))
 
 
@@ -70,7 +78,5 @@ def explained() -> Iterator[None]:
 def _plain(value: object) -> object:
     if value is None or isinstance(value, bool | int) or (isinstance(value, float) and math.isfinite(value)):
         return value
-    if isinstance(value, bytes | memoryview):
-        value = f"0x{bytes(value[:_LONGEST_CELL]).hex()}"
-    text = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, dict | list) else str(value)
+    text = cell_text(value)
     return text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…"

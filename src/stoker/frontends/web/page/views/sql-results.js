@@ -34,7 +34,7 @@ export function Rows({ columns, rows, truncated }) {
   const isNumeric = columns.map((_, at) => rows.every((row) => row[at] === null || /^-?\d+(\.\d+)?$/.test(row[at])));
   const side = (/** @type {number} */ at) => (isNumeric[at] ? "right" : "left");
   const cell = (/** @type {unknown} */ value, /** @type {number} */ at) =>
-    html`<td align=${side(at)} class=${value === null ? "faint" : ""}>${typeof value === "object" ? (JSON.stringify(value ?? undefined) ?? "NULL") : String(value)}</td>`;
+    html`<td align=${side(at)} class=${value === null ? "faint" : ""}>${value ?? "NULL"}</td>`;
   return html`
     <div class="table rows" tabindex="0">
       <table>
@@ -55,7 +55,7 @@ export function Tuned({ sql, changed, valid, error, explanation, before, after, 
     ${
       changed
         ? html`<${CodeBlock} code=${sql} language="sql" title=${t("Rewritten")}>
-            <${Button} kind="plain" onClick=${() => onUse(sql)}>${t("Use this")}<//>
+            ${valid && verified !== "different" && html`<${Button} kind="plain" onClick=${() => onUse(sql)}>${t("Use this")}<//>`}
           <//>`
         : html`<${Note} text=${t("The model changed nothing.")} />`
     }

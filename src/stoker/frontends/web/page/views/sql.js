@@ -54,7 +54,7 @@ function Query({ source }) {
 
   function run() {
     setBelow("rows");
-    running.run({ source, sql });
+    running.run({ source, sql, asText: true });
   }
 
   /** @param {MouseEvent & {currentTarget: HTMLButtonElement}} event */
