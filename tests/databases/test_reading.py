@@ -65,7 +65,6 @@ def test_placeholders_get_values_that_fit_their_places():
     placeholders.know(schema.tables)
     filled = placeholders.filled("where opens > #{a} ${scope} order by ${key} ${way} limit #{start}, #{size}")
     assert " ".join(filled.split()) == "where opens > '00:00:01' order by 1 limit 0, 10"
-    assert placeholders.names_in("a = ? and b = ?") != placeholders.names_in("a = ?")
 
 
 def test_a_mappers_comment_ends_and_another_mappers_fragment_is_not_ours():

@@ -100,11 +100,12 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
             f"{error} These values were made up; give real ones with --param: {', '.join(made_up)}."
         ) from None
     plans: dict[str, Plan | None] = {}
+    parameters = dict(placeholders.values)  # before a rewrite can add any
 
     async def check(block: str) -> None:
         query, _ = _parts_of(block, schema)
-        if query and placeholders.names_in(query) != placeholders.names_in(original):
-            raise Unreadable("its placeholders are not those of the original")
+        if query:
+            placeholders.check_rewrite(original, query)
         try:
             plans[block] = await database.plan(call, placeholders.filled(query)) if query else before
         except NotReadOnly as error:
@@ -125,7 +126,7 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     changed = bool(query) and _gist(placeholders.filled(query), schema) != _gist(placeholders.filled(original), schema)
     after, verified = plans.get(found.sql), None
     if params.verify and changed and not found.problem:
-        verified = await _compare(call, database, placeholders.filled(original), placeholders.filled(query))
+        verified = await _verify(call, database, placeholders, original, query)
     useful = [] if found.problem else [one for one in dict.fromkeys(advice) if _is_useful(one, schema)]
     return Optimized(
         original=original,
@@ -139,7 +140,7 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
         worse=bool(before and after and (after.cost or 0) > (before.cost or 0)),
         indexes=useful,
         dropped_indexes=[statement for statement in advice if statement not in useful],
-        parameters=placeholders.values,
+        parameters=parameters,
         verified=verified,
     )
 
@@ -224,23 +225,39 @@ def _comparable(value: object) -> object:
     return value if isinstance(value, int) or (isinstance(value, Decimal) and value.is_finite()) else repr(value)
 
 
-async def _compare(call: Call, database: Database, original: str, rewrite: str) -> Verdict:
+async def _verify(call: Call, database: Database, placeholders: Placeholders, original: str, rewrite: str) -> Verdict:
+    """One set of values can hide a misplaced placeholder, so each that is in doubt is tried with a second value."""
+    is_ordered = bool(parse_all(placeholders.filled(original), database.schema.kind)[0].args.get("order"))
+
+    async def rows(sql: str, instead: dict[str, str]) -> list[tuple[object, ...]]:
+        found = await database.rows(call, placeholders.filled(sql, instead), _MOST_COMPARED + 1)
+        return [tuple(map(_comparable, row)) for row in found.rows]
+
+    def unknown(reason: str) -> Verdict:
+        call.notify(reason)
+        return "unknown"
+
+    verdict: Verdict = "same"
+    first, unproven = [], list[str]()
     try:
-        old, new = [
-            [tuple(map(_comparable, row)) for row in (await database.rows(call, sql, _MOST_COMPARED + 1)).rows]
-            for sql in (original, rewrite)
-        ]
+        for instead in ({}, *map(placeholders.varied, placeholders.in_doubt(original, rewrite))):
+            old, new = await rows(original, instead), await rows(rewrite, instead)
+            if min(len(old), len(new)) > _MOST_COMPARED:
+                return unknown(f"Both queries give over {_MOST_COMPARED:,} rows.")
+            if Counter(old) != Counter(new):
+                for name, value in instead.items():
+                    call.notify(f"The rows differ with {name}={value}.")
+                return "different"
+            if is_ordered and old != new:
+                verdict = "other order"
+            if not instead:
+                first = old
+            elif old == first:
+                unproven += instead
     except StokerError as error:
-        call.notify(f"The results were not compared: {error}")
-        return "unknown"
-    if min(len(old), len(new)) > _MOST_COMPARED or not (old or new):
-        call.notify(
-            f"Both queries give over {_MOST_COMPARED:,} rows."
-            if old
-            else "Neither query gives a row, which shows nothing."
-        )
-        return "unknown"
-    if Counter(old) != Counter(new):
-        return "different"
-    is_ordered = parse_all(original, database.schema.kind)[0].args.get("order")
-    return "other order" if is_ordered and old != new else "same"
+        return unknown(f"The results were not compared: {error}")
+    if not first:
+        return unknown("Neither query gives a row, which shows nothing.")
+    if unproven:
+        return unknown(f"These rows do not show that {unproven[0]} is in its place. Give other values with --param.")
+    return verdict

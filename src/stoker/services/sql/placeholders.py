@@ -1,13 +1,21 @@
 """Giving placeholders values, since a database plans only what is complete."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
 
+from sqlglot import exp
+
+from stoker.databases.guard import Unreadable, parse_all
 from stoker.databases.schema import Schema, Table, literal
 
-_PLACEHOLDER = re.compile(
-    r"""[#$]\{\s*([^},\s]+)[^}]*\}|'(?:[^']|'')*'|"[^"]*"|`[^`$]*`|--.*|(?s:/\*.*?\*/)|(?<![:\w]):([A-Za-z_]\w*)|(\?(?![|&]|\s*')|\$\d+)"""
+_MYBATIS = re.compile(r"[#$]\{\s*(?P<name>[^},\s]+)[^}]*\}")
+_PLACEHOLDER = (
+    r"""(?P<string>{}|"[^"]*")|`[^`$]*`|--.*|(?s:/\*.*?\*/)"""
+    r"|(?P<mark>(?<![:\w\"]):(?:[A-Za-z_]\w*|\d+(?![\d\]]))|[$?]\d+|\?(?!\|[^|]|&|\s*'))|"
 )
+_MARKER = 73_190_000  # and up: values that stand for placeholders while a query is parsed
 _SAMPLES = {
     r"\[\]$|^json": "{}",
     r"^time(tz)?\b": "00:00:01",
@@ -17,6 +25,16 @@ _SAMPLES = {
 }
 # Elsewhere a `${name}` is a direction or a whole clause, which a query can do without.
 _WANTS_VALUE = re.compile(r"(?i)([-+*/=<>(,_.]|\b(select|by|where|and|or|on|having|like|between|when|then|else))\s*$")
+
+
+class Use(NamedTuple):
+    """One occurrence of a placeholder."""
+
+    name: str
+    mark: str
+    """As it is written, less what makes no difference: `#{id}`, `'${id}'` in a string, `:id`, `$1`, or `?2`."""
+    before: str
+    after: str
 
 
 class Placeholders:
@@ -32,33 +50,100 @@ class Placeholders:
             column.name.lower(): column.choices or column.type for table in tables for column in table.columns
         }
 
-    def names_in(self, sql: str) -> set[str]:
-        marks = [found[1] or found[2] or found[3] for found in _PLACEHOLDER.finditer(sql)]
-        return {*filter(None, marks), "?" * marks.count("?")}
+    def filled(self, sql: str, instead: Mapping[str, str] | None = None) -> str:
+        return self._replaced(sql, lambda use: self._written(use, instead or {}))
 
-    def filled(self, sql: str) -> str:
-        marks = iter(range(1, len(sql) + 2))
+    def check_rewrite(self, original: str, rewrite: str) -> None:
+        """The program that binds them stays as it is, so none may be added, dropped, or put in another's place."""
+        old_marks, new_marks = ({use.mark for use in self._uses(sql)} for sql in (original, rewrite))
+        for verb, marks in (("adds", new_marks - old_marks), ("drops", old_marks - new_marks)):
+            if marks:
+                raise Unreadable(f"its placeholders are not those of the original: it {verb} {min(marks)}")
+        old, new = self._roles(original), self._roles(rewrite)
+        for before, after in ((old, new), (_unqualified(old), _unqualified(new))):
+            left = {role: mark for mark, role in sorted(before - after)}
+            for mark, role in sorted(after - before):
+                if role in left:
+                    raise Unreadable(f"it has {mark} where the original has {left[role]}; keep each in its place")
 
-        def fill(found: re.Match[str]) -> str:
-            if not any(found.groups()):  # a string, in which MyBatis replaces `${name}` too
-                return re.sub(
-                    r"\$\{\s*([^}\s]+)\s*\}",
-                    lambda inner: self.values.setdefault(inner[1], "1").replace("'", "''"),
-                    found[0],
-                )
-            name, before = (
-                found[1] or found[2] or found[3][1:] or str(next(marks)),
-                sql[max(0, found.start() - 200) : found.start()],
-            )
-            is_count = re.search(r"(?i)\b(limit|offset|top|first|next|interval)\s+(\S+\s*,\s*)?$", before)
-            sample = "1" * bool(_WANTS_VALUE.search(before)) if found[0][:2] == "${" else self._sample(before)
-            is_offset = is_count and (is_count[1].lower() == "offset" or re.match(r"\s*,", sql[found.end() :]))
-            value = self.values.setdefault(name, "0" if is_offset else "10" if is_count else sample)
-            if found[0].startswith("${") or (is_count and value.isdecimal()):
-                return value
-            return literal(value, self._schema.kind)
+    def in_doubt(self, original: str, rewrite: str) -> list[str]:
+        """The names of those that a rewrite uses in another way, or that their roles do not tell apart."""
+        old, new = _unqualified(self._roles(original)), _unqualified(self._roles(rewrite))
+        marks = {mark for mark, _ in old ^ new}
+        marks |= {mark for mark, role in old for other, same in old if same == role and other != mark}
+        return sorted({use.name for use in self._uses(original) if use.mark in marks})
 
-        return _PLACEHOLDER.sub(fill, sql)
+    def varied(self, name: str) -> dict[str, str]:
+        """Another value of the same type, as a rule: the last number in it is changed by one."""
+        value = self.values[name]
+        if not (found := re.search(r"(\d{1,30})\D*$", value)):
+            return {name: f"{value}1"}
+        number = int(found[1]) - 1 if int(found[1]) > 1 else int(found[1]) + 1
+        return {name: f"{value[: found.start(1)]}{number:0{len(found[1])}}{value[found.end(1) :]}"}
+
+    def _roles(self, sql: str) -> set[tuple[str, str]]:
+        """Pairs of a mark and what it stands for, such as the lower bound of `o.placed`."""
+        roles, markers = set(), dict[str, str]()
+
+        def marker(use: Use) -> str:
+            if use.mark.startswith("${"):  # it may be any piece of SQL, so only the word before it tells
+                roles.add((use.mark, " ".join(["after", *re.findall(r"[^\W\d]\w*\}?", use.before.lower())[-1:]])))
+                return self._written(use, {})
+            markers[number := str(_MARKER + len(markers))] = use.mark
+            return self._written(use, {use.name: number})
+
+        for statement in parse_all(self._replaced(sql, marker), self._schema.kind):
+            for value in statement.find_all(exp.Literal):
+                roles |= {(mark, _role_of(value)) for number, mark in markers.items() if number in value.name}
+        return roles
+
+    def _uses(self, sql: str) -> list[Use]:
+        uses: list[Use] = []
+
+        def note(use: Use) -> str:
+            uses.append(use)
+            return ""
+
+        self._replaced(sql, note)
+        return uses
+
+    def _replaced(self, sql: str, replacement: Callable[[Use], str]) -> str:
+        positions = count(1)
+
+        def in_string(found: re.Match[str]) -> str:
+            return replacement(Use(found["name"], f"'{found[0][0]}{{{found['name']}}}'", "", ""))
+
+        def replace(found: re.Match[str]) -> str:
+            if found["string"]:  # MyBatis replaces its own there too
+                return _MYBATIS.sub(in_string, found[0])
+            if name := found["name"]:
+                handler = re.findall(r",typeHandler=[\w.$]+", "".join(found[0].split()))
+                mark = f"{found[0][0]}{{{name}{''.join(handler)}}}"
+            elif mark := found["mark"]:
+                mark = f"?{next(positions)}" if mark == "?" else mark
+                name = mark[1:]
+            else:
+                return found[0]
+            start, end = found.span()
+            return replacement(Use(name, mark, sql[max(0, start - 200) : start], sql[end : end + 200]))
+
+        string = r"'(?:[^'\\]|\\.)*'" if self._schema.kind == "mysql" else "'[^']*'"
+        return re.sub(_PLACEHOLDER.format(string) + _MYBATIS.pattern, replace, sql)
+
+    def _written(self, use: Use, instead: Mapping[str, str]) -> str:
+        is_count = re.search(r"(?i)\b(limit|offset|top|first|next|interval)\s+(\S+\s*,\s*)?$", use.before)
+        if is_count:
+            sample = "0" if is_count[1].lower() == "offset" or re.match(r"\s*,", use.after) else "10"
+        elif use.mark.startswith("${"):
+            sample = "1" if _WANTS_VALUE.search(use.before) else ""
+        else:
+            sample = self._sample(use.before)
+        value = instead.get(use.name, self.values.setdefault(use.name, sample))
+        if use.mark.startswith("${") or (is_count and value.isdecimal()):
+            return value
+        return (
+            literal(value, self._schema.kind)[1:-1] if use.mark.startswith("'") else literal(value, self._schema.kind)
+        )
 
     def _sample(self, before: str) -> str:
         """By the type of the column that was named last. As a string, `1` does for numbers too."""
@@ -71,3 +156,26 @@ class Placeholders:
             if choice
             else next((value for pattern, value in _SAMPLES.items() if re.search(pattern, kind.lower())), "1")
         )
+
+
+def _role_of(value: exp.Expr) -> str:
+    """The columns that it is compared with, and how; or else its clause."""
+    node = value
+    while node.parent and not isinstance(node.parent, exp.Predicate | exp.Alias | exp.Limit | exp.Query):
+        node = node.parent
+    parent, side = node.parent, node.arg_key or ""
+    if isinstance(parent, exp.Alias):
+        return f"as {parent.alias.lower()}"
+    if not isinstance(parent, exp.Predicate):
+        return "limit" if isinstance(parent, exp.Limit) and side != "offset" else side
+    if isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE):
+        side = "low" if isinstance(parent, exp.GT | exp.GTE) == (side == "expression") else "high"
+    elif not isinstance(parent, exp.Between):
+        side = "equal" if isinstance(parent, exp.EQ | exp.In) else parent.key
+    columns = {f"{column.table}.{column.name}".lower() for column in parent.find_all(exp.Column)}
+    return " ".join([side, *sorted(columns)])
+
+
+def _unqualified(roles: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """A rewrite may give its tables other aliases."""
+    return {(mark, re.sub(r"\S*\.", "", role)) for mark, role in roles}
