@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -72,6 +73,15 @@ class Session(Shape):
     turns: int
 
 
+@dataclass
+class Turn:
+    """What `History.save` must know of an answer that is under way."""
+
+    is_follow_up: bool
+    replacing: str | int | None
+    is_saved: bool = False
+
+
 class History:
     """Work is done on one thread, in the order asked for, and goes on if its caller is cancelled."""
 
@@ -105,16 +115,27 @@ class History:
 
         return await self._do(read)
 
-    def save(self, record: Record, replacing: str | int | None = None) -> "Future[None]":
-        """Add a record, or bring its answer up to date."""
+    def save(self, record: Record, turn: Turn) -> "Future[bool]":
+        """Add a record, or bring its answer up to date. False if what the turn belongs to has been deleted since."""
         row = _row(record)
 
-        def write(database: sqlite3.Connection) -> None:
+        def write(database: sqlite3.Connection) -> bool:
+            needed = record.id if turn.is_saved else turn.replacing
+            query = "select 1 from records where session_id = ? and (? is null or id = ?)"
+            found = database.execute(query, [record.session_id, needed, needed]).fetchone()
+            if not found and (needed is not None or turn.is_follow_up):
+                return False
             changes = ", ".join(f"{name} = excluded.{name}" for name in ("end_time", "data", "answer", "reasoning"))
             database.execute(f"insert into records values ({_SLOTS}) on conflict (id) do update set {changes}", row)
-            database.execute("delete from records where id = ?", [replacing])
+            database.execute("delete from records where id = ?", [turn.replacing])
+            return True
 
-        return self._start(write, writes=True)
+        def commit() -> bool:
+            is_saved = transact(self._path, _MIGRATIONS, write, self.notices.append, writes=True)
+            turn.is_saved |= is_saved
+            return is_saved
+
+        return self._thread.submit(commit)
 
     async def add(self, records: list[Record]) -> int:
         """All or none. Those whose ids are already here are passed over, and not counted."""
@@ -123,12 +144,20 @@ class History:
         return await self._do(lambda database: database.executemany(statement, rows).rowcount, writes=True)
 
     async def rename(self, session_id: str, title: str) -> int:
-        return await self._change("update records set title = ? where session_id = ?", title, session_id)
+        statement = "update records set title = ? where session_id = ?"
+        return await self._do(lambda database: database.execute(statement, [title, session_id]).rowcount, writes=True)
 
-    async def delete(self, session_id: str | None, record_id: str | int | None = None) -> int:
-        """With neither, everything."""
-        statement = "delete from records where (? is null or session_id = ?) and (? is null or id = ?)"
-        return await self._change(statement, session_id, session_id, record_id, record_id)
+    async def delete(self, session_id: str | None, record_id: str | int | None = None) -> list[tuple[str, str]]:
+        """With neither, everything. Gives the project and the session of each record that went."""
+        chosen = "from records where (? is null or session_id = ?) and (? is null or id = ?)"
+        values = [session_id, session_id, record_id, record_id]
+
+        def write(database: sqlite3.Connection) -> list[tuple[str, str]]:
+            found = database.execute(f"select project, session_id {chosen}", values).fetchall()
+            database.execute(f"delete {chosen}", values)
+            return found
+
+        return await self._do(write, writes=True)
 
     async def beyond(self, limits: HistorySettings) -> int:
         """How many records the next sweep would delete."""
@@ -151,9 +180,6 @@ class History:
 
     async def close(self) -> None:
         await asyncio.to_thread(self._thread.shutdown)
-
-    async def _change(self, statement: str, *values: object) -> int:
-        return await self._do(lambda database: database.execute(statement, values).rowcount, writes=True)
 
     async def _do(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = False) -> T:
         return await finished(self._start(work, writes=writes))

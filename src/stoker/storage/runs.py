@@ -13,6 +13,12 @@ _MIGRATIONS = (
     """create table runs (
            id text primary key, project text not null, time integer not null, title text not null,
            run blob not null)""",
+    """create table keyed (
+           id text not null, project text not null, time integer not null, title text not null, run blob not null,
+           primary key (project, id));
+       insert into keyed select * from runs;
+       drop table runs;
+       alter table keyed rename to runs""",
 )
 
 
@@ -23,14 +29,21 @@ class Runs:
         self._project = str(project)
         self._run = partial(execute, folder / "runs.sqlite", _MIGRATIONS, tell)
         self._write = partial(transact, folder / "runs.sqlite", _MIGRATIONS, tell=tell, writes=True)
+        self._saved: set[str] = set()
 
     def save(self, run_id: str, title: str, run: bytes) -> None:
+        """A run that was deleted since this object saved it stays deleted."""
+
         def write(database: sqlite3.Connection) -> None:
+            exists = database.execute("select 1 from runs where id = ? and project = ?", [run_id, self._project])
+            if not exists.fetchone() and run_id in self._saved:
+                return
             database.execute("replace into runs values (?, ?, ?, ?, ?)", [run_id, self._project, now(), title, run])
-            oldest = "select id from runs where project = ? order by time desc limit -1 offset ?"
-            database.execute(f"delete from runs where id in ({oldest})", [self._project, KEPT])
+            oldest = "select rowid from runs where project = ? order by time desc limit -1 offset ?"
+            database.execute(f"delete from runs where rowid in ({oldest})", [self._project, KEPT])
 
         self._write(write)
+        self._saved.add(run_id)
 
     def load(self, run_id: str) -> bytes | None:
         found = self._run("select run from runs where id = ? and project = ?", run_id, self._project)
@@ -39,5 +52,7 @@ class Runs:
     def all(self) -> list[tuple[str, int, str]]:
         return self._run("select id, time, title from runs where project = ? order by time desc", self._project)
 
-    def delete(self, run_id: str) -> None:
-        self._run("delete from runs where id = ?", run_id)
+    def delete(self, *run_ids: str) -> int:
+        """Gives how many there were."""
+        statement, keys = "delete from runs where id = ? and project = ?", [(one, self._project) for one in run_ids]
+        return int(self._write(lambda database: database.executemany(statement, keys).rowcount))

@@ -19,7 +19,7 @@ from stoker.services.chat.evidence import POINTED_AT, Evidence, Source
 from stoker.services.quoted import cutter
 from stoker.services.task import Exchange
 from stoker.storage.database import StorageFailed, now
-from stoker.storage.history import AssistantTurn, History, Record, UserTurn, finished
+from stoker.storage.history import AssistantTurn, History, Record, Turn, UserTurn, finished
 
 _CHECKPOINT_SECONDS = 1
 _TITLE_CHARS = 60
@@ -77,7 +77,8 @@ class Recorder:
     def __init__(
         self, call: Call, session_id: str, question: str, past: list[Record], replacing: Record | None
     ) -> None:
-        self._call, self._history, self._replacing = call, history_of(call), replacing
+        self._call, self._history = call, history_of(call)
+        self._turn = Turn(bool(past), replacing.id if replacing else None)
         earlier = past[-1] if past else replacing
         self.title = earlier.title if earlier and earlier.title else _title_for(question)
         self.text = self._reasoning = ""
@@ -127,7 +128,9 @@ class Recorder:
         """`outcome` joins the record's data. Gives its id once it is on the disk, or else says why it is not."""
         record, self._details = self._as_it_stands(outcome | {"interrupted": False}), None
         try:
-            await finished(self._history.save(record, self._replacing.id if self._replacing else None))
+            if not await finished(self._history.save(record, self._turn)):
+                self._call.notify("This answer is not saved, since its turn was deleted or answered again meanwhile.")
+                return None
             self._history.keep_within(partial(_limits, self._call.configuration.env))
             return str(record.id)
         except StorageFailed as error:
@@ -138,9 +141,9 @@ class Recorder:
 
     def _checkpoint(self) -> None:
         # Half a new answer must not stand beside the whole one that it was to replace.
-        if self._details is not None and not self._replacing:
+        if self._details is not None and self._turn.replacing is None:
             self._saved_at = time.monotonic()
-            self._history.save(self._as_it_stands({"interrupted": True}))
+            self._history.save(self._as_it_stands({"interrupted": True}), self._turn)
 
     def _as_it_stands(self, outcome: dict[str, Any]) -> Record:
         assistant = AssistantTurn(content=self.text, reason_content=self._reasoning)

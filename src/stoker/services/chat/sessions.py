@@ -1,7 +1,9 @@
 """Listing, reading, renaming, deleting and moving chat sessions."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta
@@ -12,6 +14,7 @@ from stoker.base.events import Shape
 from stoker.services.call import Call
 from stoker.services.chat.remembering import history_of, pass_on_notices
 from stoker.storage.history import History, Record, Session
+from stoker.storage.runs import Runs
 
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 
@@ -80,20 +83,35 @@ class Deleted(Shape):
 
 @command("TALK:DELETE")
 async def delete(call: Call, params: DeleteParams) -> Deleted:
-    """Delete the session `sessionId`, or one record."""
+    """Delete the session `sessionId` with the agent's run of the same id, or one record."""
     if not (call.request.session_id or params.record_id):
         raise BadRequest("TALK:DELETE needs a `sessionId` or a `recordId`. To delete everything, use TALK:CLEAR.")
     with _history(call) as history:
-        if not (count := await history.delete(call.request.session_id, params.record_id)):
-            raise _unknown(call, params.record_id)
-    return Deleted(deleted=count)
+        records = await history.delete(call.request.session_id, params.record_id)
+        runs = 0 if params.record_id else await _delete_runs(call, records)
+    if not (records or runs):
+        raise _unknown(call, params.record_id)
+    return Deleted(deleted=len(records))
 
 
 @command("TALK:CLEAR")
 async def clear(call: Call, params: Nothing) -> Deleted:
-    """Empty the session `sessionId`, or with none, the whole history."""
+    """Empty the session `sessionId`, or with none, the whole history. Runs go as with TALK:DELETE."""
     with _history(call) as history:
-        return Deleted(deleted=await history.delete(call.request.session_id))
+        records = await history.delete(call.request.session_id)
+        await _delete_runs(call, records)
+    return Deleted(deleted=len(records))
+
+
+async def _delete_runs(call: Call, records: list[tuple[str, str]]) -> int:
+    """The agent's part of a conversation is the run that has the session's id, in the session's project."""
+    sessions = {str(call.workspace.root): {call.request.session_id}} if call.request.session_id and not records else {}
+    for project, session_id in records:
+        sessions.setdefault(project, set()).add(session_id)
+    folder, tell = call.configuration.folders.data, history_of(call).notices.append
+    return await asyncio.to_thread(
+        lambda: sum(Runs(folder, Path(project), tell).delete(*ids) for project, ids in sessions.items())
+    )
 
 
 class ImportParams(Shape):

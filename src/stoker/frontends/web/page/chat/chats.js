@@ -1,7 +1,7 @@
 import { host } from "../core/host.js";
 import { navigation } from "../core/navigation.js";
 import { Observable } from "../core/observable.js";
-import { Conversation, RUN } from "./conversation.js";
+import { Conversation } from "./conversation.js";
 
 /** The conversations that this page has opened, and what the next question is about. */
 class Chats extends Observable {
@@ -70,8 +70,7 @@ class Chats extends Observable {
   }
 
   #remember() {
-    const { runId, sessionId, turns } = this.current;
-    host.remember("session", runId && !turns.some((turn) => turn.isTalk) ? RUN + runId : sessionId);
+    host.remember("session", this.current.sessionId);
   }
 }
 

@@ -118,7 +118,7 @@ export function submit(text, mode = "ask") {
     else chats.open();
   } else if (mode === "agent") {
     /** @type {Data<"AGENT:RUN">} */
-    const data = { inputText: text, runId: current.runId, interactive: true };
+    const data = { inputText: text, runId: current.runId, create: true, interactive: true };
     current.start("AGENT:RUN", data, selection, text);
   } else current.start("TALK:ASK", { inputText: text }, selection, text);
   return "";

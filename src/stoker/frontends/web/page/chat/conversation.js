@@ -1,12 +1,12 @@
-import { engine, newId } from "../core/engine.js";
+import { engine, newId, STALE } from "../core/engine.js";
 import { Observable } from "../core/observable.js";
+import { t } from "../core/words.js";
 import { Offer } from "../widgets/offer.js";
 import { AgentRun } from "./agent-run.js";
 import { slashFor } from "./slash.js";
 import { Turn } from "./turn.js";
 
-/** With a run's id after it, the id of the conversation that shows that run. */
-export const RUN = "run:";
+const RUN_ID = /^[\p{L}\p{N}_-]{1,40}$/u;
 
 /** One session's turns. It goes on streaming while another is shown. */
 export class Conversation extends Observable {
@@ -25,16 +25,19 @@ export class Conversation extends Observable {
     return this.turns.some((turn) => turn.isRunning);
   }
 
-  /** A further task goes on with the agent's last run, so that it remembers. */
+  /** The agent's tasks are one run. It has the session's id, so that the two are opened and deleted together. */
   get runId() {
+    if (RUN_ID.test(this.sessionId)) return this.sessionId;
     return this.turns.findLast((turn) => turn.agent?.runId)?.agent?.runId;
   }
 
   async load() {
     this.loading = engine.request("TALK:HISTORY", {}, { sessionId: this.sessionId });
-    const runs = this.sessionId.startsWith(RUN) ? await this.#savedRun(this.sessionId.replace(RUN, "")) : [];
+    const run = (await engine.request("AGENT:LIST", {}).ended)?.runs.find(({ runId }) => runId === this.sessionId);
+    const tasks = run ? await this.#savedRun(run.runId) : [];
     const records = (await this.loading.ended)?.records ?? [];
-    this.turns = [...runs, ...records.map(Turn.of), ...this.turns];
+    const earlier = records.filter(({ startTime }) => startTime < (run?.time ?? 0)).length;
+    this.turns = [...records.map(Turn.of).toSpliced(earlier, 0, ...tasks), ...this.turns];
     this.changed();
   }
 
@@ -76,10 +79,16 @@ export class Conversation extends Observable {
   async again(old, wish = "") {
     const turn = new Turn(old.question, old.command, old.data, old.fields);
     const waiting = old.offer?.state === "Waiting" && old.outcome.category && old.offer;
-    const isKept = old.isTalk && (await this.#isLastInHistory(old));
+    const history = old.isTalk ? engine.request("TALK:HISTORY", {}, { sessionId: this.sessionId }) : null;
+    const last = (await history?.ended)?.records.at(-1);
+    const recordId = last && this.#isRecordOf(old, last) && String(last.id);
     if (!this.turns.includes(old)) return; // pressed twice
+    if (old.outcome.recordId && !recordId) {
+      old.setback = history?.error ?? { code: STALE, message: t("This chat has changed elsewhere. Reload the page.") };
+      return this.changed();
+    }
     this.#swap(old, turn);
-    if (isKept) await this.#follow(turn.send("TALK:RESEND", {}, { sessionId: this.sessionId }));
+    if (recordId) await this.#follow(turn.send("TALK:RESEND", { recordId }, { sessionId: this.sessionId }));
     else if (waiting)
       await this.#follow(turn.send("DIALOG:RETRY", { editId: waiting.editId, inputText: wish }, old.fields));
     else await this.#follow(turn.send());
@@ -89,12 +98,13 @@ export class Conversation extends Observable {
     this.changed();
   }
 
-  /** @param {Turn} turn One that failed is there only if it had got as far as the model. */
-  async #isLastInHistory(turn) {
-    if (turn.outcome.recordId) return true;
-    const history = await engine.request("TALK:HISTORY", {}, { sessionId: this.sessionId }).ended;
-    const last = history?.records.at(-1);
-    if (!last?.data?.interrupted || last.type !== turn.command) return false;
+  /**
+   * @param {Turn} turn One that failed has a record only if it had got as far as the model.
+   * @param {import("./turn.js").HistoryRecord} last
+   */
+  #isRecordOf(turn, last) {
+    if (turn.outcome.recordId) return turn.outcome.recordId === String(last.id);
+    if (!last.data?.interrupted || last.type !== turn.command) return false;
     const isAnothers = this.turns.some((other) => other.outcome.recordId === last.id);
     return !isAnothers && (turn.command !== "TALK:ASK" || last.user.content === turn.question);
   }

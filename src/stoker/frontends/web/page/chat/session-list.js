@@ -1,7 +1,6 @@
 import { useWatched } from "../core/observable.js";
 import { useQuery } from "../core/use-command.js";
 import { chats } from "./chats.js";
-import { RUN } from "./conversation.js";
 
 /** @typedef {{sessionId: string, title: string, project: string, endTime: number, turns: number, kind: "chat" | "run" | "unsaved"}} Session */
 
@@ -13,17 +12,20 @@ export function useSessions(asked) {
   const { revision, opened } = useWatched(chats);
   const [talks, runs] = [useQuery("TALK:LIST", asked, [revision]), useQuery("AGENT:LIST", asked && {}, [revision])];
   const saved = talks.latest?.sessions ?? [];
-  const here = [...opened.values()].filter(({ turns }) => turns.some((turn) => turn.request));
+  // One that was stored and that the engine no longer lists has been deleted elsewhere.
+  const here = [...opened.values()].filter(
+    ({ turns, isRunning }) => isRunning || (turns.length && !turns.some((turn) => turn.isStored)),
+  );
   /** @type {Session[]} */
   const others = [
-    ...here.map(({ sessionId, turns, startTime, runId }) => ({
+    ...here.map(({ sessionId, turns, startTime }) => ({
       ...{ sessionId, title: turns[0].question.slice(0, 100), project: "", endTime: startTime, turns: turns.length },
-      kind: /** @type {Session["kind"]} */ (runId ? "run" : "unsaved"),
+      kind: /** @type {Session["kind"]} */ (turns.some((turn) => turn.agent) ? "run" : "unsaved"),
     })),
     ...(runs.latest?.runs ?? [])
       .filter((run) => !here.some(({ runId }) => runId === run.runId))
       .map(({ runId, title, time }) => ({
-        ...{ sessionId: RUN + runId, title, project: "", endTime: time, turns: 0 },
+        ...{ sessionId: runId, title, project: "", endTime: time, turns: 0 },
         kind: /** @type {const} */ ("run"),
       })),
   ];

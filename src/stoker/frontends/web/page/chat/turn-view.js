@@ -69,7 +69,7 @@ function Product({ turn, conversation }) {
 function Footer({ turn, conversation, isLast }) {
   const { sources = [], parts, window, model, recordId } = turn.outcome;
   const isIdle = isLast && !conversation.isRunning;
-  const resend = { command: "TALK:RESEND", data: {}, fields: { sessionId: conversation.sessionId } };
+  const resend = { command: "TALK:RESEND", data: { recordId }, fields: { sessionId: conversation.sessionId } };
   const isLive = !turn.record && !turn.agent;
   const hasFailed = turn.request?.error && turn.request.error.code !== CANCELLED;
   const again = turn.isTalk ? isIdle && recordId && resend : isLive && turn;

@@ -52,6 +52,11 @@ export class Turn extends Observable {
     return TALKING.includes(this.command);
   }
 
+  /** The engine has it, in the history or in a run. */
+  get isStored() {
+    return Boolean(this.outcome.recordId || this.agent?.runId || (this.isTalk && this.text && !this.request?.result));
+  }
+
   get isRunning() {
     return this.request?.isRunning ?? false;
   }

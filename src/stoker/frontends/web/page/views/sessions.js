@@ -1,6 +1,6 @@
 import { chats } from "../chat/chats.js";
-import { RUN } from "../chat/conversation.js";
 import { useSessions } from "../chat/session-list.js";
+import { engine, NOT_FOUND } from "../core/engine.js";
 import { navigation } from "../core/navigation.js";
 import { useWatched } from "../core/observable.js";
 import { useCommand } from "../core/use-command.js";
@@ -41,8 +41,8 @@ export function Sessions({ isShown }) {
 /** @param {{session: Session}} props */
 function Row({ session: { sessionId, title, project, endTime, turns, kind } }) {
   const [isRenaming, setRenaming] = useState(false);
-  const [renaming, deletion] = [useCommand("TALK:RENAME"), useCommand("TALK:DELETE")];
-  const runDeletion = useCommand("AGENT:DELETE");
+  const renaming = useCommand("TALK:RENAME");
+  const [deletion, setDeletion] = useState(/** @type {import("../core/engine.js").Request<any> | null} */ (null));
 
   /** @param {Record<string, string>} values */
   async function rename(values) {
@@ -52,9 +52,13 @@ function Row({ session: { sessionId, title, project, endTime, turns, kind } }) {
 
   async function remove() {
     const opened = chats.opened.get(sessionId);
-    await opened?.stop(); // or its last words would be saved afterwards
-    if (kind === "chat" && !(await deletion.run({}, { sessionId }))) return;
-    if (kind === "run" && !(await runDeletion.run({ runId: opened?.runId ?? sessionId.replace(RUN, "") }))) return;
+    await opened?.stop();
+    // A session with a name that no run can have has a run of another id.
+    for (const id of new Set([sessionId, opened?.runId ?? sessionId])) {
+      const request = engine.request("TALK:DELETE", {}, { sessionId: id });
+      await request.ended;
+      if (request.error && request.error.code !== NOT_FOUND) return setDeletion(request);
+    }
     chats.forget(sessionId);
   }
 
@@ -79,7 +83,7 @@ function Row({ session: { sessionId, title, project, endTime, turns, kind } }) {
   return html`
     <li>
       <div class="row tight">${isRenaming ? form : link}</div>
-      ${[renaming, deletion, runDeletion].map(({ request }) => html`<${Status} request=${request} quiet />`)}
+      ${[renaming.request, deletion].map((request) => html`<${Status} request=${request} quiet />`)}
     </li>`;
 }
 
