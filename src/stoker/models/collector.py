@@ -1,6 +1,7 @@
 """Gathers what a back end reads off the wire into events and one reply."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from stoker.base.events import Emit, Reasoning, Retraction, Text, progress
 from stoker.models.messages import Finish, Reply, ToolCall, Usage
@@ -37,14 +38,22 @@ class Collector:
                 self._splitter.separate_field_seen()
             self._pass_on([Reasoning(reason_text=text)])
 
-    def tool_call(self, index: int | None, call_id: str | None, name: str | None, arguments: str | None) -> None:
-        """Add a fragment. Some servers give every call index 0, so a new id starts a new call."""
+    def tool_call(
+        self,
+        index: int | None,
+        call_id: str | None,
+        name: str | None,
+        arguments: str | None,
+        extra_content: dict[str, Any] | None = None,
+    ) -> None:
+        """Add a fragment."""
         call = self._call_at.get(index or 0)
-        if call is None or (call_id and call_id != call.id):
+        if call is None or _starts_another(call, call_id, name, arguments or ""):
             call = self._call_at[index or 0] = ToolCall(id=call_id or f"call_{len(self._calls)}", name="", arguments="")
             self._calls.append(call)
         call.name = name or call.name
         call.arguments += arguments or ""
+        call.extra_content = extra_content if isinstance(extra_content, dict) else call.extra_content
 
     def prefill(self, done: int, total: int) -> None:
         if total > _SILENT_PREFILL_TOKENS:
@@ -87,3 +96,10 @@ class Collector:
         if text:
             self._text += text
             self.emit(Text(text=text))
+
+
+def _starts_another(call: ToolCall, call_id: str | None, name: str | None, arguments: str) -> bool:
+    """Some servers give every call index 0 and no id of its own, and others repeat the name in each fragment."""
+    if (call_id and call_id != call.id) or (name and call.name and name != call.name):
+        return True
+    return arguments.lstrip().startswith("{") and bool(call.parsed_arguments())

@@ -9,7 +9,7 @@ from stoker.base.errors import TooLarge, UpstreamFailed
 from stoker.base.events import Shape
 from stoker.prompts.tokens import DEFAULT_CJK_COST, estimate_tokens
 
-Finish = Literal["stop", "length", "tool_calls", "filtered"]
+Finish = Literal["stop", "length", "tool_calls"]
 
 
 class ToolCall(Shape, omit_defaults=True):
@@ -17,6 +17,8 @@ class ToolCall(Shape, omit_defaults=True):
     name: str
     arguments: str
     """JSON as the model wrote it, which may not parse."""
+    extra_content: dict[str, Any] | None = None
+    """What the server wants back with the call, such as Gemini's thought signature."""
 
     def parsed_arguments(self) -> dict[str, Any] | None:
         try:
@@ -95,7 +97,7 @@ class Reply:
 
     @property
     def cut_off(self) -> bool:
-        return self.finish in ("length", "filtered")
+        return self.finish == "length"
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,14 @@ class Abilities:
 
 class CutShort(UpstreamFailed):
     """The stream ended before the model had."""
+
+
+class EmptyAnswer(UpstreamFailed):
+    """The model ended with no text and no tool call."""
+
+
+class ReasonedTooLong(EmptyAnswer):
+    """Reasoning took all the tokens of the reply."""
 
 
 class NoSystemRole(UpstreamFailed):

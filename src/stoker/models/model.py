@@ -7,7 +7,7 @@ from typing import Protocol
 
 from stoker.base.errors import TimedOut, UpstreamFailed
 from stoker.base.events import Emit, discard
-from stoker.base.settings import Endpoint
+from stoker.base.settings import Endpoint, Role
 from stoker.base.settings.schema import NetworkSettings
 from stoker.models.collector import Collector, Enough
 from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
@@ -31,8 +31,10 @@ class Backend(Protocol):
 class Model:
     """A back end with secrets masked, deadlines, stop strings and reasoning kept apart. Cancelling closes a stream."""
 
-    def __init__(self, backend: Backend, found: Abilities, endpoint: Endpoint, network: NetworkSettings) -> None:
-        self._backend, self._network = backend, network
+    def __init__(
+        self, backend: Backend, role: Role, found: Abilities, endpoint: Endpoint, network: NetworkSettings
+    ) -> None:
+        self._backend, self.role, self._network = backend, role, network
         self._opens_thinking = opens_thinking(found.name)
         self.abilities = found
         if endpoint.context_window:

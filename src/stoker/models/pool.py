@@ -49,13 +49,13 @@ class ModelPool:
         if endpoint.model:
             policy.check_model(endpoint.model)
         http, bearer = self.http.get(configuration), self._bearer(configuration, endpoint)
-        key = (endpoint, http, bearer, policy.limits_on("models"))
+        key = (role, endpoint, http, bearer, policy.limits_on("models"))
         model, expiry = self._models.get(key, (None, 0))
         if model is None or time.monotonic() > expiry:
             chosen = endpoint.model or await only_model(await connect(endpoint, http, network, bearer), policy)
             policy.check_model(chosen)
             backend = await connect(msgspec.structs.replace(endpoint, model=chosen), http, network, bearer)
-            model = Model(backend, await backend.abilities(), endpoint, network)
+            model = Model(backend, role, await backend.abilities(), endpoint, network)
             self._models[key] = model, time.monotonic() + _REMEMBER_SECONDS
         return model
 
@@ -95,12 +95,12 @@ class ModelPool:
             emit(choice.notice)
         launch = launch_for(choice, role, endpoint, configuration)
         http = self.http.for_own_process(configuration)
-        key = (launch, endpoint, http, configuration.settings.embedded, choice.path.exists())
+        key = (role, launch, endpoint, http, configuration.settings.embedded, choice.path.exists())
         if key not in self._models:
             supervisor = self._supervisors.setdefault(launch, Supervisor(launch))
             backend = Embedded(choice, supervisor, http, configuration)
             found = await backend.abilities(emit)
             # The window was given at launch; llama.cpp lowers it to what the model was trained for.
             settings = msgspec.structs.replace(endpoint, context_window=0)
-            self._models[key] = Model(backend, found, settings, configuration.settings.network), 0
+            self._models[key] = Model(backend, role, found, settings, configuration.settings.network), 0
         return self._models[key][0]

@@ -7,7 +7,18 @@ from functools import partial
 from typing import TypeVar
 
 from stoker.base.events import Emit, Event, Reasoning, Retraction, Shape, Text, progress
-from stoker.models.messages import Chat, CutShort, Finish, Message, NoSystemRole, Overflow, Reply, Usage
+from stoker.models.messages import (
+    Chat,
+    CutShort,
+    EmptyAnswer,
+    Finish,
+    Message,
+    NoSystemRole,
+    Overflow,
+    ReasonedTooLong,
+    Reply,
+    Usage,
+)
 from stoker.models.model import Model
 from stoker.prompts import leading_lines
 from stoker.services.call import Call, ModelParams
@@ -86,8 +97,6 @@ async def answer(call: Call, params: ModelParams, task: Task) -> Answered:
     reply = await consult(call, params, model, replace(task, on_send=sending), call.emit)
     if reply.finish == "length":
         call.notify("The answer was cut off at its length limit. Raise max_reply_tokens, or ask for less.")
-    elif reply.finish == "filtered":
-        call.notify("The answer was cut off by the server's content filter. Ask in other words.")
     return Answered(
         model=model.abilities.name,
         usage=reply.usage,
@@ -124,15 +133,28 @@ async def consult(call: Call, params: ModelParams, model: Model, task: Task, emi
             if not (retries_left and prompt.messages[0].role == "system"):
                 raise
             model.learn_no_system_role()
+        except ReasonedTooLong:
+            if not retries_left or max_tokens >= model.reply_tokens:
+                raise
+            task = replace(task, max_tokens=None)  # a short job's limit left no room for reasoning
     raise AssertionError("the last try returns or raises")
 
 
 async def send(call: Call, model: Model, request: Chat, emit: Emit) -> Reply:
-    """One call of a chat model, counted in the user's statistics."""
+    """One call of a chat model, counted in the user's statistics. Only a completion may be empty."""
     with metered(call, model) as spent:
         reply = await model.chat(request, emit)
         spent.append(reply.usage)
-    return reply
+        if reply.text.strip() or reply.tool_calls or model.role == "completion":
+            return reply
+        name = model.abilities.name
+        if reply.cut_off and reply.reasoning:
+            raise ReasonedTooLong(
+                f"{name} reasoned up to its length limit, and gave no answer. Raise max_reply_tokens."
+            )
+        if reply.cut_off:
+            raise EmptyAnswer(f"{name} was cut off at its length limit, and gave no answer. Raise max_reply_tokens.")
+        raise EmptyAnswer(f"{name} gave an empty answer. Ask again, or try another model.")
 
 
 async def consult_until_right(
@@ -149,8 +171,8 @@ async def consult_until_right(
     try:
         reply = await consult(call, params, model, task, watch)
         return judged(reply)
-    except CutShort:
-        call.notify("The first reply broke off. Asking again.")
+    except (CutShort, EmptyAnswer) as error:
+        call.notify(f"The first reply {'broke off' if isinstance(error, CutShort) else 'was empty'}. Asking again.")
         return judged(await consult(call, params, model, task, watch))
     except Refused as refusal:
         call.notify(f"The first reply was refused, because {refusal}. Asking again.")

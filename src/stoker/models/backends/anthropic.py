@@ -3,19 +3,14 @@
 import msgspec
 
 from stoker.base.errors import BadRequest
+from stoker.models.backends.failures import finish_for
 from stoker.models.backends.server import Json, Server
 from stoker.models.collector import Collector
-from stoker.models.messages import Abilities, Chat, Continuation, Finish, Message, Usage
+from stoker.models.messages import Abilities, Chat, Continuation, Message, Usage
 
 VERSION = "2023-06-01"
 
 _WINDOW = 200_000
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "pause_turn": "length",
-    "refusal": "filtered",
-}
 
 
 class Anthropic:
@@ -40,7 +35,7 @@ class Anthropic:
                 {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
                 for tool in request.tools
             ]
-        await self._server.stream("../v1/messages", body, lambda event: _read(event, into))
+        await self._server.stream("../v1/messages", body, lambda event: _read(event, into, self._server.name))
 
     async def complete(self, request: Continuation, into: Collector) -> None:
         raise BadRequest('Anthropic\'s API takes only chat. Set fim_format to "chat".')
@@ -49,7 +44,7 @@ class Anthropic:
         raise BadRequest("Anthropic's API has no embeddings. Set embedding.base_url to another server.")
 
 
-def _read(event: Json, into: Collector) -> None:
+def _read(event: Json, into: Collector, server: str) -> None:
     match event.get("type"):
         case "message_start":
             used = event["message"].get("usage", {})
@@ -66,7 +61,7 @@ def _read(event: Json, into: Collector) -> None:
                 into.tool_call(event["index"], None, None, delta["partial_json"])
         case "message_delta":
             if reason := event["delta"].get("stop_reason"):
-                into.finish = _FINISHES.get(reason, "stop")
+                into.finish = finish_for(server, reason)
             if into.usage:
                 written = event.get("usage", {}).get("output_tokens", 0)
                 into.usage = Usage(**msgspec.structs.asdict(into.usage) | {"completion_tokens": written})

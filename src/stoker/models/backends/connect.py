@@ -12,11 +12,12 @@ from stoker.base.settings.schema import NetworkSettings
 from stoker.models.backends import anthropic
 from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.ollama import Ollama
-from stoker.models.backends.openai import OpenAi, listed_models
-from stoker.models.backends.server import Bearer, Server
+from stoker.models.backends.openai import OpenAi, is_from_ollama, listed_models
+from stoker.models.backends.server import Bearer, Json, Server
 from stoker.models.model import Backend
 
 _OLLAMA_PORT = 11434
+_OTHER_SERVERS = ("llamacpp", "vllm", "sglang", "koboldcpp")  # some of which imitate a part of Ollama's API
 
 
 async def connect(
@@ -30,11 +31,10 @@ async def connect(
     if provider == "anthropic":
         return anthropic.Anthropic(server, endpoint.model)
     listing = await server.look_up("models")
-    owners = [entry.get("owned_by") for entry in listed_models(listing)]
-    # Ollama on another port. Its /v1 would cut a long prompt without a word.
-    if endpoint.provider == "auto" and "library" in owners and "version" in await server.look_up("../api/version"):
+    entries = listed_models(listing)
+    if provider == "openai" and await _is_ollama(server, entries):  # its /v1 would cut a long prompt without a word
         return Ollama(server, endpoint.model, endpoint.context_window)
-    if "llamacpp" in owners:
+    if any(entry.get("owned_by") == "llamacpp" for entry in entries):
         return LlamaCpp(replace(server, headers={**server.headers, **LlamaCpp.HEADERS}), endpoint.model)
     return OpenAi(server, endpoint.model, listing)
 
@@ -47,6 +47,14 @@ async def only_model(backend: Backend, policy: Policy) -> str:
         return names[0]
     offer = f"The server has {', '.join(names[:5])}{', …' * (len(names) > 5)}. " if names else ""
     raise BadRequest(f"No model is chosen. {offer}Set model or STOKER_MODEL.")
+
+
+async def _is_ollama(server: Server, entries: list[Json]) -> bool:
+    if any(entry.get("owned_by") in _OTHER_SERVERS for entry in entries):
+        return False
+    if "version" not in await server.look_up("../api/version"):
+        return False
+    return any(map(is_from_ollama, entries)) or "models" in await server.look_up("../api/tags")
 
 
 def _provider_at(url: httpx.URL) -> str:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from stoker.base.errors import Busy, StokerError, Unauthorized, UpstreamFailed
-from stoker.models.messages import NoSystemRole, Overflow
+from stoker.models.messages import CutShort, Finish, NoSystemRole, Overflow
 
 _OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context length|prompt is too long"
@@ -15,6 +15,9 @@ _OVERFLOW = re.compile(
 _NO_SYSTEM_ROLE = re.compile(r"(?i)system role (is )?not supported|not support '?system|roles must alternate")
 _WINDOW = re.compile(r"\"n_ctx\": ?(\d+)|maximum context length is (\d+)|> (\d+) maximum")
 _PROMPT_TOKENS = re.compile(r"\"n_prompt_tokens\": ?(\d+)|(\d+) in the messages|resulted in (\d+)|too long: (\d+)")
+_LENGTH = re.compile(r"(?i)length|max_tokens|context_window|pause_turn")
+_FILTERED = re.compile(r"(?i)filter|refusal|sensitive|safety|recitation|prohibited|blocklist|guardrail")
+_ABORTED = re.compile(r"(?i)abort|error|fail|cancel|time_?out|insufficient|malformed|repetition|unload")
 
 
 class Refused(UpstreamFailed):
@@ -45,6 +48,16 @@ def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> St
     else:
         remedy = "Try again, or see the server's log." if status >= 500 else "Check the model's settings."
     return Refused(f"{server} answered {status} ({reason}). {remedy}", status, reason)
+
+
+def finish_for(server: str, reason: str) -> Finish:
+    """Each vendor has its own finish reasons. One that says that the server broke the answer off is a failure."""
+    shown = " ".join(reason.split())[:60]
+    if _FILTERED.search(reason):
+        raise UpstreamFailed(f"The content filter of {server} stopped the answer ({shown}). Ask in other words.")
+    if _ABORTED.search(reason):
+        raise CutShort(f"{server} aborted the answer ({shown}), so it is incomplete. Ask again.")
+    return "length" if _LENGTH.search(reason) else "stop"
 
 
 def reason_in(body: str) -> str:

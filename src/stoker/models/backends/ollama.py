@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+from stoker.models.backends.failures import finish_for
 from stoker.models.backends.openai import ASSUMED_WINDOW, tool_schema
 from stoker.models.backends.server import Json, Server
 from stoker.models.collector import Collector
@@ -70,7 +71,7 @@ class _Reader:
             self._into.tool_call(self._calls, call.get("id"), call["function"]["name"], arguments)
             self._calls += 1
         if event.get("done"):
-            self._into.finish = "length" if event.get("done_reason") == "length" else "stop"
+            self._into.finish = finish_for("Ollama", event.get("done_reason") or "stop")
             self._into.usage = Usage(
                 prompt_tokens=event.get("prompt_eval_count", 0), completion_tokens=event.get("eval_count", 0)
             )

@@ -3,24 +3,17 @@
 import re
 from dataclasses import replace
 
-from stoker.models.backends.failures import Refused
+from stoker.models.backends.failures import Refused, finish_for
 from stoker.models.backends.server import DONE, Json, Server
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
-from stoker.models.messages import Abilities, Chat, Continuation, Finish, Message, Tool, Usage
+from stoker.models.messages import Abilities, Chat, Continuation, Message, Tool, ToolCall, Usage
 
 ASSUMED_WINDOW = 8192
 
 # For vendors that do not report it. Each is the smallest of its family, so that it never overstates.
 _WINDOWS = {r"gpt-4o|gpt-4\.1|gpt-4-turbo|gpt-5|^o\d": 128_000, r"^deepseek-(chat|reasoner|v\d)": 64_000}
-_FINISHES: dict[str, Finish] = {
-    "length": "length",
-    "model_length": "length",
-    "insufficient_system_resource": "length",
-    "aborted": "length",
-    "abort": "length",
-    "content_filter": "filtered",
-}
+_OLLAMA_WINDOW = 4096  # its smallest default, beyond which its /v1 cuts a prompt without an error
 _MOST_STOP_STRINGS = 4
 
 
@@ -34,7 +27,8 @@ class OpenAi:
         known = next((size for pattern, size in _WINDOWS.items() if re.search(pattern, self._model)), None)
         hosted_fim = self._at("mistral.ai") or (self._at("deepseek.com") and "beta" in self._server.url.path)
         fim_format = "suffix" if hosted_fim else format_for_name(self._model) or "chat"
-        found = Abilities(self._model, known or ASSUMED_WINDOW, window_assumed=not known, fim_format=fim_format)
+        assumed = _OLLAMA_WINDOW if any(map(is_from_ollama, listed_models(self._listing))) else ASSUMED_WINDOW
+        found = Abilities(self._model, known or assumed, window_assumed=not known, fim_format=fim_format)
         return replace(found, window=window, window_assumed=False) if isinstance(window, int) else found
 
     async def models(self) -> list[str]:
@@ -113,9 +107,10 @@ class OpenAi:
             calls = delta.get("tool_calls") or []
             for call in [calls] if isinstance(calls, dict) else calls:
                 function = call.get("function") or {}
-                into.tool_call(call.get("index"), call.get("id"), function.get("name"), function.get("arguments"))
+                name, arguments = function.get("name"), function.get("arguments")
+                into.tool_call(call.get("index"), call.get("id"), name, arguments, call.get("extra_content"))
             if reason := choice.get("finish_reason"):
-                into.finish = _FINISHES.get(reason, "stop")
+                into.finish = finish_for(self._server.name, reason)
 
     def _listed(self) -> Json:
         return next((entry for entry in listed_models(self._listing) if entry.get("id") == self._model), {})
@@ -127,6 +122,10 @@ class OpenAi:
 def listed_models(listing: Json) -> list[Json]:
     entries = listing.get("data")
     return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
+
+
+def is_from_ollama(entry: Json) -> bool:
+    return entry.get("owned_by") in ("library", "ollama")
 
 
 def tool_schema(tool: Tool) -> Json:
@@ -144,13 +143,15 @@ def _read_content(content: str | list[Json] | None, into: Collector) -> None:
         into.text(part.get("text"))
 
 
+def _call(call: ToolCall) -> Json:
+    wire: Json = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+    return wire | {"extra_content": call.extra_content} if call.extra_content else wire
+
+
 def _message(message: Message) -> Json:
     wire: Json = {"role": message.role, "content": message.content}
     if message.tool_calls:
-        wire["tool_calls"] = [
-            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            for call in message.tool_calls
-        ]
+        wire["tool_calls"] = [_call(call) for call in message.tool_calls]
         if message.reasoning:
             wire["reasoning_content"] = message.reasoning
     if message.tool_call_id:

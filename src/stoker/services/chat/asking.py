@@ -110,8 +110,6 @@ async def converse(call: Call, params: TalkParams, texts: Texts, question: Quest
         unknown = await asyncio.to_thread(unknown_citations, call, recorder.text, question.text, shown, question.past)
         outcome = {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}
         record_id = await recorder.finish(outcome | {"parts": answered.parts, "window": answered.window})
-    if not (recorder.text.strip() or answered.truncated):
-        call.notify("The model gave an empty answer. Ask again, or try another model.")
     if unknown:
         call.notify(f"The answer cites what is not in the project: {', '.join(unknown)}.")
     return Talked(

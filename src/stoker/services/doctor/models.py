@@ -42,7 +42,7 @@ async def chat(call: Call) -> AsyncIterator[Check]:
 
     started = time.perf_counter()
     reply = await model.chat(_COUNTING, time_it)
-    if not arrivals:
+    if not (arrivals and (reply.text.strip() or reply.cut_off)):
         yield failed("chat", f"{_named(call, 'chat', model)} gives empty answers. Choose a chat model.")
         return
     yield ok("chat", f"{_named(call, 'chat', model)} answers.")
