@@ -100,10 +100,11 @@ def test_a_saved_key_stays_with_its_server_when_the_environment_names_another(st
     file.write_text(f'base_url = "http://localhost:1/v1"\nprovider = "azure"\n{rest}')
     stoker("ask", "hi")
     assert "saved-key" not in str(model.requests[0].headers)
+    rest = rest.replace("saved-key", "its-key")
     for same_or_none in (f'base_url = "{model.address}"\n', ""):
         file.write_text(same_or_none + rest)
         stoker("ask", "hi")
-        assert model.requests[-1].headers["authorization"] == "Bearer saved-key"
+        assert model.requests[-1].headers["authorization"] == "Bearer its-key"
 
 
 def test_a_password_in_an_address_is_never_shown(stoker, model, env):

@@ -1,5 +1,7 @@
 """The engine's version and the user's settings."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Protocol
 
 from tomlkit.exceptions import TOMLKitError
@@ -49,6 +51,7 @@ class SettingsCall(Protocol):
 
     folders: Folders
     configuration: Configuration
+    load_configuration: Callable[[], Configuration]
 
     def notify(self, message: str) -> None: ...
 
@@ -58,6 +61,8 @@ async def settings(call: SettingsCall, params: SettingsParams) -> SettingsResult
     """Each setting with its value and where that came from. Keys are masked."""
     file = str(user_file(call.folders))
     configuration = _after_saving(call, params.set) if params.set else call.configuration
+    for sentence in configuration.withheld:
+        call.notify(sentence)
     reports = []
     for key, setting in DECLARED.items():
         given = configuration.given.get(key)
@@ -70,6 +75,8 @@ async def settings(call: SettingsCall, params: SettingsParams) -> SettingsResult
 
 
 def _after_saving(call: SettingsCall, changes: dict[str, Any]) -> Configuration:
+    with suppress(BadRequest):
+        call.load_configuration()  # which binds each key to the server that it has now
     try:
         change_settings(call.folders, changes)
     except TOMLKitError as error:

@@ -11,6 +11,7 @@ from stoker.base.errors import BadRequest
 from stoker.base.folders import Folders, entry_named
 from stoker.base.hosts import HIDDEN
 from stoker.base.http import parse_url
+from stoker.base.settings.bindings import ADDRESSES, unbind
 from stoker.base.settings.layers import FILE_NAME, convert
 from stoker.base.settings.schema import DECLARED
 from stoker.base.textfile import TextFile, read_text
@@ -50,6 +51,9 @@ def change_settings(folders: Folders, changes: Mapping[str, object]) -> None:
             table[_as_written(name, table)] = _checked(key, value)
     # TOML is UTF-8 by definition, so a file that was saved otherwise becomes that.
     write_atomically(path, tomlkit.dumps(document).replace("\n", saved.newline).encode())
+    for key in changes.keys() & ADDRESSES:  # a credential that is set again is for the server that is set now
+        if changes[key] is not None:
+            unbind(folders, key, _checked(key, changes[key]))
 
 
 def _as_written(name: str, table: Mapping[str, object]) -> str:

@@ -15,6 +15,7 @@ from stoker.base.errors import BadRequest
 from stoker.base.folders import PROJECT_FOLDER, Folders, entry_named
 from stoker.base.policy.reading import read_policy
 from stoker.base.policy.rules import Policy
+from stoker.base.settings.bindings import ADDRESSES, bind, server_for
 from stoker.base.settings.schema import DECLARED, ROLES, ModelSettings, Role, Setting, Settings
 from stoker.base.textfile import read_text
 from stoker.base.toml import normal_name, parse_toml
@@ -44,6 +45,8 @@ class Configuration:
     project: Path
     working_folder: Path
     """The client's, from which a relative GGUF path is found."""
+    withheld: tuple[str, ...] = ()
+    """A sentence on each credential that is set, but for another server."""
 
     @property
     def locale(self) -> str:
@@ -128,11 +131,12 @@ def load_configuration(project: Path | None, env: Mapping[str, str], working_fol
         for key, setting in DECLARED.items()
         if (text := env.get(setting.variable))
     }
-    for key in list(_meant_for_another_server(given, variables)):
+    withheld = _withhold_credentials(given, variables, folders)
+    for key in list(_providers_of_another_server(given, variables)):
         del given[key]
     given |= _gateway_of_the_file(given, variables) | variables
     return Configuration(
-        _assemble(given), given, tuple(warnings), env, folders, project or working_folder, working_folder
+        _assemble(given), given, tuple(warnings), env, folders, project or working_folder, working_folder, withheld
     )
 
 
@@ -153,24 +157,46 @@ def convert(setting: Setting, value: object, origin: str) -> Any:
         raise BadRequest(f"{origin}: {setting.key} cannot be {shown}. {remedy}") from None
 
 
-def _meant_for_another_server(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> Iterator[str]:
-    """The keys and providers in the files whose server the environment replaces."""
+def _withhold_credentials(saved: dict[str, Given], variables: dict[str, Given], folders: Folders) -> tuple[str, ...]:
+    """Takes those that belong to another server out of both layers, and says which they were."""
+    merged, withheld = _values(saved | variables), []
+    for layer in (saved, variables):
+        for key in [key for key in ADDRESSES if key in layer and layer[key].value]:
+            given, server = layer[key], server_for(key, merged)
+            first = server_for(key, _values(layer)) or server
+            owner = bind(folders, key, given.value, first, is_variable=layer is variables)
+            if server in ("", owner):
+                continue
+            if key != "login.token_command":
+                del layer[key]
+            elif merged.get("login.gateway"):
+                continue
+            else:  # the sign-in stays, since a policy may need it
+                saved["login.gateway"] = given._replace(value=owner)
+            remedy = f"If it is for that server too, run `stoker config set {key}` with it."
+            withheld.append(f"The {key} in {given.origin} is for {owner}, so {server} does not get it. {remedy}")
+    return tuple(withheld)
 
-    def server(scope: str, layers: Mapping[str, Given]) -> list[str] | None:
-        url = layers.get(f"{scope}base_url") or layers.get("base_url")
-        return url.value.lower().split("/")[:3] if url and url.value else None  # the scheme, host and port
 
+def _providers_of_another_server(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> Iterator[str]:
+    """Those in the files whose server the environment replaces."""
     for scope in ("", *(f"{role}." for role in ROLES)):
-        if server(scope, saved) not in (None, server(scope, {**saved, **variables})):
-            keys = (f"{scope}api_key", f"{scope}provider")
-            yield from (key for key in keys if key in saved and saved[key].value != "embedded")
+        key = f"{scope}provider"
+        if key in saved and saved[key].value != "embedded":
+            own, now = (server_for(f"{scope}api_key", _values(one)) for one in (saved, {**saved, **variables}))
+            if own not in ("", now):
+                yield key
+
+
+def _values(layer: Mapping[str, Given]) -> dict[str, object]:
+    return {key: given.value for key, given in layer.items()}
 
 
 def _gateway_of_the_file(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> dict[str, Given]:
     """A sign-in that the file sets up stays with the file's server when the environment names another."""
     name = "base_url" if "base_url" in saved else "chat.base_url"
     is_replaced = name in saved and variables.keys() & {"base_url", name}
-    if is_replaced and "login.gateway" not in saved and saved.keys() & {"login.issuer", "login.token_command"}:
+    if is_replaced and "login.gateway" not in saved and "login.issuer" in saved:
         return {"login.gateway": saved[name]}
     return {}
 

@@ -36,7 +36,8 @@ def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> St
         return NoSystemRole(f"{server} refused the order of the messages ({reason}). Check the model's chat template.")
     if status in (401, 403):
         problem = "refused the key" if key_sent else "wants a key, and none is set for it"
-        return Unauthorized(f"{server} {problem} ({reason}). Set api_key or STOKER_API_KEY to a valid one.")
+        hint = "" if key_sent else " A key goes only to the server that it was set for: see `stoker config`."
+        return Unauthorized(f"{server} {problem} ({reason}). Set api_key or STOKER_API_KEY to a valid one.{hint}")
     if status == 429:
         return Busy(f"{server} is busy or the quota is used up ({reason}). Try again later.")
     if status == 200:
