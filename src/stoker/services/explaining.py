@@ -15,6 +15,7 @@ from stoker.services.chat.places import Place, pointed_at
 from stoker.services.chat.remembering import session_so_far
 from stoker.services.editing.background import project_context, surroundings_of
 from stoker.services.editing.target import File, Target, code_of
+from stoker.services.pasted_diffs import without_ignored_files
 from stoker.services.quoted import cutter
 from stoker.services.stack_traces import project_frames
 from stoker.services.templates import texts_for
@@ -35,22 +36,23 @@ class ExplainParams(TalkParams):
 @command("CODE:EXPLAIN")
 async def explain(call: Call, params: ExplainParams) -> Talked:
     """Explain a selection, the function at the cursor, or a file."""
-    texts, target = texts_for(call.configuration, params.input_text), code_of(call, params.symbol)
+    asked = without_ignored_files(call, params.input_text)
+    texts, target = texts_for(call.configuration, asked), code_of(call, params.symbol)
     around = await surroundings_of(call, target)
-    context = project_context(around, target, params.input_text, _CONTEXT_CHARS, is_reading=True)
+    context = project_context(around, target, asked, _CONTEXT_CHARS, is_reading=True)
     evidence = [
         *(Evidence(part._replace(importance=FOUND + part.importance)) for part in context),
         *_shown(call, target, texts),
     ]
     subject = params.symbol or f"{target.file.document.path}:{target.first_line + 1}-{target.last_line + 1}"
-    question = texts.render("explain", {"subject": subject, "question": params.input_text})
+    question = texts.render("explain", {"subject": subject, "question": asked})
     return await converse(call, params, texts, Question(question, evidence, Mentions(), await session_so_far(call)))
 
 
 @command("CODE:DEBUG")
 async def debug(call: Call, params: ExplainParams) -> Talked:
     """Find the cause of an error, from the project's code that its frames lead to and any place that is given."""
-    trace = params.input_text.strip().replace("\r\n", "\n")
+    trace = without_ignored_files(call, params.input_text).strip().replace("\r\n", "\n")
     if not (trace or call.request.path):
         raise BadRequest("There is nothing to debug. Give the error or the stack trace, or pipe it in.")
     texts = texts_for(

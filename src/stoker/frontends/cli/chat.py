@@ -1,15 +1,18 @@
 """`stoker chat`."""
 
+import re
 import sys
 
 import click
 
-from stoker.base.errors import StokerError
+from stoker.base.errors import BadRequest, StokerError
 from stoker.frontends.cli.conversation import Conversation
 from stoker.frontends.cli.history import chosen_session, session_options
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.piped import piped_lines
 from stoker.frontends.cli.terminal import print_aside, print_failure
+
+_DIFF_HEADING = re.compile(r"(?:\x1b\[\d*m)?(?:diff --(?:git|cc) \S|Index: \S+$|\+\+\+ \S|@@ -\d)")
 
 
 @click.command()
@@ -36,6 +39,8 @@ def chat(style: str | None, go_on: bool, session: str | None, model: str | None,
         lines = piped_lines()
     has_failed = False
     for line in lines:
+        if not sys.stdin.isatty() and _DIFF_HEADING.match(line):  # line by line, ignored files could not be left out
+            raise BadRequest("`stoker chat` takes a question from each piped line. Pipe a diff into `stoker ask`.")
         try:
             conversation.say(line)
         except (KeyboardInterrupt, click.Abort):

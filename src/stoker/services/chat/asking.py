@@ -4,6 +4,8 @@ import asyncio
 import uuid
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from stoker.base.command import command
 from stoker.base.errors import BadRequest, NotFound
 from stoker.prompts import Texts
@@ -16,6 +18,7 @@ from stoker.services.chat.places import Place, own_place, pointed_at
 from stoker.services.chat.remembering import Recorder, evidence_in, exchanges, session_so_far
 from stoker.services.chat.retrieval import retrieve
 from stoker.services.chat.styles import styled_prompt
+from stoker.services.pasted_diffs import without_ignored_files
 from stoker.services.prompting import Answered, answer
 from stoker.services.task import Prompt, Task
 from stoker.services.templates import texts_for
@@ -61,12 +64,20 @@ async def ask(call: Call, params: AskParams) -> Talked:
     """Answer a question, in the session `sessionId` or else in a new one."""
     if not params.input_text.strip():
         raise BadRequest("The question is empty. Say what you want to know.")
-    texts = texts_for(call.configuration, params.input_text)
-    evidence = [one for place in (own_place(call), *params.places) for one in pointed_at(call, place, texts)]
-    mentions = await read_mentions(call, params.input_text, texts)
+    text = without_ignored_files(call, params.input_text)
+    texts = texts_for(call.configuration, text)
+    places = [_as_allowed(call, place) for place in (own_place(call), *params.places)]
+    evidence = [one for place in places for one in pointed_at(call, place, texts)]
+    mentions = await read_mentions(call, text, texts)
     once_each = {one.part.text: one for one in (*evidence, *mentions.evidence)}  # a file may be named twice
-    question = Question(params.input_text, list(once_each.values()), mentions, await session_so_far(call))
+    question = Question(text, list(once_each.values()), mentions, await session_so_far(call))
     return await converse(call, params, texts, question)
+
+
+def _as_allowed(call: Call, place: Place) -> Place:
+    if place.path or not place.content:
+        return place
+    return msgspec.structs.replace(place, content=without_ignored_files(call, place.content))
 
 
 @command("TALK:RESEND")
