@@ -5,7 +5,7 @@ alarms; `--list masked` prints them to be told apart.
 Planted: wherever a project gives a value to a name like `password`, a generated secret is put in its place.
 Second opinion: with `--scanner`, the lines that Yelp's detect-secrets flags and the filter does not.
 
-    python benchmarks/secret_filter.py tuning|held-out [--list masked|missed|flagged] [--scanner PATH]
+    python benchmarks/secret_filter.py tuning|held-out|FOLDER [--harder] [--list masked|missed|flagged] [--scanner PATH]
 """
 
 import argparse
@@ -15,6 +15,7 @@ import re
 import string
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 from corpus import fetch
 
@@ -61,7 +62,18 @@ def generated(chance):
     }
 
 
-def planted(name, text, chance):
+def harder(chance):
+    """Sorts that read as prose, code or a reference."""
+    words = chance.sample(["correct", "horse", "battery", "staple", "winter", "garden", "purple", "monkey"], 3)
+    return {
+        "words with spaces": " ".join(words),
+        "words with dots": f"{words[0].title()}.{words[1].title()}{chance.randrange(10, 9999)}",
+        "a dollar first": f"${words[0][:2].title()}{chance.randrange(10, 99)}{words[1][:3]}{chance.randrange(10)}",
+        "Chinese": "".join(chance.sample("春夏秋冬山川日月风花雪雨", 4)),
+    }
+
+
+def planted(name, text, chance, generated):
     """Each sort at each place, and whether all of it was masked. Keys and tokens are never words."""
     for found in (*QUOTED.finditer(text), *(BARE.finditer(text) if SETTINGS.search(name) else ())):
         start, end = found.span("value" if found["value"] else "text")
@@ -84,14 +96,14 @@ def flagged_by(scanner, root):
 
 
 def main(options):
-    counts, chance = Counter(), random.Random(1)
+    counts, chance, sorts = Counter(), random.Random(1), harder if options.harder else generated
 
     def note(what, name, line):
         counts[what] += 1
         if what == options.list:
             print(f"{name.rpartition('/')[2]}: {line.strip()[:160]}")
 
-    for root in map(fetch, PROJECTS[options.projects]):
+    for root in map(fetch, PROJECTS[options.projects]) if options.projects in PROJECTS else [Path(options.projects)]:
         flagged = flagged_by(options.scanner, root) if options.scanner else {}
         for name, text in texts(root):
             lines = text.split("\n")
@@ -102,13 +114,13 @@ def main(options):
                 note(what, name, text[:start].rpartition("\n")[2][-60:] + f"«{text[start:end][:40]}»")
             for number in flagged.get(name, ()):
                 note("flagged by both" if number in masked else "flagged", name, lines[number - 1])
-            for sort, is_masked, line in planted(name, text, chance):
+            for sort, is_masked, line in planted(name, text, chance, sorts):
                 counts["planted", sort] += 1
                 if not is_masked:
                     counts["missed", sort] += 1
                     note("missed", name, line)
     print(f"of {counts['lines']:,} lines, masked: {counts['key lines']} of keys in base64, {counts['masked']} others")
-    for sort in generated(chance):
+    for sort in sorts(chance):
         print(f"planted, {sort}: {counts['missed', sort]} of {counts['planted', sort]} missed")
     if options.scanner:
         print(f"flagged by the scanner: {counts['flagged by both']} masked, {counts['flagged']} not")
@@ -116,7 +128,8 @@ def main(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("projects", choices=PROJECTS)
+    parser.add_argument("projects", help="tuning, held-out or a folder")
+    parser.add_argument("--harder", action="store_true", help="plant other sorts of password")
     parser.add_argument("--list", choices=["masked", "key lines", "missed", "flagged"])
     parser.add_argument("--scanner", help="the path of detect-secrets")
     main(parser.parse_args())

@@ -4,6 +4,7 @@ import asyncio
 
 from mcp import Client, StdioServerParameters
 
+from kit.fake_secrets import PASSWORD, TOKEN
 from kit.stoker import PROGRAM
 
 SHOP = """
@@ -25,6 +26,30 @@ SHOP = """
 """
 
 
+async def talk(project, env, calls):
+    launch = StdioServerParameters(command=PROGRAM[0], args=[*PROGRAM[1:], "mcp", str(project.root)], env=env)
+    async with Client(launch) as client:
+        tools = (await client.list_tools()).tools
+        return tools, [await client.call_tool(name, arguments) for name, arguments, *_ in calls]
+
+
+def test_secrets_are_masked_in_results_and_errors(project, env, stoker):
+    project.save("db.py", f'DB_PASSWORD = "{PASSWORD}"\n\n\ndef connect(password="{PASSWORD}"):\n    pass\n')
+    project.save("app.py", "from db import connect\n\nconnect(\n")
+    project.save("shop.sql", f"create table orders (id int comment 'sync with {TOKEN}');")
+    stoker("sql", "add", "shop", "shop.sql")
+    calls = [
+        ("search", {"query": "connect password"}),
+        ("outline", {"path": "db.py"}),
+        ("context", {"path": "app.py", "line": 3}),
+        ("schema", {"question": "How many orders?"}),
+        ("outline", {"path": f"{TOKEN}.py"}),
+    ]
+    for answer in asyncio.run(talk(project, env, calls))[1]:
+        text = answer.content[0].text
+        assert ("MASKED_SECRET_1" in text, PASSWORD in text, TOKEN in text) == (True, False, False), text
+
+
 def test_each_tool_answers_with_no_model(project, env, stoker, tmp_path):
     project.write(SHOP)
     (tmp_path / "Beside.java").write_text("class Beside {}")
@@ -38,14 +63,7 @@ def test_each_tool_answers_with_no_model(project, env, stoker, tmp_path):
         ("skeleton", stock, "class StockTest"),
     ]
     refused = [("outline", {"path": "../Beside.java"}, "outside the project"), ("outline", {"path": "a.py"}, "a.py")]
-
-    async def talk():
-        launch = StdioServerParameters(command=PROGRAM[0], args=[*PROGRAM[1:], "mcp", str(project.root)], env=env)
-        async with Client(launch) as client:
-            tools = (await client.list_tools()).tools
-            return tools, [await client.call_tool(name, arguments) for name, arguments, _ in wanted + refused]
-
-    tools, answers = asyncio.run(talk())
+    tools, answers = asyncio.run(talk(project, env, wanted + refused))
     assert [tool.name for tool in tools] == [name for name, _, _ in wanted]
     for answer, (_, _, text) in zip(answers, wanted + refused, strict=True):
         assert text in answer.content[0].text

@@ -65,6 +65,28 @@ def test_openai_tool_calls_are_joined_and_a_new_id_starts_another(use, model):
     assert (sent["messages"][2]["reasoning_content"], sent["messages"][3]["tool_call_id"]) == ("Need it.", "c1")
 
 
+@pytest.mark.parametrize("second", ["Grep", "Read"])
+def test_two_calls_under_one_index_and_id_are_two(use, model, second):
+    model.says(
+        fragment(index=0, id="a", function={"name": "Read", "arguments": '{"path": '}),
+        fragment(index=0, function={"name": "Read", "arguments": '{"a": 1}}'}),
+        fragment(index=0, function={"name": second, "arguments": ""}),
+        fragment(index=0, function={"arguments": '{"path": 2}'}),
+        finish="tool_calls",
+    )
+    calls = use(lambda chosen: chosen.chat(CHAT)).tool_calls
+    assert [(one.name, one.parsed_arguments()["path"]) for one in calls] == [("Read", {"a": 1}), (second, 2)]
+
+
+def test_what_a_provider_attaches_to_a_call_is_sent_back(connect, project, model):
+    project.save("a.py", "x = 1\n")
+    extra = {"google": {"thought_signature": "c2lnbmVk"}}
+    function = {"name": "Read", "arguments": '{"path": "a.py"}'}
+    model.says(fragment(index=0, id="a", function=function, extra_content=extra), finish="tool_calls")
+    connect().call("AGENT:RUN", {"inputText": "Read it."})
+    assert model.requests[1].body["messages"][-2]["tool_calls"][0]["extra_content"] == extra
+
+
 def test_a_cut_off_tool_call_is_never_offered(use, model):
     model.says(fragment(index=0, id="a", function={"name": "Bash", "arguments": "{}"}), finish="length")
     reply = use(lambda chosen: chosen.chat(CHAT))
@@ -103,6 +125,21 @@ def test_ollama_is_recognised_on_any_port_and_its_latest_tag_may_be_left_off(sto
     assert (stoker("ask", "hi").out, model.requests[0].path) == ("Yes\n", "/api/chat")
     served = [row for row in stoker("models", "list", "--json").json["models"] if row["source"] == model.url]
     assert [(row["name"], row["roles"]) for row in served] == [("scripted:latest", ["chat", "completion"])]
+
+
+@pytest.mark.parametrize(("provider", "path"), [("openai", "/v1"), ("auto", "/v1"), ("auto", "")])
+def test_ollama_is_recognised_whatever_the_settings_and_its_models(stoker, model, env, provider, path):
+    env.update(STOKER_PROVIDER=provider, STOKER_BASE_URL=model.address + path)
+    model.pages["/v1/models"] = {"data": [{"id": "hf.co/team/scripted", "owned_by": "team"}]}
+    model.pages["/api/version"] = {"version": "0.24.0"}
+    model.pages["/api/tags"] = {"models": [{"name": "hf.co/team/scripted"}]}
+    model.says(*lines({"message": {"content": "Yes"}, "done": True}), finish=None)
+    assert (stoker("ask", "hi").out, model.requests[0].path) == ("Yes\n", "/api/chat")
+
+
+def test_a_prompt_fits_ollamas_default_window_where_a_gateway_offers_only_its_v1(stoker, model):
+    model.pages["/v1/models"] = {"data": [{"id": "scripted", "owned_by": "library"}]}
+    assert stoker("ask", "hi", "--json").json["window"] == 4096
 
 
 def test_ollama_completes_raw_text(use, model):

@@ -1,12 +1,14 @@
 """What Stoker knows of a project, as MCP tools for other agents. None of them writes, or calls a chat model."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from stoker import __version__
@@ -14,13 +16,34 @@ from stoker.base.errors import StokerError
 from stoker.base.positions import utf16_length
 from stoker.frontends.rpc.async_connection import AsyncConnection
 from stoker.frontends.rpc.connection import Data
+from stoker.models.privacy.masks import STEM, Masks
 
 File = Annotated[str, Field(description="Relative to the project.")]
 FromOne = Annotated[int, Field(ge=1)]
 
+_INSTRUCTIONS = f"{STEM}_1 and the like stand for secrets that are kept from you. Never write one into a file."
+
+
+class _FilteredServer(MCPServer):
+    """What a tool returns goes to another agent's model, so its secrets are masked."""
+
+    async def call_tool(self, *arguments: Any, **options: Any) -> CallToolResult | InputRequiredResult:
+        try:
+            result = await super().call_tool(*arguments, **options)
+        except ToolError as error:
+            raise type(error)(_masked(str(error))) from error.__cause__
+        for block in result.content if isinstance(result, CallToolResult) else ():
+            if isinstance(block, TextContent):
+                block.text = _masked(block.text)
+        return result
+
+
+def _masked(text: str, sources: Iterable[str] = ()) -> str:
+    return Masks([text, *sources]).hide(text)
+
 
 def server_for(engine: AsyncConnection, project: Path) -> MCPServer:
-    server = MCPServer("stoker", version=__version__, log_level="ERROR")
+    server = _FilteredServer("stoker", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
 
     async def call(command: str, data: Data | None = None, path: str | None = None, span: object = None) -> Data:
@@ -31,17 +54,26 @@ def server_for(engine: AsyncConnection, project: Path) -> MCPServer:
         except StokerError as error:
             raise ToolError(str(error)) from None
 
+    async def excerpted(text: str, paths: Iterable[str]) -> str:
+        """An excerpt may part a secret from its key, so the whole files say what the secrets are."""
+        files = []
+        for path in dict.fromkeys(paths):
+            with suppress(ToolError):
+                files.append((await call("ACTION:READ_DOCUMENT", path=path))["text"])
+        return _masked(text, files)
+
     @tool
     async def search(query: str, limit: Annotated[int, Field(ge=1, le=50)] = 5) -> str:
         """Find code in the project by a description, a symbol or a snippet, in English or Chinese."""
         hits = (await call("RAG:SEARCH", {"query": query, "limit": limit, "wait": True}))["hits"]
         found = (f"{hit['path']}:{hit['startLine']}-{hit['endLine']}\n{hit['text'].rstrip()}" for hit in hits)
-        return "\n\n".join(found) or "Nothing was found."
+        return await excerpted("\n\n".join(found), (hit["path"] for hit in hits)) or "Nothing was found."
 
     @tool
     async def outline(path: File) -> str:
         """List a file's declarations, with their signatures and first lines. It costs far less than the file."""
-        return "\n".join(_listed((await call("CODE:OUTLINE", path=path))["symbols"], "")) or "It declares nothing."
+        listed = _listed((await call("CODE:OUTLINE", path=path))["symbols"], "")
+        return await excerpted("\n".join(listed), [path]) or "It declares nothing."
 
     @tool
     async def context(path: File, line: FromOne, column: FromOne | None = None, max_chars: FromOne = 4000) -> str:
@@ -51,9 +83,8 @@ def server_for(engine: AsyncConnection, project: Path) -> MCPServer:
         row = min(line, len(lines)) - 1
         cursor = {"line": row, "character": utf16_length(lines[row][: column - 1 if column else None])}
         snippets = (await call("CODE:CONTEXT", {"maxChars": max_chars}, path=path, span=[cursor, cursor]))["snippets"]
-        return (
-            "\n\n".join(f"{one['path']}\n{one['text'].rstrip()}" for one in snippets) or "No other file matters here."
-        )
+        found = "\n\n".join(f"{one['path']}\n{one['text'].rstrip()}" for one in snippets)
+        return await excerpted(found, (one["path"] for one in snippets)) or "No other file matters here."
 
     @tool
     async def schema(question: str, source: str = "", max_chars: FromOne = 8000) -> str:
@@ -68,7 +99,7 @@ def server_for(engine: AsyncConnection, project: Path) -> MCPServer:
     async def skeleton(path: File, framework: str = "") -> str:
         """Make a Java class's unit test file, with mocks and a call of each public method. It writes nothing."""
         made = await call("TEST:SKELETON", {"framework": framework or None}, path=path)
-        return f"{made['path']}\n{made['code']}"
+        return await excerpted(f"{made['path']}\n{made['code']}", [path])
 
     return server
 

@@ -49,7 +49,8 @@ class Collector:
         """Add a fragment."""
         call = self._call_at.get(index or 0)
         if call is None or _starts_another(call, call_id, name, arguments or ""):
-            call = self._call_at[index or 0] = ToolCall(id=call_id or f"call_{len(self._calls)}", name="", arguments="")
+            call_id, name = call_id or f"call_{len(self._calls)}", name or (call.name if call else "")
+            call = self._call_at[index or 0] = ToolCall(id=call_id, name="", arguments="")
             self._calls.append(call)
         call.name = name or call.name
         call.arguments += arguments or ""

@@ -7,8 +7,7 @@ from typing import Protocol
 
 from stoker.base.errors import TimedOut, UpstreamFailed
 from stoker.base.events import Emit, discard
-from stoker.base.settings import Endpoint, Role
-from stoker.base.settings.schema import NetworkSettings
+from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.models.collector import Collector, Enough
 from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
 from stoker.models.reasoning import ReasoningSplitter, opens_thinking
@@ -32,9 +31,9 @@ class Model:
     """A back end with secrets masked, deadlines, stop strings and reasoning kept apart. Cancelling closes a stream."""
 
     def __init__(
-        self, backend: Backend, role: Role, found: Abilities, endpoint: Endpoint, network: NetworkSettings
+        self, backend: Backend, role: Role, found: Abilities, endpoint: Endpoint, configuration: Configuration
     ) -> None:
-        self._backend, self.role, self._network = backend, role, network
+        self._backend, self.role, self._network = backend, role, configuration.settings.network
         self._opens_thinking = opens_thinking(found.name)
         self.abilities = found
         if endpoint.context_window:
@@ -45,10 +44,10 @@ class Model:
             self.learn_no_system_role()
         self._max_reply_tokens = endpoint.max_reply_tokens
         self._filter = None
-        if network.mask_secrets and endpoint.base_url and endpoint.provider != "embedded":
+        if self._network.mask_secrets and endpoint.base_url and endpoint.provider != "embedded":
             from stoker.models.privacy.outbound import SecretFilter  # its patterns are slow to compile
 
-            self._filter = SecretFilter()
+            self._filter = SecretFilter(configuration.folders.data)
 
     @property
     def masks_secrets(self) -> bool:

@@ -49,13 +49,13 @@ class ModelPool:
         if endpoint.model:
             policy.check_model(endpoint.model)
         http, bearer = self.http.get(configuration), self._bearer(configuration, endpoint)
-        key = (role, endpoint, http, bearer, policy.limits_on("models"))
+        key = (role, endpoint, configuration.folders, http, bearer, policy.limits_on("models"))
         model, expiry = self._models.get(key, (None, 0))
         if model is None or time.monotonic() > expiry:
             chosen = endpoint.model or await only_model(await connect(endpoint, http, network, bearer), policy)
             policy.check_model(chosen)
             backend = await connect(msgspec.structs.replace(endpoint, model=chosen), http, network, bearer)
-            model = Model(backend, role, await backend.abilities(), endpoint, network)
+            model = Model(backend, role, await backend.abilities(), endpoint, configuration)
             self._models[key] = model, time.monotonic() + _REMEMBER_SECONDS
         return model
 
@@ -102,5 +102,5 @@ class ModelPool:
             found = await backend.abilities(emit)
             # The window was given at launch; llama.cpp lowers it to what the model was trained for.
             settings = msgspec.structs.replace(endpoint, context_window=0)
-            self._models[key] = Model(backend, role, found, settings, configuration.settings.network), 0
+            self._models[key] = Model(backend, role, found, settings, configuration), 0
         return self._models[key][0]

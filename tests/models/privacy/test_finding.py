@@ -60,6 +60,17 @@ PLACES = [
     "CREATE USER app IDENTIFIED BY '@';",
     "ALTER ROLE app WITH PASSWORD '@';",
     "// 数据库密码：@\n",
+    '["redis-server", "--requirepass", "@"]',
+    'args = [\n  "--password",\n  "@",\n]',
+    "command:\n  - redis-server\n  - --requirepass\n  - @\n",
+    "command: redis-server --requirepass @ --appendonly yes",
+    "redis-cli -h cache -a @ ping",
+    "sshpass -p @ ssh db",
+    'login("admin", "@")',
+    'isLocal ? "password" : "@"',
+    'requests.get(url, auth=("admin", "@"))',
+    "PGPASSWORD=@ psql -h db",
+    "db: {user: app, password: @}\n",
     json.dumps({"content": "db:\n  password: @\n  user: app\n"}),
 ]
 
@@ -74,6 +85,57 @@ def test_a_password_is_masked_and_nothing_else(place, secret):
         return place.replace("@", value).replace("§", "@")
 
     assert hidden(filled(secret)) == filled(MASK)
+
+
+SETTINGS = [
+    "db:\n  password: @\n  user: app\n",
+    "db:\n  password: @  # rotated in May\n",
+    'password: "@"\n',
+    "db:\n  password: &shared @\n",
+    "db:\n  password: >-\n    @\n  user: app\n",
+    "db:\n  password:\n    value: @\n",
+    "- name: DB_PASSWORD\n  value: @\n",
+    "@@ -1,2 +1,2 @@\n db:\n+  password: @\n".replace("@@", "§§"),
+    '    environment:\n      - "DB_PASSWORD=@"\n',
+    "spring.datasource.password=@\nserver.port=80\n",
+    "jwt.key=@\n",
+    "jwt:\n  issuer: shop\n  key: @\n",
+    '{\n  "Jwt": {\n    "Key": "@"\n  }\n}',
+    "[database]\nuser = app\npassword = @\n",
+    "[database]\npassword = '''@'''\n",
+    "DB_PASSWORD=@\n",
+    "export DB_PASSWORD='@'\n",
+    '{"user": "app", "password": "@"}',
+    '{"name": "DB_PASSWORD", "value": "@"}',
+    "<password>@</password>",
+    '<property value="@" name="password"/>',
+    '<param name="password" type="string" value="@"/>',
+    "<key>Password</key>\n<string>@</string>",
+    "Server=db;Password=@;Encrypt=true",
+    'String password = "@";',
+]
+
+
+@pytest.mark.parametrize("place", SETTINGS)
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "correct horse battery",
+        "my pass phrase 9",
+        "Spring.Boot2024",
+        "$Ab14xyz9",
+        "芝麻开门",
+        "k9(Zq$(x7]Lp",
+        "my-secret",
+    ],
+)
+def test_a_settings_value_is_masked_whatever_it_looks_like(place, secret):
+    assert hidden(place.replace("@", secret).replace("§", "@")) == place.replace("@", MASK).replace("§", "@")
+
+
+@pytest.mark.parametrize("secret", ["ab/cd9", "a?b#c9", "p@ss/w0rd", "12/Ab+9", "$Ab14xyz9", "芝麻开门"])
+def test_a_password_in_an_address_may_hold_its_delimiters(secret):
+    assert hidden(f"url: mysql://u:{secret}@db/shop?to=a@b") == f"url: mysql://u:{MASK}@db/shop?to=a@b"
 
 
 @pytest.mark.parametrize(
@@ -138,6 +200,13 @@ def test_a_private_key_is_masked_line_by_line(written):
         "password_file: /run/secrets/db\nmax_tokens: 4096\ntokenizer: whitespace\n",
         'token = "identifier"; key = "getItemById"',
         "http://localhost:8080/users/@me and git@example.com:a/b.git",
+        "const form = {\n  user,\n  password: form.password2\n}",
+        'def login(password):\n    """Args:\n        password: The password of the user.\n',
+        "login.password=Password\nlogin.newPassword=New password\nlogin.oldPassword=旧密码\n",
+        "password: $DB_PASSWORD\nsecret: *shared\nkey: name\nssl.key=certs/server.key\n",
+        "Use the --password option, or --password PASSWORD.",
+        "https://registry.example:4873/@scope/name and http://host:8080/a/b?to=me@example.com",
+        'type = isHidden ? "password" : "text"; hasPassword = "maybe"',
         "commit " + noise(40, "0123456789abcdef") + " and the task-scheduler-thread-pool-executor",
         "-----BEGIN CERTIFICATE-----\n" + "\n".join(KEY_LINES),
     ],

@@ -44,6 +44,18 @@ def test_a_later_turn_starts_as_the_earlier_did_and_hides_what_an_answer_quoted(
     assert PASSWORD not in sent(model)
 
 
+@pytest.mark.parametrize("secret", [PASSWORD, "tiger", "correct horse battery", "芝麻开门"])
+def test_a_quoted_secret_stays_masked_after_a_restart_and_is_not_stored_again(stoker, project, home, model, secret):
+    project.save("app.yml", SETTINGS.replace(PASSWORD, secret))
+    model.says("The database takes ", MASK, ", I see.")
+    assert secret in stoker("ask", "Which db password?", "--search").out
+    (project.root / "app.yml").unlink()
+    stoker("ask", "--continue", "--no-search", "Is it strong?")
+    assert f"The database takes {MASK}, I see." in model.requests[-1].prompt
+    assert not [request for request in model.requests if secret in request.prompt]
+    assert not [file for file in home.glob("quotes.*") if secret.encode() in file.read_bytes()]
+
+
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("gbk", "\n")])
 def test_an_edit_of_a_masked_region_keeps_the_secret(stoker, project, model, encoding, newline):
     file = project.root / "app.yml"

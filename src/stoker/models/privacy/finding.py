@@ -8,7 +8,8 @@ from stoker.models.privacy.scanning import Scan, Span
 from stoker.models.privacy.shaped import shaped_secrets
 
 _SETTING_SIGN = re.compile(r"[=:>]")
-_STRING_EDGE = re.compile(r'(?:\\r)?\\n|(?<!\\)"')
+_STRING = re.compile(r'(?:[^"\\]|\\.)+')
+_LINE_END = re.compile(r"(?:\\r)?\\n")
 _PLAIN_RUN = re.compile(r'[^"\\\x00-\x1f]+')
 
 
@@ -27,9 +28,10 @@ def _in_escaped_lines(text: str) -> Iterator[Span]:
     while (at := text.find("\\n", end)) >= 0:
         start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at)
         end = end if end >= 0 else len(text)
-        if _SETTING_SIGN.search(text, start, end):
-            lines = _STRING_EDGE.sub(lambda edge: "\n".rjust(len(edge[0])), text[start:end])
-            yield from ((start + first, start + last) for first, last in named_secrets(Scan(lines)))
+        for string in _STRING.finditer(text, start, end):
+            if "\\n" in string[0] and _SETTING_SIGN.search(string[0]):
+                lines, offset = _LINE_END.sub(lambda edge: "\n".rjust(len(edge[0])), string[0]), string.start()
+                yield from ((offset + first, offset + last) for first, last in named_secrets(Scan(lines)))
 
 
 def _parts(text: str, span: Span) -> Iterator[Span]:

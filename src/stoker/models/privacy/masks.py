@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from typing import Protocol
 
 from stoker.base.events import Emit, Event, Notice, Reasoning, Retraction, Text
 from stoker.models.privacy.finding import find_secrets
 from stoker.models.privacy.scanning import Span
+from stoker.models.privacy.values import is_distinctive
 
 STEM = "MASKED_SECRET"
 STAND_IN = "CHANGE_ME"
@@ -15,7 +17,12 @@ MASK = re.compile(r"MASKED\\?_SECRET(?:\\?_?(\d{1,9}))?", re.IGNORECASE)  # Mark
 _STARTS = "M(A(S(K(E(D(\\\\?(_(S(E(C(R(E(T(\\\\?_?\\d{0,9})?)?)?)?)?)?)?)?)?)?)?)?)?)?"
 _UNFINISHED = re.compile(rf"{_STARTS}\Z", re.IGNORECASE)
 _LONGEST_MASK = 26
-_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+]).{7,}|[A-Za-z/]{16,}")
+
+
+class Memory(Protocol):
+    def add(self, secret: str, before: str) -> None: ...
+
+    def places_in(self, text: str) -> Iterable[Span]: ...
 
 
 class Masks:
@@ -23,16 +30,18 @@ class Masks:
     still do when they are masked, in any process.
     """
 
-    def __init__(self, texts: Iterable[str], known: Iterable[str] = ()) -> None:
-        """`texts` are all that will be hidden. `known` are secrets from elsewhere, which may stand in them too."""
-        self._spans = {text: find_secrets(text) for text in dict.fromkeys(texts)}
+    def __init__(self, texts: Iterable[str], memory: Memory | None = None) -> None:
+        """`texts` are all that will be hidden. `memory` has the secrets of earlier replies, and gets this one's."""
+        self._memory = memory
+        self._spans = {
+            text: [*find_secrets(text), *(memory.places_in(text) if memory else ())] for text in dict.fromkeys(texts)
+        }
         found = {text[start:end] for text, spans in self._spans.items() for start, end in spans}
         # A password such as `root` is hidden only where it is a password.
-        self._everywhere = [secret for secret in found.union(known) if _DISTINCTIVE.fullmatch(secret)]
+        self._everywhere = list(filter(is_distinctive, found))
         self._numbers: dict[str, int] = {}
         self._secrets: dict[int, str] = {}
         self._literal: set[str] | None = None
-        self.restored: set[str] = set()
         self.was_made_up = False
 
     def __bool__(self) -> bool:
@@ -49,9 +58,16 @@ class Masks:
                 done = end
         return "".join([*pieces, text[done:]])
 
-    def restore(self, text: str) -> str:
-        """No secret holds a quote, a backslash or a line end, so this is right inside JSON too."""
-        return MASK.sub(self._behind, text) if self else text
+    def restore(self, text: str, before: str = "") -> str:
+        """No secret holds a quote, a backslash or a line end, so this is right inside JSON too.
+
+        `before` is the end of what came earlier in the same reply.
+        """
+        restored, done = before, 0
+        for found in MASK.finditer(text) if self else ():
+            restored += text[done : found.start()]
+            restored, done = restored + self._behind(found, restored), found.end()
+        return restored[len(before) :] + text[done:]
 
     def _mask_for(self, secret: str) -> str:
         if secret not in self._numbers:
@@ -68,9 +84,10 @@ class Masks:
             self._literal = {_spelling(found) for text in likely for found in MASK.finditer(text)}
         return self._literal
 
-    def _behind(self, found: re.Match[str]) -> str:
+    def _behind(self, found: re.Match[str], before: str) -> str:
         if secret := self._secrets.get(int(found[1] or 0)):
-            self.restored.add(secret)
+            if self._memory:
+                self._memory.add(secret, before)
             return secret
         if _spelling(found) in self._literals() or not (found[1] or found[0].isupper()):
             return found[0]
@@ -103,16 +120,16 @@ class Unmasking:
 
     def __init__(self, masks: Masks, emit: Emit) -> None:
         self._masks, self._emit = masks, emit
-        self._held, self._is_reasoning = "", False
+        self._held, self._line, self._is_reasoning = "", "", False
 
     def emit(self, event: Event) -> None:
         if isinstance(event, Retraction):
-            self._held = ""
+            self._held = self._line = ""
             self._emit(Retraction(reason_text=self._masks.restore(event.reason_text)))
         elif isinstance(event, Text | Reasoning):
             if isinstance(event, Reasoning) != self._is_reasoning:
                 self._release(len(self._held))
-                self._is_reasoning = not self._is_reasoning
+                self._line, self._is_reasoning = "", not self._is_reasoning
             self._held += event.text if isinstance(event, Text) else event.reason_text
             unfinished = _UNFINISHED.search(self._held, max(0, len(self._held) - _LONGEST_MASK))
             self._release(unfinished.start() if unfinished else len(self._held))
@@ -124,7 +141,8 @@ class Unmasking:
         self._release(len(self._held))
 
     def _release(self, size: int) -> None:
-        text, self._held = self._masks.restore(self._held[:size]), self._held[size:]
+        text, self._held = self._masks.restore(self._held[:size], self._line), self._held[size:]
+        self._line = (self._line + text).rpartition("\n")[2][-100:]
         if text:
             self._emit(Reasoning(reason_text=text) if self._is_reasoning else Text(text=text))
 

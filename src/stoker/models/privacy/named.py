@@ -1,184 +1,268 @@
-"""Secrets that a name gives away: `password: …`, `<password>…`, `setApiKey("…")` and their like."""
+"""Secrets that a key gives away: `password: …`, `<password>…`, `setApiKey("…")` and their like.
 
-import enum
+A prompt holds excerpts, diffs and numbered lines, which no parser takes. So each format's grammar for a key and its
+value is matched at the key, and the lines around it say whether it is a setting or code.
+"""
+
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from typing import NamedTuple
 
+from stoker.models.privacy.keys import CUES, Kind, is_secret, kind_of
 from stoker.models.privacy.scanning import Scan, Span
-from stoker.models.privacy.values import is_placeholder, looks_random, words_in
+from stoker.models.privacy.values import is_prose_word, is_strong, looks_random, words_in
 
-
-class _Kind(enum.Enum):
-    PASSWORD = "any value may be one"
-    CREDENTIAL = "it is one unless it reads as a name"
-    KEY = "it is one only if it is long and random"
-
-
-_CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "密码", "密钥")
 _NAME_START = re.compile(r"[\w.-]*")  # on reversed text
-_NAME_END = re.compile(r"[\w-]{0,30}")
-_STAGE = r"(?: (?:value|str|string|text|hash|hex|base|plain|default|prod|production|dev|test|old|new))?"
-_KINDS = {
-    _Kind.PASSWORD: r"(?:\w*(?:password|passwd|passphrase|pwd|secret)|pass ?word|(?:require|store|key|db|ssh)?pass|pw"
-    r"|masterauth|secret (?:access )?key(?: base)?)",
-    _Kind.CREDENTIAL: r"(?:\w*token|credentials?|auth|authorization"
-    r"|(?:api|app|access|secret|private|account|auth|sign|signing|encrypt|encryption|aes|license|mch|master) ?key"
-    r"(?: id)?)",
-    _Kind.KEY: r"key(?: data)?",
-}
-_NAMES = {kind: re.compile(rf"(?:^| ){pattern}{_STAGE}$") for kind, pattern in _KINDS.items()}
-_NOT_SECRET = re.compile(r"(?:^| )(?:public|pub) ?key$|^(?:is|has|use|show|hide|allow|ask|no|with|on) ")
+_NAME_END = re.compile(r"(?:(?![是为])[\w-]){0,30}")
+# What may stand before a line's own text: a line number, a diff's mark.
+_MARGIN = r"(?: *\d+[\t:|│→ ] ?)?[+-]?"
+_LINE_START = re.compile(
+    rf"""{_MARGIN}(?P<indent>[ \t]*)(?P<mark>(?:[-#;]+|export|set|ENV|ARG) *)?\ufeff?(?P<quote>["']?)"""
+)
+_LINE = re.compile(rf"{_MARGIN}(?P<indent>[ \t]*)(?P<body>.*?)\s*")
 
-_QUOTED = r"""[bru@L]?(?: "(?P<double>(?:[^"\\\n]|\\.){1,4000})" | '(?P<single>(?:[^'\\\n]|\\.){1,4000})'
+_QUOTED = r"""[bru@L]?(?: (?:"{3}|'{3}) \s{0,80} (?P<triple>[^\n]{1,4000}?) \s{0,80} (?:"{3}|'{3})
+                        | "(?P<double>(?:[^"\\\n]|\\.){1,4000})" | '(?P<single>(?:[^'\\\n]|\\.|''){1,4000}\\?)'
                         | `(?P<back>[^`\n]{1,4000})` | \\"(?P<escaped>[^"\\\n]{1,4000})\\" )"""
-_XML_TEXT = r"\s{0,200}(?:<!\[CDATA\[(?P<data>[^\n]{1,4000}?)\]\]>|(?P<text>[^<\s][^<\n]{0,4000}?))\s{0,200}</"
 _LITERAL = re.compile(
-    rf"""(?: \\?["']?\]? [ \t]* (?: :[ \t]*[\w&\[\]|. ]{{1,30}}= | \ (?:string|\[\])\ ?= | :?= | => | : | ===? | != )
-             [ \t]*(?:\r?\n[ \t]*(?=["'][^\n]*;))?
-           | \([ \t]* | ["'],[ \t]* | [ \t]+ | \.equals\(
-           | ["'] \s{{1,200}} (?:value|defaultValue|content)[ \t]*=[ \t]*
+    rf"""(?: \\?["']?\]? [ \t]*
+             (?: :[ \t]*[\w&\[\]|. ]{{1,30}}= | \ (?:string|\[\])\ ?= | :?= | => | [:：] | ===? | != )
+             [ \t]*(?: \r?\n[ \t]*(?=["'][^\n]*;|"[^"\n]*",?\r?\n|'[^'\n]*',?\r?\n) | (?:&\w+|!!str)\ + )?
+           | \([ \t]* | ["'],\s{{0,80}}(?:"?value"?:[ \t]*)? | [ \t]+ | \.equals\(
+           | ["'] (?:\s{{1,200}}[\w:]+="[^"\n]*"){{0,3}}? \s{{1,200}} (?:value|defaultValue|content)[ \t]*=[ \t]*
          ) {_QUOTED}""",
     re.VERBOSE,
 )
+
+# XML
+_TAG = re.compile(r"""(?:<|<\w+:|name>|<key>|(?:name|key)=["'])$""")
 _ELEMENT = re.compile(
-    rf"""(?: (?:\ [^<>\n]{{0,100}})?(?<!/)> | ["']\s*>(?:\s{{0,200}}<value>)?
-           | </(?:param-)?name>\s{{0,200}}<(?:param-)?value> ) {_XML_TEXT}""",
+    r"""(?: (?:\ [^<>\n]{0,100})?(?<!/)> | ["']\s*>(?:\s{0,200}<value>)?
+          | </(?:(?:param-)?name|key)>\s{0,200}<(?:(?:param-)?value|string)> )
+        \s{0,200}(?:<!\[CDATA\[(?P<data>[^\n]{1,4000}?)\]\]>|(?P<text>[^<\s][^<\n]{0,4000}?))\s{0,200}</""",
     re.VERBOSE,
 )
-_PAIRED = re.compile(  # a list of names and values, as Kubernetes has
-    r"""["']?[ \t]*\r?\n[^\n\w]{0,80}(?:\d+\W{1,80})?value:[ \t]*"""
-    r"""["']?(?P<value>[^\s"']{1,4000})["']?[ \t]*(?:\r?\n|\Z)"""
-)
-_BLOCK = re.compile(r":[ \t]*[|>][-+]?[ \t]*\r?\n[ \t]+(?P<value>\S{1,4000})[ \t]*(?:\r?\n|\Z)")
+_VALUE_FIRST = re.compile(r"""\bvalue=(?:"([^"]+)"|'([^']+)')\s+(?:name|key)=["']$""")
+
+# YAML
+_SCALAR = r"""(?:"(?P<double>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<plain>[^\s"'|>&*!{\[][^\n]{0,4000}?))"""
+_NEXT_LINE = rf"[ \t]*\r?\n{_MARGIN}[ \t]*"
+_END = r"(?:[ \t]+#[^\n]*|[ \t]*)(?:\r?\n|\Z)"
+_PAIRED = re.compile(rf"""["':]?{_NEXT_LINE}value:[ \t]*{_SCALAR}{_END}""")  # as Kubernetes lists variables
+_NEXT_ARGUMENT = re.compile(rf"""["']?{_NEXT_LINE}- +(?!["']?-){_SCALAR}{_END}""")
+_BLOCK = re.compile(r":[ \t]*(?P<style>[|>][-+]?\d?)?[ \t]*\r?\n")
+
+# A line of YAML, properties, INI, .env or a server's own settings
 _SETTING = re.compile(
-    r"(?P<sign>[ \t]*[=:：][ \t]*|[ \t]+)(?P<value>[^\s\"'`=]\S{0,4000})(?:[ \t]+#.*|[ \t\\]*)(?:\r?\n|\Z)"
+    r"""["']?(?P<sign>[ \t]*[=:：][ \t]*|[ \t]+)(?:(?:&\w+|!!str) +)?"""
+    r"(?P<value>[^\s\"'`=][^\n]{0,4000}?)(?:[ \t]+(?:#|; |// )[^\n]*|[ \t\\]*)(?:\r?\n|\Z)"
 )
-_INLINE = re.compile(r"""(?P<sign>[=： ]|: )(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。]){1,4000}=*)""")
-# What may stand before a setting on its line: a line number, a diff's mark, a list's dash, a comment sign, a keyword.
-_LINE_START = re.compile(
-    r"(?: *\d+[\t:|│→ ] ?)?[+-]?(?P<indent>[ \t]*)(?P<mark>(?:[-#;]|export|set|ENV|ARG) *)?\ufeff?"
+_INLINE = re.compile(
+    r"""(?P<sign>[=： ]|"?: ?|[是为][：:]? ?| is:? )(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。]){1,4000}=*)"""
 )
+_CONNECTION = re.compile(r"=(?P<value>[^\s\"'`;=][^\n\"'`;=]{0,200});")
 _DEFAULT = re.compile(r"\$\{[\w.-]+:[-=]?([^${}]+)\}")
-_CODE = re.compile(
-    r"[\w$.]+[(\[<'\"].*|[(\[{!*&].*|.*[,;({\[:]|[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+\)*"
+
+_CHAIN = r"[A-Za-z_$@][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)*"
+_EXPRESSION = re.compile(
+    rf"""(?:(?:await|new|not|lambda|yield|mut)\ |[!*&])?{_CHAIN}
+         (?: [(\[<'"].*[)\]>'"] | [(\[] | \(["')].*
+           | \ (?:[-+*/%|?=]|\|\||&&|\?\?|[!=]==?|or|and|if|as)\ .* )
+       | @?[(\[{{].*[)\]}}] | [(\[{{] | .*[,;]\ *(?://.*)? | .*\ [({{\[] | .*\):""",
+    re.VERBOSE,
 )
+_REFERENCE = re.compile(rf"[!*&]?{_CHAIN}[!?)]*")
 _TYPES = re.compile(
-    r"(?i)(?:str|string|bytes|int|integer|bool|boolean|number|any|object|text|optional|required|char)\W*"
+    r"(?i)(?:str|string|bytes|int|integer|bool|boolean|number|any|object|text|optional|required|char)(?:\W*|[,(] .*)"
 )
-_NAME = re.compile(r"[A-Za-z_$][A-Za-z_.:$/ -]*\d{0,3}[A-Za-z_.-]*")
-_PATH = re.compile(r"(?:~|\.{1,2})?/[\w./-]*[/.][\w./-]*|[\w./-]+\.(?:pem|key|txt|json|jks|crt|ya?ml|html?|properties)")
+_CODE_LINE = re.compile(
+    r"""(?:def|class|import|from|return|if|for|const|let|var|func|function|fn|end|try|with)\b(?![:=.-]| [:=] ).*
+      | (?!.*(?:[:=]\ ?\$?[{\[]$|\{\{|\$\())(?: .*[;,({] | [})\]] | [\w.\[\], ]+\ [:+]?=\ [\w.]+[(\[].* | [\w.]+\(.*\) )
+      | (?:self|this)\..* | "{3}.* | Args:""",
+    re.VERBOSE,
+)
+_NEIGHBOURS = 3
+
+
+class _Value(NamedTuple):
+    span: Span
+    is_setting: bool = False
 
 
 def named_secrets(scan: Scan) -> Iterator[Span]:
     text, seen = scan.text, set[int]()
-    for at in (at for cue in _CUES for at in scan.places_of(cue)):
+    for at in (at for cue in CUES for at in scan.places_of(cue)):
         end = _NAME_END.match(text, at).end()  # type: ignore[union-attr]
         if end in seen or text[end : end + 1] in ",);":
             continue
         seen.add(end)
         line = scan.line_before(end)
         name = line[len(line) - _NAME_START.match(line[::-1]).end() :]  # type: ignore[union-attr]
-        if kind := _kind_of(name):
-            found = _value_after(text, end, name, line[: len(line) - len(name)], kind)
-            if found and (span := _secret_in(text, found, name, kind)):
-                yield span
+        before = line[: len(line) - len(name)]
+        key = f"{_parent(text, end - len(line), before)}.key" if name.lower() == "key" else name
+        if not (kind := kind_of(key)):
+            continue
+        for span, is_setting in _values_after(text, end, name, before, kind):
+            default = _DEFAULT.fullmatch(text, *span)
+            start, stop = default.span(1) if default else span
+            if is_secret(text[start:stop], key, kind, is_setting=is_setting or bool(default)):
+                yield start, stop
 
 
-@lru_cache(maxsize=1024)  # a file repeats its names, and the next keystroke the file
-def _kind_of(name: str) -> _Kind | None:
-    if name.endswith(("密码", "密钥")):
-        return _Kind.PASSWORD
-    words = " ".join(words_in(name))
-    kind = next((kind for kind, pattern in _NAMES.items() if pattern.search(words)), None)
-    return None if kind and _NOT_SECRET.search(words) else kind
+def _parent(text: str, line_start: int, before: str) -> str:
+    """The key, tag or table that an entry stands under, as `jwt` does over `key`."""
+    if not before.strip(" \t\"'<+-0123456789"):
+        depth = len(_LINE.fullmatch(before + "k")["indent"])  # type: ignore[index]
+        for line in reversed(text[max(0, line_start - 600) : line_start].split("\n")):
+            indent, body = _LINE.fullmatch(line).groups()  # type: ignore[union-attr]
+            if body and body[0] != "#" and (len(indent) < depth or body[0] == "["):
+                before = body
+                break
+    found = re.search(r"""([\w.-]+)(?:["']?\s?[:=]\s?\{?|>|\])\W*$""", before[-80:])
+    return found[1] if found else ""
 
 
-def _value_after(text: str, at: int, name: str, before: str, kind: _Kind) -> Span | None:
-    if found := _LITERAL.match(text, at):
-        return found.span(found.lastgroup or 0) if _is_given(text, found, name, before) else None
-    is_tag = before.endswith(("<", "name>", 'name="', 'key="', "name='", "key='")) or re.search(r"<\w+:$", before)
-    found = _ELEMENT.match(text, at) if is_tag else None
-    if found := found or (_PAIRED.match(text, at) if "name:" in before else _BLOCK.match(text, at)):
-        return found.span(found.lastgroup or 0)
+def _values_after(text: str, at: int, name: str, before: str, kind: Kind) -> Iterator[_Value]:
     start = _LINE_START.fullmatch(before)
-    if start and (found := _SETTING.match(text, at)) and _is_setting(found, name, start):
-        return found.span("value")
-    if (found := _INLINE.match(text, at)) and _is_inline(found, name, before, kind):
-        return found.span("value")
-    return None
+    if (found := _LITERAL.match(text, at)) and _is_given(text, found, name, before):
+        is_entry = start and text.startswith((": ", "="), at) and not text.startswith((",", ";"), found.end())
+        yield _Value(_span(found), bool(is_entry and not _is_among_code(text, at)) or bool(_TAG.search(before)))
+    elif _TAG.search(before):
+        if first := _VALUE_FIRST.search(before):
+            offset = at - len(name) - len(before)
+            yield _Value((offset + first.start(first.lastindex or 0), offset + first.end(first.lastindex or 0)), True)
+        elif found := _ELEMENT.match(text, at):
+            yield _Value(_span(found), True)
+    elif (found := _PAIRED.match(text, at)) or (name.startswith("--") and (found := _NEXT_ARGUMENT.match(text, at))):
+        yield _Value(_span(found), True)
+    elif start and (found := _BLOCK.match(text, at)):
+        yield from _lines_under(text, found, len(start["indent"]) + len(start["mark"] or ""))
+    elif start and (found := _SETTING.match(text, at)) and (value := _setting(text, found, name, start)):
+        yield value
+    elif before.endswith((";", '"')) and (found := _CONNECTION.match(text, at)):
+        yield _Value(_span(found), True)
+    elif (found := _INLINE.match(text, at)) and (value := _inline(found, name, before, kind)):
+        yield value
+
+
+def _span(found: re.Match[str]) -> Span:
+    return found.span(found.lastgroup or 0)
 
 
 def _is_given(text: str, found: re.Match[str], name: str, before: str) -> bool:
     """Whether a quoted text after a name is its value, and not just the next thing in the code."""
     value = found[found.lastgroup or 0]
     sign = text[found.start() : found.start(found.lastgroup or 0)].rstrip("\"'`\\bru@L")
-    if value[0] in " ,)" or value[-1] == " ":  # between two strings
+    is_in_string = sign[:1] not in "\"'\\" and before.count(text[found.end() - 1]) % 2 == 1
+    if is_in_string and (value[0] in " ,)+." or value[-1] in " +"):  # between two strings
         return False
     if "==" in sign or "!=" in sign or "equals" in sign:
-        return _is_strong(value)
-    if sign[:1] in "\"'" and sign[1:2] == ",":
+        return is_strong(value)
+    if sign[:1] in "\"'" and sign[1:2] == "," and "value" not in sign:
+        if name.startswith("-"):
+            return not value.startswith("-") and not re.search(r"(?i)(?:option|argument|flag)\w*\(", before)
         is_put = re.search(r"(?i)(?:put|set|add|define|get|env|header)\w*\(\s*[\"']$", before)
-        return bool(is_put) and text[found.end() : found.end() + 1] == ")"
+        return (bool(is_put) and text.startswith(")", found.end())) or ("auth" not in name and is_strong(value))
     if sign.startswith("("):
-        verb = words_in(name.rpartition(".")[2])
+        verb = words_in(name.rpartition(".")[2]) or ["key"]
         return (len(verb) == 1 and verb != ["key"]) or verb[0] in ("set", "with", "client", "api", "secret", "access")
     if sign.isspace():
-        return name.startswith("-") or name.isupper() or bool(re.search(r"(?i)^\s*$|\b(?:with|user|role)\b", before))
-    return not before.rstrip("\"' ").endswith(("?", "case"))
+        is_directive = name.startswith("-") or name.isupper() or bool(_LINE_START.fullmatch(before))
+        return is_directive or bool(re.search(r"(?i)\b(?:with|user|role)\b", before))
+    if before.rstrip("\"' ").endswith("?"):  # a choice between two passwords, unless it is between kinds of field
+        return value not in ("text", "email", "hidden", "number", "username")
+    return not before.rstrip("\"' ").endswith("case") or is_strong(value)
 
 
-def _is_setting(found: re.Match[str], name: str, start: re.Match[str]) -> bool:
-    """Whether a line that gives a name a bare value is from a settings file. Much code looks the same."""
-    sign, value = found["sign"], found["value"]
-    if _DEFAULT.fullmatch(value):
-        return True
+def _lines_under(text: str, block: re.Match[str], depth: int) -> Iterator[_Value]:
+    """YAML's block scalar, or a plain one that starts on the next line."""
+    at = block.end()
+    for line in text[at : at + 8000].split("\n"):
+        found = _LINE.fullmatch(line)
+        if not found or len(found["indent"]) <= depth:
+            return
+        if not block["style"] and (" " in found["body"] or found["body"].endswith(":") or _is_among_code(text, at)):
+            return
+        yield _Value((at + found.start("body"), at + found.end("body")), True)
+        at += len(line) + 1
+
+
+def _setting(text: str, found: re.Match[str], name: str, start: re.Match[str]) -> _Value | None:
+    """The rest of the line, if that gives a key its value in a settings file. Much code looks the same."""
+    sign, value, span = found["sign"], found["value"], found.span("value")
+    if start["quote"] and text[found.start()] != start["quote"]:  # a list's item, such as "KEY=value"
+        value = value.removesuffix(",")
+        return (
+            _Value((span[0], span[0] + len(value) - 1), True) if sign == "=" and value[-1:] == start["quote"] else None
+        )
     if sign.isspace():
-        return name in ("requirepass", "masterauth") or start["mark"] in ("ENV ", "ARG ") or looks_random(value)
-    is_property = "." in name and not name.startswith(("self.", "this.")) and not start["indent"]
-    if sign == "=" and (is_property or (name.isupper() and not start["indent"]) or start["mark"]):
-        return not re.fullmatch(r"[\w.]+[,;(]|[\w.]+\(.*\)", value)
-    if _CODE.fullmatch(value) or _TYPES.fullmatch(value):
-        return looks_random(value) and not value.endswith(tuple("()[]{,;"))
-    if "=" in sign and start["indent"] and not start["mark"]:
-        return not re.fullmatch(r"[\w$]+\)*|\d+\.\d+", value) or looks_random(value)
-    return True
+        is_directive = name.lower() in ("requirepass", "masterauth", "rootpw", "bindpw")
+        is_given = is_directive or start["mark"] in ("ENV ", "ARG ") or (" " not in value and is_strong(value))
+        return _Value(span, True) if is_given or (" " not in value and looks_random(value)) else None
+    if name.startswith("-") or (sign == "=" and name.isupper() and re.search(r" (?:[A-Z_]+=|[-./]|&&)", value)):
+        return None  # a command, where a space ends the value
+    if _DEFAULT.fullmatch(value):
+        return _Value(span, True)
+    is_member, is_indented = name.startswith(("self.", "this.")), bool(start["indent"] and not start["mark"])
+    if sign == "=" and not (is_member or is_indented) and ("." in name or name.isupper() or start["mark"]):
+        is_call = re.fullmatch(r"[\w.]+[,;(]|[\w.]+\(.*\);?", value) and not is_strong(value)
+        return None if is_call else _Value(span, True)  # properties, or a variable of the environment
+    is_among_code = is_member or _is_among_code(text, span[0])
+    if _is_code(value, is_among_code=is_among_code, is_assigned="=" in sign and is_indented):
+        return None
+    return _Value(span, not is_among_code)
 
 
-def _is_inline(found: re.Match[str], name: str, before: str, kind: _Kind) -> bool:
-    """In an address, a connection string, a command or a sentence."""
-    sign, value = found["sign"], found["value"]
+def _is_code(value: str, *, is_among_code: bool, is_assigned: bool) -> bool:
+    """Whether a bare value is an expression or a type. `is_assigned`: by an indented line, which INI seldom has."""
+    is_odd = not re.search(r"""[\s"']""", value) and (is_strong(value) or looks_random(value))
+    if _TYPES.fullmatch(value) or re.fullmatch(r"![\w:]+ .*", value):  # or YAML's tag
+        return True
+    if _EXPRESSION.fullmatch(value):
+        return is_among_code or not is_odd
+    names_a_secret = any(word.startswith(CUES) for word in words_in(value))
+    if not _REFERENCE.fullmatch(value):
+        return is_among_code and not is_odd and (is_assigned or names_a_secret)
+    is_lookup = bool(re.search(r"\.|->|::", value))
+    if is_among_code:
+        return not looks_random(value) and (names_a_secret or is_assigned or (is_lookup and not is_odd))
+    return not is_odd and (value.startswith(("*", "this.", "self.")) or (is_lookup and names_a_secret))
+
+
+def _is_among_code(text: str, at: int) -> bool:
+    above = text[max(0, at - 400) : at].split("\n")[:-1]
+    below = text[at : at + 400].split("\n")[1:]
+    for lines in (reversed(above), below):
+        bodies = (_LINE.fullmatch(line)["body"] for line in lines)  # type: ignore[index]
+        for _, body in zip(range(_NEIGHBOURS), filter(None, bodies), strict=False):
+            if body.startswith("```"):
+                break
+            if not body.startswith(("#", ";", "!")) and _CODE_LINE.fullmatch(body):
+                return True
+    return False
+
+
+def _inline(found: re.Match[str], name: str, before: str, kind: Kind) -> _Value | None:
+    """In an address, a command, a YAML flow mapping or a sentence."""
+    sign, value, (start, end) = found["sign"], found["value"], found.span("value")
     if sign == " ":
-        return name.startswith("--") and not value.startswith("-") and not value.isalpha() and not value.isupper()
-    if re.search(r"[(\[{]", value) and not _DEFAULT.fullmatch(value):
-        return False
+        is_given = name.startswith("--") and not (value.startswith("-") or value.isupper() or is_prose_word(value))
+        return _Value((start, end), True) if is_given else None
+    if not _DEFAULT.fullmatch(value):
+        value = value.rstrip("}") if "{" in before else value
+        if re.match(rf"{_CHAIN}[(\[]|[(\[{{]", value) and not (looks_random(value) and is_strong(value)):
+            return None
+    span = start, start + len(value)
     if sign == "=" and (before.endswith(("?", "&", ";", '"', "'")) or name.startswith("-") or name.isupper()):
-        return not value.endswith(")")
-    return not _CODE.fullmatch(value) and (looks_random(value) or (kind is _Kind.PASSWORD and _is_strong(value)))
+        return None if value.endswith(")") and not looks_random(value) else _Value(span, True)
+    if re.fullmatch(r"\s*(?:- |[\w.-]+: )\{.*", before) and _is_flow_mapping(found.string, end):
+        return _Value(span, True)
+    if not value.isascii() and not name.isascii() and sign != "=":
+        return _Value(span) if sign == "：" else None
+    is_code = value.endswith(")") or (_REFERENCE.fullmatch(value) and re.search(r"\.\w|->|::", value))
+    is_odd = looks_random(value) or (kind is Kind.PASSWORD and is_strong(value))
+    return _Value(span) if is_odd and not is_code else None
 
 
-def _is_strong(value: str) -> bool:
-    return len(value) >= 6 and value.isascii() and bool(re.search(r"\d\d|\d\w|[!@#%^]\w", value))
-
-
-def _secret_in(text: str, span: Span, name: str, kind: _Kind) -> Span | None:
-    if default := _DEFAULT.fullmatch(text, *span):
-        span = default.span(1)
-    value = text[span[0] : span[1]]
-    if len(value) < 2 or is_placeholder(value) or value.startswith("-----") or _PATH.fullmatch(value):
-        return None
-    if kind is _Kind.PASSWORD:
-        is_phrase = " " in value and "passphrase" not in name.lower()
-        is_label = not value.isascii() and not re.search(r"\d", value)
-        return None if is_phrase or is_label or _repeats(name, value) else span
-    if " " in value or not value.isascii():
-        return None
-    if kind is _Kind.CREDENTIAL:
-        return span if len(value) >= 8 and (looks_random(value) or not _NAME.fullmatch(value)) else None
-    return span if len(value) >= 16 and looks_random(value) and re.fullmatch(r"[\w+/=-]+", value) else None
-
-
-def _repeats(name: str, value: str) -> bool:
-    """As in `PASSWORD = "db.password"`: the value is another name for the same thing."""
-    is_name = re.fullmatch(r"[A-Za-z_.:$/\[\]-]+\d?", value)
-    return bool(is_name) and any(word.startswith(_CUES) for word in words_in(value))
+def _is_flow_mapping(text: str, at: int) -> bool:
+    return text[at - 1 : at + 400].partition("\n")[0].rstrip().endswith("}") and not _is_among_code(text, at)

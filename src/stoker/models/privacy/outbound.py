@@ -4,6 +4,7 @@ import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,16 +13,14 @@ from stoker.base.events import Emit
 from stoker.models.collector import Enough
 from stoker.models.messages import Chat, Continuation, Message, Reply, ToolCall
 from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking, without_half_a_mask
+from stoker.models.privacy.memory import QuotedSecrets
 
 Change = Callable[[str], str]
 
-_MOST_REMEMBERED = 200
-
 
 class SecretFilter:
-    def __init__(self) -> None:
-        self._restored: dict[str, None] = {}
-        """An answer may quote a secret with nothing around it to tell by, and come back as an earlier turn."""
+    def __init__(self, data_folder: Path) -> None:
+        self._quoted = QuotedSecrets(data_folder)
 
     def chat(self, request: Chat) -> tuple[Chat, Masks]:
         texts: list[str] = []
@@ -31,16 +30,17 @@ class SecretFilter:
             return text
 
         _changed_chat(request, note)
-        masks = Masks(texts, self._restored)
+        self._quoted.load()
+        masks = Masks(texts, self._quoted)
         return _changed_chat(request, masks.hide), masks
 
     def continuation(self, request: Continuation) -> tuple[Continuation, Masks]:
-        masks = Masks([request.prompt, request.suffix or ""], self._restored)
+        masks = Masks([request.prompt, request.suffix or ""], self._quoted)
         prompt = masks.hide(request.prompt)
         return replace(request, prompt=prompt, suffix=request.suffix and masks.hide(request.suffix)), masks
 
     def text(self, text: str) -> str:
-        return Masks([text], self._restored).hide(text)
+        return Masks([text], self._quoted).hide(text)
 
     async def unmasked(self, ask: Callable[[Emit], Awaitable[Reply]], masks: Masks, emit: Emit) -> Reply:
         """The reply that `ask` gets, with the secrets restored in it and in its stream."""
@@ -57,9 +57,8 @@ class SecretFilter:
 
     def _restored_in(self, reply: Reply, masks: Masks) -> Reply:
         text = masks.restore(without_half_a_mask(reply.text) if reply.cut_off else reply.text)
-        calls = [msgspec.structs.replace(one, arguments=masks.restore(one.arguments)) for one in reply.tool_calls]
+        calls = [_changed_call(one, masks.restore) for one in reply.tool_calls]
         reasoning = masks.restore(reply.reasoning)
-        self._restored = dict.fromkeys([*self._restored, *masks.restored][-_MOST_REMEMBERED:])
         return replace(reply, text=text, reasoning=reasoning, tool_calls=calls)
 
 

@@ -33,14 +33,24 @@ _DER_KEY = re.compile(r"MII[A-Za-z0-9+/]{3}(?:IBADANBgkqhkiG9w0BAQEF|IBAAK[BC])[
 _PUBLIC_OPENING = re.compile(r"-----BEGIN (?![A-Z0-9 ]*PRIVATE)")
 
 _PASSWORD = r"""[^\s"'`<>]"""
+_HOST = r"[\w\[${%]"
+_PORT = r"(?:\d{1,5}|\w*port|[$%{][{(]?\w*[})]?)(?:[?#]|/(?:[^\s@]*[/?=]|[a-z.-]*@))"  # and a path that holds an `@`
+_USER_AND_PASSWORD = r"""[\w=]+\(["'][^"'\n]{1,100}["'], *["']([^"'\n]{1,200})["']"""
 _AFTER = {
-    "://": rf"""://[^\s"'`<>:/?#]{{0,100}}:((?!\d+[/?#])(?:(?![/]){_PASSWORD}){{1,200}})@[\w\[${{%]""",
+    "://": rf"""://[^\s"'`<>:/?#\[]{{0,100}}:(?!{_PORT})(?:((?:(?!://|\?){_PASSWORD}){{1,200}})@{_HOST}"""
+    rf"""|((?:(?!://){_PASSWORD}){{1,200}}?)@{_HOST})|://((?=[a-zA-Z]*\d)[A-Za-z\d_-]{{20,200}})@{_HOST}""",
     "jdbc:": rf"""jdbc:oracle:\w+:\w+/({_PASSWORD}{{1,100}})@""",
     "eyj": r"(?<![A-Za-z0-9])(eyJ[\w-]{8,4000}\.[\w-]{0,20000}\.[\w.-]{16,20000})",
     "bearer ": r"(?i)bearer +((?=[\w.~+/-]*\d)[\w.~+/-]{12,}=*)",
     "basic ": r"(?<=[\s\"'`])Basic +((?=[A-Za-z]*[\d+/=])(?=.[a-z\d]*[A-Z])[A-Za-z0-9+/]{8,}=*)(?![\w-])",
     "identified ": r"(?i)identified +(?:with +\w+ +)?by +(?:password +)?['\"]([^'\"\n]{1,200})['\"]",
     "mysql": rf"""mysql(?:dump|admin)? (?:[^\n|;&]{{0,200}}? )?-p['"]?({_PASSWORD}{{1,100}})""",
+    "redis-cli": rf"""redis-cli (?:[^\n|;&]{{0,200}}? )?-a +['"]?({_PASSWORD}{{1,100}})""",
+    "sshpass ": rf"""sshpass +-p *['"]?({_PASSWORD}{{1,100}})""",
+    "docker login": rf"""docker login (?:[^\n|;&]{{0,200}}? )?-p +['"]?({_PASSWORD}{{1,100}})""",
+    **dict.fromkeys(
+        ("login(", "auth(", "auth=(", "credentials(", "authentication(", "passwordtoken("), _USER_AND_PASSWORD
+    ),
     "curl ": rf"""curl (?:[^\n|;]{{0,200}}? )?(?:-u|--user) *['"]?[^\s:'"]{{1,100}}:({_PASSWORD}{{1,200}})""",
     "getconnection(": r'getConnection\([^()\n]{1,300},\s*[\w."]{1,60},\s*"([^"\n]{1,200})"\s*\)',
     "/hook": r"/hook/([0-9a-f]{8}-[0-9a-f-]{27})|/hooks\.slack\.com/services/\w+/\w+/(\w{20,})",

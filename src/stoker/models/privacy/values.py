@@ -3,20 +3,56 @@
 import re
 
 _PLACEHOLDER = re.compile(
-    r"""\$[A-Za-z_]\w*(?![^/:.]) .* | \$\d | .*(?: \$\{ | \$\( | \{\{ | \{% | \#\{ | <%= | %\(\w+\) ).* | \{[\w.\[\]]*\}
-      | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>]*>? | \[[\w -]*\] | ENC\(.* | \{cipher\}.*
-      | [\W_]* | [\W_]*x{3,}[\W_x]* | .*(?:\*{3}|\.{3}|…).* | (?:your|enter|insert|replace)[ _-].* | change[_-]?me
+    r"""\$(?: (?-i:[A-Z_][A-Z\d_]*) | [a-z_]+\d? )(?:[/:. ].*|->.*)? | \$\d | (?: \$[{(] | \{[{%] | \#\{ | <%[=-] ).*
+      | .*(?: [$\#]\{[\w.\[\]'" ]+(?:[:(|?].*)?\} | \$\([\w./-]+(?:\ .*)?\) | \{\{.*\}\} | \{%.*%\}
+           | <%= | %\(\w+\)s ).*
+      | \{[\w.\[\]]*\} | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>]*> | <[a-z_-]* | \[[\w -]*\]
+      | ENC\(.* | \{cipher\}.* | [\W_]* | [\W_]*x{3,}[\W_x]* | [\w -]*(?:\*{3}|\.{3}|…)[\w .*-]*
+      | (?:your|enter|insert|replace)[ _-].* | change[_-]?me
       | none | null | nil | true | false | yes | no | on | off | undefined | empty | redacted | todo | n/a
       | (?:classpath|file|https?|urn):.* | .*masked_secret.*""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _RUNS = re.compile(r"[A-Z][a-z]+|[A-Z]+|[a-z]+|\d+")
+_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*[\d!@#$%^&*+]).{7,}|[A-Za-z/]{16,}|(?=.* ).{11,}|(?=.*[^ -~]).{4,}")
+
+_PROSE = re.compile(
+    r"(?i)\b(?:the|an?|your|of|to|for|from|in|on|or|and|by|as|if|with|when|be|are|was|has|must|should|will|can(?:not)?"
+    r"|not|no|this|that|used?|using|enter|please|required|optional|invalid|incorrect|wrong|default|least|option|flag)\b"
+)
+_SUBJECT = re.compile(
+    r"(?i)\b(?:pass(?:word|phrase|wort|e)s?|secrets?|keys?|tokens?|credentials?|contraseña|senha|wachtwoord|kennwort"
+    r"|has[lł][oa]|heslo|lösenord|salasana|parola|[sş]ifre)\b"
+)
+_FOREIGN_LABEL = re.compile(
+    r"(?i)密[码碼钥鑰]|[秘私公]钥|口令|令牌|请|請|输入|错误|不能|必[填须]|可选|默认|[，。]|パスワード"
+    r"|비밀번호|парол|mật khẩu"
+    r"|contraseña|hasło|lösenord|şifre"
+)
 
 
 def is_placeholder(value: str) -> bool:
     """It refers to a secret kept elsewhere, or marks where one would go."""
     return bool(_PLACEHOLDER.fullmatch(value))
+
+
+def is_label(value: str) -> bool:
+    """It is a message or a description, as a form, a translation or a docstring has beside the word `password`."""
+    if not value.isascii() and _FOREIGN_LABEL.search(value):
+        return not re.search(r"\d{3}|[A-Za-z]\d", value)
+    if " " not in value:
+        return False
+    if re.search(r"[a-z]\((?:['\"].*)?\)", value):  # it speaks of a function
+        return True
+    prose, is_sentence = len(_PROSE.findall(value)), value[0].isupper() and value.endswith((".", "?", ":"))
+    if _SUBJECT.search(value) and not re.search(r"\d\d|[A-Za-z]\d", value):
+        return prose > 1 or value[0].isupper() or value.startswith(("the ", "a "))
+    return prose > 2 or (prose > 0 and is_sentence)
+
+
+def is_prose_word(value: str) -> bool:
+    return bool(_PROSE.fullmatch(value) or _SUBJECT.fullmatch(value)) or value in ("is", "argument", "parameter")
 
 
 def words_in(name: str) -> list[str]:
@@ -28,3 +64,13 @@ def looks_random(value: str) -> bool:
     runs = _RUNS.findall(value)
     longest_mean = 3.6 if any(run.isdigit() for run in runs) else 2.7
     return len(runs) >= 4 and sum(map(len, runs)) < longest_mean * len(runs) and len(set(value)) >= 7
+
+
+def is_strong(value: str) -> bool:
+    """It has digits or symbols where a name in code would not."""
+    return len(value) >= 6 and bool(re.search(r"\d\d|\d[A-Za-z_]|[!@#%^]\w", value, re.ASCII))
+
+
+def is_distinctive(secret: str) -> bool:
+    """It is unlikely to mean anything else, wherever it stands."""
+    return bool(_DISTINCTIVE.fullmatch(secret))
