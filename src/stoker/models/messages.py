@@ -9,7 +9,8 @@ from stoker.base.errors import TooLarge, UpstreamFailed
 from stoker.base.events import Shape
 from stoker.prompts.tokens import DEFAULT_CJK_COST, estimate_tokens
 
-Finish = Literal["stop", "length", "tool_calls"]
+Finish = Literal["stop", "length", "tool_calls", "filtered"]
+"""`filtered` is in the released protocol, but a filtered answer fails instead."""
 
 
 class ToolCall(Shape, omit_defaults=True):

@@ -92,8 +92,8 @@ FIRST = [
     "DIALOG:UNDO",
 ]
 LAST = ["TALK:DELETE", "TALK:CLEAR", "SQL:SOURCE_DELETE", "ACTION:STOP"]
-# There is no such approval, the provider and the hub are stubs, and an engine with no daemon serves no panel.
-REFUSED = {"AGENT:APPROVE", "USER:LOGIN", "USER:MODEL_PULL", "ACTION:PANEL_LINK"}
+# There is no such approval or file request, the provider and the hub are stubs, and with no daemon there is no panel.
+REFUSED = {"AGENT:APPROVE", "ACTION:FILE_REPLY", "USER:LOGIN", "USER:MODEL_PULL", "ACTION:PANEL_LINK"}
 
 
 def test_only_configured_hosts_are_contacted_and_no_secret_leaves(connect, project, repository, model, tmp_path):

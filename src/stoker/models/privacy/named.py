@@ -19,14 +19,15 @@ _MARGIN = r"(?: *\d+[\t:|│→ ] ?)?[+-]?"
 _LINE_START = re.compile(
     rf"""{_MARGIN}(?P<indent>[ \t]*)(?P<mark>(?:[-#;]+|export|set|ENV|ARG) *)?\ufeff?(?P<quote>["']?)"""
 )
-_LINE = re.compile(rf"{_MARGIN}(?P<indent>[ \t]*)(?P<body>.*?)\s*")
+_LINE = re.compile(rf"{_MARGIN}(?P<indent>[ \t]*+)(?P<body>(?:.*\S)?)\s*")
+_ENTRY = re.compile(r"""["']?[ \t]*[:=>]""")
 
 _QUOTED = r"""[bru@L]?(?: (?:"{3}|'{3}) \s{0,80} (?P<triple>[^\n]{1,4000}?) \s{0,80} (?:"{3}|'{3})
                         | "(?P<double>(?:[^"\\\n]|\\.){1,4000})" | '(?P<single>(?:[^'\\\n]|\\.|''){1,4000}\\?)'
                         | `(?P<back>[^`\n]{1,4000})` | \\"(?P<escaped>[^"\\\n]{1,4000})\\" )"""
 _LITERAL = re.compile(
     rf"""(?: \\?["']?\]? [ \t]*
-             (?: :[ \t]*[\w&\[\]|. ]{{1,30}}= | \ (?:string|\[\])\ ?= | :?= | => | [:：] | ===? | != )
+             (?: (?<!["']\ ):[ \t]*[\w&\[\]|. ]{{1,30}}= | \ (?:string|\[\])\ ?= | :?= | => | [:：] | ===? | != )
              [ \t]*(?: \r?\n[ \t]*(?=["'][^\n]*;|"[^"\n]*",?\r?\n|'[^'\n]*',?\r?\n) | (?:&\w+|!!str)\ + )?
            | \([ \t]* | ["'],\s{{0,80}}(?:"?value"?:[ \t]*)? | [ \t]+ | \.equals\(
            | ["'] (?:\s{{1,200}}[\w:]+="[^"\n]*"){{0,3}}? \s{{1,200}} (?:value|defaultValue|content)[ \t]*=[ \t]*
@@ -45,7 +46,7 @@ _ELEMENT = re.compile(
 _VALUE_FIRST = re.compile(r"""\bvalue=(?:"([^"]+)"|'([^']+)')\s+(?:name|key)=["']$""")
 
 # YAML
-_SCALAR = r"""(?:"(?P<double>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<plain>[^\s"'|>&*!{\[][^\n]{0,4000}?))"""
+_SCALAR = r"""(?:"(?P<double>[^"\n]+)"|'(?P<single>[^'\n]+)'|(?P<plain>[^\s"'|>&*!{\[][^\n]{0,4000}?(?<=\S)))"""
 _NEXT_LINE = rf"[ \t]*\r?\n{_MARGIN}[ \t]*"
 _END = r"(?:[ \t]+#[^\n]*|[ \t]*)(?:\r?\n|\Z)"
 _PAIRED = re.compile(rf"""["':]?{_NEXT_LINE}value:[ \t]*{_SCALAR}{_END}""")  # as Kubernetes lists variables
@@ -55,10 +56,10 @@ _BLOCK = re.compile(r":[ \t]*(?P<style>[|>][-+]?\d?)?[ \t]*\r?\n")
 # A line of YAML, properties, INI, .env or a server's own settings
 _SETTING = re.compile(
     r"""["']?(?P<sign>[ \t]*[=:：][ \t]*|[ \t]+)(?:(?:&\w+|!!str) +)?"""
-    r"(?P<value>[^\s\"'`=][^\n]{0,4000}?)(?:[ \t]+(?:#|; |// )[^\n]*|[ \t\\]*)(?:\r?\n|\Z)"
+    r"(?P<value>[^\s\"'`=][^\n]{0,4000}?(?<=\S))(?:[ \t]+(?:#|; |// )[^\n]*|[ \t\\]*)(?:\r?\n|\Z)"
 )
 _INLINE = re.compile(
-    r"""(?P<sign>[=： ]|"?: ?|[是为][：:]? ?| is:? )(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。]){1,4000}=*)"""
+    r"""(?P<sign>[=： ]|": ?|: |[是为][：:]? ?| is:? )(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。：]){1,4000}=*)"""
 )
 _CONNECTION = re.compile(r"=(?P<value>[^\s\"'`;=][^\n\"'`;=]{0,200});")
 _DEFAULT = re.compile(r"\$\{[\w.-]+:[-=]?([^${}]+)\}")
@@ -66,7 +67,7 @@ _DEFAULT = re.compile(r"\$\{[\w.-]+:[-=]?([^${}]+)\}")
 _CHAIN = r"[A-Za-z_$@][\w$]*(?:(?:[?!]?\.|->|::)[A-Za-z_$][\w$]*)*"
 _EXPRESSION = re.compile(
     rf"""(?:(?:await|new|not|lambda|yield|mut)\ |[!*&])?{_CHAIN}
-         (?: [(\[<'"].*[)\]>'"] | [(\[] | \(["')].*
+         (?: [(\[<'"].*[)\]>'"] | [(\[{{] | \(["')].* | \[.*\]\ =\ .*
            | \ (?:[-+*/%|?=]|\|\||&&|\?\?|[!=]==?|or|and|if|as)\ .* )
        | @?[(\[{{].*[)\]}}] | [(\[{{] | .*[,;]\ *(?://.*)? | .*\ [({{\[] | .*\):""",
     re.VERBOSE,
@@ -99,7 +100,8 @@ def named_secrets(scan: Scan) -> Iterator[Span]:
         line = scan.line_before(end)
         name = line[len(line) - _NAME_START.match(line[::-1]).end() :]  # type: ignore[union-attr]
         before = line[: len(line) - len(name)]
-        key = f"{_parent(text, end - len(line), before)}.key" if name.lower() == "key" else name
+        is_nested = name.lower() == "key" and _ENTRY.match(text, end)
+        key = f"{_parent(text, end - len(line), before)}.key" if is_nested else name
         if not (kind := kind_of(key)):
             continue
         for span, is_setting in _values_after(text, end, name, before, kind):
@@ -250,7 +252,7 @@ def _inline(found: re.Match[str], name: str, before: str, kind: Kind) -> _Value 
         return _Value((start, end), True) if is_given else None
     if not _DEFAULT.fullmatch(value):
         value = value.rstrip("}") if "{" in before else value
-        if re.match(rf"{_CHAIN}[(\[]|[(\[{{]", value) and not (looks_random(value) and is_strong(value)):
+        if re.match(rf"{_CHAIN}[(\[]|[(\[{{]", value) and ("." in value or not looks_random(value)):
             return None
     span = start, start + len(value)
     if sign == "=" and (before.endswith(("?", "&", ";", '"', "'")) or name.startswith("-") or name.isupper()):

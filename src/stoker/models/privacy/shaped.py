@@ -34,7 +34,7 @@ _PUBLIC_OPENING = re.compile(r"-----BEGIN (?![A-Z0-9 ]*PRIVATE)")
 
 _PASSWORD = r"""[^\s"'`<>]"""
 _HOST = r"[\w\[${%]"
-_PORT = r"(?:\d{1,5}|\w*port|[$%{][{(]?\w*[})]?)(?:[?#]|/(?:[^\s@]*[/?=]|[a-z.-]*@))"  # and a path that holds an `@`
+_PORT = r"(?:\d{1,5}|\w*port|[$%{][{(]?\w*[})]?)(?:[?#]|/(?:[^\s@]{0,200}[/?=]|[a-z.-]{0,200}@))"  # and a path that holds an `@`
 _USER_AND_PASSWORD = r"""[\w=]+\(["'][^"'\n]{1,100}["'], *["']([^"'\n]{1,200})["']"""
 _AFTER = {
     "://": rf"""://[^\s"'`<>:/?#\[]{{0,100}}:(?!{_PORT})(?:((?:(?!://|\?){_PASSWORD}){{1,200}})@{_HOST}"""

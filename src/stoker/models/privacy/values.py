@@ -7,7 +7,7 @@ _PLACEHOLDER = re.compile(
       | .*(?: [$\#]\{[\w.\[\]'" ]+(?:[:(|?].*)?\} | \$\([\w./-]+(?:\ .*)?\) | \{\{.*\}\} | \{%.*%\}
            | <%= | %\(\w+\)s ).*
       | \{[\w.\[\]]*\} | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>]*> | <[a-z_-]* | \[[\w -]*\]
-      | ENC\(.* | \{cipher\}.* | [\W_]* | [\W_]*x{3,}[\W_x]* | [\w -]*(?:\*{3}|\.{3}|…)[\w .*-]*
+      | ENC\(.* | \{cipher\}.* | [\W_]* | [\W_]*xxx[\W_x]* | [\w -]*(?:\*{3}|\.{3}|…)[\w .*-]*
       | (?:your|enter|insert|replace)[ _-].* | change[_-]?me
       | none | null | nil | true | false | yes | no | on | off | undefined | empty | redacted | todo | n/a
       | (?:classpath|file|https?|urn):.* | .*masked_secret.*""",
