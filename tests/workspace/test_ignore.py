@@ -103,3 +103,16 @@ def test_a_chinese_pattern_holds_in_any_locale(project):
     project.save(".gitignore", "机密/\n")
     as_an_ascii_locale_lists_it = "机密".encode().decode("ascii", "surrogateescape")
     assert IgnorePolicy(project.root).reason(project.root / as_an_ascii_locale_lists_it / "a.py") == ".gitignore"
+
+
+@pytest.mark.parametrize("is_configured", [False, True])
+def test_gits_global_ignore_file_is_followed(project, repository, env, tmp_path, stoker, is_configured):
+    project.write("//- plan.mine\ncanary\n//- open.txt\ncanary\n")
+    (tmp_path / "user/.config/git").mkdir(parents=True)
+    (tmp_path / "user" / ("ignored" if is_configured else ".config/git/ignore")).write_text("*.mine\n")
+    (tmp_path / "user/.gitconfig").write_text("[core]\nexcludesFile = ~/ignored\n" if is_configured else "")
+    env["HOME"] = str(tmp_path / "user")
+    for name in ("GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME"):
+        env.pop(name, None)
+    assert [hit["path"] for hit in stoker("search", "canary", "--json").json["hits"]] == ["open.txt"]
+    assert "git's global ignore file" in stoker("outline", "plan.mine").complaint

@@ -73,6 +73,8 @@ class ToolUse(Shape):
     output: str = ""
     diff: str = ""
     change: FileChange | None = None
+    written: list[str] = []
+    """The files that it has changed, made or deleted."""
 
 
 class ToolCalled(Shape):
@@ -87,6 +89,8 @@ class Question(Shape):
     tool: str
     title: str
     diff: str
+    warning: str = ""
+    """Show it with the question. An answer of `always` then counts as `once`."""
 
 
 class Approval(Shape):

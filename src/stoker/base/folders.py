@@ -32,6 +32,16 @@ class Folders:
         """It exists while a project's files are being written, and after a kill until they are rolled back."""
         return self.data / "writing.journal"
 
+    @property
+    def sandboxes(self) -> Path:
+        """A cache for each project that commands ran in: its snapshot, and what builds keep between runs."""
+        return self.indexes.with_name("sandboxes")
+
+    @property
+    def own(self) -> list[Path]:
+        """Those with settings, keys and the code of other projects, which no model may see."""
+        return [self.config, self.data, self.indexes, self.sandboxes]
+
     @classmethod
     def of(cls, env: Mapping[str, str]) -> "Folders":
         platform = platformdirs.PlatformDirs("stoker", appauthor=False)

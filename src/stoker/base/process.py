@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from stoker.base.errors import NotFound, TimedOut
-from stoker.base.textfile import BinaryFile, decode
+from stoker.base.textfile import decode
 
 Process = asyncio.subprocess.Process
 
@@ -21,6 +21,7 @@ _PARTING_SECONDS = 3
 _SECRET_NAME = re.compile(
     r"(?i)^STOKER_|(^|_)(API_?)?KEYS?($|_)|TOKEN|SECRET|PASS(WORD|WD|PHRASE|$)|_PWD|CREDENTIAL|AUTH($|_)"
 )
+_TERMINAL_CODE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])|[\0-\x08\x0e-\x1f]")
 _SECRET_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
 
 
@@ -55,6 +56,13 @@ def detach(command: Sequence[str], cwd: Path, env: Mapping[str, str]) -> Callabl
 def run_attached(command: Sequence[str], cwd: Path) -> int:
     """On our own terminal, for a program that talks to the user."""
     return subprocess.call(command, cwd=cwd)
+
+
+def output_of(command: Sequence[str], cwd: Path) -> bytes:
+    """For a quick question from code that cannot wait on the event loop. Empty if the program is missing or hangs."""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        return subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, timeout=10).stdout
+    return b""
 
 
 async def start(
@@ -122,11 +130,8 @@ def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def output_text(output: bytes) -> str:
-    """Tools on a Chinese system write GBK."""
-    try:
-        return decode(output.replace(b"\0", b"").replace(b"\x07", b""), "").text
-    except BinaryFile:
-        return output.decode("utf-8", "replace")
+    """What a program printed, as plain text: in any encoding, without colours and other terminal codes."""
+    return decode(_TERMINAL_CODE.sub(b"", output), "The output").text
 
 
 def last_line(output: bytes) -> str:

@@ -10,3 +10,8 @@ def without_half_pairs(json: bytes) -> bytes:
     if not _ANY_SURROGATE.search(json):
         return json
     return _ESCAPES.sub(lambda found: rb"\ufffd" if found["half_a_pair"] else found[0], json)
+
+
+def encodable(text: str) -> str:
+    """A file's name has surrogates in the place of bytes that are not text."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")

@@ -55,6 +55,8 @@ class Approval:
     tool: str
     title: str
     diff: str
+    warning: str = ""
+    """Such as that there is no sandbox. It is the end of `title` too."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,10 @@ class Agent:
         with closing(self._client.stream("AGENT:RUN", data)) as frames:
             for frame in frames:
                 if approve and (asked := frame.get("approval")):
-                    answer = "once" if approve(Approval(asked["tool"], asked["title"], asked["diff"])) else "no"
+                    title = "\n".join(filter(None, [asked["title"], asked["warning"]]))
+                    answer = (
+                        "once" if approve(Approval(asked["tool"], title, asked["diff"], asked["warning"])) else "no"
+                    )
                     self._client.call("AGENT:APPROVE", {"approvalId": asked["approvalId"], "answer": answer})
         notices = frame.get("notices", [])
         return AgentResult(

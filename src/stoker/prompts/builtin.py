@@ -47,7 +47,12 @@ def _sandbox(context: Context, short: bool) -> dict[str, object]:
     assert context.sandbox
     folder = context.sandbox.folder or context.variables["folder"]
     paths, kind = ", ".join(context.sandbox.allowed_paths) or folder, context.sandbox.kind
-    return {"sandbox_folder": folder, "allowed_paths": paths, "confined": kind == "bubblewrap", "bare": kind == "none"}
+    return {
+        "sandbox_folder": folder,
+        "allowed_paths": paths,
+        "confined": kind in ("bubblewrap", "sandbox-exec"),
+        "bare": kind == "none",
+    }
 
 
 def _documented_tools(context: Context) -> list[Tool]:

@@ -1,10 +1,13 @@
 """Edits that wait for an answer, and the journal of those that were written."""
 
+import os
 import sqlite3
+import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from stoker.base.surrogates import encodable
 from stoker.storage.database import execute, now, transact
 
 KEPT_EDITS, KEPT_DAYS = 100, 30
@@ -15,6 +18,13 @@ _MIGRATIONS = (
            edit text not null, project text not null, time integer not null, label text not null,
            path text not null, before blob, after blob not null);
        create index writes_by_edit on writes (project, edit)""",
+    """alter table writes rename to old_writes;
+       create table writes (
+           edit text not null, project text not null, time integer not null, label text not null,
+           path text not null, before blob, after blob, before_mode integer, after_mode integer);
+       insert into writes select *, null, null from old_writes order by rowid;
+       drop table old_writes;
+       create index writes_by_edit on writes (project, edit)""",
 )
 
 
@@ -22,7 +32,15 @@ class Write(NamedTuple):
     path: str
     before: bytes | None
     """None for a file that the edit made."""
-    after: bytes
+    after: bytes | None
+    """None for a file that a command deleted."""
+    before_mode: int | None = None
+    after_mode: int | None = None
+    """Only a command's writes have modes, which tell links and folders from files. Where nothing is, it is 0."""
+
+    @property
+    def is_folder(self) -> bool:
+        return all(not mode or stat.S_ISDIR(mode) for mode in self[3:]) and self.before_mode is not None
 
 
 class Entry(NamedTuple):
@@ -54,8 +72,8 @@ class Edits:
 
     def journal(self, edit_id: str, label: str, writes: Sequence[Write]) -> None:
         def write(database: sqlite3.Connection) -> None:
-            rows = [(edit_id, self._project, now(), label, *one) for one in writes]
-            database.executemany("insert into writes values (?, ?, ?, ?, ?, ?, ?)", rows)
+            rows = [(edit_id, self._project, now(), label, _storable(one.path), *one[1:]) for one in writes]
+            database.executemany("insert into writes values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             self._trim(database, "writes", "edit")
 
         transact(self._path, _MIGRATIONS, write, self._tell, writes=True)
@@ -63,20 +81,32 @@ class Edits:
     def entries(self) -> list[Entry]:
         """The latest first."""
         found: dict[str, Entry] = {}
-        for edit_id, when, label, path in self._run(
-            "select edit, time, label, path from writes where project = ? order by rowid desc"
-        ):
-            found.setdefault(edit_id, Entry(edit_id, when, label, [])).paths.insert(0, path)
-        return [entry._replace(paths=list(dict.fromkeys(entry.paths))) for entry in found.values()]
+        query = "select edit, time, label, path, before_mode, after_mode from writes where project = ?"
+        for edit_id, when, label, path, *modes in self._run(f"{query} order by rowid desc"):
+            entry = found.setdefault(edit_id, Entry(edit_id, when, label, []))
+            if not Write(path, None, None, *modes).is_folder:
+                entry.paths.append(encodable(os.fsdecode(path)))
+        return [entry._replace(paths=list(dict.fromkeys(reversed(entry.paths)))) for entry in found.values()]
 
     def writes(self, edit_id: str) -> list[Write]:
-        query = "select path, before, after from writes where project = ? and edit = ? order by rowid"
-        return [Write(*row) for row in self._run(query, edit_id)]
+        query = "select path, before, after, before_mode, after_mode from writes where project = ? and edit = ?"
+        return [Write(os.fsdecode(path), *row) for path, *row in self._run(f"{query} order by rowid", edit_id)]
 
     def forget(self, edit_id: str, last: int = -1) -> None:
         """All of its writes, or only the last few."""
         latest = "select rowid from writes where project = ? and edit = ? order by rowid desc limit ?"
         self._run(f"delete from writes where rowid in ({latest})", edit_id, last)
+
+    def forget_paths(self, edit_id: str, paths: Sequence[str]) -> None:
+        def delete(database: sqlite3.Connection) -> None:
+            gone = set(paths)
+            rows = database.execute("select rowid, path from writes where project = ? and edit = ?", key).fetchall()
+            database.executemany(
+                "delete from writes where rowid = ?", [[row] for row, path in rows if os.fsdecode(path) in gone]
+            )
+
+        key = self._project, edit_id
+        transact(self._path, _MIGRATIONS, delete, self._tell, writes=True)
 
     def _trim(self, database: sqlite3.Connection, table: str, key: str) -> None:
         latest = (
@@ -89,3 +119,8 @@ class Edits:
 
     def _run(self, statement: str, *values: object) -> list[Any]:
         return execute(self._path, _MIGRATIONS, self._tell, statement, self._project, *values)
+
+
+def _storable(path: str) -> str | bytes:
+    """A file's name need not be text."""
+    return path if path.isprintable() else os.fsencode(path)

@@ -1,24 +1,31 @@
-"""The one policy on which files Stoker leaves alone: .gitignore, .stokerignore and built-in patterns."""
+"""The one policy on which files Stoker leaves alone: git's ignore files, .stokerignore and built-in patterns."""
 
 import codecs
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from copy import copy
+from functools import cache, lru_cache
 from pathlib import Path
+from posixpath import dirname
 from typing import NamedTuple
 
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from stoker.base import process
 from stoker.base.errors import Forbidden, StokerError
+from stoker.base.surrogates import encodable
 from stoker.base.textfile import BinaryFile, decode, read_text
 
-IGNORE_FILES = (".gitignore", ".stokerignore")
+OWN_FILE = ".stokerignore"
+IGNORE_FILES = (".gitignore", OWN_FILE)
 """Within a folder, the later file wins."""
 
 SECRETS = "the built-in list of secret files"
+TOOLS = "the built-in list of tool folders"
+GLOBAL_FILE = "git's global ignore file"
 
 # No ignore file lifts these: it comes with a clone, and the secrets are the user's.
 _SECRET_NAME = re.compile(
@@ -56,9 +63,20 @@ class _Layer(NamedTuple):
     folder: str  # absolute, with `/` and a final one
 
 
+class Entry(NamedTuple):
+    """A file, folder or link of the project."""
+
+    name: str
+    """Its path in the project."""
+    found: os.DirEntry[str]
+    is_folder: bool
+    ignored_by: str | None
+
+
 class IgnorePolicy:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._unsaved: Mapping[Path, str] = {}
 
     def reason(self, path: Path) -> str | None:
         """What makes an absolute path ignored, if anything does. A link is judged by its target too."""
@@ -69,28 +87,54 @@ class IgnorePolicy:
 
         Links are not followed: what one leads to is either found under its own name or outside the project.
         """
+        for name, found, is_folder, ignored_by in self.scan():
+            with suppress(OSError):
+                if not ignored_by and (is_folder or found.is_file(follow_symlinks=False)):
+                    yield name, None if is_folder else found.stat()
+
+    def scan(self, enters: Callable[[Entry], bool] = lambda entry: not entry.ignored_by) -> Iterator[Entry]:
+        """Every entry, ignored or not, of the project's root and of the folders that `enters` chooses."""
         start = _as_folder(self.root)
         waiting = [(start, self._outer_layers())]
         while waiting:
             folder, layers = waiting.pop()
             try:
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+                listed = sorted(os.scandir(folder), key=lambda found: found.name)
             except OSError:
                 continue
-            layers = [*layers, *_layers_in(Path(folder), (entry.name for entry in entries))]
-            for entry in entries:
-                with suppress(OSError):
-                    is_folder = entry.is_dir(follow_symlinks=False)
-                    path = f"{folder}{entry.name}{'/' * is_folder}"
-                    if _SECRET_NAME.fullmatch(entry.name) and (not is_folder or entry.name[0] == "."):
-                        continue
-                    if _ignored_by(layers, path):
-                        continue
-                    if is_folder:
-                        waiting.append((path, layers))
-                        yield path[len(start) : -1], None
-                    elif entry.is_file(follow_symlinks=False):
-                        yield path[len(start) :], entry.stat()
+            layers = [*layers, *self._layers_in(Path(folder), (found.name for found in listed))]
+            for found in listed:
+                is_folder = found.is_dir(follow_symlinks=False)
+                path = f"{folder}{found.name}/" if is_folder else folder + found.name
+                entry = Entry(path[len(start) :].rstrip("/"), found, is_folder, _ignored_by(layers, path))
+                yield entry
+                if is_folder and enters(entry):
+                    waiting.append((path, layers))
+
+    def privacy_test(self) -> Callable[[str], bool]:
+        """Tells what is secret by its name or by a .stokerignore. It need not exist; a folder's path ends with `/`."""
+        start = _as_folder(self.root)
+
+        @cache
+        def layers_for(folder: str) -> list[_Layer] | None:
+            """None if the folder itself is private."""
+            if folder and is_private(f"{folder}/"):
+                return None
+            outer = layers_for(dirname(folder)) if folder else self._outer_layers()
+            layers = [*(outer or ()), *self._layers_in(self.root / folder, [OWN_FILE])]
+            return [layer for layer in layers if layer.rules.source == OWN_FILE]
+
+        def is_private(name: str) -> bool:
+            layers = layers_for(dirname(name.rstrip("/")))
+            return layers is None or bool(_ignored_by(layers, start + name))
+
+        return is_private
+
+    def exposed(self, names: Iterable[str], unsaved: Mapping[str, str] | None = None) -> list[str]:
+        """Those of these names that exist and are not ignored, or would not be if ignore files had these texts."""
+        policy = copy(self)
+        policy._unsaved = {self.root / name: text for name, text in (unsaved or {}).items()}
+        return [name for name in names if os.path.lexists(self.root / name) and not policy._reason(self.root / name)]
 
     def _reason(self, path: Path) -> str | None:
         inside = path.is_relative_to(self.root)
@@ -102,28 +146,42 @@ class IgnorePolicy:
         layers, folder = self._outer_layers(), self.root
         for name in names if inside else ():
             with suppress(OSError):
-                layers += _layers_in(folder, os.listdir(folder))  # noqa: PTH208
+                layers += self._layers_in(folder, os.listdir(folder))  # noqa: PTH208
             folder /= name
             if source := _ignored_by(layers, _as_folder(folder) if is_folder or folder != path else path.as_posix()):
                 return source
         return None
 
     def _outer_layers(self) -> list[_Layer]:
-        """The built-in patterns, and those of a repository that the project is all or part of."""
-        built_in = [_Layer(_compile("the built-in list of tool folders", _TOOL_FOLDERS), _as_folder(self.root))]
+        """The built-in patterns, git's global ones, and those of a repository that the project is all or part of."""
         above = [self.root, *self.root.parents]
         top = next((index for index, folder in enumerate(above) if (folder / ".git").exists()), None)
-        if top is None:
-            return built_in
-        layers = [_Layer(rules, _as_folder(above[top])) for rules in _read_rules(above[top] / ".git/info/exclude")]
-        for index in range(top, 0, -1):
-            layers += _layers_in(above[index], IGNORE_FILES)
+        repository = above[top or 0]
+        shared = [_Layer(_compile(TOOLS, _TOOL_FOLDERS), _as_folder(self.root))]
+        global_file = _global_ignore_file(repository)
+        shared += [_Layer(rules, _as_folder(repository)) for rules in _read_rules(global_file, GLOBAL_FILE)]
+        layers = [_Layer(rules, _as_folder(repository)) for rules in _read_rules(repository / ".git/info/exclude")]
+        for index in range(top or 0, 0, -1):
+            layers += self._layers_in(above[index], IGNORE_FILES)
             if _ignored_by(layers, _as_folder(above[index - 1])):
-                return built_in  # the repository disowns this project, so its rules do not apply
-        return built_in + layers
+                return shared  # the repository disowns this project, so its rules do not apply
+        return shared + layers
+
+    def _layers_in(self, folder: Path, names: Iterable[str]) -> list[_Layer]:
+        names = [*names, *(file.name for file in self._unsaved if file.parent == folder)]
+        present = sorted({name for name in names if name[0] == "." and name.lower() in IGNORE_FILES}, key=str.lower)
+        return [
+            _Layer(rules, _as_folder(folder))
+            for name in present
+            for rules in _read_rules(folder / name, name.lower(), self._unsaved.get(folder / name))
+        ]
 
 
 def _ignored_by(layers: list[_Layer], path: str) -> str | None:
+    """`path` is absolute, and ends with `/` if it is a folder's."""
+    name = path.rstrip("/").rpartition("/")[2]
+    if _SECRET_NAME.fullmatch(name) and (path[-1] != "/" or name[0] == "."):
+        return SECRETS
     for rules, folder in reversed(layers):
         verdict = rules.verdict(_spelled(path[len(folder) :]))
         if verdict is not None:
@@ -131,27 +189,37 @@ def _ignored_by(layers: list[_Layer], path: str) -> str | None:
     return None
 
 
-def _layers_in(folder: Path, names: Iterable[str]) -> list[_Layer]:
-    present = sorted((name for name in names if name[0] == "." and name.lower() in IGNORE_FILES), key=str.lower)
-    return [_Layer(rules, _as_folder(folder)) for name in present for rules in _read_rules(folder / name)]
+def _global_ignore_file(repository: Path) -> Path:
+    """Git is asked again only when one of its settings files has changed."""
+    env, home = os.environ, Path.home()
+    own = Path(env.get("XDG_CONFIG_HOME") or home / ".config", "git")
+    files = (env.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig", own / "config", repository / ".git/config")
+    stamps = tuple(os.path.getmtime(file) for file in files if os.path.isfile(file))  # noqa: PTH113, PTH204
+    configured = _excludes_file(repository, stamps) if stamps else ""
+    return repository / configured if configured else own / "ignore"
+
+
+@lru_cache(maxsize=64)
+def _excludes_file(repository: Path, stamps: tuple[float, ...]) -> str:
+    return os.fsdecode(process.output_of(["git", "config", "--path", "core.excludesFile"], repository)).strip()
 
 
 def _spelled(path: str) -> str:
     """As a pattern would have it, whatever the locale, and though macOS stores an accent apart from its letter."""
     if path.isascii():
         return path
-    return unicodedata.normalize("NFC", path.encode("utf-8", "surrogateescape").decode("utf-8", "replace"))
+    return unicodedata.normalize("NFC", encodable(path))
 
 
-def _read_rules(file: Path) -> list[_Rules]:
-    is_ours = file.name.lower() == ".stokerignore"
+def _read_rules(file: Path, source: str = "", text: str | None = None) -> list[_Rules]:
+    is_ours = source == OWN_FILE
     try:
-        lines = unicodedata.normalize("NFC", _text_of(file)).split("\n")
+        lines = unicodedata.normalize("NFC", _text_of(file) if text is None else text).split("\n")
     except StokerError as error:
         if is_ours and os.path.isfile(file):  # noqa: PTH113
             raise Forbidden(f"Stoker cannot tell which files to leave alone. {error}") from None
         return []
-    return [_compile(file.name, tuple(_with_likely_meanings(lines) if is_ours else lines))]
+    return [_compile(source or file.name, tuple(_with_likely_meanings(lines) if is_ours else lines))]
 
 
 def _text_of(file: Path) -> str:

@@ -11,8 +11,9 @@ def use(model, connect):
         for name, arguments in script:
             calls(model, name, **arguments)
         model.says("Done.")
-        outcome = connect(STOKER_CONTEXT_WINDOW="32000").call("AGENT:RUN", {"inputText": "Try.", **data})
-        assert outcome["stopReason"] == "done"
+        rpc = connect(STOKER_CONTEXT_WINDOW="32000")
+        outcome = rpc.finish(rpc.send("AGENT:RUN", {"inputText": "Try.", **data}), patience=110)  # for real builds
+        assert outcome.get("stopReason") == "done", outcome["msg"]
         return results(model)[-len(script) :]
 
     return run

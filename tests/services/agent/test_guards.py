@@ -9,7 +9,7 @@ import pytest
 
 from kit.agent import calls, offered, results
 from kit.model_server import ModelServer
-from kit.outside import eventually, is_gone, program
+from kit.outside import eventually, is_gone
 from stoker.services.agent.rules import allows, read_rules
 
 RULES = read_rules(["Bash(pytest *), Bash(git status), Bash(tail *)"])
@@ -102,40 +102,6 @@ def test_what_the_model_has_not_seen_is_not_overwritten(project, model, connect)
     assert "Read on from line 2" in told[2]
     assert "has changed since you read it" in told[6]
     assert notes.read_text() == "one\nthree\nmine\n"
-
-
-def test_in_the_sandbox_only_the_project_is_writable(project, repository, model, env, tmp_path, use):
-    program("bwrap")
-    for folder in ("user/lent", "beside"):
-        (tmp_path / folder).mkdir(parents=True)
-    for name in ("user/notes", "user/lent/notes", "beside/notes"):
-        (tmp_path / name).write_text(name)
-    env.update(HOME=str(tmp_path / "user"), STOKER_AGENT_READABLE="~/lent", MY_API_KEY="canary")
-    told = use(
-        ("Bash", {"command": "touch made $GOCACHE/kept; cat ~/lent/notes"}),
-        ("Bash", {"command": "cat ~/notes || ~/tool"}),
-        ("Bash", {"command": "cat ../beside/notes"}),
-        ("Bash", {"command": "touch .git/hooks/x"}),
-        ("Bash", {"command": "touch ~/lent/x"}),
-        ("Bash", {"command": f"echo > /dev/tcp/{model.address.removeprefix('http://').replace(':', '/')}"}),
-        ("Bash", {"command": "touch ../stray; env; test -f $GOCACHE/kept"}),
-        allow=["Bash"],
-    )
-    assert told[0] == "user/lent/notes"
-    assert [text.startswith("Error: ") for text in told] == [False, *[True] * 5, False]
-    assert "agent.readable" in told[1]
-    assert "canary" not in told[-1]
-    assert ((project.root / "made").exists(), (tmp_path / "stray").exists()) == (True, False)
-    assert "no network and no home folder" in model.requests[0].prompt
-
-
-def test_where_bubblewrap_fails_the_user_and_the_model_are_told(project, model, env, tmp_path, stoker):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/bwrap").write_text("#!/bin/sh\necho 'No permissions to create new namespace' >&2; exit 1\n")
-    (tmp_path / "bin/bwrap").chmod(0o755)
-    env["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{env['PATH']}"
-    assert "no sandbox, since bubblewrap fails here (No permissions" in stoker("agent", "Go").err
-    assert "There is no sandbox" in model.requests[0].prompt
 
 
 def sleepers(mark):

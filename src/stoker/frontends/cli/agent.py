@@ -1,22 +1,28 @@
 """`stoker agent`."""
 
-import sys
 from contextlib import closing
 
 import click
 
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.answers import show_answer
-from stoker.frontends.cli.offers import show_diff
+from stoker.frontends.cli.approvals import answer_approval, show_call
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.prompt_sources import metadata_option
-from stoker.frontends.cli.requests import connection, print_if_raw, request, stream
-from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text, printable
+from stoker.frontends.cli.requests import print_if_raw, request, stream
+from stoker.frontends.cli.terminal import (
+    can_ask,
+    discard_typed_ahead,
+    format_paths,
+    format_table,
+    format_time,
+    print_aside,
+    print_text,
+)
 from stoker.frontends.rpc.connection import Data
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
-_ANSWERS = {"y": "once", "yes": "once", "a": "always", "always": "always"}
 _SHOWN_LINES = 6
 _SHOWN_COLUMNS = 300
 
@@ -72,7 +78,7 @@ class RunView:
 
     def __init__(self) -> None:
         self.run_id: str | None = None
-        self._asked = ""
+        self._is_shown = False
         self._written: list[str] = []
 
     def run(self, data: Data, as_json: bool) -> Data:
@@ -80,9 +86,9 @@ class RunView:
             print_if_raw(result := request("AGENT:RUN", data), as_json)
             self.run_id = result.get("runId", self.run_id)
             return result
-        self._written, can_ask = [], sys.stdin.isatty() and sys.stderr.isatty()
+        self._written = []
         try:
-            with closing(stream("AGENT:RUN", data | {"interactive": can_ask})) as run:
+            with closing(stream("AGENT:RUN", data | {"interactive": can_ask()})) as run:
                 return show_answer(run, self._show)
         except (KeyboardInterrupt, click.Abort, StokerError) as stop:
             if self.run_id:
@@ -90,27 +96,24 @@ class RunView:
                 print_aside(f"{after_echo}Stopped. To go on: stoker agent --resume {self.run_id}")
             raise
         finally:
+            discard_typed_ahead()
             if self._written:
-                print_aside(f"Changed: {', '.join(dict.fromkeys(self._written))}. `stoker undo` takes it all back.")
+                print_aside(f"Changed: {format_paths(self._written)}. `stoker undo` takes it all back.")
 
     def _show(self, frame: Data) -> None:
         self.run_id = frame.get("runId", self.run_id)
         if "todos" in frame:
             print_aside("\n".join(f"  {_MARKS[todo['status']]} {todo['content']}" for todo in frame["todos"]))
         elif question := frame.get("approval"):
-            answer = click.prompt("Allow? [y]es, [a]lways in this run, [n]o", err=True).strip().lower()
-            given = {"approvalId": question["approvalId"], "answer": _ANSWERS.get(answer, "no")}
-            connection().call("AGENT:APPROVE", given)
+            answer_approval(question)
         elif use := frame.get("toolCall"):
             self._show_use(use)
 
     def _show_use(self, use: Data) -> None:
-        if use["id"] != self._asked:
-            self._asked = use["id"]
-            click.secho(printable(f"● {use['title']}"), err=True, fg="cyan")
-            show_diff(use["diff"], aside=True)
-        if use["status"] == "done" and use["change"]:
-            self._written.append(use["change"]["path"])
+        if not self._is_shown:
+            show_call(use)
+        self._is_shown = use["status"] == "running"
+        self._written += use["written"]
         if use["status"] == "failed" or (use["status"] == "done" and use["kind"] == "execute"):
             lines = use["output"].split("\n")
             shown = [lines[0], "…", *lines[2 - _SHOWN_LINES :]] if len(lines) > _SHOWN_LINES else lines

@@ -6,11 +6,13 @@ import click
 
 from stoker.frontends.cli.options import engine_options, model_options
 from stoker.frontends.cli.requests import print_if_raw, request, uses_daemon
-from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text
+from stoker.frontends.cli.terminal import discard_typed_ahead, format_table, format_time, print_aside, print_text
 from stoker.frontends.rpc.connection import Data
 
 framework_option = click.option("--framework", metavar="NAME", help="Use this one instead of the project's.")
-run_option = click.option("--run", is_flag=True, help="Build and run the model's tests, and keep those that pass.")
+run_option = click.option(
+    "--run", is_flag=True, help="Build and run the model's tests in the sandbox, and keep those that pass."
+)
 _detach_option = click.option("--detach", is_flag=True, help="Leave it to the daemon, and return at once.")
 
 
@@ -46,6 +48,8 @@ def batch(
     except KeyboardInterrupt:
         print_aside("\nStopped. What is written stays. To go on, see `stoker test jobs` and `stoker test resume`.")
         raise
+    finally:
+        discard_typed_ahead()
 
 
 @click.command()

@@ -18,6 +18,7 @@ from stoker.frontends.cli.offers import decide
 from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
 from stoker.frontends.cli.terminal import format_table, print_aside, print_text
+from stoker.frontends.cli.undo import show_undone
 from stoker.frontends.rpc.connection import Data
 from stoker.prompts.errors import suggest
 
@@ -101,7 +102,7 @@ class Conversation:
         self._run.run({"inputText": task, "runId": self._run.run_id} | self._options, self._as_json)
 
     def _undo(self, _: str) -> None:
-        print_aside(f"Restored {', '.join(request('DIALOG:UNDO')['restored'])}.")
+        show_undone(request("DIALOG:UNDO"))
 
     def _new(self, _: str) -> None:
         self.session_id, self._run = None, RunView()

@@ -6,7 +6,15 @@ import click
 
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import print_aside, print_failure, print_text, printable
+from stoker.frontends.cli.terminal import (
+    ask,
+    can_ask,
+    discard_typed_ahead,
+    print_aside,
+    print_failure,
+    print_text,
+    printable,
+)
 from stoker.frontends.rpc.connection import Data
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -19,14 +27,16 @@ def decide(offer: Data, options: Data | None, *, yes: bool = False, as_json: boo
     if as_json or offer.get("dryRun"):
         print_if_raw(offer | (request("DIALOG:ACCEPT", offer) if yes and offer.get("editId") else {}), as_json)
         return
+    if yes:
+        discard_typed_ahead()
     _show(offer)
     while offer["editId"]:
         named = {"editId": offer["editId"]}
-        if not (yes or (sys.stdin.isatty() and sys.stderr.isatty())):
+        if not (yes or can_ask()):
             print_aside(f"Nothing is written yet. To accept: stoker edit --accept {offer['editId']}")
             return
         question = "Accept? [y]es, [n]o" + ", [r]etry, or say what to change" * (options is not None)
-        answer = "y" if yes else click.prompt(question, err=True).strip()
+        answer = "y" if yes else ask(question)
         if answer.lower() in ("y", "yes"):
             say_written(request("DIALOG:ACCEPT", named))
             return

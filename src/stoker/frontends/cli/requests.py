@@ -1,10 +1,11 @@
 """Running a request for a command, with its progress and notices shown on the way."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -49,13 +50,17 @@ def stream(command: str, data: Data | None = None, **fields: object) -> Generato
         display.clear()
 
 
-def request(command: str, data: Data | None = None, **fields: object) -> Data:
+def request(
+    command: str, data: Data | None = None, on_frame: Callable[[Data], None] | None = None, **fields: Any
+) -> Data:
     """The final frame of one request, with any streamed text joined into it."""
     frames = []
     for frame in stream(command, data, **fields):
         frames.append(frame)
         if "notice" in frame:
             print_aside(frame["notice"])
+        elif on_frame:
+            on_frame(frame)
     return joined(frames)
 
 

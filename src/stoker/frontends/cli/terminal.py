@@ -1,10 +1,12 @@
 """Showing things: results on stdout, everything else on stderr. A terminal gets colour; a pipe, plain text."""
 
 import json
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 _JOBS = ("Reviewing", "Checking", "Writing comments", "Listing cases", "Writing tests")
 _NAMED = 3
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
@@ -39,6 +41,38 @@ def print_failure(message: str) -> None:
     click.echo(f"stoker: {printable(' '.join(message.splitlines()))}", err=True)
 
 
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def ask(question: str, default: str | None = None) -> str:
+    """Only what is typed after the question has appeared answers it."""
+    discard_typed_ahead()
+    answer: str = click.prompt(question, default=default, show_default=False, err=True)
+    return answer.strip()
+
+
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N]", default="n").lower() in ("y", "yes")
+
+
+def discard_typed_ahead() -> None:
+    """Or it would answer the next question, or reach the user's shell as a command."""
+    if not can_ask():
+        return
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(OSError, termios.error):  # a job in the background would be stopped for this
+            if os.tcgetpgrp(0) == os.getpgrp():
+                termios.tcflush(0, termios.TCIFLUSH)
+
+
 def print_skipped(
     files: Iterable[dict[str, str]], *, name_all: bool = False, show: Callable[[str], None] = print_text
 ) -> None:
@@ -49,6 +83,11 @@ def print_skipped(
         shown = paths if name_all else paths[:_NAMED]
         more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
         show(f"Skipped ({reason}): {', '.join(shown)}{more}")
+
+
+def format_paths(paths: Iterable[str], most: int = 20) -> str:
+    names = list(dict.fromkeys(paths))
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def format_time(milliseconds: int) -> str:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 import textwrap
 from pathlib import Path
 
@@ -11,12 +10,13 @@ import click
 from stoker.base.errors import BadRequest
 from stoker.base.textfile import read_text
 from stoker.frontends.cli import batch
+from stoker.frontends.cli.approvals import show_and_answer
 from stoker.frontends.cli.offers import decide, yes_option
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.places import PLACE, Place
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.skeleton import skeleton
-from stoker.frontends.cli.terminal import print_aside, print_text
+from stoker.frontends.cli.terminal import ask, can_ask, print_aside, print_text
 from stoker.frontends.rpc.connection import Data
 
 
@@ -59,7 +59,8 @@ def write(
 ) -> int:
     """List the cases of a function or a file, write their tests, and show the diff.
 
-    On a terminal you can edit the cases first. It exits with 1 if a test fails or none is added.
+    On a terminal you can edit the cases first. It exits with 1 if a test fails, if none is added, or if
+    --run could not run them.
 
     \b
     Example:
@@ -72,13 +73,15 @@ def write(
         data["cases"] = read_text(case_file).text
         if not re.search(r"(?m)^\s*[^#\s]", data["cases"]):
             raise BadRequest(f"{case_file} has no case. Write one on each line, or leave --cases out.")
-    elif sys.stdin.isatty() and sys.stderr.isatty() and not (yes or dry_run):
+    elif can_ask() and not (yes or dry_run):
         data["cases"] = _agreed(request("TEST:MAKE_CASE", data, **place.fields())["cases"])
-    offer = request("TEST:MAKE_CODE", data | {"framework": framework, "run": run}, **place.fields())
+    data |= {"framework": framework, "run": run, "interactive": can_ask()}
+    offer = request("TEST:MAKE_CODE", data, on_frame=show_and_answer, **place.fields())
     if not (as_json or dry_run):
         _show_outcome(offer)
-    decide(offer, None, yes=yes, as_json=as_json)
-    return int(not dry_run and bool(offer["failing"] or not offer["added"]))
+    is_unchecked = run and not (dry_run or offer["ran"])
+    decide(offer, None, yes=yes and not is_unchecked, as_json=as_json)
+    return int(not dry_run and bool(is_unchecked or offer["failing"] or not offer["added"]))
 
 
 @test.command()
@@ -103,7 +106,7 @@ for command in (skeleton, *batch.COMMANDS):
 def _agreed(listed: list[str]) -> str:
     text = "\n".join(f"- {case}" for case in listed)
     print_aside(text)
-    answer = click.prompt("Write these? [y]es, [e]dit them, [n]o", default="y", show_default=False, err=True).lower()
+    answer = ask("Write these? [y]es, [e]dit them, [n]o", default="y").lower()
     text = (click.edit(f"{text}\n") or text) if answer.startswith("e") else text
     if answer.startswith(("n", "q")) or not text.strip():
         raise click.Abort

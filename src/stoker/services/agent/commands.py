@@ -16,10 +16,11 @@ from stoker.base.command import Nothing, Order, command
 from stoker.base.errors import BadRequest, Busy
 from stoker.base.events import RunStarted, Shape, Todo, ToolUse
 from stoker.models.messages import Message, Usage
-from stoker.services.agent import approvals
+from stoker.services import approvals
 from stoker.services.agent.compaction import clipped
 from stoker.services.agent.equipping import equip
 from stoker.services.agent.loop import Limits, StopReason, work
+from stoker.services.agent.permissions import Permissions
 from stoker.services.agent.rules import read_rules
 from stoker.services.agent.speaker import Speaker
 from stoker.services.agent.toolbox import Toolbox
@@ -29,6 +30,7 @@ from stoker.services.call import Call, ModelParams
 from stoker.services.prompting import DryRun
 from stoker.services.task import PartReport
 from stoker.services.templates import texts_for
+from stoker.workspace.sandbox.sandbox import project_cache
 
 RunId = Annotated[str, Meta(pattern=r"^[\w-]+\Z", max_length=40)]
 
@@ -106,8 +108,8 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
 
         room, count = min(_LONGEST_OUTPUT_TOKENS, speaker.budget // 5), model.abilities.count
         on_disk = replace(call, request=msgspec.structs.replace(call.request, content=None), open_documents={})
-        bench = Bench(on_disk, run, call.open_documents, equipment.confinement.wrapper, room, count)
-        asking = approvals.Approvals(call, run, rules, can_ask=params.interactive)
+        bench = Bench(on_disk, run, call.open_documents, equipment.sandbox, room, count)
+        asking = Permissions(call, run, rules, can_ask=params.interactive)
         toolbox = Toolbox(bench, equipment.tools, asking, partial(clipped, limit=room, count=count))
         limits = Limits(call.settings.agent, toolbox)
         reason = await work(transcript, speaker, toolbox, limits)
@@ -119,7 +121,7 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
         stop_reason=reason,
         answer=answer,
         steps=limits.steps,
-        written=bench.written,
+        written=list(dict.fromkeys(toolbox.written)),
         model=model.abilities.name,
         usage=limits.usage,
         parts=speaker.parts,
@@ -130,8 +132,10 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
 @contextmanager
 def _alone(call: Call, run_id: str) -> Iterator[None]:
     """Two requests for one run would overwrite each other's steps."""
+    folders = call.configuration.folders
+    project = project_cache(folders, call.workspace.root).name
     try:
-        lock = FileLock(call.configuration.folders.locks / f"run-{run_id}", blocking=False).acquire()
+        lock = FileLock(folders.locks / f"run-{project}-{run_id}", blocking=False).acquire()
     except Timeout:
         raise Busy(f"The run {run_id} is still going. Wait for it, or stop it.") from None
     with lock:
@@ -148,12 +152,14 @@ class ApproveParams(Shape):
     approval_id: str
     answer: approvals.Answer
     """`always` holds for this run: for every edit, or for this very command, host, database or MCP tool."""
+    reason: Annotated[str, Meta(max_length=10_000)] = ""
+    """With `no`: why not, or what to do instead. The model is told."""
 
 
 @command("AGENT:APPROVE", Order.INLINE)
 async def approve(call: Call, params: ApproveParams) -> Nothing:
-    """Answer an `approval` of AGENT:RUN."""
-    approvals.answer(call, params.approval_id, params.answer)
+    """Answer an `approval` of AGENT:RUN or TEST:MAKE_CODE."""
+    approvals.answer(call, params.approval_id, approvals.Decision(params.answer, params.reason))
     return Nothing()
 
 

@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
+from stoker import prompts
 from stoker.models import messages
 from stoker.models.model import Model
-from stoker.prompts import Prompt, Sandbox, Texts, Tool, compress
-from stoker.services.agent.sandbox import Confinement, confinement, with_cache
+from stoker.prompts import Prompt, Texts, Tool, compress
 from stoker.services.agent.tools import built_in
 from stoker.services.agent.tools.tool import AgentTool, McpServer
 from stoker.services.agent.transcript import Run
 from stoker.services.call import Call
 from stoker.services.system_prompts.customising import builder_for
 from stoker.services.system_prompts.surroundings import environment, nearest_rules, preferences
+from stoker.workspace.sandbox.sandbox import Sandbox
 
 _ALWAYS_WHOLE = ("base", "language", "sandbox")
 _SHARE_OF_WINDOW = 4
@@ -25,7 +26,7 @@ class Equipment:
     texts: Texts
     prompt: Prompt
     tools: list[AgentTool]
-    confinement: Confinement
+    sandbox: Sandbox
 
     @property
     def tools_for_model(self) -> list[messages.Tool]:
@@ -51,19 +52,17 @@ async def equip(call: Call, run: Run, texts: Texts, servers: Sequence[McpServer]
         from stoker.services.agent.tools.mcp import tools_of_servers
 
         tools += await tools_of_servers(call, servers, held)
-    confined, sandbox = Confinement([]), None
-    if any(tool.name == "Bash" for tool in tools):
-        confined = with_cache(await confinement(call.configuration, call.workspace.root), held)
-        sandbox = Sandbox("none" if confined.problem else "bubblewrap")
-        if confined.problem:
-            call.notify(f"Commands will run with no sandbox, since {confined.problem}")
+    sandbox = await Sandbox.open(call.configuration, call.workspace.ignore, held)
+    has_shell = any(tool.name == "Bash" for tool in tools)
+    if has_shell and sandbox.problem:
+        call.notify(f"Commands will run with no sandbox, since {sandbox.problem}")
     preferred = {key: value for key, value in preferences(call.settings).items() if key not in preset.metadata}
     prompt = builder.build(
         preset,
         preferred | run.metadata,
         environment=await environment(call),
-        sandbox=sandbox,
+        sandbox=prompts.Sandbox(sandbox.kind) if has_shell else None,
         tools=[Tool(tool.name, tool.description) for tool in tools],
         rules=nearest_rules(call),
     )
-    return Equipment(texts, prompt, tools, confined)
+    return Equipment(texts, prompt, tools, sandbox)

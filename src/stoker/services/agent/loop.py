@@ -33,7 +33,7 @@ async def work(transcript: Transcript, speaker: Speaker, toolbox: Toolbox, limit
 
 class Limits:
     def __init__(self, settings: AgentSettings, toolbox: Toolbox) -> None:
-        self._settings, self._approvals, self._start = settings, toolbox.approvals, time.monotonic()
+        self._settings, self._permissions, self._start = settings, toolbox.permissions, time.monotonic()
         self.steps, self.usage = 0, Usage()
         self._seen: set[tuple[str, ...]] = set()
         self._last_news = 0
@@ -61,6 +61,6 @@ class Limits:
             return "steps"
         if self.usage.prompt_tokens + self.usage.completion_tokens >= self._settings.max_tokens:
             return "tokens"
-        if time.monotonic() - self._start - self._approvals.waited >= self._settings.max_seconds:
+        if time.monotonic() - self._start - self._permissions.waited >= self._settings.max_seconds:
             return "time"
         return None

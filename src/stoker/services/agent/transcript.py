@@ -31,6 +31,11 @@ class Run(Shape):
     dropped: int = 0
     """Before this one, it is shown only a list of what was done."""
 
+    @property
+    def label(self) -> str:
+        """What `stoker undo` calls it."""
+        return "agent: " + " ".join(self.messages[0].content.split())[:60]
+
 
 def runs_of(call: Call) -> Runs:
     loop = asyncio.get_running_loop()

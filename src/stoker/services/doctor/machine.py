@@ -6,9 +6,9 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
 
 from stoker.base.settings.editing import user_file
-from stoker.services.agent.sandbox import confinement
 from stoker.services.call import Call
 from stoker.services.chat.remembering import history_of, pass_on_notices
 from stoker.services.doctor.check import Check, failed, ok, warning
@@ -17,6 +17,7 @@ from stoker.storage.database import now
 from stoker.storage.sources import Sources
 from stoker.syntax import bindings, outline, parse
 from stoker.syntax.languages import LANGUAGES
+from stoker.workspace.sandbox.sandbox import Sandbox
 
 _REINSTALL = "Install Stoker again."
 _DRIVERS = {
@@ -99,10 +100,12 @@ async def drivers(call: Call) -> AsyncIterator[Check]:
 
 
 async def sandbox(call: Call) -> AsyncIterator[Check]:
-    if problem := (await confinement(call.configuration, call.workspace.root)).problem:
-        yield warning("sandbox", f"The agent's commands are not confined: {problem}")
+    async with AsyncExitStack() as held:
+        opened = await Sandbox.open(call.configuration, call.workspace.ignore, held)
+    if opened.problem:
+        yield warning("sandbox", f"Commands and tests that a model wrote are not confined: {opened.problem}")
     else:
-        yield ok("sandbox", "The agent's commands run in bubblewrap.")
+        yield ok("sandbox", f"Commands and tests that a model wrote run in {opened.kind}.")
 
 
 def _grammar_problems() -> list[str]:

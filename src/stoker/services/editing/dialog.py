@@ -3,8 +3,7 @@
 from stoker.base.command import Nothing, command
 from stoker.base.events import Shape
 from stoker.services.call import Call
-from stoker.services.editing import writing
-from stoker.services.editing.undo import undo
+from stoker.services.editing import undo, writing
 
 
 class EditParams(Shape):
@@ -33,16 +32,13 @@ class UndoParams(Shape):
     """By default, the last one that was written in this project."""
 
 
-class Undone(Shape):
-    label: str
-    restored: list[str]
-
-
 @command("DIALOG:UNDO")
-async def undo_edit(call: Call, params: UndoParams) -> Undone:
-    """Give an edit's files back the bytes that they had. It ends with 409 if one has changed since."""
-    label, paths = await undo(call, params.edit_id)
-    return Undone(label=label, restored=paths)
+async def undo_edit(call: Call, params: UndoParams) -> undo.Undone:
+    """Give an edit's files back the bytes that they had. It ends with 409 if one has changed since.
+
+    Of a run with commands, it takes back all that it can without losing later work, and names the rest in `kept`.
+    """
+    return await undo.undo(call, params.edit_id)
 
 
 class WrittenEdit(Shape):
@@ -60,4 +56,4 @@ class WrittenEdits(Shape):
 @command("DIALOG:LIST")
 async def list_edits(call: Call, params: Nothing) -> WrittenEdits:
     """The edits of this project that can be undone."""
-    return WrittenEdits(edits=[WrittenEdit(**one._asdict()) for one in writing.store_of(call, call.notify).entries()])
+    return WrittenEdits(edits=[WrittenEdit(**one._asdict()) for one in await undo.entries(call)])

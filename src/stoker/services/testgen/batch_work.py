@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import defaultdict
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import PurePosixPath
@@ -17,7 +18,7 @@ from stoker.services.editing import writing
 from stoker.services.editing.target import File
 from stoker.services.prompting import DryRun
 from stoker.services.testgen.cases import functions_in
-from stoker.services.testgen.commands import existing_text, write_tests
+from stoker.services.testgen.commands import existing_text, open_sandbox, write_tests
 from stoker.services.testgen.ecosystems import ecosystem_of
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
 from stoker.services.testgen.ecosystems.go import Go
@@ -62,6 +63,9 @@ def _lock(call: Call, job_id: str) -> BaseFileLock:
 async def work_through(call: Call, job: Job, options: BatchOptions, *, is_watched: bool) -> asyncio.Task[None]:
     if not options.skeletons:
         await call.model("chat", options)  # so that a wrong setting is one error, and not one for each file
+        if options.run:
+            async with AsyncExitStack() as held:
+                await open_sandbox(call, held, can_ask=options.dry_run)
     lock = _lock(call, job.id)
     try:
         lock.acquire()
@@ -151,6 +155,8 @@ class _Worker:
         if self.options.skeletons:
             return await self._skeleton(ecosystem, file)
         tests, change = await write_tests(ecosystem, self.options, ecosystem.subject.whole(), [], run=self.options.run)
+        if self.options.run and not tests.ran:
+            return change, file._replace(state="failed", reason="; ".join(["nothing is written", *tests.warnings]))
         notes = [f"{len(tests.added)} {'passing' if tests.ran else 'not run'}"]
         notes += [f"{one.name} fails, and may have found a bug: {one.reason.splitlines()[0]}" for one in tests.failing]
         notes += [f"{len(tests.dropped)} dropped"] * bool(tests.dropped) + tests.warnings

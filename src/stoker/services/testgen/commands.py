@@ -1,9 +1,11 @@
 """TEST:MAKE_CASE and TEST:MAKE_CODE."""
 
+from contextlib import AsyncExitStack
+
 from msgspec.structs import asdict
 
 from stoker.base.command import command
-from stoker.base.errors import TooLarge, UpstreamFailed
+from stoker.base.errors import Forbidden, TooLarge, UpstreamFailed
 from stoker.base.events import Shape
 from stoker.services.call import Call, ModelParams
 from stoker.services.editing.target import Target, code_of
@@ -15,6 +17,8 @@ from stoker.services.testgen.cases import list_cases, tidied
 from stoker.services.testgen.drafting import Drafter, Tests
 from stoker.services.testgen.ecosystems import ecosystem_of
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
+from stoker.services.testgen.running import Runner
+from stoker.workspace.sandbox.sandbox import Sandbox
 
 MOST_CASES = 500
 
@@ -40,7 +44,9 @@ class CodeParams(CaseParams):
     """A list, or a text with one on each line. With none, they are listed first."""
     framework: str | None = None
     run: bool = False
-    """The user's consent to build and run the model's code."""
+    """The user's consent to build and run the model's code, in the sandbox."""
+    interactive: bool = False
+    """Where there is no sandbox, the client answers each `approval` with AGENT:APPROVE. If not, `run` is refused."""
 
 
 class TestOffer(Tests):
@@ -58,7 +64,7 @@ async def make_code(call: Call, params: CodeParams) -> TestOffer:
     if len(cases) > MOST_CASES:
         raise TooLarge(f"There are {len(cases):,} cases, and the limit is {MOST_CASES}. Send them in parts.")
     ecosystem = ecosystem_of(call, target.file, params.framework)
-    tests, change = await write_tests(ecosystem, params, target, cases, run=params.run)
+    tests, change = await write_tests(ecosystem, params, target, cases, run=params.run, can_ask=params.interactive)
     if not params.run:
         tests.warnings.append("The tests were not run. With --run they are, and only those that pass are kept.")
     label = f"tests: {params.symbol or target.file.document.path}"
@@ -67,22 +73,27 @@ async def make_code(call: Call, params: CodeParams) -> TestOffer:
 
 
 async def write_tests(
-    ecosystem: Ecosystem, params: ModelParams, target: Target, cases: list[str], *, run: bool
+    ecosystem: Ecosystem, params: ModelParams, target: Target, cases: list[str], *, run: bool, can_ask: bool = False
 ) -> tuple[Tests, Change]:
     call, before = ecosystem.call, existing_text(ecosystem)
-    drafter = Drafter(
-        briefing := await _briefing(call, params, target, cases),
-        ecosystem,
-        before or "",
-        await ecosystem.skeleton(),
-        run=run,
-    )
-    try:
-        tests = await drafter.write(cases or await list_cases(briefing))
-    except Refused as refusal:
-        remedy = "Nothing was changed. Name one function, or use a larger model."
-        raise UpstreamFailed(f"The model's tests were refused twice, because {refusal}. {remedy}") from None
+    async with AsyncExitStack() as held:
+        runner = Runner(ecosystem, await open_sandbox(call, held, can_ask or params.dry_run)) if run else None
+        briefing = await _briefing(call, params, target, cases)
+        drafter = Drafter(briefing, ecosystem, before or "", await ecosystem.skeleton(), runner)
+        try:
+            tests = await drafter.write(cases or await list_cases(briefing))
+        except Refused as refusal:
+            remedy = "Nothing was changed. Name one function, or use a larger model."
+            raise UpstreamFailed(f"The model's tests were refused twice, because {refusal}. {remedy}") from None
     return tests, Change(path=ecosystem.path, before=before, after=tests.code)
+
+
+async def open_sandbox(call: Call, held: AsyncExitStack, can_ask: bool) -> Sandbox:
+    sandbox = await Sandbox.open(call.configuration, call.workspace.ignore, held)
+    if sandbox.warning and not can_ask:
+        remedy = "Or run `stoker test FILE --run` in a terminal, which shows each test and asks."
+        raise Forbidden(f"The model's tests cannot be run. There is no sandbox, since {sandbox.problem} {remedy}")
+    return sandbox
 
 
 def existing_text(ecosystem: Ecosystem) -> str | None:

@@ -57,9 +57,11 @@ class Tests(Shape):
 class Drafter:
     """Grows the text of one test file."""
 
-    def __init__(self, briefing: Briefing, ecosystem: Ecosystem, existing: str, skeleton: str, *, run: bool) -> None:
+    def __init__(
+        self, briefing: Briefing, ecosystem: Ecosystem, existing: str, skeleton: str, runner: Runner | None
+    ) -> None:
         self._briefing, self._ecosystem, self._skeleton = briefing, ecosystem, skeleton
-        self._runner = Runner(ecosystem) if run else None
+        self._runner = runner
         self._existing, self._text, self._before = existing, existing, Report("")
         self._drafts: list[str] = []
         self._taken = [test.name for text in ecosystem.rivals() for test in self._tests(text)]

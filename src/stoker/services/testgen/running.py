@@ -1,25 +1,25 @@
 """Running drafted tests, and telling which pass, which fail and which do not build."""
 
 import asyncio
-import hashlib
 import re
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from stoker.base.errors import NotFound, TimedOut
-from stoker.base.events import progress
-from stoker.base.process import without_secrets
+from stoker.base.events import ToolCalled, ToolUse, progress
 from stoker.base.textfile import read_text
-from stoker.services.call import Call
+from stoker.services import approvals
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
 from stoker.services.testgen.merging import pruned
 from stoker.services.testgen.suite import Item, every
 from stoker.services.testgen.trial import MARK, Report, Trial
+from stoker.workspace.edits.hunks import unified_diff
+from stoker.workspace.sandbox.sandbox import Sandbox
+from stoker.workspace.sandbox.toolchains import NEEDS_NETWORK
 
 _MOST_RUNS = 4
 _MESSAGE_CHARS = 1500
@@ -43,8 +43,8 @@ class Verdicts:
 
 
 class Runner:
-    def __init__(self, ecosystem: Ecosystem) -> None:
-        self._ecosystem = ecosystem
+    def __init__(self, ecosystem: Ecosystem, sandbox: Sandbox) -> None:
+        self._ecosystem, self._sandbox = ecosystem, sandbox
         self._reports: dict[str, Report] = {}
 
     async def report(self, text: str) -> Report:
@@ -65,13 +65,15 @@ class Runner:
         """Tests that stop the build or the run are taken out, so that the others get their turn."""
         ecosystem, verdicts = self._ecosystem, Verdicts()
         names = [test.name for test in every(ecosystem.read(draft), "test")]
+        if self._sandbox.warning:
+            await self._ask(merge(draft))
         for runs_left in range(_MOST_RUNS - 1, -1, -1):
             text = merge(pruned(ecosystem, draft, verdicts.broken | verdicts.failed))
             if not (tests := [test for test in every(ecosystem.read(text), "test") if test.name in names]):
                 break
             report = await self.report(text)
             if not report.failures:
-                if MARK not in report.output:
+                if MARK not in report.output or NEEDS_NETWORK.search(report.output):
                     raise CannotRun(_gist(report.output))
                 blamed = _blamed(report.output, tests) if runs_left else {}
                 verdicts.broken |= blamed or {test.name: _errors(report.output) for test in tests}
@@ -98,15 +100,22 @@ class Runner:
     def _results_of(self, test: Item, report: Report) -> list[str]:
         return [why for name, why in report.failures.items() if self._ecosystem.is_reported_as(test, name)]
 
+    async def _ask(self, text: str) -> None:
+        call, path = self._ecosystem.call, self._ecosystem.path
+        diff = unified_diff(path, None, text)
+        use = ToolUse(id=uuid.uuid4().hex, name="Test", title=f"Run {path}", kind="execute", diff=diff)
+        call.emit(ToolCalled(tool_call=use))
+        if (await approvals.ask(call, use, self._sandbox.warning)).answer == "no":
+            raise CannotRun("you said no")
+
     async def _run(self, text: str) -> Report:
-        call = self._ecosystem.call
+        call, seconds = self._ecosystem.call, self._ecosystem.call.settings.test.seconds
         call.emit(progress("Running the tests"))
-        env, seconds = without_secrets(call.configuration.env), call.settings.test.seconds
-        async with _one_build_at_a_time(call):
-            with tempfile.TemporaryDirectory(prefix="stoker-") as scratch, ExitStack() as afterwards:
+        async with self._sandbox.turn(), self._sandbox.confinement("build") as confined:
+            with tempfile.TemporaryDirectory(dir=self._sandbox.work) as scratch, ExitStack() as afterwards:
                 try:
                     async with asyncio.timeout(seconds):
-                        trial = Trial(text, self._encoding(), Path(scratch), env, seconds, afterwards)
+                        trial = Trial(text, self._encoding(), Path(scratch), confined, seconds, afterwards)
                         return await self._ecosystem.run(trial)
                 except NotFound as missing:
                     raise CannotRun(str(missing)) from None
@@ -118,23 +127,6 @@ class Runner:
         file = self._ecosystem.root / self._ecosystem.path
         encoding = read_text(file).encoding if file.is_file() else "utf-8"
         return "utf-8" if encoding.startswith("utf") else encoding
-
-
-@asynccontextmanager
-async def _one_build_at_a_time(call: Call) -> AsyncIterator[None]:
-    """In a project, one file that does not compile would fail the others."""
-    key = hashlib.sha256(bytes(call.workspace.root)).hexdigest()[:16]
-    lock = FileLock(call.configuration.folders.locks / f"tests-{key}", blocking=False)
-    while True:
-        try:
-            lock.acquire()
-            break
-        except Timeout:
-            await asyncio.sleep(0.1)
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _blamed(output: str, tests: list[Item]) -> dict[str, str]:
@@ -159,6 +151,11 @@ def _unmarked(message: str) -> str:
 
 
 def _gist(output: str) -> str:
+    if artifact := re.search(r"offline mode and the artifact (\S+:\S+):(?:jar|pom):(\S+)", output):
+        fetch = f"mvn dependency:get -Dartifact={artifact[1]}:{artifact[2]}"
+        return f"Maven needs a download, and the sandbox has no network. Run `mvn test` once, and then `{fetch}`."
+    if NEEDS_NETWORK.search(output):
+        return "the build wants to download something, and the sandbox has no network. Run the project's tests once."
     lines = [line.strip() for line in output.splitlines() if line.strip()] or ["the tool ran no test"]
     telling = (
         line for line in lines if re.search(r"(?i)error\b.*\w.*[\w)\]]|cannot|undefined", line) and " : " not in line

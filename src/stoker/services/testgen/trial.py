@@ -1,6 +1,7 @@
 """One run of a test file with the project's own tool, and reading what such tools report."""
 
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -8,7 +9,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from stoker.base import process
+from stoker.base.errors import NotFound
 from stoker.base.textfile import read_text
+from stoker.workspace.sandbox.sandbox import Confinement
 
 MARK = "StokerTrial"
 """In the name of each file that is tried, so that the project's own test file is never touched."""
@@ -30,9 +33,13 @@ class Trial:
     text: str
     encoding: str
     scratch: Path
-    env: Mapping[str, str]
+    confinement: Confinement
     seconds: float
     afterwards: ExitStack
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        return self.confinement.env
 
     def place(self, file: Path, text: str | None = None) -> Path:
         """For as long as the trial lasts. What a crash has left there is replaced."""
@@ -46,12 +53,15 @@ class Trial:
 
     def sweep(self, folder: Path, pattern: str) -> None:
         """What a build makes of the file must not be run with the project's tests later."""
-        self.afterwards.callback(_remove_matches, folder, pattern)
+        self.afterwards.callback(_remove_matches, self.confinement.on_host(folder), pattern)
 
     async def execute(self, command: Sequence[object], folder: Path, **variables: str) -> tuple[int, str]:
-        env = {**self.env, "CI": "1", "NO_COLOR": "1", **variables}
-        done = await process.run([str(word) for word in command], seconds=self.seconds, cwd=folder, env=env)
-        return done.status, _plain(process.output_text(done.stdout + done.stderr))
+        words = [str(word) for word in command]
+        if not shutil.which(words[0], path=self.env.get("PATH")):
+            raise NotFound(f"The program {words[0]} was not found. Install it, or add it to PATH.")
+        words, env = await self.confinement.wrap(words, folder), {**self.env, "CI": "1", **variables}
+        done = await process.run(words, seconds=self.seconds, cwd=folder, env=env)
+        return done.status, process.output_text(done.stdout + done.stderr).strip()
 
 
 def junit_failures(files: Iterable[Path]) -> dict[str, str]:

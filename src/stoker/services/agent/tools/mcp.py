@@ -7,7 +7,7 @@ import re
 import shlex
 import tempfile
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from typing import Any
 
 import httpx
@@ -19,6 +19,7 @@ from stoker.base.errors import BadRequest, UpstreamFailed
 from stoker.base.http import parse_url
 from stoker.base.process import without_secrets
 from stoker.services.agent.tools.tool import Action, AgentTool, Bench, Failed, McpServer
+from stoker.services.agent.tracking import tracked
 from stoker.services.call import Call
 
 _START_SECONDS = 30
@@ -96,10 +97,13 @@ class _Link:
     def _tool(self, client: Client, tool: types.Tool) -> AgentTool:
         async def prepare(bench: Bench, arguments: dict[str, Any]) -> Action:
             async def perform() -> str:
-                try:
-                    result = await client.call_tool(tool.name, arguments, bench.call.settings.agent.command_seconds)
-                except Exception as error:
-                    raise UpstreamFailed(f"The MCP server {self._server.name} failed: {_innermost(error)}") from None
+                only_reads = tool.annotations and tool.annotations.read_only_hint
+                async with nullcontext() if only_reads else tracked(bench, "outside"):
+                    try:
+                        result = await client.call_tool(tool.name, arguments, bench.call.settings.agent.command_seconds)
+                    except Exception as error:
+                        reason = _innermost(error)
+                        raise UpstreamFailed(f"The MCP server {self._server.name} failed: {reason}") from None
                 text = "\n".join(map(_text, result.content))
                 if result.is_error:
                     raise Failed(text)

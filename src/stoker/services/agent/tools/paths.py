@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from stoker.base.errors import Forbidden
-from stoker.services.agent.sandbox import own_folders
 from stoker.services.call import Call
 
 _PROTECTED = {".git", "git~1", ".hg", ".svn", ".stoker", ".stokerignore"}
@@ -17,7 +16,7 @@ def readable(call: Call, path: str) -> str:
     if not real.is_relative_to(root):
         raise Forbidden(f"{path} leads outside the project. Use only the project's files.")
     if any(
-        real.is_relative_to(own.resolve()) for own in own_folders(call.configuration) if not root.is_relative_to(own)
+        real.is_relative_to(own.resolve()) for own in call.configuration.folders.own if not root.is_relative_to(own)
     ):
         raise Forbidden(f"{path} is one of Stoker's own files. Leave it alone.")
     call.workspace.permitted(path)

@@ -8,7 +8,9 @@ from contextlib import suppress
 from stoker.base import process
 from stoker.base.errors import BadRequest
 from stoker.services.agent.tools.tool import Action, Arguments, Bench, Failed, tool
+from stoker.services.agent.tracking import tracked
 from stoker.services.call import Call
+from stoker.workspace.sandbox.toolchains import NEEDS_NETWORK
 
 _KEPT_BYTES = 2**16
 _LOOK_SECONDS = 0.1
@@ -34,26 +36,29 @@ async def bash(bench: Bench, given: BashArguments) -> Action:
     command = re.sub(rf"""\Acd (["']?)({re.escape(str(root))}|\.)/?\1 *&& *(?=\S)""", "", given.command)
 
     async def perform() -> str:
-        env = process.without_secrets(call.configuration.env) | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
-        env |= {"TMPDIR": "/tmp"} if bench.sandbox else {}
-        words = [*bench.sandbox, _shell(call) or "sh", "-c", command]
-        child = await process.start(words, cwd=root, env=env, stderr=asyncio.subprocess.STDOUT)
         output = _Output()
-        try:
-            async with asyncio.timeout(seconds):
-                await output.read_from(child)
-        except TimeoutError:
-            raise Failed(f"It was stopped after {seconds:g} s (agent.command_seconds).\n{output}") from None
-        finally:
-            await process.stop(child, with_orphans=True)
-        said = str(output)
-        if bench.sandbox and (child.returncode == _NO_SUCH_PROGRAM or ": command not found" in said):
-            said += "\n[The sandbox hides programs in the home folder, unless the user lists them in agent.readable.]"
-        if child.returncode:
-            raise Failed(f"It ended with the status {child.returncode}.\n{said}")
+        async with tracked(bench, "project") as confined:
+            words = await confined.wrap([_shell(call) or "sh", "-c", command], root)
+            child = await process.start(words, cwd=root, env=confined.env, stderr=asyncio.subprocess.STDOUT)
+            try:
+                async with asyncio.timeout(seconds):
+                    await output.read_from(child)
+                failure = f"It ended with the status {child.returncode}." if child.returncode else ""
+            except TimeoutError:
+                failure = f"It was stopped after {seconds:g} s (agent.command_seconds)."
+            finally:
+                await process.stop(child, with_orphans=True)
+        remarks = confined.remarks
+        if confined.backend and (child.returncode == _NO_SUCH_PROGRAM or ": command not found" in str(output)):
+            remarks.append("The sandbox hides most of the home folder. The user can lend a part with agent.readable.")
+        if confined.backend and failure and NEEDS_NETWORK.search(str(output)):
+            remarks.append("The sandbox has no network. Ask the user to run this once, to download what it needs.")
+        said = "\n".join(filter(None, [failure, str(output), *(f"[{remark}]" for remark in remarks)]))
+        if failure:
+            raise Failed(said)
         return said
 
-    return Action(command, perform, command)
+    return Action(command, perform, command, warning=bench.sandbox.warning)
 
 
 class _Output:

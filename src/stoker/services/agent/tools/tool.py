@@ -13,6 +13,7 @@ from stoker.prompts.fitting import Measure
 from stoker.services.agent.transcript import Run
 from stoker.services.call import Call
 from stoker.services.editing.writing import Change
+from stoker.workspace.sandbox.sandbox import Sandbox
 from stoker.workspace.view import OpenFile
 
 
@@ -29,12 +30,14 @@ class Bench:
     """It sees the disk, as the agent's commands do, and not the editor."""
     run: Run
     open_documents: Mapping[str, OpenFile]
-    sandbox: list[str]
+    sandbox: Sandbox
     room: int
     """The tokens of output that the model is shown."""
     count: Measure
     seen: dict[str, Seen] = field(default_factory=dict)
     written: list[str] = field(default_factory=list)
+    touched: list[str] = field(default_factory=list)
+    """The files that the command of the current call has changed."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class Action:
     subject: str = ""
     """What the pattern of a rule is compared with."""
     change: Change | None = None
+    warning: str = ""
+    """If there is one, the user must see it and say yes, whatever the rules allow."""
 
 
 @dataclass(frozen=True)

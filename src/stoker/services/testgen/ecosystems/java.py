@@ -69,7 +69,8 @@ class Java(InOneClass):
         if self.build.tool == "gradle":
             command = [self._wrapper("gradlew") or "gradle", "--console=plain", "test", "--tests", f"*{name}"]
             _, said = await trial.execute(command, folder)
-            return Report(said, junit_failures(folder.glob(f"build/test-results/test/TEST-*{name}*.xml")))
+            results = trial.confinement.on_host(folder / "build/test-results/test")
+            return Report(said, junit_failures(results.glob(f"TEST-*{name}*.xml")))
         return await self._under_maven(trial, name)
 
     async def _under_maven(self, trial: Trial, name: str) -> Report:
@@ -84,10 +85,9 @@ class Java(InOneClass):
         if any("jacoco-maven-plugin" in self.text_of(self._pom_in(one)) for one in (folder, top)):
             command += ["jacoco:report", f"-Djacoco.destFile={counts}", f"-Djacoco.dataFile={counts}"]
         _, said = await trial.execute(command, top)
-        failures = junit_failures(folder.glob(f"target/surefire-reports/TEST-*{name}*.xml"))
-        return Report(
-            said, failures, self._lines(folder / "target/site/jacoco/jacoco.xml") if counts.exists() else None
-        )
+        target = trial.confinement.on_host(folder / "target")
+        failures = junit_failures(target.glob(f"surefire-reports/TEST-*{name}*.xml"))
+        return Report(said, failures, self._lines(target / "site/jacoco/jacoco.xml") if counts.exists() else None)
 
     def _pom_in(self, folder: Path) -> str:
         return (folder / "pom.xml").relative_to(self.root).as_posix()

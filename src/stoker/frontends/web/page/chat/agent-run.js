@@ -2,7 +2,7 @@ import { engine } from "../core/engine.js";
 
 /** @typedef {Result<"AGENT:HISTORY">} SavedRun */
 /** @typedef {SavedRun["toolCalls"][number]} ToolCall */
-/** @typedef {{approvalId: string, title: string, diff: string}} Approval */
+/** @typedef {{approvalId: string, title: string, diff: string, warning: string}} Approval */
 
 /** What the agent said and did about one task, in the order in which it came. */
 export class AgentRun {
@@ -36,13 +36,18 @@ export class AgentRun {
   }
 
   get hasWritten() {
-    return this.steps.some((step) => typeof step !== "string" && step.diff && step.status === "done");
+    return this.steps.some((step) => typeof step !== "string" && (step.written.length > 0 || (step.diff && step.status === "done")));
   }
 
-  /** @param {Data<"AGENT:APPROVE">["answer"]} answer */
-  answer(answer) {
-    const approval = this.approvals.shift();
-    if (approval) engine.request("AGENT:APPROVE", { approvalId: approval.approvalId, answer });
+  /**
+   * @param {Approval} approval
+   * @param {Data<"AGENT:APPROVE">["answer"]} answer
+   * @param {string} reason
+   */
+  answer({ approvalId }, answer, reason) {
+    if (this.approvals[0]?.approvalId !== approvalId) return;
+    this.approvals.shift();
+    engine.request("AGENT:APPROVE", { approvalId, answer, reason });
   }
 
   /**

@@ -1,11 +1,14 @@
 import { t, translated } from "../core/words.js";
+import { useEffect, useState } from "../vendor/hooks.js";
 import { SourceLink } from "../widgets/code.js";
-import { Button, Fold, Icon } from "../widgets/controls.js";
+import { Button, Fold, Icon, typing } from "../widgets/controls.js";
 import { Diff } from "../widgets/diff.js";
 import { html } from "../widgets/html.js";
 import { Markdown } from "../widgets/markdown.js";
 
 /** @typedef {import("./agent-run.js").AgentRun} AgentRun */
+
+const READING_MS = 700;
 
 /** @type {Record<string, import("../widgets/controls.js").IconName>} */
 const ICONS = {
@@ -27,9 +30,9 @@ export function AgentView({ turn, run }) {
     approvals: [approval],
   } = run;
 
-  /** @param {Data<"AGENT:APPROVE">["answer"]} choice */
-  function answer(choice) {
-    run.answer(choice);
+  /** @type {AgentRun["answer"]} */
+  function answer(...given) {
+    run.answer(...given);
     turn.changed();
   }
 
@@ -58,16 +61,33 @@ function Tool({ call: { title, status, output, diff }, isLive }) {
 }
 
 /** @param {{approval: AgentRun["approvals"][number], answer: AgentRun["answer"]}} props */
-function Asking({ approval: { title, diff }, answer }) {
+function Asking({ approval, answer }) {
+  const { title, diff, warning } = approval;
+  const [reason, setReason] = useState("");
+  // The next question appears where the last one was, so a click that was meant for that one must miss.
+  const [isNew, setNew] = useState(true);
+  useEffect(() => {
+    const timer = setTimeout(() => setNew(false), READING_MS);
+    return () => clearTimeout(timer);
+  }, []);
+
+  /** @param {Data<"AGENT:APPROVE">["answer"]} choice */
+  const press = (choice) => ({
+    disabled: isNew,
+    onClick: (/** @type {MouseEvent} */ { detail }) => detail < 2 && answer(approval, choice, reason),
+  });
+  const why = t("If you refuse, say why");
   return html`
     <div class="approval" role="group" aria-label=${t("The agent asks for permission")}>
       <strong><${Icon} name="shield-question-mark" />${t("The agent asks for permission")}</strong>
       <pre class="plain">${title}</pre>
       ${diff && html`<${Diff} diff=${diff} />`}
+      ${warning && html`<p role="alert"><b>${warning}</b></p>`}
+      <input aria-label=${why} placeholder=${why} value=${reason} onInput=${typing(setReason)} />
       <div class="row">
-        <${Button} kind="primary" onClick=${() => answer("once")}>${t("Allow once")}<//>
-        <${Button} onClick=${() => answer("always")}>${t("Allow for this run")}<//>
-        <${Button} onClick=${() => answer("no")}>${t("Refuse")}<//>
+        <${Button} kind="primary" ...${press("once")}>${t("Allow once")}<//>
+        ${!warning && html`<${Button} ...${press("always")}>${t("Allow for this run")}<//>`}
+        <${Button} ...${press("no")}>${t("Refuse")}<//>
       </div>
     </div>`;
 }

@@ -1,0 +1,123 @@
+"""The system's own means of confinement: bubblewrap on Linux, and sandbox-exec on macOS."""
+
+import re
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from stoker.base import process
+from stoker.base.errors import StokerError
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/snap")
+
+
+class Mount(NamedTuple):
+    """What a command finds at a path. In a list, a later one wins."""
+
+    path: Path
+    writable: bool = False
+    stand_in: Path | None = None
+    """Is shown in the place of what is really there."""
+
+
+class Unavailable(Exception):
+    """Why nothing can be confined here, and the remedy."""
+
+
+class Backend(Protocol):
+    name: str
+
+    async def wrapper(self, mounts: Sequence[Mount], folder: Path) -> list[str]:
+        """The words before a command that is to run in `folder`."""
+
+
+async def find_backend(env: Mapping[str, str]) -> Backend:
+    backend: Backend
+    if sys.platform == "darwin":
+        backend, remedy = Seatbelt(), "Start Stoker outside any other sandbox."
+    elif sys.platform != "linux":
+        raise Unavailable("this system has none. Run Stoker in WSL to have one.")
+    elif program := shutil.which("bwrap", path=env.get("PATH")):
+        backend, remedy = Bubblewrap(program, Path(env.get("HOME") or "/")), "Allow unprivileged user namespaces."
+    else:
+        raise Unavailable("bubblewrap is not installed. Install the package `bubblewrap`.")
+    reason = "it does not start"
+    with suppress(StokerError):
+        tried = await process.run([*await backend.wrapper([], Path("/")), "/bin/sh", "-c", ":"], seconds=20, env={})
+        if not tried.status:
+            return backend
+        reason = process.last_line(tried.stderr)
+    raise Unavailable(f"{backend.name} fails here ({reason}). {remedy}")
+
+
+class Bubblewrap:
+    """Only what is mounted is there at all, so other projects and the sockets of other programs are not."""
+
+    name = "bubblewrap"
+
+    def __init__(self, program: str, home: Path) -> None:
+        self._program, self._home = program, home
+
+    async def wrapper(self, mounts: Sequence[Mount], folder: Path) -> list[str]:
+        words = [self._program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+        words += ["--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--setenv", "TMPDIR", "/tmp"]
+        for system in SYSTEM:
+            words += ["--ro-bind-try", system, system]
+        if self._home.is_absolute() and self._home != self._home.parent and self._home.exists():
+            words += ["--tmpfs", str(self._home)]
+        for path, writable, stand_in in mounts:
+            if stand_in or path.resolve() == path:
+                words += ["--bind-try" if writable else "--ro-bind-try", str(stand_in or path), str(path)]
+            else:
+                words += ["--symlink", str(path.resolve()), str(path)]
+        return [*words, "--chdir", str(folder), "--"]
+
+
+class Seatbelt:
+    """It cannot show one file in the place of another, so what has a stand-in cannot be opened."""
+
+    name = "sandbox-exec"
+
+    async def wrapper(self, mounts: Sequence[Mount], folder: Path) -> list[str]:
+        listed = await process.run(["/usr/sbin/netstat", "-an", "-p", "tcp"], seconds=10)
+        ports = re.findall(r"(?m)^tcp\S*\s+\d+\s+\d+\s+\S+\.(\d+)\s.*LISTEN", process.output_text(listed.stdout))
+        return ["/usr/bin/sandbox-exec", "-p", seatbelt_profile(mounts, ports)]
+
+
+_SEATBELT_BASE = """\
+(version 1)
+(deny default)
+(allow process-exec process-fork sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty file-read-metadata)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup
+  (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.system.opendirectoryd.membership")
+  (global-name "com.apple.system.notification_center") (global-name "com.apple.bsd.dirhelper"))
+(allow file-read* (literal "/") (subpath "/System/Library") (subpath "/System/Cryptexes")
+  (subpath "/System/Volumes/Preboot") (subpath "/Library") (subpath "/Applications") (subpath "/private/etc")
+  (subpath "/private/var/db") (subpath "/private/var/select") (subpath "/dev"))
+(deny file-read* (subpath "/Library/Keychains"))
+(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))"""
+
+
+def seatbelt_profile(mounts: Sequence[Mount], ports_in_use: Sequence[str]) -> str:
+    """Loopback is the machine's own. Builds need it, so only the servers that were there first are shut out."""
+    rules = [_SEATBELT_BASE, *(f"(allow file-read* (subpath {_quoted(Path(system))}))" for system in SYSTEM)]
+    rules += [f'(deny network-outbound (remote ip "localhost:{port}"))' for port in dict.fromkeys(ports_in_use)]
+    for path, writable, stand_in in mounts:
+        place = f"(subpath {_quoted(path.resolve())})"
+        rules.append(f"({'deny' if stand_in else 'allow'} file-read* {place})")
+        rules.append(f"({'allow' if writable and not stand_in else 'deny'} file-write* {place})")
+    # Rules go by path, so renaming a folder would take what is in it out from under them.
+    guarded = (mount.path.resolve() for mount in mounts if mount.stand_in or not mount.writable)
+    for folder in dict.fromkeys(folder for path in guarded for folder in path.parents):
+        rules.append(f"(deny file-write-unlink (literal {_quoted(folder)}))")
+    return "\n".join(rules)
+
+
+def _quoted(path: Path) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", str(path)) + '"'

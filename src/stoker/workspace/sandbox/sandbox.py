@@ -1,0 +1,155 @@
+"""The one sandbox, for the agent's commands and for tests that a model wrote."""
+
+import asyncio
+import hashlib
+import os
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from stoker.base.folders import Folders
+from stoker.base.process import without_secrets
+from stoker.base.settings import Configuration
+from stoker.base.surrogates import encodable
+from stoker.workspace.ignore import IgnorePolicy
+from stoker.workspace.inventory import Inventory, folders_above, take_inventory
+from stoker.workspace.sandbox import guards
+from stoker.workspace.sandbox.backends import Backend, Mount, Unavailable, find_backend
+from stoker.workspace.sandbox.mounts import MountPlanner
+
+Access = Literal["project", "build", "outside"]
+"""What may be changed: the project's files, or only build output. `outside` is for a program that already runs."""
+
+
+def project_cache(folders: Folders, root: Path) -> Path:
+    return folders.sandboxes / hashlib.sha256(bytes(root)).hexdigest()[:16]
+
+
+def project_lock(folders: Folders, root: Path) -> FileLock:
+    """Held while anything runs in a project: two builds would fail each other, and undo could not tell them apart."""
+    return FileLock(folders.locks / f"commands-{project_cache(folders, root).name}", blocking=False, thread_local=False)
+
+
+@dataclass
+class Confinement:
+    """How to run one command, and the project as it was before and after it."""
+
+    before: Inventory
+    after: Inventory
+    env: dict[str, str]
+    backend: Backend | None = None
+    mounts: list[Mount] = field(default_factory=list)
+    hidden: set[str] = field(default_factory=set)
+    remarks: list[str] = field(default_factory=list)
+    """What was put right afterwards, for the model."""
+
+    async def wrap(self, command: Sequence[str], folder: Path) -> list[str]:
+        return [*await self.backend.wrapper(self.mounts, folder), *command] if self.backend else list(command)
+
+    def changeable(self, inventory: Inventory) -> dict[str, os.stat_result]:
+        """The user's files that the command can change, as the inventory from before or after it has them."""
+        apart = self.hidden | self.before.closed | inventory.closed
+        names = (name for name in inventory.named("own", "private", "local") if name not in apart)
+        return {name: inventory.statuses[name] for name in names if apart.isdisjoint(folders_above(name))}
+
+    def on_host(self, path: Path) -> Path:
+        """Where what a command wrote at `path` really is."""
+        for mount in reversed(self.mounts):
+            if mount.stand_in and path.is_relative_to(mount.path):
+                return mount.stand_in / path.relative_to(mount.path)
+        return path
+
+
+class Sandbox:
+    """It lasts for one run of the agent, or for the tests of one file."""
+
+    def __init__(self, configuration: Configuration, policy: IgnorePolicy, scratch: Path) -> None:
+        self._configuration, self._policy, self._root, self._scratch = configuration, policy, policy.root, scratch
+        self._backend: Backend | None = None
+        folders = [folder.resolve() for folder in configuration.folders.own]
+        self._own_folders = [folder for folder in folders if not self._root.is_relative_to(folder)]
+        self.work = scratch / "work"
+        """Commands can write here too."""
+        self.work.mkdir()
+        self.problem = ""
+        """Why commands are not confined, and the remedy."""
+
+    @classmethod
+    async def open(cls, configuration: Configuration, policy: IgnorePolicy, held: AsyncExitStack) -> "Sandbox":
+        scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="stoker-", ignore_cleanup_errors=True))
+        sandbox = cls(configuration, policy, Path(scratch).resolve())
+        try:
+            if not configuration.settings.agent.sandbox:
+                raise Unavailable("agent.sandbox is off. Set it to true.")
+            sandbox._backend = await find_backend(configuration.env)
+        except Unavailable as reason:
+            sandbox.problem = str(reason)
+        return sandbox
+
+    @property
+    def kind(self) -> str:
+        return self._backend.name if self._backend else "none"
+
+    @property
+    def warning(self) -> str:
+        """If there is one, nothing runs unless the user has seen it and said yes. Turning the sandbox off is a yes."""
+        if self._backend or not self._configuration.settings.agent.sandbox:
+            return ""
+        return f"This runs unconfined, with all your rights. There is no sandbox, since {self.problem}"
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Wait until nothing else runs in the project."""
+        lock = project_lock(self._configuration.folders, self._root)
+        while not lock.is_locked:
+            try:
+                lock.acquire()
+            except Timeout:
+                await asyncio.sleep(0.1)
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @asynccontextmanager
+    async def confinement(self, access: Access) -> AsyncIterator[Confinement]:
+        """For one command, within a `turn`."""
+        env = without_secrets(self._configuration.env) | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
+        before = await asyncio.to_thread(self._inventory)
+        confined, ignore_files = Confinement(before, before, env), guards.read_ignore_files(before)
+        if self._backend and access != "outside":
+            confined.backend, confined.hidden = self._backend, self._planner.hidden(before)
+            confined.mounts = await self._planner.plan(before, self._own_folders, only_output=access == "build")
+            confined.env |= self._planner.variables
+        try:
+            yield confined
+        finally:
+            await asyncio.to_thread(self._put_right, confined, ignore_files)
+
+    @cached_property
+    def _planner(self) -> MountPlanner:
+        builds = project_cache(self._configuration.folders, self._root).resolve() / "go"
+        return MountPlanner(self._configuration, self._policy, self._scratch, builds)
+
+    def _inventory(self) -> Inventory:
+        return take_inventory(self._policy, self._own_folders)
+
+    def _put_right(self, confined: Confinement, ignore_files: dict[Path, bytes]) -> None:
+        before, after, remarks = confined.before, self._inventory(), confined.remarks
+        has_changed_rules = guards.read_ignore_files(after) != ignore_files
+        if has_changed_rules and (exposed := self._policy.exposed(before.ignored)):
+            guards.restore_ignore_files(ignore_files, after)
+            remarks.append(
+                f"The ignore files were put back, since {encodable(exposed[0])} would not be ignored any more."
+            )
+            after = self._inventory()
+        if confined.backend:
+            self._planner.tidy(before, after)
+            remarks += guards.disable_new_settings(before, after)
+        confined.after = self._inventory() if remarks else after
