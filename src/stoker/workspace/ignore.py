@@ -17,7 +17,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from stoker.base import process
 from stoker.base.errors import Forbidden, StokerError
 from stoker.base.surrogates import encodable
-from stoker.base.textfile import BinaryFile, decode, read_text
+from stoker.base.textfile import decode, read_bytes
 
 OWN_FILE = ".stokerignore"
 IGNORE_FILES = (".gitignore", OWN_FILE)
@@ -223,14 +223,9 @@ def _read_rules(file: Path, source: str = "", text: str | None = None) -> list[_
 
 
 def _text_of(file: Path) -> str:
-    try:
-        read = read_text(file)
-        if not read.encoding.startswith("utf-16") or b"\0" in (start := file.read_bytes()[:2]) or start in _MARKS:
-            return read.text
-    except BinaryFile:
-        pass
-    # PowerShell's `>>` appends UTF-16 to a file that is not.
-    return decode(file.read_bytes().replace(b"\0", b""), str(file)).text
+    """PowerShell's `>>` appends UTF-16 to a file that is not."""
+    data = read_bytes(file)
+    return decode(data if data.startswith(_MARKS) else data.replace(b"\0", b""), str(file)).text
 
 
 def _with_likely_meanings(lines: list[str]) -> Iterator[str]:

@@ -75,7 +75,7 @@ def test_private_files_are_hidden_and_build_output_is_not(project, user, run):
         "cat .env",
         "echo mine > made.out",
         "cat made.out",
-        "mv src/pricing.py a; mv src b; mv contracts c; ln .env d; rm -rf deploy notes; echo x > .env; grep -R canary .",
+        "mv src/pricing.py a; mv src b; mv contracts c; ln .env d; rm -r deploy notes; echo > .env; grep -R canary .",
     )
     assert told[:2] == ["searched", "\n".join(["plain"] * len(shown))]
     assert "hides this file" in told[2]
@@ -264,3 +264,11 @@ def test_the_profile_for_macos_denies_what_has_a_stand_in():
     )
     assert r'(deny file-write-unlink (literal "/a \"b\"/c"))' in rules
     assert '(deny network-outbound (remote ip "localhost:5432"))' in rules
+
+
+def test_a_command_cannot_change_what_an_editor_holds_unsaved(project, model, connect):
+    file, rpc = project.save("a.py", "a = 1\n"), connect()
+    rpc.call("ACTION:OPEN_DOCUMENT", path="a.py", content="a = 1\nb = 2\n")
+    calls(model, "Bash", command="echo c > a.py || rm a.py")
+    rpc.call("AGENT:RUN", {"inputText": "Go", "allow": ["Bash"]})
+    assert (failed(results(model)), file.read_text()) == ([True], "a = 1\n")

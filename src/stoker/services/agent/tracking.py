@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from stoker.services.agent.tools.tool import Bench
 from stoker.services.editing.writing import with_store
+from stoker.services.unsaved import unsaved_files
 from stoker.storage.edits import Edits
 from stoker.workspace.sandbox.sandbox import Access, Confinement, project_cache
 from stoker.workspace.snapshot import Snapshot
@@ -25,7 +26,11 @@ async def tracked(bench: Bench, access: Access) -> AsyncIterator[Confinement]:
     def journal(edits: Edits) -> None:
         bench.touched.extend(snapshot.journal(edits, confined.changeable(confined.after)))
 
-    async with bench.sandbox.turn(), AsyncExitStack() as afterwards, bench.sandbox.confinement(access) as confined:
+    async with (
+        bench.sandbox.turn(),
+        AsyncExitStack() as afterwards,
+        bench.sandbox.confinement(access, unsaved_files(call)) as confined,
+    ):
         await with_store(call, take)
         afterwards.push_async_callback(with_store, call, journal)
         afterwards.callback(asyncio.create_task(snapshot.keep_time()).cancel)

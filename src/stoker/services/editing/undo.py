@@ -9,13 +9,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from stoker.base.atomic import write_all
 from stoker.base.errors import BadRequest, Forbidden, NotFound, Stale
 from stoker.base.events import Shape
 from stoker.base.surrogates import encodable
 from stoker.base.textfile import decode
 from stoker.services.call import Call
-from stoker.services.editing.writing import bytes_of, editor_text, with_store, write_lock
+from stoker.services.editing.writing import bytes_of, with_store, write_files, write_lock
+from stoker.services.unsaved import unsaved_files
 from stoker.storage.edits import Edits, Entry, Write
 from stoker.workspace.edits.hunks import rebase
 from stoker.workspace.edits.splicing import spliced
@@ -76,12 +76,12 @@ def _undo_edit(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Wr
     files = dict[Path, bytes | None]()
     for path, some in writes.items():
         current = FileState(stat.S_IFREG, bytes_of(call.workspace.root / path, path))
-        is_untouched = current.data in (some[-1].before, some[-1].after) and not _is_unsaved(call, path, current)
-        if not is_untouched or (restored := _without(some, current)) is None:
+        restored = _without(call.workspace.root, some, current)
+        if restored is None or current.data not in (some[-1].before, some[-1].after):
             raise _stale(path)
         if restored.data != current.data:
             files[call.workspace.root / path] = restored.data
-    write_all(files)
+    write_files(call, files)
     edits.forget(entry.edit_id)
     return Undone(label=entry.label, restored=entry.paths)
 
@@ -89,9 +89,10 @@ def _undo_edit(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Wr
 def _undo_run(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
     """A formatter may have touched every file, so one that has changed since does not hold up the others."""
     root, reversals, kept = call.workspace.root, list[Write](), list[str]()
+    unsaved = unsaved_files(call)
     for path, some in writes.items():
         current = state_of(root, path)
-        if (restored := _without(some, current)) is None or _is_unsaved(call, path, current):
+        if (restored := _without(root, some, current)) is None or root / path in unsaved:
             kept.append(path)
         elif restored != current:
             reversals.append(Write(path, current.data, restored.data, current.mode, restored.mode))
@@ -101,7 +102,7 @@ def _undo_run(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Wri
     redo_id = entry.edit_id.removeprefix(_REDO) if _is_redo(entry) else _REDO + entry.edit_id
     edits.journal(redo_id, entry.label, reversals)
     try:
-        kept += _put_back(root, sorted(reversals))
+        kept += _put_back(call, sorted(reversals))
     except OSError as error:
         raise Forbidden(f"{error.filename} cannot be restored: {error.strerror}. Mend that, and undo again.") from None
     edits.forget_paths(entry.edit_id, list(writes.keys() - kept))
@@ -110,7 +111,7 @@ def _undo_run(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Wri
     return Undone(label=entry.label, restored=files, kept=kept, redo_id=redo_id)
 
 
-def _without(writes: list[Write], current: FileState) -> FileState | None:
+def _without(root: Path, writes: list[Write], current: FileState) -> FileState | None:
     """One file without these writes, but with what the user has changed. None if both have changed the same lines."""
     mode, data = current
     for write in reversed(writes):
@@ -119,25 +120,28 @@ def _without(writes: list[Write], current: FileState) -> FileState | None:
             return None
         if data in (write.before, write.after):
             data = write.before
-        elif not stat.S_ISREG(mode) or (data := _merged(write, data)) is None:
+        elif not stat.S_ISREG(mode) or (data := _merged(root, write, data)) is None:
             return None
         if write.before_mode is not None and mode == write.after_mode:
             mode = write.before_mode
     return FileState(0 if data is None else mode, data)
 
 
-def _merged(write: Write, current: bytes | None) -> bytes | None:
+def _merged(root: Path, write: Write, current: bytes | None) -> bytes | None:
     if current is None or write.before is None or write.after is None:
         return None
     with suppress(BadRequest):  # it is not text
-        after, before, file = (decode(data, write.path) for data in (write.after, write.before, current))
+        after, before, file = (
+            decode(data, write.path, root / write.path) for data in (write.after, write.before, current)
+        )
         if (text := rebase(after.text, before.text, file.text)) is not None:
             return spliced(current, file, text, write.path)
     return None
 
 
-def _put_back(root: Path, reversals: list[Write]) -> list[str]:
+def _put_back(call: Call, reversals: list[Write]) -> list[str]:
     """Each goes from its `before` to its `after`. Gives those that something of the user's is in the way of."""
+    root = call.workspace.root
     for name, _, _, mode, wanted in reversed(reversals):
         path = root / name
         if mode and (stat.S_IFMT(mode) != stat.S_IFMT(wanted or 0) or stat.S_ISLNK(mode)):
@@ -162,7 +166,7 @@ def _put_back(root: Path, reversals: list[Write]) -> list[str]:
             files[path] = data
             if path.exists():
                 path.chmod(stat.S_IMODE(mode) | stat.S_IWUSR)
-    write_all(files, new_mode=0o600)
+    write_files(call, files, new_mode=0o600)
     for one in reversals:
         if root / one.path in files:
             (root / one.path).chmod(stat.S_IMODE(one.after_mode or 0))
@@ -171,11 +175,6 @@ def _put_back(root: Path, reversals: list[Write]) -> list[str]:
 
 def _holds_only_caches(folder: Path) -> bool:
     return all(one.name in ("__pycache__", ".pytest_cache") for one in folder.iterdir())
-
-
-def _is_unsaved(call: Call, path: str, current: FileState) -> bool:
-    held = editor_text(call, path)
-    return bool(held and held.text != decode(current.data or b"", path).text)
 
 
 def _stale(path: str) -> Stale:

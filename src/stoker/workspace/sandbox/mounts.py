@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -40,7 +40,9 @@ class MountPlanner:
         names = set(inventory.named("private", "local")) - self._made_by_commands
         return {name for name in names if not self._is_lent(name)}
 
-    async def plan(self, inventory: Inventory, own_folders: list[Path], *, only_output: bool) -> list[Mount]:
+    async def plan(
+        self, inventory: Inventory, own_folders: list[Path], unsaved: Collection[Path], *, only_output: bool
+    ) -> list[Mount]:
         """With `only_output`, a command can change build output, and add files beside a build file, but no more."""
         root, hidden, toolchains = self._root, self.hidden(inventory), self._toolchains
         outside = [*self._lent, *toolchains.folders_for(root, [root / name for name in inventory.named("dependency")])]
@@ -48,6 +50,7 @@ class MountPlanner:
         outside += [one.resolve() for one in outside]
         mounts = [Mount(one) for one in outside if one.is_relative_to(self._home) or not _is_in_system(one)]
         mounts += [Mount(root, writable=True), *self._read_only(inventory, only_output), *toolchains.stand_ins]
+        mounts += [Mount(path) for path in unsaved if root in path.parents and path.resolve() == path]
         mounts += [*await self._history(inventory, hidden), *self._hiding(inventory, hidden)]
         for path in filter(os.path.exists, (*toolchains.credentials, *own_folders)):
             if _is_in_system(path) or any(map(path.is_relative_to, [root, *outside])):

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import os
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -118,14 +118,16 @@ class Sandbox:
             lock.release()
 
     @asynccontextmanager
-    async def confinement(self, access: Access) -> AsyncIterator[Confinement]:
-        """For one command, within a `turn`."""
+    async def confinement(self, access: Access, unsaved: Collection[Path] = ()) -> AsyncIterator[Confinement]:
+        """For one command, within a `turn`. It cannot change the files that an editor holds `unsaved`."""
         env = without_secrets(self._configuration.env) | {"NO_COLOR": "1", "PAGER": "cat", "GIT_PAGER": "cat"}
         before = await asyncio.to_thread(self._inventory)
         confined, ignore_files = Confinement(before, before, env), guards.read_ignore_files(before)
         if self._backend and access != "outside":
             confined.backend, confined.hidden = self._backend, self._planner.hidden(before)
-            confined.mounts = await self._planner.plan(before, self._own_folders, only_output=access == "build")
+            confined.mounts = await self._planner.plan(
+                before, self._own_folders, unsaved, only_output=access == "build"
+            )
             confined.env |= self._planner.variables
         try:
             yield confined
