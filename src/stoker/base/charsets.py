@@ -18,19 +18,26 @@ _HEADERS = {
 _BUILT = (".java", ".groovy", ".scala", ".properties")
 """A build's encoding says nothing of the Kotlin, YAML or JavaScript beside these, which is read as UTF-8."""
 _GRADLE_ENCODING = re.compile(r"""(?m)^(?!\s*//).*\b(?:options\.|options\s*\{\s*)encoding\s*=\s*["']([-\w]+)""")
+_LONG_UTF8 = re.compile(rb"[\xe0-\xf4]")
 _MOST_PARENTS = 10
 
 
 def declared_encoding(path: Path, data: bytes) -> str | None:
     """A codec's name. Projects mix encodings, so a declaration that the bytes contradict does not count."""
+    try:
+        utf8_length = len(data.decode("utf-8"))
+    except UnicodeDecodeError:
+        utf8_length = None
+    if utf8_length and _LONG_UTF8.search(data):  # no declaration could win below, and the index reads many of these
+        return None
     header = _HEADERS[path.suffix].match(data) if path.suffix in _HEADERS else None
     label = header[1].decode() if header else _editorconfig_charset(path) or _build_encoding(path)
     with suppress(LookupError, ValueError):
-        if "a\\+\n".encode(label) == b"a\\+\n":  # not UTF-16, nor one of Python's codecs for escapes
-            text = data.decode(label)
-            with suppress(UnicodeDecodeError):
-                if len(data.decode("utf-8")) < len(text):  # most UTF-8 is also valid GBK or Latin-1
-                    return None
+        if "a\\+\n".encode(label) != b"a\\+\n":  # UTF-16, or one of Python's codecs for escapes
+            return None
+        length = len(data.decode(label))
+        # Much UTF-8 is also valid GBK or Latin-1, but then reads as more characters.
+        if utf8_length is None or length <= utf8_length:
             return codecs.lookup(label).name
     return None
 

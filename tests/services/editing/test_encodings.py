@@ -83,6 +83,14 @@ def test_a_files_own_header_and_a_declared_mark_are_followed(project, model, run
         assert (project.root / name).read_bytes() == text.encode(encoding)
 
 
+def test_utf8_stays_utf8_where_latin1_is_declared(project, model, run):
+    project.save(".editorconfig", "[*]\ncharset = latin1\n")
+    file = project.save("a.txt", "Größe\n")
+    calls(model, "Edit", path="a.txt", old_text="Größe", new_text="Größe, été")
+    run()
+    assert file.read_bytes() == "Größe, été\n".encode()
+
+
 def test_a_declaration_settles_ambiguous_bytes_but_not_those_of_another_encoding(project, model, run):
     project.save("pom.xml", pom(GBK))
     # In GBK, these pass for Latin-1, Korean and UTF-8. The UTF-8 of the last is valid GBK.
