@@ -2,24 +2,37 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
+from stoker.models.fim import FORMATS
 from stoker.models.privacy.named import named_secrets
 from stoker.models.privacy.scanning import Scan, Span
 from stoker.models.privacy.shaped import shaped_secrets
 
+_TOKENS = {end for fim in FORMATS.values() for end in fim.ends if end[0] in "<[" and end in fim.layout + fim.heading}
+_LAYOUT_TOKEN = re.compile(f"({'|'.join(map(re.escape, _TOKENS))})")
 _SETTING_SIGN = re.compile(r"[=:>]")
 _STRING = re.compile(r'(?:[^"\\]|\\.)+')
 _LINE_END = re.compile(r"(?:\\r)?\\n")
 _PLAIN_RUN = re.compile(r'[^"\\\x00-\x1f]+')
+_SHORTEST = 6
 
 
 def find_secrets(text: str) -> list[Span]:
     """They may overlap. One that holds a quote or a backslash is given in parts, without them."""
-    if len(text) < 8:
-        return []
+    spans, offset = list[Span](), 0
+    for piece in _LAYOUT_TOKEN.split(text):  # a completion's tokens end a value, and must never be masked with it
+        if len(piece) >= _SHORTEST and piece not in _TOKENS:
+            spans += [(offset + start, offset + end) for start, end in _in_piece(piece)]
+        offset += len(piece)
+    return spans
+
+
+@lru_cache(maxsize=32)  # the next keystroke changes only one piece of a prompt
+def _in_piece(text: str) -> tuple[Span, ...]:
     scan = Scan(text)
     spans = [*shaped_secrets(scan), *named_secrets(scan), *_in_escaped_lines(text)]
-    return [part for span in spans for part in _parts(text, span)]
+    return tuple(part for span in spans for part in _parts(text, span))
 
 
 def _in_escaped_lines(text: str) -> Iterator[Span]:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from stoker.models.privacy.keys import CUES, Kind, is_secret, kind_of
 from stoker.models.privacy.scanning import Scan, Span
-from stoker.models.privacy.values import is_prose_word, is_strong, looks_random, words_in
+from stoker.models.privacy.shaped import USER_AND_PASSWORD
+from stoker.models.privacy.values import is_placeholder, is_prose_word, is_strong, looks_random, words_in
 
 _NAME_START = re.compile(r"[\w.-]*")  # on reversed text
 _NAME_END = re.compile(r"(?:(?![是为])[\w-]){0,30}")
@@ -21,6 +22,7 @@ _LINE_START = re.compile(
 )
 _LINE = re.compile(rf"{_MARGIN}(?P<indent>[ \t]*+)(?P<body>(?:.*\S)?)\s*")
 _ENTRY = re.compile(r"""["']?[ \t]*[:=>]""")
+_LOGIN = re.compile(rf"(?i)(?:auth=?|authentication|credentials?|passwordtoken){USER_AND_PASSWORD}")
 
 _QUOTED = r"""[bru@L]?(?: (?:"{3}|'{3}) \s{0,80} (?P<triple>[^\n]{1,4000}?) \s{0,80} (?:"{3}|'{3})
                         | "(?P<double>(?:[^"\\\n]|\\.){1,4000})" | '(?P<single>(?:[^'\\\n]|\\.|''){1,4000}\\?)'
@@ -94,9 +96,12 @@ def named_secrets(scan: Scan) -> Iterator[Span]:
     text, seen = scan.text, set[int]()
     for at in (at for cue in CUES for at in scan.places_of(cue)):
         end = _NAME_END.match(text, at).end()  # type: ignore[union-attr]
-        if end in seen or text[end : end + 1] in ",);":
+        if end in seen or text[end : end + 1] in ",);.[":
             continue
         seen.add(end)
+        if (login := _LOGIN.match(text, at)) and not is_placeholder(login[1]):
+            yield login.span(1)
+            continue
         line = scan.line_before(end)
         name = line[len(line) - _NAME_START.match(line[::-1]).end() :]  # type: ignore[union-attr]
         before = line[: len(line) - len(name)]

@@ -6,27 +6,16 @@ A regular expression tried at every character would cost more than the rest of a
 import string
 from collections.abc import Iterator
 
-from stoker.models.fim import FORMATS
-
 Span = tuple[int, int]
 
 LONG_WORD = 20
 
 _WORD_BYTES = (string.ascii_letters + string.digits + "_-+/").encode()
 _SHAPES = bytes(ord("x") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
-_MARKERS = {
-    marker
-    for fim in FORMATS.values()
-    for marker in fim.ends
-    if marker[0] in "<[" and marker in fim.layout + fim.heading
-}
 
 
 class Scan:
     def __init__(self, text: str) -> None:
-        # The tokens of a completion's layout end a value, as a line end does, and must never be masked with it.
-        for marker in _MARKERS:
-            text = text.replace(marker, "\n" * len(marker))
         self.text = text
         self._lower = text.encode("ascii", "replace").lower()  # a byte for each character
 

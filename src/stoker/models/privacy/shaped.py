@@ -33,9 +33,10 @@ _DER_KEY = re.compile(r"MII[A-Za-z0-9+/]{3}(?:IBADANBgkqhkiG9w0BAQEF|IBAAK[BC])[
 _PUBLIC_OPENING = re.compile(r"-----BEGIN (?![A-Z0-9 ]*PRIVATE)")
 
 _PASSWORD = r"""[^\s"'`<>]"""
+USER_AND_PASSWORD = r"""\(["'][^"'\n]{1,100}["'], *["']([^"'\n]{1,200})["']"""
 _HOST = r"[\w\[${%]"
-_PORT = r"(?:\d{1,5}|\w*port|[$%{][{(]?\w*[})]?)(?:[?#]|/(?:[^\s@]{0,200}[/?=]|[a-z.-]{0,200}@))"  # and a path that holds an `@`
-_USER_AND_PASSWORD = r"""[\w=]+\(["'][^"'\n]{1,100}["'], *["']([^"'\n]{1,200})["']"""
+# A port, and then a path that holds an `@`
+_PORT = r"(?:\d{1,5}|\w*port|[$%{][{(]?\w*[})]?)(?:[?#]|/(?:[^\s@]{0,200}[/?=]|[a-z.-]{0,200}@))"
 _AFTER = {
     "://": rf"""://[^\s"'`<>:/?#\[]{{0,100}}:(?!{_PORT})(?:((?:(?!://|\?){_PASSWORD}){{1,200}})@{_HOST}"""
     rf"""|((?:(?!://){_PASSWORD}){{1,200}}?)@{_HOST})|://((?=[a-zA-Z]*\d)[A-Za-z\d_-]{{20,200}})@{_HOST}""",
@@ -47,10 +48,7 @@ _AFTER = {
     "mysql": rf"""mysql(?:dump|admin)? (?:[^\n|;&]{{0,200}}? )?-p['"]?({_PASSWORD}{{1,100}})""",
     "redis-cli": rf"""redis-cli (?:[^\n|;&]{{0,200}}? )?-a +['"]?({_PASSWORD}{{1,100}})""",
     "sshpass ": rf"""sshpass +-p *['"]?({_PASSWORD}{{1,100}})""",
-    "docker login": rf"""docker login (?:[^\n|;&]{{0,200}}? )?-p +['"]?({_PASSWORD}{{1,100}})""",
-    **dict.fromkeys(
-        ("login(", "auth(", "auth=(", "credentials(", "authentication(", "passwordtoken("), _USER_AND_PASSWORD
-    ),
+    "login": rf"""(?<=docker )login (?:[^\n|;&]{{0,200}}? )?-p +['"]?({_PASSWORD}{{1,100}})|login{USER_AND_PASSWORD}""",
     "curl ": rf"""curl (?:[^\n|;]{{0,200}}? )?(?:-u|--user) *['"]?[^\s:'"]{{1,100}}:({_PASSWORD}{{1,200}})""",
     "getconnection(": r'getConnection\([^()\n]{1,300},\s*[\w."]{1,60},\s*"([^"\n]{1,200})"\s*\)',
     "/hook": r"/hook/([0-9a-f]{8}-[0-9a-f-]{27})|/hooks\.slack\.com/services/\w+/\w+/(\w{20,})",
