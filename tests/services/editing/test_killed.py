@@ -57,6 +57,14 @@ def test_the_next_command_rolls_back_and_the_edit_still_waits(project, stoker, w
     assert set(contents(project).values()) == {"new\n", False}
 
 
+def test_a_killed_undo_is_done_again(project, stoker, waiting, killed):
+    stoker("edit", "--accept", "big")
+    killed("os.rename", 34, "undo")
+    assert not (project.root / "new/deep/a.txt").exists()
+    assert stoker("undo").status == 0
+    assert {name: text for name, text in contents(project).items() if text} == dict.fromkeys(NAMES, "old\n")
+
+
 def test_later_work_stays_even_if_the_rollback_is_killed_too(project, stoker, connect, waiting, killed):
     os.link(project.root / NAMES[3], twin := project.root.parent / "twin")
     killed("os.rename", 34, "edit", "--accept", "big")

@@ -15,7 +15,7 @@ def file(project, daemon):
     return project.save("app/a.py", SAVED)
 
 
-def test_an_agent_an_edit_and_a_batch_wait_for_the_save(project, model, file, connect, stoker):
+def test_an_agent_a_batch_an_edit_and_undo_wait_for_the_save(project, model, file, connect, stoker):
     tests = project.save("tests/test_a.py", "def test_old():\n    assert 1\n")
     editor = connect()
     editor.call("ACTION:INIT", {"projectPath": str(file.parent)})  # it knows the files by other names
@@ -35,7 +35,9 @@ def test_an_agent_an_edit_and_a_batch_wait_for_the_save(project, model, file, co
     assert (file.read_text(), editor.call("DIALOG:LIST")["edits"]) == (SAVED, [])
     file.write_text(f"{SAVED}mine = 1\n")
     assert stoker("edit", "--accept", offer["editId"]).status == 0
-    assert file.read_text() == "def one():\n    return 2\nmine = 1\n"
+    assert file.read_text() == (edited := "def one():\n    return 2\nmine = 1\n")
+    editor.call("ACTION:OPEN_DOCUMENT", path="a.py", content=f"{edited}more = 1\n")
+    assert ("unsaved changes" in stoker("undo").complaint, file.read_text()) == (True, edited)
 
 
 def test_text_that_is_typed_while_an_approval_waits_or_sent_along_counts(model, file, connect):
