@@ -35,7 +35,8 @@ def test_an_agent_a_batch_an_edit_and_undo_wait_for_the_save(project, model, fil
     assert (file.read_text(), editor.call("DIALOG:LIST")["edits"]) == (SAVED, [])
     file.write_text(f"{SAVED}mine = 1\n")
     assert stoker("edit", "--accept", offer["editId"]).status == 0
-    assert file.read_text() == (edited := "def one():\n    return 2\nmine = 1\n")
+    edited = "def one():\n    return 2\nmine = 1\n"
+    assert file.read_text() == edited
     editor.call("ACTION:OPEN_DOCUMENT", path="a.py", content=f"{edited}more = 1\n")
     assert ("unsaved changes" in stoker("undo").complaint, file.read_text()) == (True, edited)
 
