@@ -56,3 +56,13 @@ def test_a_fix_finds_its_code_after_an_earlier_fix_has_moved_it(connect, project
     finding = {"message": "Wrong.", "range": stale, "quote": "b()"}
     assert "-    b()\n+    c()" in client.call("CODE:FIX", {"finding": finding}, path="a.py")["diff"]
     assert client.attempt("CODE:FIX", {"finding": finding | {"quote": "gone()"}}, path="a.py")["code"] == 409
+
+
+def test_a_finding_that_an_earlier_fix_has_rewritten_is_not_fixed_in_its_twin(stoker, project, model):
+    twin = "def twin(n):\n    return 1 / n\n"
+    file = project.save("a.py", f"def first(n):\n    n = int(n)\n    return 1 / n\n{twin}")
+    found = [{"line": 3, "quote": "1 / n", "class": kind, "message": kind} for kind in ("bug", "style")]
+    model.says(json.dumps(found))
+    model.says("```\ndef first(n):\n    return inverse(int(n))\n```")
+    assert "so it is left" in stoker("check", "a.py", "--fix", "--yes").err
+    assert (file.read_text(), len(model.requests)) == (f"def first(n):\n    return inverse(int(n))\n{twin}", 2)

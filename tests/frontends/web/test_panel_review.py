@@ -2,6 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
+from kit.git import commit_all
+
 MEAN = "def mean(values):\n    total = sum(values)\n    return total / len(values)\n"
 
 
@@ -45,3 +47,16 @@ def test_findings_move_with_an_accepted_fix_and_back_with_its_undo(open_panel, p
     panel.button("Accept", second).click()
     expect(second).to_contain_text("Accepted")
     assert file.read_text().endswith("(len(values) or 1)\n")
+
+
+def test_a_fix_for_removed_code_is_asked_for_in_its_own_function(open_panel, project, repository, model):
+    project.save("a.py", "def a():\n    f()\n    close()\ndef b():\n    close()\n")
+    commit_all(project.root)
+    file, panel = project.save("a.py", "def a():\n    f()\ndef b():\n    close()\n"), open_panel()
+    model.says(json.dumps([{"quote": "close()", "message": "Gone."}]))
+    model.says("```\ndef a():\n    f()\n    shut()\n```")
+    panel.go("Review")
+    for name in ("Start the review", "Suggest a fix", "Accept"):
+        panel.button(name).click()
+    expect(panel.view).to_contain_text("Accepted")
+    assert file.read_text() == "def a():\n    f()\n    shut()\ndef b():\n    close()\n"

@@ -44,13 +44,19 @@ def summary_of(result: Data) -> str:
 
 def in_turn(findings: list[Data]) -> Iterator[Data]:
     """Each at the lines where it stands by then, since fixing one moves the others."""
-    from stoker.workspace.changes.moving import shift_of, shifted_diff
+    from stoker.workspace.changes.moving import is_touched, shift_of, shifted_diff
     from stoker.workspace.edits.hunks import hunks_between
+    from stoker.workspace.edits.searching import places_of
 
     then = {path: _lines_of(path) for path in {finding["path"] for finding in findings}}
     for finding in findings:
         hunks = hunks_between(then[finding["path"]], _lines_of(finding["path"]))
-        shift = shift_of(hunks, finding["line"] - 1)
+        first, last = (end["line"] for end in finding["range"])
+        rewritten = [hunk.lines for hunk in hunks if is_touched([hunk], first, last)]
+        if rewritten and not any(places_of(finding["quote"], "\n".join(lines)) for lines in rewritten):
+            print_aside(f"\nAn earlier fix has changed the code of this finding, so it is left: {finding['message']}")
+            continue
+        shift = shift_of(hunks, first)
         yield finding | {
             "line": finding["line"] + shift,
             "range": [end | {"line": end["line"] + shift} for end in finding["range"]],

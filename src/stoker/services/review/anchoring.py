@@ -1,6 +1,7 @@
 """Where a finding stands: in the change, where its code may have been removed, and then in the file as it is now."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from stoker.base.positions import Position
 from stoker.services.findings.reading import Finding, findings_in
@@ -12,6 +13,16 @@ from stoker.workspace.edits.searching import indentation, places_of
 from stoker.workspace.workspace import Document
 
 _NEAR = 2  # a line that the model names further off than this is no evidence
+
+
+class _Place(NamedTuple):
+    mark: str
+    line: int
+    old_line: int
+
+    def rank(self, named: int) -> tuple[int, int, int]:
+        distance = min(abs(self.line - named), abs(self.old_line - named))
+        return min(distance, _NEAR) if named >= 0 else 0, "+- ".index(self.mark), distance
 
 
 def findings_about(reply: str, change: FileChange, rows: list[Row]) -> list[Finding]:
@@ -26,15 +37,12 @@ def findings_about(reply: str, change: FileChange, rows: list[Row]) -> list[Find
     found = findings_in(reply, Document(change.path, change.after, "\n"), marks)
     for finding, named in found:
         quoted = finding.quote if finding.range else finding.quote.partition("\n")[0]
-        places = [
-            (min(abs(start - named), abs(old_line - named)), 1, start)
-            for old_line, start in _removed(quoted, change, removals)
-        ]
+        places = [_Place("-", start, old_line) for old_line, start in _removed(quoted, change, removals)]
         if finding.range and (line := finding.range[0].line) in marks:
-            places.append((abs(line - named), 0 if marks[line] == "+" else 2, -1))
-        best = min(places, key=lambda place: (min(place[0], _NEAR) if named >= 0 else 0, place[1], place), default=None)
-        if best and best[2] >= 0:
-            _point_at(finding, min(best[2], len(change.lines) - 1))
+            places.append(_Place(marks[line], line, line))
+        best = min(places, key=lambda place: place.rank(named), default=None)
+        if best and best.mark == "-":
+            _point_at(finding, min(best.line, len(change.lines) - 1))
     return [finding for finding, _ in found]
 
 

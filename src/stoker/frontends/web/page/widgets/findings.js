@@ -44,9 +44,11 @@ function FindingCard({ finding, moves }) {
   function askForFix() {
     if (!finding.range) return;
     const [start, end] = finding.range.map((at) => ({ ...at, line: at.line + shift }));
-    const isRemoved = start.line === end.line && start.character === end.character;
+    const cursor = { ...start, character: 0 };
+    /** @type {Pick<Finding, "range" | "quote">} */
+    const place = moves.isGone(finding) ? { range: [cursor, cursor], quote: "" } : { range: [start, end], quote };
     setShiftAtFix(shift);
-    fix.run({ finding: { message, range: [start, end], quote: isRemoved ? "" : quote } }, { path });
+    fix.run({ finding: { message, ...place } }, { path });
   }
   return html`
     <article class="finding">

@@ -4,8 +4,8 @@ import { Observable } from "../core/observable.js";
 
 /** How far the fixes that were accepted have moved the other findings of a list. */
 export class Moves extends Observable {
-  /** @type {Map<Finding, Map<Finding, number>>} By the finding that was fixed, so that undo takes its part back. */
-  #shifts = new Map();
+  /** @type {Map<Finding, {diff: string, shifts: Map<Finding, number>}>} By the finding that was fixed, so that undo takes its part back. */
+  #fixes = new Map();
 
   /** @param {Finding[]} findings */
   constructor(findings) {
@@ -15,7 +15,15 @@ export class Moves extends Observable {
 
   /** @param {Finding} finding */
   shiftOf(finding) {
-    return [...this.#shifts.values()].reduce((sum, shifts) => sum + (shifts.get(finding) ?? 0), 0);
+    return [...this.#fixes.values()].reduce((sum, { shifts }) => sum + (shifts.get(finding) ?? 0), 0);
+  }
+
+  /** @param {Finding} finding Whether its code was removed, by the change or a fix. Its like may stand elsewhere. */
+  isGone({ range, quote }) {
+    const [first] = quote.split("\n");
+    const rows = [...this.#fixes.values()].flatMap(({ diff }) => diff.split("\n")).filter((row) => row.includes(first));
+    const has = (/** @type {string} */ sign) => rows.some((row) => row.startsWith(sign));
+    return JSON.stringify(range?.[0]) === JSON.stringify(range?.[1]) || (has("-") && !has("+"));
   }
 
   /**
@@ -23,10 +31,10 @@ export class Moves extends Observable {
    * @param {string} diff Empty while its fix is not in the file.
    */
   record(fixed, diff) {
-    if (!this.#shifts.delete(fixed) && !diff) return;
+    if (!this.#fixes.delete(fixed) && !diff) return;
     const others = this.findings.filter((one) => one !== fixed && one.path === fixed.path);
     const shifts = new Map(others.map((one) => [one, shiftBy(diff, (one.line ?? 0) + this.shiftOf(one))]));
-    if (diff) this.#shifts.set(fixed, shifts);
+    if (diff) this.#fixes.set(fixed, { diff, shifts });
     this.changed();
   }
 }
