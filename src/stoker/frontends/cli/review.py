@@ -1,7 +1,6 @@
 """`stoker review`."""
 
 import os
-import sys
 from pathlib import Path
 
 import click
@@ -13,7 +12,7 @@ from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.piped import is_piped, piped_bytes
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.review_formats import FORMATS
-from stoker.frontends.cli.terminal import print_aside, print_failure, print_text
+from stoker.frontends.cli.terminal import can_ask, confirm, print_aside, print_failure, print_text
 from stoker.frontends.rpc.connection import Data
 
 _SEVERITIES = ("info", "warning", "error", "never")
@@ -91,9 +90,9 @@ def _review(data: Data) -> Data:
         if error.code != Unconfirmed.code:
             raise
         estimate = str(error).partition(". ")[0]
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+    if not can_ask():
         raise Unconfirmed(f"{estimate}, and there is no terminal to ask on. Review less, or add --yes.")
-    if not click.confirm(f"{estimate}. Start it?", err=True):
+    if not confirm(f"{estimate}. Start it?"):
         raise click.exceptions.Exit(1)
     return request("GIT:REVIEW", data | {"confirmed": True})
 
@@ -124,7 +123,7 @@ def _read_patch(file: Path) -> bytes:
 
 
 def _offer_fixes(findings: list[Data], yes: bool) -> None:
-    if not (yes or sys.stdin.isatty()):
+    if not (yes or can_ask()):
         print_aside("No fix is applied, as there is no terminal to ask on. Add --yes.")
         return
     for finding in in_turn([one for one in findings if one["editId"]]):
@@ -132,7 +131,7 @@ def _offer_fixes(findings: list[Data], yes: bool) -> None:
         if not yes:
             show_diff(finding["diff"])
         try:
-            if yes or click.confirm("Apply this fix?", err=True):
+            if yes or confirm("Apply this fix?"):
                 say_written(request("DIALOG:ACCEPT", {"editId": finding["editId"]}))
         except StokerError as error:
             print_failure(str(error))
