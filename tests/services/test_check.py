@@ -33,7 +33,8 @@ def test_a_reply_that_cannot_be_read_is_never_clean(stoker, model, reply):
     model.says(reply)
     model.says(reply)
     ran = stoker("check", "a.py")
-    assert (ran.status, "refused twice" in ran.err, "found nothing" in ran.err) == (1, True, False)
+    cause = "refused twice" if reply else "gave an empty answer"
+    assert (ran.status, cause in ran.err, "found nothing" in ran.err) == (1, True, False)
 
 
 def test_no_findings_is_success(stoker, model):
