@@ -145,7 +145,8 @@ async def send(call: Call, model: Model, request: Chat, emit: Emit) -> Reply:
     with metered(call, model) as spent:
         reply = await model.chat(request, emit)
         spent.append(reply.usage)
-        if reply.text.strip() or reply.tool_calls or model.role == "completion":
+        is_half_a_call = reply.cut_off and bool(request.tools)  # which the agent reports as a limit
+        if reply.text.strip() or reply.tool_calls or is_half_a_call or model.role == "completion":
             return reply
         name = model.abilities.name
         if reply.cut_off and reply.reasoning:
