@@ -67,6 +67,9 @@ PLACES = [
     "redis-cli -h cache -a @ ping",
     "sshpass -p @ ssh db",
     'login("admin", "@")',
+    "password:  # the old one\n  @\nuser: app\n",
+    "passwords:\n  - @\nuser: app\n",
+    "db.password=@\\\n  @\ndb.user=app\n",
     'isLocal ? "password" : "@"',
     'requests.get(url, auth=("admin", "@"))',
     "PGPASSWORD=@ psql -h db",
@@ -127,13 +130,15 @@ SETTINGS = [
         "芝麻开门",
         "k9(Zq$(x7]Lp",
         "my-secret",
+        "to be or not to be",
+        "enter sandman",
     ],
 )
 def test_a_settings_value_is_masked_whatever_it_looks_like(place, secret):
     assert hidden(place.replace("@", secret).replace("§", "@")) == place.replace("@", MASK).replace("§", "@")
 
 
-@pytest.mark.parametrize("secret", ["ab/cd9", "a?b#c9", "p@ss/w0rd", "12/Ab+9", "$Ab14xyz9", "芝麻开门"])
+@pytest.mark.parametrize("secret", ["ab/cd9", "a?b#c9", "p@ss/w0rd", "12/ab", "$Ab14xyz9", "芝麻开门"])
 def test_a_password_in_an_address_may_hold_its_delimiters(secret):
     assert hidden(f"url: mysql://u:{secret}@db/shop?to=a@b") == f"url: mysql://u:{MASK}@db/shop?to=a@b"
 

@@ -20,7 +20,7 @@ CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "psk", *_C
 
 _STAGE = r"(?: (?:value|str|string|text|hash|hex|base|plain|default|prod|production|dev|test|old|new|confirmation))?"
 _KINDS = {
-    Kind.PASSWORD: r"(?:\w*(?:password|passwd|passphrase|passcode|pwd|secret)|pass ?(?:word|phrase)|psk|masterauth"
+    Kind.PASSWORD: r"(?:\w*(?:passwords?|passwd|passphrase|passcode|pwd|secret)|pass ?(?:word|phrase)|psk|masterauth"
     r"|(?:require|store|key|db|ssh|admin|root|user|bind|smtp|mail|ftp)?(?:pass|pw)|secret ?(?:access )?key(?: base)?)",
     Kind.KEY: r"(?:\w*token|(?:api|app|access|private|account|auth|license|mch|master|jwt|hmac|shared|sign\w*"
     r"|(?:en|de)?crypt\w*|cipher|aes|des|rsa|sm|client|security|subscription) ?key(?: id)?)",
@@ -62,9 +62,9 @@ def kind_of(key: str) -> Kind | None:
 
 def is_secret(value: str, key: str, kind: Kind, *, is_setting: bool) -> bool:
     """`is_setting`: it stands in a settings file, where a value is never the name of something in the code."""
-    if len(value) < 2 or is_placeholder(value) or value.startswith("-----") or is_label(value):
+    if len(value) < 2 or is_placeholder(value) or value.startswith("-----") or is_label(value, key):
         return False
-    if _PATH.fullmatch(value) and not (looks_random(value) and not _FILE.fullmatch(value)):
+    if _PATH.fullmatch(value) and not (looks_random(value) or is_strong(value)):
         return False
     if _FILE.fullmatch(value) and ("/" in value or "pass" not in key.lower()):
         return False
@@ -76,7 +76,9 @@ def is_secret(value: str, key: str, kind: Kind, *, is_setting: bool) -> bool:
         return len(value) >= 16 and looks_random(value) and bool(re.fullmatch(r"[\w+/=-]+", value, re.ASCII))
     if kind is Kind.KEY and (is_setting or "token" not in key.lower()):
         is_name = not is_setting and value.lower() == "authorization"
-        return len(value) >= (6 if value.isascii() else 4) and not (is_name or _repeats(key, value, is_setting))
+        return len(value) >= (4 if is_setting or not value.isascii() else 6) and not (
+            is_name or _repeats(key, value, is_setting)
+        )
     if " " in value or not value.isascii() or len(value) < 8:
         return False
     return looks_random(value) or not _NAME.fullmatch(value) or (kind is Kind.KEY and is_strong(value))

@@ -53,15 +53,16 @@ _NEXT_LINE = rf"[ \t]*\r?\n{_MARGIN}[ \t]*"
 _END = r"(?:[ \t]+#[^\n]*|[ \t]*)(?:\r?\n|\Z)"
 _PAIRED = re.compile(rf"""["':]?{_NEXT_LINE}value:[ \t]*{_SCALAR}{_END}""")  # as Kubernetes lists variables
 _NEXT_ARGUMENT = re.compile(rf"""["']?{_NEXT_LINE}- +(?!["']?-){_SCALAR}{_END}""")
-_BLOCK = re.compile(r":[ \t]*(?P<style>[|>][-+]?\d?)?[ \t]*\r?\n")
+_BLOCK = re.compile(r":[ \t]*(?P<style>[|>][-+]?\d?)?(?:[ \t]+#[^\n]*|[ \t]*)\r?\n")
 
 # A line of YAML, properties, INI, .env or a server's own settings
 _SETTING = re.compile(
     r"""["']?(?P<sign>[ \t]*[=:：][ \t]*|[ \t]+)(?:(?:&\w+|!!str) +)?"""
     r"(?P<value>[^\s\"'`=][^\n]{0,4000}?(?<=\S))(?:[ \t]+(?:#|; |// )[^\n]*|[ \t\\]*)(?:\r?\n|\Z)"
 )
+_CONTINUED = re.compile(rf" *\\{_NEXT_LINE}([^\\\r\n]+)")  # as properties have it
 _INLINE = re.compile(
-    r"""(?P<sign>[=： ]|": ?|: |[是为][：:]? ?| is:? )(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。：]){1,4000}=*)"""
+    r"""(?P<sign> is:? |[=： ]|": ?|: |[是为][：:]? ?)(?P<value>(?:(?!\\[rn])[^\s"'`&;,<>=，。：]){1,4000}=*)"""
 )
 _CONNECTION = re.compile(r"=(?P<value>[^\s\"'`;=][^\n\"'`;=]{0,200});")
 _DEFAULT = re.compile(r"\$\{[\w.-]+:[-=]?([^${}]+)\}")
@@ -146,6 +147,8 @@ def _values_after(text: str, at: int, name: str, before: str, kind: Kind) -> Ite
         yield from _lines_under(text, found, len(start["indent"]) + len(start["mark"] or ""))
     elif start and (found := _SETTING.match(text, at)) and (value := _setting(text, found, name, start)):
         yield value
+        while "." in name and (found := _CONTINUED.match(text, value.span[1])):
+            yield (value := _Value(found.span(1), True))
     elif before.endswith((";", '"')) and (found := _CONNECTION.match(text, at)):
         yield _Value(_span(found), True)
     elif (found := _INLINE.match(text, at)) and (value := _inline(found, name, before, kind)):
@@ -182,15 +185,16 @@ def _is_given(text: str, found: re.Match[str], name: str, before: str) -> bool:
 
 
 def _lines_under(text: str, block: re.Match[str], depth: int) -> Iterator[_Value]:
-    """YAML's block scalar, or a plain one that starts on the next line."""
+    """YAML's block scalar, a plain one that starts on the next line, or a list of them."""
     at = block.end()
     for line in text[at : at + 8000].split("\n"):
         found = _LINE.fullmatch(line)
         if not found or len(found["indent"]) <= depth:
             return
-        if not block["style"] and (" " in found["body"] or found["body"].endswith(":") or _is_among_code(text, at)):
+        value = found["body"] if block["style"] else found["body"].removeprefix("- ")
+        if not block["style"] and (" " in value or value.endswith(":") or _is_among_code(text, at)):
             return
-        yield _Value((at + found.start("body"), at + found.end("body")), True)
+        yield _Value((at + found.end("body") - len(value), at + found.end("body")), True)
         at += len(line) + 1
 
 
@@ -233,7 +237,8 @@ def _is_code(value: str, *, is_among_code: bool, is_assigned: bool) -> bool:
     is_lookup = bool(re.search(r"\.|->|::", value))
     if is_among_code:
         return not looks_random(value) and (names_a_secret or is_assigned or (is_lookup and not is_odd))
-    return not is_odd and (value.startswith(("*", "this.", "self.")) or (is_lookup and names_a_secret))
+    is_of_a_secret = is_lookup and value.lower().endswith(("password", "secret", "token", "_key"))
+    return not is_odd and (value.startswith(("*", "this.", "self.")) or is_of_a_secret)
 
 
 def _is_among_code(text: str, at: int) -> bool:

@@ -6,9 +6,10 @@ _PLACEHOLDER = re.compile(
     r"""\$(?: (?-i:[A-Z_][A-Z\d_]*) | [a-z_]+\d? )(?:[/:. ].*|->.*)? | \$\d | (?: \$[{(] | \{[{%] | \#\{ | <%[=-] ).*
       | .*(?: [$\#]\{[\w.\[\]'" ]+(?:[:(|?].*)?\} | \$\([\w./-]+(?:\ .*)?\) | \{\{.*\}\} | \{%.*%\}
            | <%= | %\(\w+\)s ).*
-      | \{[\w.\[\]]*\} | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>]*> | <[a-z_-]* | \[[\w -]*\]
+      | \{[\w.\[\]]*\} | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>\d]*\d{0,3}[^<>\w]*>
+      | <%.* | <[a-z_-]* | \[[\w -]*\]
       | ENC\(.* | \{cipher\}.* | [\W_]* | [\W_]*xxx[\W_x]* | [\w -]*(?:\*{3}|\.{3}|…)[\w .*-]*
-      | (?:your|enter|insert|replace)[ _-].* | change[_-]?me
+      | (?:your|enter|insert|replace)[ _-].*(?:pass|pwd|secret|key|token|here|me).* | change[_-]?me
       | none | null | nil | true | false | yes | no | on | off | undefined | empty | redacted | todo | n/a
       | (?:classpath|file|https?|urn):.* | .*masked_secret.*""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
@@ -21,8 +22,8 @@ _PROSE = re.compile(
     r"(?i)\b(?:the|an?|your|of|to|for|from|in|on|or|and|by|as|if|with|when|be|are|was|has|must|should|will|can(?:not)?"
     r"|not|no|this|that|used?|using|enter|please|required|optional|invalid|incorrect|wrong|default|least|option|flag)\b"
 )
-_SUBJECT = re.compile(
-    r"(?i)\b(?:pass(?:word|phrase|wort|e)s?|secrets?|keys?|tokens?|credentials?|contraseña|senha|wachtwoord|kennwort"
+_PASSWORD = re.compile(
+    r"(?i)\b(?:pass(?:word|phrase|wort|e)s?|contraseña|senha|wachtwoord|kennwort"
     r"|has[lł][oa]|heslo|lösenord|salasana|parola|[sş]ifre)\b"
 )
 _FOREIGN_LABEL = re.compile(
@@ -37,7 +38,7 @@ def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(value))
 
 
-def is_label(value: str) -> bool:
+def is_label(value: str, key: str) -> bool:
     """It is a message or a description, as a form, a translation or a docstring has beside the word `password`."""
     if not value.isascii() and _FOREIGN_LABEL.search(value):
         return not re.search(r"\d{3}|[A-Za-z]\d", value)
@@ -45,14 +46,15 @@ def is_label(value: str) -> bool:
         return False
     if re.search(r"[a-z]\((?:['\"].*)?\)", value):  # it speaks of a function
         return True
-    prose, is_sentence = len(_PROSE.findall(value)), value[0].isupper() and value.endswith((".", "?", ":"))
-    if _SUBJECT.search(value) and not re.search(r"\d\d|[A-Za-z]\d", value):
+    prose = len(_PROSE.findall(value))
+    is_about_it = _PASSWORD.search(value) or any(word in words_in(key) for word in words_in(value))
+    if is_about_it and not re.search(r"\d\d|[A-Za-z]\d", value):
         return prose > 1 or value[0].isupper() or value.startswith(("the ", "a "))
-    return prose > 2 or (prose > 0 and is_sentence)
+    return value[0].isupper() and (prose > 2 or (prose > 0 and value.endswith((".", "?", ":"))))
 
 
 def is_prose_word(value: str) -> bool:
-    return bool(_PROSE.fullmatch(value) or _SUBJECT.fullmatch(value)) or value in ("is", "argument", "parameter")
+    return bool(_PROSE.fullmatch(value) or _PASSWORD.fullmatch(value)) or value in ("is", "argument", "parameter")
 
 
 def words_in(name: str) -> list[str]:
