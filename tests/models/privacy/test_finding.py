@@ -215,6 +215,8 @@ def test_a_private_key_is_masked_line_by_line(written):
         '<el-form-item prop="password" :rules="checkPwd2">',
         "arn:aws:secretsmanager:*:*:secret:rds-beta-us-east-1!*",
         "self.password: Optional[str] = None",
+        """return "User{" + ", password='" + password + '\\'' + "}";""",
+        "mysqladmin ping --password=$$ROOT_PASSWORD\nsecret_key = aws_iam_access_key.s3.secret\n",
         "commit " + noise(40, "0123456789abcdef") + " and the task-scheduler-thread-pool-executor",
         "-----BEGIN CERTIFICATE-----\n" + "\n".join(KEY_LINES),
     ],

@@ -36,6 +36,7 @@ _LITERAL = re.compile(
          ) {_QUOTED}""",
     re.VERBOSE,
 )
+_JOINED = re.compile(r"""["'] *[+.] *[\w$]""")
 
 # XML
 _TAG = re.compile(r"""(?:<|<\w+:|name>|<key>|(?:name|key)=["'])$""")
@@ -164,7 +165,7 @@ def _is_given(text: str, found: re.Match[str], name: str, before: str) -> bool:
     value = found[found.lastgroup or 0]
     sign = text[found.start() : found.start(found.lastgroup or 0)].rstrip("\"'`\\bru@L")
     is_in_string = sign[:1] not in "\"'\\" and before.count(text[found.end() - 1]) % 2 == 1
-    if is_in_string and (value[0] in " ,)+." or value[-1] in " +"):  # between two strings
+    if _JOINED.match(value) or (is_in_string and (value[0] in " ,)+." or value[-1] in " +")):  # between two strings
         return False
     if "==" in sign or "!=" in sign or "equals" in sign:
         return is_strong(value)
@@ -235,6 +236,8 @@ def _is_code(value: str, *, is_among_code: bool, is_assigned: bool) -> bool:
     if not _REFERENCE.fullmatch(value):
         return is_among_code and not is_odd and (is_assigned or names_a_secret)
     is_lookup = bool(re.search(r"\.|->|::", value))
+    if is_lookup and value.islower() and "_" in value and not is_strong(value):  # as Terraform has them
+        return True
     if is_among_code:
         return not looks_random(value) and (names_a_secret or is_assigned or (is_lookup and not is_odd))
     is_of_a_secret = is_lookup and value.lower().endswith(("password", "secret", "token", "_key"))

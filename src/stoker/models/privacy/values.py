@@ -3,12 +3,12 @@
 import re
 
 _PLACEHOLDER = re.compile(
-    r"""\$(?: (?-i:[A-Z_][A-Z\d_]*) | [a-z_]+\d? )(?:[/:. ].*|->.*)? | \$\d | (?: \$[{(] | \{[{%] | \#\{ | <%[=-] ).*
+    r"""\$\$?(?: (?-i:[A-Z_][A-Z\d_]*) | [a-z_]+\d? )(?:[/:. ].*|->.*)? | \$\d | (?: \$[{(] | \{[{%] | \#\{ | <%[=-] ).*
       | .*(?: [$\#]\{[\w.\[\]'" ]+(?:[:(|?].*)?\} | \$\([\w./-]+(?:\ .*)?\) | \{\{.*\}\} | \{%.*%\}
            | <%= | %\(\w+\)s ).*
       | \{[\w.\[\]]*\} | %[sdvrq] | %\w+% | @[\w.]+@ | @(?-i:[A-Z_]+) | <[^<>\d]*\d{0,3}[^<>\w]*>
       | <%.* | <[a-z_-]* | \[[\w -]*\]
-      | ENC\(.* | \{cipher\}.* | [\W_]* | [\W_]*xxx[\W_x]* | [\w -]*(?:\*{3}|\.{3}|…)[\w .*-]*
+      | \$\w+\('.*'\) | ENC\(.* | \{cipher\}.* | [\W_]* | [\W_]*xxx[\W_x]* | [\w -]*(?:\*{3}|\.{3}|…)[\w .*-]*
       | (?:your|enter|insert|replace)[ _-].*(?:pass|pwd|secret|key|token|here|me).* | change[_-]?me
       | none | null | nil | true | false | yes | no | on | off | undefined | empty | redacted | todo | n/a
       | (?:classpath|file|https?|urn):.* | .*masked_secret.*""",
