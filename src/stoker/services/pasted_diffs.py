@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stoker.base.errors import BadRequest
 from stoker.services.call import Call
-from stoker.workspace.changes.from_diff import _unquoted
+from stoker.workspace.changes.from_diff import unquoted_path
 from stoker.workspace.workspace import Workspace
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -87,7 +87,7 @@ def _ignored_name(names: list[str], workspace: Workspace, folder: Path) -> str |
     """A name may have a prefix such as `a/`. It may start at the project, its repository or the working folder."""
     root = workspace.root
     top = next((one for one in (root, *root.parents) if (one / ".git").exists()), root) if names else root
-    for name in dict.fromkeys(map(_unquoted, names)):
+    for name in dict.fromkeys(map(unquoted_path, names)):
         for spelling in filter(None, (name.partition("/")[2] if name[:1] != "/" else "", name)):
             for base in dict.fromkeys((root, top, folder)):
                 try:

@@ -146,7 +146,7 @@ class IgnorePolicy:
         layers, folder = self._outer_layers(), self.root
         for name in names if inside else ():
             with suppress(OSError):
-                layers += self._layers_in(folder, os.listdir(folder))  # noqa: PTH208
+                layers += self._layers_in(folder, [*IGNORE_FILES, *_oddly_cased(folder, folder.stat().st_mtime_ns)])
             folder /= name
             if source := _ignored_by(layers, _as_folder(folder) if is_folder or folder != path else path.as_posix()):
                 return source
@@ -187,6 +187,12 @@ def _ignored_by(layers: list[_Layer], path: str) -> str | None:
         if verdict is not None:
             return rules.source if verdict else None
     return None
+
+
+@lru_cache(maxsize=4096)
+def _oddly_cased(folder: Path, changed: int) -> list[str]:
+    """Ignore files such as `.GitIgnore`. Listing a large folder for each of its files would take seconds."""
+    return [name for name in os.listdir(folder) if name.lower() in IGNORE_FILES]  # noqa: PTH208
 
 
 def _global_ignore_file(repository: Path) -> Path:

@@ -11,7 +11,7 @@ from kit.project import typed
 from stoker.models.privacy.masks import Masks
 
 MASK = "MASKED_SECRET_1"
-SETTINGS = f"# 数据库\ndb:\n  password: {PASSWORD}\n  port: 3306\n"
+SETTINGS = f"# 订单数据库的连接设置\ndb:\n  password: {PASSWORD}\n  port: 3306\n"
 
 
 def sent(model):
@@ -60,7 +60,7 @@ def test_a_quoted_secret_stays_masked_after_a_restart_and_is_not_stored_again(st
 def test_an_edit_of_a_masked_region_keeps_the_secret(stoker, project, model, encoding, newline):
     file = project.root / "app.yml"
     file.write_bytes(SETTINGS.replace("\n", newline).encode(encoding))
-    model.says("```yaml\n# 数据库\ndb:\n  password: MASKED_", "SECRET_1\n  port: 5432\n```")
+    model.says("```yaml\n# 订单数据库的连接设置\ndb:\n  password: MASKED_", "SECRET_1\n  port: 5432\n```")
     assert stoker("edit", "app.yml:1-4", "Use port 5432", "--category", "edit", "--yes").status == 0
     assert file.read_bytes() == SETTINGS.replace("3306", "5432").replace("\n", newline).encode(encoding)
     assert PASSWORD not in sent(model)

@@ -73,10 +73,10 @@ def test_no_mention_sends_an_ignored_file(talk, project, model):
     commit_all(project.root)
     for name in ("src/.env.local", "src/private.txt"):
         project.save(name, "KEY=canary\n")
-    project.save("src/mail.py", "# 发送发票给客户\n".encode("gbk"))
+    project.save("src/mail.py", "# 计算订单退款金额\n".encode("gbk"))
     talk("@src @diff @project KEY")
     assert talk.client.attempt("TALK:ASK", {"inputText": "@src/private.txt"})["code"] == 403
-    assert "+# 发送发票给客户" in model.requests[0].prompt
+    assert "+# 计算订单退款金额" in model.requests[0].prompt
     assert "canary" not in model.requests[0].prompt
 
 

@@ -128,8 +128,8 @@ class AgentSettings(Table, frozen=True):
     max_seconds: Annotated[float, Meta(gt=0, description="One run's time, less waits for approval."), USER_ONLY] = 1800
     command_seconds: Annotated[float, Meta(gt=0, description="The longest that a command may run."), USER_ONLY] = 120
     allow: Annotated[tuple[str, ...], Meta(description="What needs no approval: `Bash(pytest *)`."), USER_ONLY] = ()
-    sandbox: Annotated[bool, Meta(description="Run commands in bubblewrap, where it works."), USER_ONLY] = True
-    readable: Annotated[tuple[str, ...], Meta(description="Folders at home that commands may read."), USER_ONLY] = ()
+    sandbox: Annotated[bool, Meta(description="Confine commands, and a model's tests."), USER_ONLY] = True
+    readable: Annotated[tuple[str, ...], Meta(description="More paths that the sandbox may read."), USER_ONLY] = ()
     private_hosts: Annotated[tuple[str, ...], Meta(description="Private hosts open to WebFetch."), USER_ONLY] = ()
     searxng_url: Annotated[str, Meta(description="A SearXNG server, for WebSearch."), USER_ONLY] = ""
     mcp_servers: Annotated[

@@ -124,16 +124,20 @@ class _Stoker:
                     for update in translating.updates_in(frame, session.project, started):
                         await self._editor.session_update(session.id, update)
                     if "approval" in frame:
-                        await self._ask(session, frame["approval"]["approvalId"], use)
+                        await self._ask(session, frame["approval"], use)
         reason = frame.get("stopReason") or ("length" if frame["truncated"] else "done")
         return _STOP_REASONS.get(reason, "max_turn_requests")
 
-    async def _ask(self, session: _Session, approval_id: str, use: Data) -> None:
+    async def _ask(self, session: _Session, question: Data, use: Data) -> None:
         call = schema.ToolCallUpdate(**translating.call_fields(use, session.project))
-        outcome = (await self._editor.request_permission(session.id, call, _OPTIONS)).outcome
+        options = _OPTIONS
+        if question["warning"]:
+            call.title = f"{call.title}\n\n{question['warning']}"
+            options = [option for option in _OPTIONS if option.option_id != "always"]
+        outcome = (await self._editor.request_permission(session.id, call, options)).outcome
         if not isinstance(outcome, schema.AllowedOutcome):
             raise asyncio.CancelledError
-        await session.engine.call("AGENT:APPROVE", {"approvalId": approval_id, "answer": outcome.option_id})
+        await session.engine.call("AGENT:APPROVE", {"approvalId": question["approvalId"], "answer": outcome.option_id})
 
     def _pushed(self, frame: Data) -> None:
         if frame["id"] == "file":

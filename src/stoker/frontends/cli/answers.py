@@ -16,21 +16,22 @@ if TYPE_CHECKING:
     from rich.markdown import Markdown
 
 
-def talk(command: str, data: Data, fields: Data, as_json: bool, named: Sequence[Path] = ()) -> None:
+def talk(command: str, data: Data, fields: Data, as_json: bool, named: Sequence[Path] = ()) -> Data:
     """Show a turn's answer, and then its sources; but for the files that the user has just `named`."""
     if as_json or data.get("dryRun"):
-        print_if_raw(request(command, data, **fields), as_json)
-        return
+        print_if_raw(result := request(command, data, **fields), as_json)
+        return result
     with closing(stream(command, data, **fields)) as frames:
-        sources = show_answer(frames)["sources"]
+        result = show_answer(frames)
     places = []
-    for source in sources:
+    for source in result["sources"]:
         file = project_folder() / source["path"]
         path = f"{source['knowledge']}/{source['path']}" if source["knowledge"] else os.path.relpath(file)
         if source["knowledge"] or str(file) not in map(os.path.normpath, named):
             places.append(f"{path}:{source['startLine']}")
     if places:
         print_aside("\nSources:\n  " + "\n  ".join(places))
+    return result
 
 
 def show_answer(frames: Iterable[Data], show_other: Callable[[Data], None] | None = None) -> Data:

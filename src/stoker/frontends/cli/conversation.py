@@ -33,6 +33,7 @@ class Slash(NamedTuple):
 class Conversation:
     def __init__(self, options: Data, as_json: bool) -> None:
         self.session_id: str | None = None
+        self._record_id: str | None = None
         self._run = RunView()
         self.is_over = False
         self.draft = ""
@@ -52,7 +53,9 @@ class Conversation:
             "agent": Slash(self._agent, "TASK", "Have the agent do it, going on from its last task"),
             "undo": Slash(self._undo, "", "Take back the last edit"),
             "new": Slash(self._new, "", "Start a new session"),
-            "retry": Slash(lambda _: self._talk("TALK:RESEND", {}), "", "Answer the last question again"),
+            "retry": Slash(
+                lambda _: self._talk("TALK:RESEND", {"recordId": self._record_id}), "", "Answer the last question again"
+            ),
             "next": Slash(self._predict, "", "Suggest a next question"),
             "sessions": Slash(self._sessions, "[WORDS]", "List or search the sessions"),
             "open": Slash(self._open, "ID", "Go on with a session"),
@@ -83,7 +86,9 @@ class Conversation:
     def _talk(self, command: str, data: Data, **fields: object) -> None:
         if command != "TALK:RESEND":  # now, so that a stopped turn belongs to the session too
             self.session_id = self.session_id or uuid.uuid4().hex[:12]
-        talk(command, data | self._options, {"sessionId": self.session_id, **fields}, self._as_json)
+            self._record_id = None
+        result = talk(command, data | self._options, {"sessionId": self.session_id, **fields}, self._as_json)
+        self._record_id = result.get("recordId", self._record_id)
 
     def _explain(self, argument: str) -> None:
         data, fields = _at_place(argument)
@@ -118,8 +123,9 @@ class Conversation:
         show_sessions(request("TALK:LIST", {"query": words, "limit": 20})["sessions"])
 
     def _open(self, session_id: str) -> None:
-        show_answer([{"text": as_markdown(list(records_of(session_id))[-3:]), "ended": True}])
-        self.session_id = session_id
+        records = list(records_of(session_id))
+        show_answer([{"text": as_markdown(records[-3:]), "ended": True}])
+        self.session_id, self._record_id = session_id, str(records[-1]["id"])
 
     def _rename(self, title: str) -> None:
         if not self.session_id:

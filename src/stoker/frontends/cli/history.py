@@ -11,7 +11,7 @@ from stoker.base.errors import BadRequest, NotFound
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.options import F, engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import format_table, format_time, print_aside, print_text
+from stoker.frontends.cli.terminal import confirm, format_table, format_time, print_aside, print_text
 from stoker.frontends.rpc.connection import Data
 
 _PAGE = 50
@@ -168,7 +168,7 @@ def clear(yes: bool, as_json: bool) -> None:
     """
     if not (yes or sys.stdin.isatty()):
         raise click.UsageError("This deletes every session. Add --yes.")
-    if yes or click.confirm("Delete every session?", err=True):
+    if yes or confirm("Delete every session?"):
         _say_deleted(request("TALK:CLEAR"), as_json)
 
 

@@ -13,7 +13,7 @@ from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.sql_results import show_generated, show_optimized, show_rows, show_sql
-from stoker.frontends.cli.terminal import format_table, print_aside, print_text
+from stoker.frontends.cli.terminal import confirm, format_table, print_aside, print_text
 
 table_option = click.option(
     "--table", "-t", "tables", multiple=True, metavar="NAME", help="Only this table; may be repeated."
@@ -82,7 +82,8 @@ def add(name: str, url: str, user: str | None, asks: bool, replace: bool, as_jso
         if not sys.stdin.isatty():
             raise Stale(f"{str(error).removesuffix('.')} with --replace.") from None
         print_aside(str(error))
-        click.confirm("Replace it?", abort=True, err=True)
+        if not confirm("Replace it?"):
+            raise click.Abort from None
         result = request("SQL:SOURCE_EDIT", data | {"replace": True})
     if not print_if_raw(result, as_json):
         print_aside(f"{name} is {result['url']}. Try it with `stoker sql test {name}`.")

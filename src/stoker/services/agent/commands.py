@@ -108,7 +108,7 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
 
         room, count = min(_LONGEST_OUTPUT_TOKENS, speaker.budget // 5), model.abilities.count
         on_disk = replace(call, request=msgspec.structs.replace(call.request, content=None), open_documents={})
-        bench = Bench(on_disk, run, call.open_documents, equipment.sandbox, room, count)
+        bench = Bench(on_disk, run, equipment.sandbox, room, count)
         asking = Permissions(call, run, rules, can_ask=params.interactive)
         toolbox = Toolbox(bench, equipment.tools, asking, partial(clipped, limit=room, count=count))
         limits = Limits(call.settings.agent, toolbox)

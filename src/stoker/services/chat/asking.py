@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from stoker.base.command import command
-from stoker.base.errors import BadRequest, NotFound
+from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.prompts import Texts
 from stoker.services.call import Call, ModelParams
 from stoker.services.chat.citations import unknown_citations
@@ -80,12 +80,19 @@ def _as_allowed(call: Call, place: Place) -> Place:
     return msgspec.structs.replace(place, content=without_ignored_files(call, place.content))
 
 
+class ResendParams(TalkParams):
+    record_id: str | None = None
+    """The answer that the user is looking at. If it is no longer the session's last, the request ends with 409."""
+
+
 @command("TALK:RESEND")
-async def resend(call: Call, params: TalkParams) -> Talked:
+async def resend(call: Call, params: ResendParams) -> Talked:
     """Answer a session's last question again, about the code as it was then. The new answer replaces the old."""
     if not (records := await session_so_far(call)):
         raise NotFound("This session has no question to answer again. Ask one first, or choose another session.")
     *past, last = records
+    if params.record_id not in (None, str(last.id)):
+        raise Stale("This session has changed elsewhere, so nothing was replaced. Open it again.")
     texts = texts_for(call.configuration, last.user.content)
     mentions = await read_mentions(call, last.user.content, texts, quietly=True)
     return await converse(call, params, texts, Question(last.user.content, evidence_in(last), mentions, past, last))

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stoker.base.errors import NotFound, TimedOut
 from stoker.base.events import ToolCalled, ToolUse, progress
-from stoker.base.textfile import read_text
+from stoker.base.textfile import decode
 from stoker.services import approvals
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
 from stoker.services.testgen.merging import pruned
@@ -125,7 +125,7 @@ class Runner:
     def _encoding(self) -> str:
         """A build that is set up for GBK would misread a copy in UTF-8."""
         file = self._ecosystem.root / self._ecosystem.path
-        encoding = read_text(file).encoding if file.is_file() else "utf-8"
+        encoding = decode(file.read_bytes() if file.is_file() else b"", file.name, file).encoding
         return "utf-8" if encoding.startswith("utf") else encoding
 
 

@@ -90,7 +90,7 @@ def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[st
 
 def _files_meant(name: str, root: Path, folder: Path) -> Iterator[Path]:
     """A diff's names may have any prefix, or start from the user's folder. These are the files that one may mean."""
-    parts = Path(_unquoted(name.rstrip(" "))).parts
+    parts = Path(unquoted_path(name.rstrip(" "))).parts
     for at in range(len(parts)):
         files = [Path(os.path.normpath(base.joinpath(*parts[at:]))) for base in (root, folder)]
         if existing := [file for file in files if file.is_relative_to(root) and os.path.isfile(file)]:  # noqa: PTH113
@@ -184,7 +184,7 @@ def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piec
 
 
 def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
-    old, new = _unquoted(section.old.rstrip(" ")), _unquoted(section.new.rstrip(" "))
+    old, new = unquoted_path(section.old.rstrip(" ")), _unquoted(section.new.rstrip(" "))
     (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
     has_prefix = (old_rest == new_rest and old_top != new_top) or (
         new_top in ("a", "b") and (section.status != "changed" or (old_top, new_top) == ("a", "b"))
@@ -194,7 +194,7 @@ def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
     return workspace.name_of(old) if old else "", workspace.name_of(new or "?")
 
 
-def _unquoted(name: str) -> str:
+def unquoted_path(name: str) -> str:
     """Git writes an unusual name as C would."""
     if not re.fullmatch(r'"(?:[^\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*"', name):
         return name.replace("\\", "/")

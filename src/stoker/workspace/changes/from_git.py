@@ -205,9 +205,9 @@ class Repository:
                 )
             else:
                 if change.status != "deleted":
-                    change.after = (decode(blobs[new], change.path) if new else read_text(file, change.path)).text
+                    change.after = (decode(blobs[new], change.path, file) if new else read_text(file, change.path)).text
                 with suppress(*[BinaryFile] * bool(change.after)):  # what has become text is read as new
-                    change.before = decode(blobs[old], change.path).text if old else ""
+                    change.before = decode(blobs[old], change.path, file).text if old else ""
                 change.skipped = skipped_by_content(change)
         except BinaryFile:
             change.skipped = "binary"

@@ -110,12 +110,9 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
     async def perform() -> str:
         if writable(call, name) != name:
             raise Stale(f"{name} has become a link meanwhile. Read it again.")
-        label = "agent: " + " ".join(bench.run.messages[0].content.split())[:60]
-        is_saved = await buffers.write(call, bench.run.id, label, change)
+        is_saved = await buffers.write(call, bench.run.id, bench.run.label, change)
         if not before or bench.seen.get(name) == Seen(before):
             bench.seen[name] = Seen(after)
-        if name not in bench.written:
-            bench.written.append(name)
         if not is_saved:
             call.notify(f"{name} is changed in the editor only. Save it, so that commands and `stoker undo` see it.")
             return f"{name} is changed in the editor. Commands see the old text until the user saves it."

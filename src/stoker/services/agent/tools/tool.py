@@ -1,7 +1,7 @@
 """What a tool is, and what it works with."""
 
 import typing
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from stoker.services.agent.transcript import Run
 from stoker.services.call import Call
 from stoker.services.editing.writing import Change
 from stoker.workspace.sandbox.sandbox import Sandbox
-from stoker.workspace.view import OpenFile
 
 
 class Seen(NamedTuple):
@@ -29,13 +28,11 @@ class Bench:
     call: Call
     """It sees the disk, as the agent's commands do, and not the editor."""
     run: Run
-    open_documents: Mapping[str, OpenFile]
     sandbox: Sandbox
     room: int
     """The tokens of output that the model is shown."""
     count: Measure
     seen: dict[str, Seen] = field(default_factory=dict)
-    written: list[str] = field(default_factory=list)
     touched: list[str] = field(default_factory=list)
     """The files that the command of the current call has changed."""
 

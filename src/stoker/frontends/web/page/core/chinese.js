@@ -88,6 +88,8 @@ export const CHINESE = {
   "Allow once": "允许一次",
   "Allow for this run": "本次运行均允许",
   Refuse: "拒绝",
+  "If you refuse, say why": "如果拒绝，请说明原因",
+  "Review all of it": "全部审查",
   "Search the sessions": "搜索会话",
   "This project": "本项目",
   "All projects": "所有项目",

@@ -1,5 +1,5 @@
 import { useCommand, useQuery } from "../core/use-command.js";
-import { t, translated } from "../core/words.js";
+import { t } from "../core/words.js";
 import { useState } from "../vendor/hooks.js";
 import { Button, Empty, Fold, Form, Select, typing } from "../widgets/controls.js";
 import { Findings } from "../widgets/findings.js";
@@ -48,7 +48,7 @@ export function Review({ isShown }) {
 function Estimate({ message, onStart }) {
   return html`
     <${Note} tone="warning" text=${`${message.split(". ")[0]}.`} />
-    <div><${Button} onClick=${onStart}>${translated("Review all of it")}<//></div>`;
+    <div><${Button} onClick=${onStart}>${t("Review all of it")}<//></div>`;
 }
 
 /** @param {Result<"GIT:REPOSITORY_STATUS">} props */
