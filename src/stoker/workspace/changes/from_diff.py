@@ -184,7 +184,7 @@ def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piec
 
 
 def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
-    old, new = unquoted_path(section.old.rstrip(" ")), _unquoted(section.new.rstrip(" "))
+    old, new = unquoted_path(section.old.rstrip(" ")), unquoted_path(section.new.rstrip(" "))
     (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
     has_prefix = (old_rest == new_rest and old_top != new_top) or (
         new_top in ("a", "b") and (section.status != "changed" or (old_top, new_top) == ("a", "b"))
