@@ -188,3 +188,14 @@ def test_chat_sees_the_unsaved_text_of_a_linked_file_unless_it_is_ignored(projec
     assert "mine = 0" in model.requests[0].prompt
     with pytest.raises(RequestError, match="ignored"):
         editor.ask(env, project, schema.ResourceContentBlock(name="a", uri=private.as_uri()), mode="chat")
+
+
+def test_with_no_sandbox_the_editors_question_says_so(project, model, env, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/bwrap").symlink_to("/bin/false")
+    env["PATH"] = f"{tmp_path / 'bin'}:{env['PATH']}"
+    calls(model, "Bash", command="true")
+    editor = Buffers({})
+    editor._answers = ["reject_once"]
+    editor.ask(env, project)
+    assert "This runs unconfined" in editor.asked[0].title

@@ -72,3 +72,8 @@ def test_other_formats(stoker, model, diff):
 def test_chat_does_not_send_a_diff_line_by_line(stoker, model, changed):
     assert "stoker ask" in stoker("chat", stdin=changed("diff", "HEAD~")).complaint
     assert not model.requests
+
+
+def test_so_does_the_agent(stoker, model, changed):
+    assert "left out of the diff" in stoker("agent", "Tidy this", stdin=changed("diff", "HEAD~")).err
+    assert ("canary" in model.requests[0].prompt, "new_value" in model.requests[0].prompt) == (False, True)

@@ -153,7 +153,7 @@ def test_each_limit_is_named_and_the_run_can_go_on(model, connect, variable, val
     assert (stopped["stopReason"], stopped["steps"]) == (reason, 1)
     assert f"agent.max_{variable.lower()}" in stopped["notices"][-1]
     model.says("")
-    assert "reply was empty" in rpc.call("AGENT:RUN", {"runId": stopped["runId"]})["notices"][-1]
+    assert "empty answer" in rpc.attempt("AGENT:RUN", {"runId": stopped["runId"]})["msg"]
     assert results(model) == ["(nothing)"]
 
 

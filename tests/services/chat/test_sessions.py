@@ -140,8 +140,9 @@ def test_with_no_system_role_the_instructions_are_a_first_turn(stoker, model, en
     assert (acknowledgement[0], acknowledgement[1][:10], question) == ("assistant", "Understood", ("user", "Why?"))
 
 
-def test_an_empty_answer_and_an_empty_title_are_named(talk):
-    assert "empty answer" in talk("Why?", "")["notices"][0]
+def test_an_empty_answer_and_an_empty_title_are_named(talk, model):
+    model.says("")
+    assert "empty answer" in talk.client.attempt("TALK:ASK", {"inputText": "Why?"}, sessionId="s")["msg"]
     assert talk.client.attempt("TALK:RENAME", {"title": " "}, sessionId="s")["code"] == 400
 
 

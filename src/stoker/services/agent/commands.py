@@ -27,6 +27,7 @@ from stoker.services.agent.toolbox import Toolbox
 from stoker.services.agent.tools.tool import Bench, McpServer
 from stoker.services.agent.transcript import DEFAULT_PRESET, Run, Transcript, runs_of, saved_run
 from stoker.services.call import Call, ModelParams
+from stoker.services.pasted_diffs import without_ignored_files
 from stoker.services.prompting import DryRun
 from stoker.services.task import PartReport
 from stoker.services.templates import texts_for
@@ -86,7 +87,8 @@ class Outcome(Shape):
 @command("AGENT:RUN")
 async def run_agent(call: Call, params: RunParams) -> Outcome:
     """Work on a task with tools. It streams `runId` first, then `text`, `toolCall`, `approval` and `todos`."""
-    rules, task = read_rules([*call.settings.agent.allow, *params.allow]), params.input_text.strip()
+    rules = read_rules([*call.settings.agent.allow, *params.allow])
+    task = without_ignored_files(call, params.input_text).strip()
     if not (task or params.run_id):
         raise BadRequest("The task is empty. Say what to do.")
     run = Run(id=params.run_id or uuid.uuid4().hex[:12], language=texts_for(call.configuration, task).language)

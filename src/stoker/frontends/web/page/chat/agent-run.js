@@ -36,7 +36,9 @@ export class AgentRun {
   }
 
   get hasWritten() {
-    return this.steps.some((step) => typeof step !== "string" && (step.written.length > 0 || (step.diff && step.status === "done")));
+    return this.steps.some(
+      (step) => typeof step !== "string" && (step.written.length > 0 || (step.diff && step.status === "done")),
+    );
   }
 
   /**
