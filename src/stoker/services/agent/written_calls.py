@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from stoker.base.events import Emit, Event, Retraction, Text
@@ -14,11 +15,10 @@ _CALL = re.compile(rf'(?m){_OPENING}(?=\{{\s*"(?:name|tool|arguments)"\s*:)')
 _MAY_BECOME_A_CALL = re.compile(rf'(?m){_OPENING}(?:\{{\s*"?\w*"?\s*)?\Z|(?:<\w*|\[\w*|^[ \t]*`+)\Z')
 _TAGGED_OPENING = re.compile(r"<tool_call>|<function=")
 _TAGGED_CALL = re.compile(
-    r"(?s)(?:<tool_call>\s*)?<function=([\w-]+)>(.*?)</function>|<tool_call>([\w-]+)\s*(<arg_key>.*?)?</tool_call>"
+    r"(?:<tool_call>\s*)?<function=([\w-]+)>(?=\s*(?:<parameter=|</function>))"
+    r"|<tool_call>([\w-]+)(?=\s*(?:<arg_key>|</tool_call>))"
 )
-_TAGGED_ARGUMENT = re.compile(
-    r"(?s)<parameter=([\w-]+)>\n?(.*?)\n?</parameter>|<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>"
-)
+_ARGUMENT_OPENING = re.compile(r"<parameter=([\w-]+)>\n?|<arg_key>\s*([\w-]+)\s*</arg_key>\s*<arg_value>")
 _NEXT_IN_LIST = re.compile(r"\s*,\s*(?=\{)")
 
 
@@ -28,13 +28,33 @@ def calls_in(text: str) -> tuple[str, list[ToolCall]]:
 
 
 def _tagged_calls_in(text: str) -> tuple[str, list[ToolCall]]:
-    """As Qwen3-Coder and GLM write them."""
+    """As Qwen3-Coder and GLM write them. Values are not escaped, so only the last closing tag before an opening counts.
+
+    A call that is not closed where the next one opens comes unparsed, to be answered so; the rest may be its text.
+    """
     calls, tags = [], list(_TAGGED_CALL.finditer(text))
-    for tag in tags:
-        pairs = _TAGGED_ARGUMENT.findall(tag[2] or tag[4] or "")
-        arguments = {name or key: value or text_of_key for name, value, key, text_of_key in pairs}
-        calls.append(ToolCall(id="", name=tag[1] or tag[3], arguments=json.dumps(arguments, ensure_ascii=False)))
+    for tag, following in zip_longest(tags, tags[1:]):
+        written = text[tag.end() : following.start() if following else None]
+        arguments = _tagged_arguments(written, is_qwen=bool(tag[1]))
+        encoded = written if arguments is None else json.dumps(arguments, ensure_ascii=False)
+        calls.append(ToolCall(id="", name=tag[1] or tag[2], arguments=encoded))
+        if arguments is None:
+            break
     return text[: tags[0].start()] if tags else text, calls
+
+
+def _tagged_arguments(written: str, *, is_qwen: bool) -> dict[str, str] | None:
+    call_end, value_end = ("</function>", "</parameter>") if is_qwen else ("</tool_call>", "</arg_value>")
+    body, is_closed, rest = written.rpartition(call_end)
+    if not is_closed or value_end in rest:
+        return None
+    arguments = {}
+    for opening, following in zip_longest(openings := list(_ARGUMENT_OPENING.finditer(body)), openings[1:]):
+        name, value = opening[1] or opening[2], body[opening.end() : following.start() if following else None].rstrip()
+        if not value.endswith(value_end) or name in arguments:
+            return None
+        arguments[name] = value.removesuffix(value_end).removesuffix("\n" if is_qwen else "")
+    return arguments
 
 
 def _json_calls_in(text: str) -> tuple[str, list[ToolCall]]:

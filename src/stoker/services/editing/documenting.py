@@ -6,7 +6,7 @@ import textwrap
 from stoker.services.editing.target import Target
 from stoker.syntax import Language, TooDeepError, enclosing_function, language_named, parse, walk
 from stoker.syntax.comparing import is_docstring, is_only_comments
-from stoker.workspace.edits.searching import indentation
+from stoker.workspace.edits.indentation import indentation
 
 _CONVENTIONS = {
     "java": "Javadoc (/** … */, @param, @return, @throws)",

@@ -9,7 +9,8 @@ from stoker.prompts.markdown import blocks
 from stoker.services.editing.target import Target
 from stoker.services.prompting import Refused
 from stoker.syntax import FUNCTION_KINDS, Language, enclosing, language_named
-from stoker.workspace.edits.searching import NoMatch, indentation, lacks_first_margin, replace_once
+from stoker.workspace.edits.indentation import indent_unit, indentation, lacks_first_margin
+from stoker.workspace.edits.searching import NoMatch, replace_once
 
 _MARKER = re.compile(r"(?m)^(?:<{5,9} ?(SEARCH)|={5,9}|>{5,9} ?(REPLACE))[ \t]*$\n?")
 _REMARK = re.compile(r"^\s*(?:\{?/\*+|//+|#+|<!--|--|\*)(.*)|^[\s{}]*(\.\.\.|…)[\s{};]*$|/\*(.*?)\*/|\s(?://|#)\s(.*)")
@@ -168,12 +169,13 @@ def _moved_to(wanted: str, code: str, target: Target) -> str:
     model = target.text if re.search(r"\n[ \t]", target.text) else target.file.document.text
     # A reply that has tabs of its own uses spaces to align.
     needs_tabs = model.count("\n\t") > model.count("\n  ") and not any(lines[at][0] == "\t" for at in movable)
+    level = indent_unit(code) or "    "
     for at in movable if given != wanted or needs_tabs else ():
         line = lines[at]
         if line.startswith(given):
             line = line[len(given) :]
             inner = indentation(line)
-            lines[at] = wanted + (inner.replace("    ", "\t") if needs_tabs else inner) + line[len(inner) :]
+            lines[at] = wanted + (inner.replace(level, "\t") if needs_tabs else inner) + line[len(inner) :]
         else:  # the target ends further out than it starts
             lines[at] = wanted[: max(0, len(wanted) - len(given) + len(indentation(line)))] + line.lstrip()
     return "\n".join(lines)
@@ -199,6 +201,6 @@ def _margin_at(target: Target) -> str:
     below = next((line for line in target.below[:2000].split("\n") if line.strip()), "")
     parsed = target.file.version.parsed
     if blank_literals(above, parsed.language if parsed else None).rstrip().endswith(("{", ":")):
-        step = "\t" if "\n\t" in target.file.document.text else "    "
+        step = indent_unit(target.file.document.text) or "    "
         return max(indentation(below), indentation(above) + step * (indentation(below) <= indentation(above)), key=len)
     return indentation(above if below.lstrip().startswith(("}", ")", "]")) else below)

@@ -2,7 +2,8 @@
 
 import re
 
-_OPENS = re.compile(r"""^(if|else|for|while|def|class|with|try)\b|(=>|[^\w;)\]}>'"`.])$""")
+from stoker.workspace.edits.indentation import indent_of, indent_unit, lacks_first_margin, reindented
+from stoker.workspace.edits.indentation import indentation as indentation
 
 
 class NoMatch(ValueError):
@@ -30,26 +31,34 @@ def replace_once(text: str, old: str, new: str, first_line: int = 1) -> str:
         lines = dict.fromkeys(str(first_line + text.count("\n", 0, start)) for start, _ in places[:10])
         raise NoMatch(f"the text to replace is ambiguous: it stands at lines {', '.join(lines)}")
     start, end = places[0]
-    margin = text[text.rfind("\n", 0, start) + 1 : start]
+    line_start = text.rfind("\n", 0, start) + 1
+    margin, found = text[line_start:start], text[start if text[start] == "\n" else line_start : end]
+    unit, nearby = indent_unit(text) or indent_unit(new) or "    ", indent_unit(found)
+    unit = nearby if nearby and "\t" in (unit, nearby) else unit  # a Makefile has both kinds
     is_line_without_margin = margin.isspace() and "\n" not in old and not lacks_first_margin(new, margin)
-    if text[start:end] != old or is_line_without_margin:  # the new text is likely to be spaced as the quote is
-        quoted_margin = indentation(old.lstrip("\n"))
-        first, *rest = new.strip("\n").split("\n")
-        moved = [indentation(margin) + line.removeprefix(quoted_margin) if line.strip() else "" for line in rest]
-        new = "\n".join([first.lstrip(), *moved])
+    needs_tabs = unit == "\t" and re.search(r"(?m)^  ", new) and not re.search(r"(?m)^  ", old)
+    if text[start:end] != old:  # the quote matched without the whitespace at its ends
+        new = new.strip("\n")
+    if new.strip() and (text[start:end] != old or is_line_without_margin or (needs_tabs and "\t" not in new)):
+        new = _indented_like(found, old, new, unit)
+        start, new = (start, new.lstrip(" \t")) if margin.strip() else (line_start, new)
+    if not new.strip() and text[start:end] != old:
+        new = ""
     if not new and not margin.strip() and text[end : end + 1] == "\n":
-        start, end = start - len(margin), end + 1  # a whole line goes
+        start, end = line_start, end + 1  # a whole line goes
     return text[:start] + new + text[end:]
 
 
-def lacks_first_margin(code: str, margin: str) -> bool:
-    """Whether code that belongs at `margin` has it on all lines but the first, as when it was trimmed."""
-    first, *rest = [line for line in code.split("\n") if line.strip()] or [""]
-    if indentation(first) or not (margin and rest and rest[0].startswith(margin) and rest[-1].startswith(margin)):
-        return False
-    goes_deeper = _OPENS.search(first.rstrip()) or rest[0].lstrip()[0] in ".?:+&|"
-    return indentation(rest[0]) != margin or not goes_deeper
-
-
-def indentation(line: str) -> str:
-    return line[: len(line) - len(line.lstrip(" \t"))]
+def _indented_like(found: str, old: str, new: str, unit: str) -> str:
+    """The new text is likely to be spaced as the quote is, so each indentation becomes what it stood for there."""
+    quoted, actual = ([indentation(line) for line in text.split("\n") if line.strip()] for text in (old, found))
+    pairs = set(zip(quoted, actual, strict=False))
+    margins, margin, first = dict(pairs), actual[0], indentation(new.lstrip("\n"))
+    if len(quoted) != len(actual) or len(margins) < len(pairs):
+        margins = {quoted[0]: margin}
+    # The first line of either text may have been trimmed.
+    in_spaces = (" " * width * (indent_of(margin) // indent_of(unit)) for width in (4, 2))
+    for trimmed in (quoted[0], margin, *(one for one in in_spaces if re.search(rf"\n{one}\S", new))):
+        if lacks_first_margin(new, trimmed):
+            return reindented(trimmed + new, margins | {trimmed: margin}, unit)
+    return reindented(new, margins if first[:1] == quoted[0][:1] else {first: margin}, unit)
