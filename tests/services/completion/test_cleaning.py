@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from kit.model_server import Gate
@@ -111,3 +113,105 @@ def test_a_chat_model_gives_only_the_new_code(said, expected, connect, model):
     assert result["text"] == expected
     prompt = model.requests[0].prompt
     assert prompt.index("return total") < prompt.index("total = ")
+
+
+@pytest.fixture
+def uncached(accepted):
+    """Each request has another budget, so that no earlier suggestion for the same text serves it."""
+    budgets = itertools.count(5000)
+    return lambda *arguments: accepted(*arguments, maxChars=next(budgets))
+
+
+TRY = "class A {\n  void f() {\n    try {\n      run();\n      ‸\n    }\n  }\n}\n"
+CATCH = "} catch (IOException e) {\n      log(e);\n      stop();"
+
+
+def test_a_reply_that_closes_its_block_and_opens_the_next_is_whole(uncached):
+    empty_if = "function f() {\n  if (a) {\n    ‸\n  }\n}\n"
+    allman = "class A\n{\n  void F()\n  {\n    try\n    {\n      ‸\n    }\n  }\n}\n"
+    for path, text, kept, beyond in [
+        ("A.java", TRY, CATCH, ""),
+        ("A.java", TRY, CATCH + "\n    } finally {\n      close();", "\n    }\n    next();\n  }\n"),
+        ("A.java", TRY.replace("‸\n    }", "‸\n    } finally {\n    }"), CATCH, "\n    } finally {\n"),
+        ("a.js", empty_if, "one();\n  } else if (b) {\n    if (c) {\n      two();\n    }", "\n  }\n}\n"),
+        ("a.js", empty_if.replace("‸\n  }", "‸\n  } else {\n  }"), "one();", "\n  } else if (b) {\n    two();\n"),
+        ("a.js", "go().then(() => {\n  one();\n  ‸\n});\n", "}).catch((e) => {\n  log(e);", "\n});\n"),
+        ("a.go", "func f() {\n\tif a {\n\t\tb()\n\t\t‸\n\t}\n}\n", "} else if e := c(); e {\n\t\td()", "\n\t}\n"),
+        ("A.cs", allman, "Run();\n    }\n    catch (Exception e)\n    {\n      Log(e);", "\n    }\n    Next();\n"),
+        ("a.py", "def f():\n    try:\n        ‸\n", "run()\n    except OSError:\n        log()", "\n    more()\n"),
+        ("a.c", "void f() {\n  ‸\n}\n", "one();", "\n}\n\nvoid g() {\n  two();\n"),
+    ]:
+        assert uncached(path, text, *kept, *beyond) == text.replace("‸", kept)
+
+
+def test_a_python_clause_goes_on_a_line_of_its_own(uncached):
+    after = uncached("a.py", "def f():\n    if a:\n        b()\n        ‸\n", "else:\n        c()\n    d()\n")
+    assert after == "def f():\n    if a:\n        b()\n        \n    else:\n        c()\n"
+
+
+def test_a_chat_models_clause_is_indented_from_the_block(connect, model):
+    model.says("```java\n} catch (IOException e) {\n  log(e);\n  stop();\n}\n```")
+    assert connect().call("CODE:COMPLETE", **typed("A.java", TRY))["text"] == CATCH
+
+
+def test_closers_in_literals_are_neither_cut_nor_doubled(uncached):
+    for path, line, said, expected in [
+        ("a.js", "/‸/.test(s)", r"a\)", r"/a\)/.test(s)"),
+        ("a.js", "/‸/.test(s)", r"a\)/", r"/a\)/.test(s)"),
+        ("a.js", "/‸/.test(s)", "[)]+", "/[)]+/.test(s)"),
+        ("a.js", "s.match(/(‸)/)", r"a\)", r"s.match(/(a\))/)"),
+        ("a.js", "s = `${total(‸)}`", "a)}`", "s = `${total(a)}`"),
+        ("a.js", "s = `${total(‸)}`", "f(a)", "s = `${total(f(a))}`"),
+        ("a.py", 'f"{total(‸)}"', 'a)}"', 'f"{total(a)}"'),
+        ("a.py", 'print(f"{total(‸)}")', 'a)} items")', 'print(f"{total(a)} items")'),
+        ("a.py", 'if f"{total(‸)}"', 'a)}"', 'if f"{total(a)}"'),
+        ("a.py", "x = 1  # (see ‸)", "above)", "x = 1  # (see above)"),
+        ("A.java", 'log("‸", x);', "done :) now", 'log("done :) now", x);'),
+        ("A.java", 'log("‸")', r"say \"a\"", r'log("say \"a\"")'),
+        ("A.java", r'log("\"", "‸")', 'b")', r'log("\"", "b")'),
+        ("A.java", 'log("f(‸)");', "g(x)", 'log("f(g(x))");'),
+        ("A.cs", 'Log($"{Total(‸)}");', 'a)}");', 'Log($"{Total(a)}");'),
+        ("a.go", "f(`‸`, x)", "a]b", "f(`a]b`, x)"),
+        ("a.c", "f('‸', x);", ")", "f(')', x);"),
+        ("a.c", "f(‸, x);", "a) + 1", "f(a, x);"),
+    ]:
+        body = BODIES[path][0]
+        assert uncached(path, body.format(line), said) == body.format(expected)
+
+
+@pytest.mark.parametrize("path", BODIES)
+def test_a_blank_line_gets_the_indentation_of_its_block_once(path, uncached):
+    body, margin, end = BODIES[path]
+    body = body.replace(margin + "{}", f"{{}}\n{margin}last(){end}")
+    cases = [(margin, " "), (margin, "  "), (margin, "\t"), (margin, margin * 2), ("", " "), ("", margin)]
+    for typed_margin, own in cases:
+        after = uncached(path, body.format(typed_margin + "‸"), f"{own}step(){end}")
+        assert after == body.format(f"{margin}step(){end}")
+
+
+def test_the_lines_of_a_reply_keep_their_places_in_the_block(uncached):
+    for text, said, expected in [
+        ("def f():\n    if a:\n    ‸\n", "    b()", "def f():\n    if a:\n        b()\n"),
+        ("def f():\n    if a:\n        b()\n    ‸\n", " c()", "def f():\n    if a:\n        b()\n    c()\n"),
+        ("def f():\n    ‸\n", " if a:\n        b()", "def f():\n    if a:\n        b()\n"),
+        ("def f():\n    ‸\n", "        a()\n        b()", "def f():\n    a()\n    b()\n"),
+        ("def f():\n  ‸\n", " a()", "def f():\n  a()\n"),
+        ("import a\n‸\n", " import b", "import a\nimport b\n"),
+    ]:
+        assert uncached("a.py", text, said) == expected
+    assert uncached("A.java", "/**\n‸\n */\n", " * Why.") == "/**\n * Why.\n */\n"
+
+
+def test_an_overflow_in_completion_leaves_the_window_of_chat(connect, model):
+    client = connect(STOKER_FIM_FORMAT="qwen")
+
+    def budgets():
+        chat = client.call("TALK:ASK", {"inputText": "Why?", "dryRun": True})
+        return chat["budget"], client.call("CODE:COMPLETE", {"dryRun": True}, **typed("a.py", "y = ‸"))["budget"]
+
+    chat, completion = budgets()
+    model.refuses(400, {"message": "This model's maximum context length is 4096 tokens. (5000 in the messages)"})
+    model.says("1")
+    assert client.call("CODE:COMPLETE", **typed("a.py", "x = ‸"))["text"] == "1"
+    assert budgets()[0] == chat
+    assert budgets()[1] < completion

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from stoker.context.completion.slot import blank_literals, typed_name
 from stoker.models.fim import FORMATS
-from stoker.services.completion.extent import CLOSERS, OPENERS, Gap, end_of, indent_of
+from stoker.services.completion.closers import join_rest_of_line
+from stoker.services.completion.extent import CLAUSE, CLOSERS, OPENERS, Gap, end_of, opens_block
+from stoker.workspace.edits.indentation import indent_of, indent_unit, indentation, whitespace
 
 _CONTROL = re.compile(
     "|".join(sorted({re.escape(token) for fim in FORMATS.values() for token in fim.ends if token[0] != "["}))
@@ -40,11 +42,12 @@ def from_chat(reply: str, gap: Gap) -> str:
         if "\n" in shown[start:] and (echo := re.match(pattern, code)):
             code = code[echo.end() :] if gap.before.strip() else code[echo.end() :].lstrip("\n")
             break
-    margin = gap.before[: len(gap.before) - len(gap.before.lstrip())]
+    margin = indentation(gap.block_head if code.lstrip().startswith("}") else gap.before)
     first, newline, rest = code.partition("\n")
     if not gap.before.strip():
         is_relative = min((indent_of(line) for line in rest.split("\n") if line.strip()), default=0) < indent_of(margin)
-        if first[:1].isspace() or is_relative:
+        if is_relative:
+            code = code.removeprefix(" ") if indent_of(first) == 1 else code
             return textwrap.indent(textwrap.dedent(code), margin).removeprefix(margin)
     elif rest.strip() and all(indent_of(line) < indent_of(margin) for line in rest.strip("\n").split("\n")[-1:]):
         return first + newline + textwrap.indent(rest, margin)
@@ -56,7 +59,7 @@ def prepared(raw: str, gap: Gap) -> str:
     text = _CONTROL.split(_NOISE.sub("", raw.replace("\r\n", "\n")), maxsplit=1)[0]
     if gap.language:
         text = re.split(r"(?m)^\s*```", text, maxsplit=1)[0]
-    return _with_files_indentation(_without_echo(text, gap), gap)
+    return _with_files_indentation(_without_echo(text, gap) if gap.before.strip() else _indented_once(text, gap), gap)
 
 
 def clean(raw: str, gap: Gap, *, cut_off: bool = False) -> Cleaned:
@@ -74,7 +77,7 @@ def clean(raw: str, gap: Gap, *, cut_off: bool = False) -> Cleaned:
     ):
         if (shorter := step(text.rstrip(), gap)) != text.rstrip():
             text, reason = shorter, f"Cut where {why}."
-    text, replaces = _meet_rest_of_line(text.rstrip(), gap)
+    text, replaces = join_rest_of_line(text.rstrip(), gap)
     if not gap.before.strip() and text.strip() == gap.line_above.strip() and len(text.strip()) > 8:
         return Cleaned("", reason="The model only repeated the line above.")
     if not text.strip():
@@ -82,13 +85,47 @@ def clean(raw: str, gap: Gap, *, cut_off: bool = False) -> Cleaned:
     return Cleaned(text, replaces, reason)
 
 
+def _indented_once(text: str, gap: Gap) -> str:
+    """On a blank line, the reply may start with a token's space, or with indentation of its own."""
+    first, *rest = text.split("\n")
+    code, own, typed = first.lstrip(), indent_of(first), indent_of(gap.before)
+    if not code:
+        return "\n".join(["", *rest])
+    if code[0] in "*.?:+&|" and (own != 1 or code[0] == "*"):  # a continuation, which is indented further
+        return text.removeprefix(gap.before)
+    if gap.by_indentation and CLAUSE.match(code) and indent_of(gap.line_above) <= typed and gap.may_have_clause:
+        return "\n".join(["", indentation(gap.block_head) + code, *rest])  # what is typed cannot be taken back
+    unit = indent_unit(gap.above[-3000:] + gap.below[:3000]) or ("\t" if "\t" in gap.before else indent_unit(text))
+    width = max(typed, _width_needed(code, own, indent_of(unit) or 4, gap))
+    second = next((line for line in rest if line.strip()), "")
+    step = indent_of(second) - own
+    if own and second.lstrip()[:1] not in CLOSERS and (0 < step <= 4 if opens_block(code) else step == 0):
+        # The whole reply is indented from its own first line.
+        rest = [whitespace(max(0, indent_of(line) + width - own), unit) + line.lstrip() for line in rest]
+    return "\n".join([whitespace(width - typed, unit) + code, *(line if line.strip() else "" for line in rest)])
+
+
+def _width_needed(code: str, own: int, step: int, gap: Gap) -> int:
+    """For the first line, where the lines around leave no doubt. The cursor's indentation counts if it is more."""
+    line, below = blank_literals(gap.line_above, gap.language).rstrip(), next(iter(gap.lines_below), "")
+    above, typed, trusted = indent_of(gap.line_above), indent_of(gap.before), own if own > 1 else 0
+    if code[0] in CLOSERS or not gap.language or not (own or gap.by_indentation):
+        return trusted
+    ends_statement = not line.endswith(tuple("([,\\=+&|?")) and line.count("(") == line.count(")")
+    if not ends_statement:
+        return 0 if typed else trusted
+    if line.endswith(":" if gap.by_indentation else "{"):
+        return 0 if typed > above else trusted if above < trusted < above + step else above + step
+    if gap.by_indentation:  # the user may have left a block on purpose
+        return trusted if trusted <= above else 0
+    if trusted and not typed:
+        return trusted
+    is_level = above == indent_of(below) + (step if below.lstrip()[:1] in CLOSERS else 0)
+    return above if is_level and (not typed or above in (own, typed + own)) else 0
+
+
 def _without_echo(text: str, gap: Gap) -> str:
     typed = gap.before.lstrip()
-    if not typed:
-        first, *rest = text.split("\n")
-        # A model that starts the line afresh gives the indentation again.
-        is_again = gap.before and first.startswith(gap.before) and first.strip()
-        return "\n".join([first.removeprefix(gap.before), *rest]) if is_again else text
     starts = [0, *(found.start() for found in re.finditer(r"(?<![\w$])[\w$]", typed[-200:]))]
     for echo in (typed if not start else typed[-200:][start:] for start in starts):
         is_telling = echo == typed or len(echo.strip()) > 3 or (echo == typed_name(typed) and len(echo) > 1)
@@ -135,46 +172,10 @@ def _without_following_lines(text: str, gap: Gap) -> str:
     ):
         is_closer = line.lstrip()[:1] in tuple(CLOSERS)
         is_same = line.strip() == following.strip() and (not is_closer or indent_of(line) <= indent_of(following))
-        if is_same and (number or not gap.before.strip()) and not (is_closer and depth > 0):
+        starts_clause = is_closer and CLAUSE.match("".join(written[number + 1 : number + 2]).lstrip())
+        if is_same and (number or not gap.before.strip()) and not (is_closer and depth > 0) and not starts_clause:
             return text[: max(0, end)].rstrip()
         new = code[len(gap.before) :] if number == 0 else code
         depth = max(0, depth + sum(map(new.count, OPENERS)) - sum(map(new.count, CLOSERS)))
         end += len(line) + 1
     return text
-
-
-def _meet_rest_of_line(text: str, gap: Gap) -> tuple[str, int]:
-    """Closers that the editor has already put after the cursor are not doubled."""
-    after = gap.after.rstrip()
-    if not after:
-        return text, 0
-    surplus = _unopened(text, gap)
-    if not gap.only_closers_follow:
-        if after in text and re.search(r"\w", after):
-            return text[: text.rindex(after)], 0
-        return text[: surplus[0]] if surplus else text, 0
-    taken = 0
-    for position in surplus:
-        if not after[taken:].lstrip().startswith(text[position]):
-            break
-        if after[taken:].startswith(text[position:]) or text[position:] == after[taken:].lstrip():
-            return text[:position], taken
-        taken = after.index(text[position], taken) + 1
-    rest = after[taken:].strip()
-    if rest and not set(rest) & set(CLOSERS) and text.endswith(rest) and rest[0] not in "\"'`":
-        return text.removesuffix(rest).rstrip(), taken
-    return text, taken
-
-
-def _unopened(text: str, gap: Gap) -> list[int]:
-    """The positions of the brackets and quotes that close what was opened before the cursor."""
-    code = blank_literals(gap.before + text, gap.language)[len(gap.before) :]
-    quote = gap.after[:1]
-    is_in_string = quote in ("'", '"', "`") and gap.before.count(quote) % 2 and quote in text
-    positions, depth = [text.index(quote)] if is_in_string else [], 0
-    for position, character in enumerate(code):
-        depth += (character in OPENERS) - (character in CLOSERS)
-        if depth < 0:
-            positions.append(position)
-            depth = 0
-    return positions

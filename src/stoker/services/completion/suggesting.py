@@ -11,7 +11,7 @@ from stoker.models.model import Model
 from stoker.services.call import Call, ModelParams
 from stoker.services.completion import prompt, steering
 from stoker.services.completion.cleaning import Cleaned, clean, from_chat, prepared
-from stoker.services.completion.extent import Gap, end_of
+from stoker.services.completion.extent import Gap, has_ended
 from stoker.services.completion.invented import first_invention
 from stoker.services.completion.secrets import holds_a_mask
 from stoker.services.prompting import DryRun, Preview, consult
@@ -36,7 +36,8 @@ class Attempt:
     def gap(self) -> Gap:
         slot = self.context.ranking.slot
         around = slot.surroundings
-        return Gap(around.above, slot.before + self.context.typed, slot.after, around.below, around.language, self.mode)
+        before = slot.before + self.context.typed
+        return Gap(around.above, before, slot.after, around.below, around.language, self.mode, around.parsed)
 
     @property
     def forced(self) -> str:
@@ -89,7 +90,7 @@ class Attempt:
                 _only_progress(emit)(event)
                 return
             written += event.text
-            if "\n" in written and end_of(prepared(written.removeprefix(forced), gap), gap):
+            if "\n" in written and has_ended(prepared(written.removeprefix(forced), gap), gap):
                 raise Enough
 
         reply = await self.model.complete(request, listen)
