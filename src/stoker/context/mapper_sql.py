@@ -17,8 +17,9 @@ def statements_behind(view: ProjectView, path: str, code: str) -> Iterator[tuple
     """Each statement that this Java code declares, or calls as `orderMapper.find(`, with the path of its file."""
     stem, _, extension = path.rpartition("/")[2].rpartition(".")
     wanted: dict[str, list[str]] = {}
+    source = "\n".join([code, *view.lines(path)])
     for receiver, method in dict.fromkeys(_CALL.findall(code) if extension.lower() == "java" else ()):
-        wanted.setdefault(receiver[:1].upper() + receiver[1:] or stem, []).append(method)
+        wanted.setdefault(_type_of(receiver, source) if receiver else stem, []).append(method)
     for interface, methods in wanted.items():
         for file, outline in _mappers_of(view, path, interface):
             lines, by_id = view.lines(file), {symbol.name: symbol for symbol in outline.symbols}
@@ -31,6 +32,12 @@ def statements_behind(view: ProjectView, path: str, code: str) -> Iterator[tuple
 def mapper_file(view: ProjectView, path: str) -> str | None:
     """The XML of a Java interface."""
     return next((file for file, _ in _mappers_of(view, path, path.rpartition("/")[2].rpartition(".")[0])), None)
+
+
+def _type_of(variable: str, source: str) -> str:
+    """By its first declaration. An inherited field has none here, and is taken to be named after its type."""
+    declared = re.search(rf"\b([A-Z]\w*)(?:<[^;=()]*>)?\s+{variable}\s*[;=,)]", source)
+    return declared[1] if declared else variable[0].upper() + variable[1:]
 
 
 def _mappers_of(view: ProjectView, path: str, interface: str) -> Iterator[tuple[str, Outline]]:

@@ -285,3 +285,21 @@ def test_a_real_member_is_never_ruled_out(case, engine, project):
     lines[cursor["line"]] = f"{line[: cursor['character']]}rea‸{line[cursor['character'] :]}"
     found = engine("CODE:CONTEXT", {"wait": True}, **typed(project.cursor["path"], "\n".join(lines)))
     assert not found["closed"] or [name["name"] for name in found["names"]] == ["real"]
+
+
+@pytest.mark.parametrize(
+    ("path", "declared", "chain", "expected"),
+    [
+        ("a.rs", "Result<A, B>", "x.unwrap().", "A"),
+        ("a.rs", "Result<A, B>", "x.unwrap_err().", "B"),
+        ("a.rs", "HashMap<A, B, C>", "x.get(k).", "B"),
+        ("a.cpp", "std::pair<A, B>", "x.first.", "A"),
+        ("a.cpp", "std::pair<A, B>", "x.second.", "B"),
+        ("a.cpp", "std::vector<A, B>", "x[0].", "A"),
+    ],
+)
+def test_a_container_gives_the_right_type_argument(path, declared, chain, expected, engine, project):
+    rust = "".join(f"struct {name} {{ n: i32 }}\n" for name in "ABC") + f"fn f(x: {declared}) {{\n"
+    cpp = "".join(f"struct {name} {{ int n; }};\n" for name in "ABC") + f"void f({declared} x) {{\n"
+    project.write(f"//- {path}\n{rust if path == 'a.rs' else cpp}    {chain}‸\n}}\n")
+    assert context(engine, project)["receiver"] == expected

@@ -189,3 +189,20 @@ def test_an_abort_offers_nothing(editor, project, model):
     request = model.next_request()
     editor.client.call("ACTION:ABORT", {"requestId": asking})
     assert (editor.client.finish(asking)["code"], request.hung_up.wait(30)) == (499, True)
+
+
+def test_only_an_open_file_that_declares_a_method_makes_it_known(editor, project):
+    project.write("//- Shop.java\nclass Shop {\n  void f() {‸ }\n}\n//- Other.java\nclass Other {}\n")
+    code = "void f() {\n  refundAll();\n}"
+    editor.client.call("ACTION:OPEN_DOCUMENT", path="Other.java", content="class Other { int n; }\n")
+    assert "calls refundAll, which" in editor.offer(code)["warnings"][0]
+    editor.client.call("ACTION:OPEN_DOCUMENT", path="Other.java", content="class Other { void refundAll() {} }\n")
+    assert editor.offer(code)["warnings"] == []
+
+
+def test_a_mapper_is_found_by_the_type_of_its_variable(editor, project):
+    for name, table in (("OmsOrderMapper", "oms_order"), ("OrderMapper", "old_order")):
+        project.save(f"{name}.xml", f'<mapper namespace="m.{name}">\n<select id="find">{table}</select>\n</mapper>')
+    project.write("//- A.java\nclass A {\n  OmsOrderMapper orderMapper;\n  void f() { ‸orderMapper.find(); }\n}\n")
+    prompt = editor.ask(dryRun=True)["prompt"]
+    assert '<select id="find">oms_order' in prompt.partition("old_order")[0]

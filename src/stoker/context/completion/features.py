@@ -214,7 +214,7 @@ def _in_play(around: Surroundings) -> tuple[dict[str, int], set[str], set[str], 
     bindings = around.scope.bindings
     types = {value.name for _, value in around.nearby_values} | {type_name(binding.type) for binding in bindings}
     homes = (around.names.files_with(call.name) for call in around.calls_above[-5:])
-    files = {file for home in homes if len(home) <= 4 + len(around.view.open_files) for file in home}
+    files = {file for home in homes if len(home) <= 4 for file in home}
     return last_seen, {binding.name for binding in bindings}, {name for name in types if len(name) > 3}, files
 
 

@@ -1,9 +1,10 @@
 """What an expression may turn out to be, and what library containers hand back."""
 
+import re
 from typing import NamedTuple
 
 from stoker.context.types.expressions import INDEX
-from stoker.context.types.written import MAP
+from stoker.context.types.written import MAP, TUPLE
 from stoker.workspace.declarations import Declared
 from stoker.workspace.imports.names import Module
 
@@ -33,8 +34,10 @@ _NEARLY_THE_SAME = frozenset(
 )
 _GIVES_AN_ELEMENT = frozenset(
     """get getordefault getvalue value first last firstordefault getfirst getlast pop poll peek shift next remove at
-    front back top find orelse orelsethrow orelseget unwrap expect setdefault dequeue current second""".split()  # noqa: SIM905
+    front back top find orelse orelsethrow orelseget unwrap expect setdefault dequeue current""".split()  # noqa: SIM905
 )
+_GIVES_THE_SECOND = frozenset({"second", "getsecond", "unwrap_err", "expect_err"})
+_HAS_KEYS = re.compile(r"(?i)map|dict|record|cache|table|entry|pair")
 _GIVES_THE_SAME = frozenset(
     """stream iterator iter filter sorted sort slice copy clone where tolist toarray reverse distinct limit findfirst
     findany begin as_ref""".split()  # noqa: SIM905
@@ -57,10 +60,15 @@ def library_member(container: Value, name: str) -> Value | None:
     """What a member of a library's generic type gives, going by its name."""
     if not container.arguments:
         return None
+    first, second = container.arguments[0], container.arguments[:2][-1]
+    if name.lower() in _GIVES_THE_SECOND:
+        return doubted(second) if len(container.arguments) > 1 else None
+    if container.name.lower() in (TUPLE, "tuple") and second not in (None, first):
+        return None  # it depends on the index
     if name == INDEX or name.lower() in _GIVES_AN_ELEMENT:
-        return doubted(container.arguments[-1])
+        return doubted(second if _HAS_KEYS.search(container.name) and "first" not in name.lower() else first)
     if name.lower() == "values":
-        return Value("values", arguments=container.arguments[-1:])
+        return Value("values", arguments=(second,))
     return container if name.lower() in _GIVES_THE_SAME else None
 
 

@@ -1,8 +1,8 @@
 """What a name means in a file: its own declarations, its imports, and whatever those export in turn."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from stoker.syntax import Import, Outline, language_named
 from stoker.workspace.declarations import Declarations, Declared
@@ -10,6 +10,9 @@ from stoker.workspace.imports.modules import module_files, package_mates
 from stoker.workspace.index.analysis import DEFINES_TYPE
 from stoker.workspace.index.terms import Field, key
 from stoker.workspace.view import ProjectView
+
+if TYPE_CHECKING:
+    from stoker.workspace.index.tables import Tables
 
 _DEEPEST = 8
 _MOST_HEADERS = 150
@@ -124,11 +127,17 @@ class Names:
         return tuple(files)
 
     def _files_with(self, name: str, field: Field = Field.DEFINED, *, types_only: bool = False) -> tuple[str, ...]:
-        """The files that declare a name, at any depth, as far as the index knows."""
-        tables = self.view.snapshot.index.tables()
+        """The file being worked on, and then the others that declare a name at any depth."""
+        tables = self._tables
         chunks, ranks = tables.look_up(key(name, field))
-        saved = [tables.file_of(chunk).path for chunk in (chunks[ranks == DEFINES_TYPE] if types_only else chunks)]
-        return tuple(dict.fromkeys([*self._own, *saved, *self.view.open_files]))
+        found = [tables.file_of(chunk).path for chunk in (chunks[ranks == DEFINES_TYPE] if types_only else chunks)]
+        return tuple(dict.fromkeys([*self._own, *found]))
+
+    @cached_property
+    def _tables(self) -> "Tables":
+        """Without the edits to the file being worked on, which would be analysed again at every key."""
+        others = {path: file for path, file in self.view.open_files.items() if path not in self._own}
+        return ProjectView(self.view.snapshot, others).tables
 
     def _worth_reading(self, files: Sequence[str], name: str) -> list[str]:
         defining = set(self.files_with(name))
