@@ -43,6 +43,8 @@ class Language:
     """What stands in the place of a type that is left to the compiler."""
     literals: str = r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
     """A regular expression for comments and strings, whose brackets do not count."""
+    newer_syntax: tuple[tuple[str, str], ...] = ()
+    """Patterns for valid code that the grammar does not know, each with a replacement that it does. No line moves."""
 
     def __repr__(self) -> str:
         return f"<Language {self.name}>"

@@ -5,7 +5,7 @@ import re
 from stoker.base.errors import BadRequest
 from stoker.context.completion.slot import blank_literals
 from stoker.services.call import Call
-from stoker.services.editing.checks import Version, check_only_comments, check_syntax
+from stoker.services.editing.checks import Doubted, Version, check_only_comments, check_syntax
 from stoker.services.editing.replies import check_no_placeholder, readings
 from stoker.services.editing.target import Target
 from stoker.services.editing.writing import Change, check_writable
@@ -16,7 +16,7 @@ from stoker.syntax import TYPE_KINDS, enclosing
 def first_sound(call: Call, target: Target, code: str, *, comments_only: bool = False) -> tuple[str, Version, str]:
     """The first reading of the code that passes every check, the file with it, and what could not be checked.
 
-    If none does, the likeliest one's refusal is raised.
+    If none does, the likeliest one that is only doubted is raised as that, or else the likeliest one's refusal.
     """
     refusals = []
     for reading in dict.fromkeys(readings(code, target)):
@@ -24,7 +24,7 @@ def first_sound(call: Call, target: Target, code: str, *, comments_only: bool = 
             return reading, *_checked(call, target, reading, comments_only)
         except Refused as refusal:
             refusals.append(refusal)
-    raise refusals[0]
+    raise next((one for one in refusals if isinstance(one, Doubted)), refusals[0])
 
 
 def _checked(call: Call, target: Target, code: str, comments_only: bool) -> tuple[Version, str]:
@@ -38,11 +38,10 @@ def _checked(call: Call, target: Target, code: str, comments_only: bool) -> tupl
         if outer.kind in TYPE_KINDS and re.search(declares, bare) and not re.search(declares, target.text):
             raise Refused(f"it declares {outer.name} again, and not only the code that was to change")
     after = before.changed_to(target.above + code + target.below)
-    unchecked = check_syntax(before, after)
     if comments_only:
         check_only_comments(before, after)
     try:
         check_writable(call, Change(path=before.path, before=before.text, after=after.text))
     except BadRequest as error:
         raise Refused(str(error).removesuffix(".")) from None
-    return after, unchecked
+    return after, check_syntax(before, after)

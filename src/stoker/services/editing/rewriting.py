@@ -1,8 +1,8 @@
 """Asking the model for an edit, and offering it only if it passes the checks."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
 from stoker.base.errors import BadRequest, TooLarge, UpstreamFailed
 from stoker.base.events import Shape, progress
@@ -10,12 +10,12 @@ from stoker.base.positions import Range
 from stoker.context.completion.surroundings import Surroundings
 from stoker.models.messages import Message, Reply
 from stoker.models.model import Model
-from stoker.prompts import Part, Preset, Texts, quote
+from stoker.prompts import Part, Preset, Texts, leading_lines, quote
 from stoker.services.call import Call, ModelParams
 from stoker.services.chat.mentions import read_mentions
 from stoker.services.editing.background import neighbours, project_context, surroundings_of
 from stoker.services.editing.category import Category
-from stoker.services.editing.checks import check_only_comments
+from stoker.services.editing.checks import Doubted, check_only_comments, confirm_syntax
 from stoker.services.editing.documenting import chinese_comments, convention_of, lost_comments, with_lone_comment
 from stoker.services.editing.judging import first_sound
 from stoker.services.editing.replies import code_in
@@ -62,6 +62,14 @@ class Offer(Shape):
     category: Category
     warnings: list[str]
     """Calls to methods that do not exist, comments that would be lost, and whatever could not be checked."""
+    doubt: str = ""
+    """A syntax error that no compiler could confirm; it is in `warnings` too. Accept only if a person has seen it."""
+
+
+class _Draft(NamedTuple):
+    code: str
+    warnings: list[str]
+    doubt: Doubted | None = None
 
 
 async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) -> Offer:
@@ -74,7 +82,8 @@ async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) 
     editor = _Editor(call, params, await call.model("chat", params), texts, job)
     is_one_piece = job.refinements or not job.is_comment_only
     pieces = [target] if is_one_piece else target.pieces(min(_LARGEST_PIECE, editor.model.reply_tokens))
-    code, warnings = await editor.rewrite(target) if len(pieces) == 1 else await editor.rewrite_pieces(target, pieces)
+    draft = await editor.rewrite(target) if len(pieces) == 1 else await editor.rewrite_pieces(target, pieces)
+    code, doubt = draft.code, draft.doubt.warning if draft.doubt else ""
 
     own_lines = (target.first_line, target.last_line + 1)
     change = Change(
@@ -93,7 +102,8 @@ async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) 
         range=target.range,
         new_text=code.replace("\n", document.newline),
         category=job.action if job.action in ("doc", "lineDoc", "generate") else "edit",
-        warnings=warnings,
+        warnings=[doubt, *draft.warnings] if doubt else draft.warnings,
+        doubt=doubt,
     )
 
 
@@ -105,30 +115,42 @@ class _Editor:
     texts: Texts
     job: Job
 
-    async def rewrite(self, target: Target) -> tuple[str, list[str]]:
-        """The code for the target's place, and the warnings about it."""
+    async def rewrite(self, target: Target) -> _Draft:
+        """A doubt is sent back to the model like an error. If the second try is no better, the user decides."""
         around = await surroundings_of(self.call, target)
-        task = await self._task(target, around)
-        try:
-            return await consult_until_right(
-                self.call,
-                self.params,
-                self.model,
-                task,
-                lambda reply: _judge(self.call, around, target, self.job, reply),
-            )
-        except Refused as refusal:
-            remedy = "Nothing was changed. Ask again, name fewer lines, or use a larger model."
-            raise UpstreamFailed(f"The model's edit was refused twice, because {refusal}. {remedy}") from None
+        task, doubted = await self._task(target, around), None
+        for is_last in (False, True):
+            reply = None
+            try:
+                reply = await consult_until_right(self.call, self.params, self.model, task, lambda whole: whole)
+                draft = await _judge(self.call, around, target, self.job, reply)
+                if is_last or not draft.doubt:
+                    return draft
+                doubted, reason = draft, str(draft.doubt)
+            except Refused as refusal:
+                reason = str(refusal)
+            except UpstreamFailed:
+                if not doubted:
+                    raise
+            if is_last or reply is None:
+                break
+            self.call.notify(f"The first reply was refused, because {reason}. Asking again.")
+            shown = leading_lines(reply.text, self.model.abilities.window // 8, self.model.abilities.count) or "…"
+            told = Message(role="user", content=self.texts.render("refused", {"reason": reason}))
+            task = replace(task, after=[*task.after, Message(role="assistant", content=shown), told])
+        if doubted:
+            return doubted
+        remedy = "Nothing was changed. Ask again, name fewer lines, or use a larger model."
+        raise UpstreamFailed(f"The model's edit was refused twice, because {reason}. {remedy}")
 
-    async def rewrite_pieces(self, target: Target, pieces: list[Target]) -> tuple[str, list[str]]:
+    async def rewrite_pieces(self, target: Target, pieces: list[Target]) -> _Draft:
         """One that fails is left as it is, and named."""
         done, warnings, at = "", list[str](), target.start
         failures: list[Exception] = []
         for number, piece in enumerate(pieces):
             self.call.emit(progress("Writing comments", number, len(pieces), "parts"))
             try:
-                code, more = await self.rewrite(piece)
+                code, more, _ = await self.rewrite(piece)
             except (UpstreamFailed, TooLarge) as error:
                 failures.append(error)
                 code, more = (
@@ -144,7 +166,7 @@ class _Editor:
             check_only_comments(before, before.changed_to(target.above + done + target.below))
         except Refused as refusal:
             raise UpstreamFailed(f"The comments were refused, because together {refusal}. Name fewer lines.") from None
-        return done, list(dict.fromkeys(warnings))
+        return _Draft(done, list(dict.fromkeys(warnings)))
 
     async def _task(self, target: Target, around: Surroundings) -> Task:
         job, texts, path = self.job, self.texts, target.file.document.path
@@ -182,12 +204,25 @@ class _Editor:
         )
 
 
-def _judge(call: Call, around: Surroundings, target: Target, job: Job, reply: Reply) -> tuple[str, list[str]]:
+async def _judge(call: Call, around: Surroundings, target: Target, job: Job, reply: Reply) -> _Draft:
     code = code_in(reply.text, target)
     if not code.strip() and not re.search(r"(?i)delete|remove|drop|删|去掉|移除", job.instruction):
         raise Refused("its code block is empty")
     if job.action == "doc":
         code = with_lone_comment(code, target) or code
-    code, after, unchecked = first_sound(call, target, code, comments_only=job.is_comment_only)
+    doubt = None
+    try:
+        code, after, unchecked = first_sound(call, target, code, comments_only=job.is_comment_only)
+    except Doubted as error:
+        doubt, after, unchecked = error, error.after, ""
+        code = after.text[target.start : len(after.text) - len(target.below)]
+    try:
+        if doubt or unchecked:
+            doubt = None
+            unchecked = await confirm_syntax(target.file.version, after, call.workspace.root, call.configuration.env)
+    except Doubted as error:
+        if job.is_comment_only:  # the proof that no code changed needs a sound tree
+            raise
+        doubt = error
     warnings = lost_comments(target, code) if job.is_comment_only else unknown_calls(around, target, after, code)
-    return code, warnings + [unchecked] * bool(unchecked)
+    return _Draft(code, [*warnings, unchecked] if unchecked else warnings, doubt)

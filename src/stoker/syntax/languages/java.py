@@ -32,6 +32,7 @@ class Java(Language):
     )
     inferred_types = frozenset({"var", "val"})
     literals = r'"""(?s:.*?)"""|' + Language.literals
+    newer_syntax = ((r"(\bcase |\binstanceof |[(,] ?)(?:\w+\.)+(?=[A-Z]\w*\()", r"\1"),)  # `case Shape.Circle(var r)`
 
     def describe(self, declaration: Declaration) -> bool:
         symbol, node = declaration.symbol, declaration.node

@@ -47,6 +47,11 @@ class JavaScript(Language):
         r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?s:\\.|[^`\\])*`"""
         r"|/(?:(?<=[(=,:!]/)|(?<=[=,:&|] /))(?:\\.|[^/\\\n])+/"
     )
+    newer_syntax = (
+        (r"&", "|"),  # in JSX text; in code the two stand in the same places
+        (r"(?<=[<,])( ?)(?:in out|in|out) (?=[A-Z])", r"\1"),
+        (r"\bexport type \*", "export *"),
+    )
 
     def dialect(self, text: str) -> Language:
         return _LENIENT_JSX if self.grammar == JavaScript.grammar and has_reserved_attribute(text) else self

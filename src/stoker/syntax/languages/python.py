@@ -31,6 +31,7 @@ class Python(Language):
     queries = ("python",)
     function_nodes = frozenset({"function_definition", "lambda"})
     result_field = "return_type"
+    newer_syntax = ((r"(\b(?:class|def|type) \w+\[[^=\]\n]+)=.*?\](?= ?[(:=])", r"\1]"),)  # `class Box[T = int]`
     literals = r'''#.*|"""(?s:\\.|.)*?"""|\'\'\'(?s:\\.|.)*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\''''
 
     def describe(self, declaration: Declaration) -> bool:
