@@ -199,6 +199,8 @@ def test_the_lines_of_a_reply_keep_their_places_in_the_block(uncached):
         ("import a\n‸\n", " import b", "import a\nimport b\n"),
     ]:
         assert uncached("a.py", text, said) == expected
+    switch = "func f() {\n\tswitch a {\n\t‸\n\t}\n}\n"
+    assert uncached("a.go", switch, "\tcase 1:\n\t\tb()") == switch.replace("‸", "case 1:\n\t\tb()")
     assert uncached("A.java", "/**\n‸\n */\n", " * Why.") == "/**\n * Why.\n */\n"
 
 

@@ -30,11 +30,12 @@ def test_valid_code_that_the_grammar_does_not_know_passes_with_no_compiler(edito
     [
         ("javac", "A.java", "class B { void f(String @No ... x) { Missing m; } }", "class B { int x = ; }"),
         ("node", "a.js", "export { a as 'b c' } from 'a' with { type: 'json' }", "let a = ;"),
+        ("gofmt", "a.go", "package a; var a = new(1 + 2)", "package a; var a = ;"),
     ],
 )
 def test_the_compiler_settles_a_doubt(editor, project, compiler, path, valid, broken):
     program(compiler)
-    project.write(f"//- {path}\n‸class B {{}}‸\n")
+    project.write(f"//- {path}\n‸{'package a' if compiler == 'gofmt' else 'class B {}'}‸\n")
     assert editor.offer(valid, category="edit")["warnings"] == []
     assert "(line 1)" in editor.refusal(f"```\n{broken}\n```", category="edit")
 

@@ -18,6 +18,7 @@ _NOISE = re.compile("|".join(re.escape(token) for fim in FORMATS.values() for to
 _FENCED = re.compile(r"(?sm)^\s*(`{3,})[^\n`]*\n(.*?)(?:\n?^\s*\1|\Z)")
 _PROSE = re.compile(r"\s*(?:(?:I|[A-Z][a-z']+),?(?: [\w',]+){4}|[\u4e00-\u9fff]{4})")
 _LOOP = re.compile(r"(.{2,40}?)\1{7,}")
+_STANDS_OUT = re.compile(r"[)\]}]|case\b.*:$|\w+:$")  # a closer or a label
 _MOST_REPEATS = 3
 
 
@@ -109,7 +110,7 @@ def _width_needed(code: str, own: int, step: int, gap: Gap) -> int:
     """For the first line, where the lines around leave no doubt. The cursor's indentation counts if it is more."""
     line, below = blank_literals(gap.line_above, gap.language).rstrip(), next(iter(gap.lines_below), "")
     above, typed, trusted = indent_of(gap.line_above), indent_of(gap.before), own if own > 1 else 0
-    if code[0] in CLOSERS or not gap.language or not (own or gap.by_indentation):
+    if _STANDS_OUT.match(code) or not gap.language or not (own or gap.by_indentation):
         return trusted
     ends_statement = not line.endswith(tuple("([,\\=+&|?")) and line.count("(") == line.count(")")
     if not ends_statement:
