@@ -1,7 +1,7 @@
 """From a task to a model's answer: fit the prompt, say what was left out, and send it or show it."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -159,28 +159,29 @@ async def send(call: Call, model: Model, request: Chat, emit: Emit) -> Reply:
 
 
 async def consult_until_right(
-    call: Call, params: ModelParams, model: Model, task: Task, judge: Callable[[Reply], T]
+    call: Call, params: ModelParams, model: Model, task: Task, judge: Callable[[Reply], Awaitable[T] | T]
 ) -> T:
     """What `judge` makes of the reply. If it refuses it, the model is told why and tries once more."""
     watch = without_text(call)
 
-    def judged(reply: Reply) -> T:
+    async def judged(reply: Reply) -> T:
         if reply.cut_off:
             raise Refused("it was cut off before its end")
-        return judge(reply)
+        result = judge(reply)
+        return await result if isinstance(result, Awaitable) else result
 
     try:
         reply = await consult(call, params, model, task, watch)
-        return judged(reply)
+        return await judged(reply)
     except (CutShort, EmptyAnswer) as error:
         call.notify(f"The first reply {'broke off' if isinstance(error, CutShort) else 'was empty'}. Asking again.")
-        return judged(await consult(call, params, model, task, watch))
+        return await judged(await consult(call, params, model, task, watch))
     except Refused as refusal:
         call.notify(f"The first reply was refused, because {refusal}. Asking again.")
         shown = leading_lines(reply.text, model.abilities.window // 8, model.abilities.count) or "…"
         told = task.texts.render("refused", {"reason": str(refusal)})
     again = [*task.after, Message(role="assistant", content=shown), Message(role="user", content=told)]
-    return judged(await consult(call, params, model, replace(task, after=again), watch))
+    return await judged(await consult(call, params, model, replace(task, after=again), watch))
 
 
 def without_text(call: Call) -> Emit:

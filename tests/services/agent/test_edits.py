@@ -77,3 +77,9 @@ def test_a_new_data_file_is_checked(project, use):
     )
     assert all("syntax error" in one for one in told[: len(broken)])
     assert [path for path in broken | sound if (project.root / path).exists()] == list(sound)
+
+
+def test_a_doubt_goes_to_the_model_and_no_rule_covers_it(project, use):
+    write = ("Write", {"path": "a.c", "content": "int f(void) { return 1 +; }"})
+    first, second = use(write, write, allow=["Write"])
+    assert ("syntax error" in first, "own approval" in second, (project.root / "a.c").exists()) == (True, True, False)

@@ -84,3 +84,19 @@ def test_no_code_of_the_project_or_the_model_is_run(editor, project, env, tmp_pa
     code = f"import fs from 'fs'\nfs.writeFileSync('{ran}', '')\nexport * from 'fs' with {{}}"
     assert editor.offer(code, category="edit")["warnings"] == []
     assert not ran.exists()
+
+
+def test_yes_does_not_accept_a_doubt(project, model, stoker):
+    file = project.save("a.c", "int f(void) { return 0; }\n")
+    model.otherwise = "```\nint f(void) { return 1 +; }\n```"
+    for form in ([], ["--json"]):
+        ran = stoker("edit", "a.c", "Fix it", "--category", "edit", "--yes", *form)
+        assert (ran.status, "may be broken" in ran.err, file.read_text()) == (1, True, "int f(void) { return 0; }\n")
+
+
+def test_a_doubted_edit_survives_a_change_elsewhere(editor, project):
+    project.write("//- a.c\nint f(void) {‸ return 0; }\n\n\nint a;\n")
+    offer = editor.ask(f"```\n{MACRO}\n```", "It is valid.")
+    editor.file.write_text(editor.file.read_text() + "int b;\n")
+    editor.accept(offer)
+    assert editor.file.read_text() == f"{MACRO}\n\n\nint a;\nint b;\n"

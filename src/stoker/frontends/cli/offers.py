@@ -24,6 +24,11 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the edit wit
 
 def decide(offer: Data, options: Data | None, *, yes: bool = False, as_json: bool = False) -> None:
     """With no terminal to ask on, the edit is left waiting. `options` go with a retry; with None, there is none."""
+    if yes and offer.get("doubt"):  # only a person may overrule a parser
+        decide(offer, options, as_json=as_json)
+        if as_json or not can_ask():
+            raise StokerError("--yes does not accept an edit that may be broken. Check it, and use --accept.")
+        return
     if as_json or offer.get("dryRun"):
         print_if_raw(offer | (request("DIALOG:ACCEPT", offer) if yes and offer.get("editId") else {}), as_json)
         return

@@ -158,7 +158,7 @@ async def _offer(call: Call, params: PlaceParams, action: Action, target: Target
 
 
 def _where_now(call: Call, finding: FindingToFix, then: Range) -> Range:
-    if not finding.quote.strip():
+    if not finding.quote.strip() or then[0] == then[1]:  # a finding on removed code has an empty range
         return then
     document = call.document()
     if now := range_of_quote(finding.quote, document.text, then[0].line):

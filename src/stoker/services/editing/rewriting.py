@@ -1,7 +1,7 @@
 """Asking the model for an edit, and offering it only if it passes the checks."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from stoker.base.errors import BadRequest, TooLarge, UpstreamFailed
@@ -10,7 +10,7 @@ from stoker.base.positions import Range
 from stoker.context.completion.surroundings import Surroundings
 from stoker.models.messages import Message, Reply
 from stoker.models.model import Model
-from stoker.prompts import Part, Preset, Texts, leading_lines, quote
+from stoker.prompts import Part, Preset, Texts, quote
 from stoker.services.call import Call, ModelParams
 from stoker.services.chat.mentions import read_mentions
 from stoker.services.editing.background import neighbours, project_context, surroundings_of
@@ -118,30 +118,24 @@ class _Editor:
     async def rewrite(self, target: Target) -> _Draft:
         """A doubt is sent back to the model like an error. If the second try is no better, the user decides."""
         around = await surroundings_of(self.call, target)
-        task, doubted = await self._task(target, around), None
-        for is_last in (False, True):
-            reply = None
-            try:
-                reply = await consult_until_right(self.call, self.params, self.model, task, lambda whole: whole)
-                draft = await _judge(self.call, around, target, self.job, reply)
-                if is_last or not draft.doubt:
-                    return draft
-                doubted, reason = draft, str(draft.doubt)
-            except Refused as refusal:
-                reason = str(refusal)
-            except UpstreamFailed:
-                if not doubted:
-                    raise
-            if is_last or reply is None:
-                break
-            self.call.notify(f"The first reply was refused, because {reason}. Asking again.")
-            shown = leading_lines(reply.text, self.model.abilities.window // 8, self.model.abilities.count) or "…"
-            told = Message(role="user", content=self.texts.render("refused", {"reason": reason}))
-            task = replace(task, after=[*task.after, Message(role="assistant", content=shown), told])
-        if doubted:
-            return doubted
-        remedy = "Nothing was changed. Ask again, name fewer lines, or use a larger model."
-        raise UpstreamFailed(f"The model's edit was refused twice, because {reason}. {remedy}")
+        task, doubted = await self._task(target, around), list[_Draft]()
+
+        async def judge(reply: Reply) -> _Draft:
+            draft = await _judge(self.call, around, target, self.job, reply)
+            if draft.doubt:
+                doubted.append(draft)
+                raise draft.doubt
+            return draft
+
+        try:
+            return await consult_until_right(self.call, self.params, self.model, task, judge)
+        except (Refused, UpstreamFailed) as error:
+            if doubted:
+                return doubted[-1]
+            if isinstance(error, UpstreamFailed):
+                raise
+            remedy = "Nothing was changed. Ask again, name fewer lines, or use a larger model."
+            raise UpstreamFailed(f"The model's edit was refused twice, because {error}. {remedy}") from None
 
     async def rewrite_pieces(self, target: Target, pieces: list[Target]) -> _Draft:
         """One that fails is left as it is, and named."""

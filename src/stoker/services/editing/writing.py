@@ -18,7 +18,7 @@ from stoker.base.folders import Folders
 from stoker.base.positions import Position, Range, utf16_length
 from stoker.base.textfile import TextFile, decode, read_bytes
 from stoker.services.call import Call
-from stoker.services.editing.checks import Version, check_syntax
+from stoker.services.editing.checks import Doubted, Version, check_syntax
 from stoker.services.prompting import Refused
 from stoker.services.unsaved import check_saved, unsaved_files
 from stoker.storage.edits import Edits, Write
@@ -211,6 +211,12 @@ def brought_forward(change: Change, current: str) -> str:
             now = Version.of(change.path, current)
             check_syntax(now, now.changed_to(merged))
             return merged
+    except Doubted:
+        try:
+            then = Version.of(change.path, change.before or "")
+            check_syntax(then, then.changed_to(change.after))
+        except Doubted:  # the doubt is the edit's own, and was settled when it was offered
+            return merged or ""
     except Refused:
         pass
     raise Stale(f"{change.path} has changed where this edit goes, so nothing was written. Ask for the edit again.")

@@ -9,7 +9,8 @@ from stoker.services.review.excerpts import Functions, Row
 from stoker.workspace.changes.change import FileChange
 from stoker.workspace.changes.moving import is_touched, shift_of
 from stoker.workspace.edits.hunks import Hunk
-from stoker.workspace.edits.searching import indentation, places_of
+from stoker.workspace.edits.indentation import indentation
+from stoker.workspace.edits.searching import places_of
 from stoker.workspace.workspace import Document
 
 _NEAR = 2  # a line that the model names further off than this is no evidence

@@ -14,7 +14,7 @@ from stoker.services.prompting import Refused, consult_until_right
 from stoker.services.quoted import cutter
 from stoker.services.testgen.briefing import Briefing
 from stoker.syntax import FUNCTION_KINDS, walk
-from stoker.workspace.edits.searching import indentation
+from stoker.workspace.edits.indentation import indentation
 
 MOST_CASES = 12
 """For each piece of code that fits one prompt."""

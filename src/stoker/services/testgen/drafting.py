@@ -1,12 +1,11 @@
 """The second step: code from cases. It is checked, run if the user agreed, and mended twice at most."""
 
 from dataclasses import replace
-from functools import partial
 
 from stoker.base.events import Shape, progress
 from stoker.models.messages import Message, Reply
 from stoker.prompts import leading_lines
-from stoker.services.editing.checks import Version, check_syntax
+from stoker.services.editing.checks import Version, confirm_syntax
 from stoker.services.prompting import Refused, consult_until_right
 from stoker.services.task import Task
 from stoker.services.testgen import judging, replies
@@ -103,7 +102,10 @@ class Drafter:
 
     async def _write_some(self, task: Task) -> None:
         briefing, model = self._briefing, self._briefing.model
-        ask = partial(consult_until_right, briefing.call, briefing.params, model, judge=self._draft_in)
+
+        async def ask(task: Task) -> str:
+            return await consult_until_right(briefing.call, briefing.params, model, task, self._draft_in)
+
         draft = await ask(task)
         for repairs_left in range(REPAIRS, -1, -1):
             problems = await self._keep_what_passes(draft)
@@ -124,7 +126,7 @@ class Drafter:
             except Refused:
                 return
 
-    def _draft_in(self, reply: Reply) -> str:
+    async def _draft_in(self, reply: Reply) -> str:
         ecosystem = self._ecosystem
         code = replies.less_copies(replies.code_in(reply.text, ecosystem), ecosystem)
         if isinstance(ecosystem, InOneClass):
@@ -133,7 +135,8 @@ class Drafter:
             code = ecosystem.renamed(code, ecosystem.class_name)
         draft = with_unique_names(ecosystem, code, self._text, self._taken)
         now = Version.of(ecosystem.path, self._text, ecosystem.language)
-        check_syntax(now, now.changed_to(self._merge(draft)))
+        call = self._briefing.call
+        await confirm_syntax(now, now.changed_to(self._merge(draft)), call.workspace.root, call.configuration.env)
         return draft
 
     async def _keep_what_passes(self, draft: str) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 import textwrap
 
 from stoker.prompts.markdown import blocks
-from stoker.services.editing.checks import Version, check_syntax
+from stoker.services.editing.checks import Doubted, Version, check_syntax
 from stoker.services.prompting import Refused
 from stoker.services.testgen.ecosystems.ecosystem import Ecosystem
 from stoker.services.testgen.merging import less_items, merged, with_imports, without
@@ -20,11 +20,11 @@ def code_in(reply: str, ecosystem: Ecosystem) -> str:
             return reply.strip() + "\n"
         raise Refused("it has no fenced code block")
     largest = max(codes, key=lambda code: (len(_names(code, ecosystem)), len(code)))
-    if error := _syntax_error(largest, ecosystem):
+    if (error := _syntax_error(largest, ecosystem)) and not isinstance(error, Doubted):  # a compiler judges the file
         raise error
     if not _names(largest, ecosystem):
         raise Refused(f"it has no test that {ecosystem.framework} would find")
-    return _joined([code for code in codes if not _syntax_error(code, ecosystem)], ecosystem)
+    return _joined([code for code in codes if code is largest or not _syntax_error(code, ecosystem)], ecosystem)
 
 
 def _joined(codes: list[str], ecosystem: Ecosystem) -> str:

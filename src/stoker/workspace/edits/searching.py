@@ -2,8 +2,7 @@
 
 import re
 
-from stoker.workspace.edits.indentation import indent_of, indent_unit, lacks_first_margin, reindented
-from stoker.workspace.edits.indentation import indentation as indentation
+from stoker.workspace.edits.indentation import indent_of, indent_unit, indentation, lacks_first_margin, reindented
 
 
 class NoMatch(ValueError):

@@ -8,7 +8,7 @@ from stoker.prompts import leading_lines
 from stoker.services.agent.tools.paths import readable, writable
 from stoker.services.agent.tools.tool import Action, Arguments, Bench, Seen, tool
 from stoker.services.editing import buffers, writing
-from stoker.services.editing.checks import Version, check_syntax
+from stoker.services.editing.checks import Doubted, Version, confirm_syntax
 from stoker.services.prompting import Refused
 from stoker.services.unsaved import check_saved
 from stoker.workspace.edits.searching import NoMatch, replace_once
@@ -100,9 +100,18 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
     check_saved(call, [name], known_text=before)
     if before == after:
         raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
+    warning = ""
     try:
         now = await asyncio.to_thread(Version.of, name, before or "")
-        await asyncio.to_thread(lambda: check_syntax(now, now.changed_to(after)))
+        await confirm_syntax(
+            now, await asyncio.to_thread(now.changed_to, after), call.workspace.root, call.configuration.env
+        )
+    except Doubted as doubt:
+        if name not in bench.doubted:
+            bench.doubted.add(name)
+            remedy = "Correct the text, or send it again if it is valid."
+            raise BadRequest(f"{name} is unchanged: with that text, {doubt}. {remedy}") from None
+        warning = doubt.warning
     except Refused as reason:
         raise BadRequest(f"{name} is unchanged: with that text, {reason}. Correct the text.") from None
     writing.check_writable(call, change)
@@ -111,6 +120,7 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
         if writable(call, name) != name:
             raise Stale(f"{name} has become a link meanwhile. Read it again.")
         is_saved = await buffers.write(call, bench.run.id, bench.run.label, change)
+        bench.doubted.discard(name)
         if not before or bench.seen.get(name) == Seen(before):
             bench.seen[name] = Seen(after)
         if not is_saved:
@@ -118,4 +128,4 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
             return f"{name} is changed in the editor. Commands see the old text until the user saves it."
         return f"{name} is {'created' if before is None else 'changed'}."
 
-    return Action(name, perform, name, change)
+    return Action(name, perform, name, change, warning)

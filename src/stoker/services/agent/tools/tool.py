@@ -33,6 +33,8 @@ class Bench:
     """The tokens of output that the model is shown."""
     count: Measure
     seen: dict[str, Seen] = field(default_factory=dict)
+    doubted: set[str] = field(default_factory=set)
+    """The files for which the model has been told of a parser's doubt."""
     touched: list[str] = field(default_factory=list)
     """The files that the command of the current call has changed."""
 
