@@ -26,7 +26,7 @@ FOLDERS = {"ordinary code": "django/db/models", "code about passwords": "django/
 
 # Local recording has no switch, so the baseline takes it out.
 WITHOUT_RECORDING = f"""#!{sys.executable}
-from stoker.services.usage import recording
+from stoker.usage import recording
 from stoker.frontends.cli.main import main
 recording.record = lambda call, entry: None
 if __name__ == "__main__":

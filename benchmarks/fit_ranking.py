@@ -16,12 +16,13 @@ from pathlib import Path
 import numpy as np
 from corpus import fetch
 
-from stoker.base.events import discard
+from stoker.code import language_of
+from stoker.code.literals import blank_literals
 from stoker.context.completion import ranking
 from stoker.context.completion.features import FEATURES
-from stoker.context.completion.slot import Slot, blank_literals
+from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings, line_span
-from stoker.syntax import language_of
+from stoker.protocol.events import discard
 from stoker.workspace.workspace import Workspace
 
 CORPORA = [

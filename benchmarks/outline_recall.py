@@ -20,7 +20,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from stoker.syntax import Symbol, language_of, outline, parse, walk
+from stoker.code import Symbol, language_of, outline, parse, walk
 
 CTAGS_KINDS = {
     "java": ("Java", "acefgim"),

@@ -8,9 +8,9 @@ from stoker.databases.ddl_reading import read_ddl
 from stoker.databases.ddl_writing import table_ddl
 from stoker.databases.guard import NotReadOnly, check_read_only
 from stoker.databases.to_dameng import to_dameng
-from stoker.services.sql.mybatis import mapper_statement
-from stoker.services.sql.optimize import _is_useful
-from stoker.services.sql.placeholders import Placeholders
+from stoker.features.sql.mybatis import mapper_statement
+from stoker.features.sql.optimize import _is_useful
+from stoker.features.sql.placeholders import Placeholders
 
 
 def test_prose_is_no_call_unless_its_borders_are_in_doubt():

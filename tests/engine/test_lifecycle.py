@@ -7,9 +7,9 @@ from collections import Counter
 from kit.model_server import PATIENCE, Gate
 from kit.project import typed
 from kit.stoker import PROGRAM
-from stoker.base.command import Nothing, command
 from stoker.engine.client import Client
 from stoker.engine.engine import Engine
+from stoker.protocol.command import Nothing, command
 
 
 def ask(rpc, path):

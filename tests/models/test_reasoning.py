@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stoker.base.events import discard
 from stoker.models.collector import Collector
 from stoker.models.reasoning import ReasoningSplitter
+from stoker.protocol.events import discard
 
 CODE = 'Use:\n```python\nOPEN = "<think>"\nCLOSE = "</think>"\n```'
 

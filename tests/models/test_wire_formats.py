@@ -6,10 +6,10 @@ import json
 import pytest
 
 from stoker.base.errors import StokerError
-from stoker.base.events import discard
 from stoker.base.settings import load_configuration
 from stoker.models.messages import Chat, Continuation, Message, Tool, ToolCall
 from stoker.models.pool import ModelPool
+from stoker.protocol.events import discard
 
 CALL = ToolCall(id="c1", name="Read", arguments='{"path": "a"}')
 CHAT = Chat(

@@ -10,11 +10,11 @@ from msgspec import inspect as shapes
 
 import stoker
 import stoker.prompts
-from stoker.base.command import Request
-from stoker.base.events import Event
 from stoker.base.settings.schema import DECLARED
 from stoker.engine.table import COMMANDS
 from stoker.frontends.cli import main
+from stoker.protocol.command import Request
+from stoker.protocol.events import Event
 
 RECORD = Path(__file__).with_name("surface.txt")
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from kit.git import commit_all, git
 from kit.outside import eventually, is_gone
 from kit.project import typed
-from stoker.workspace.index.analysis import analyse
+from stoker.index.analysis import analyse
 
 
 def paths(rpc, query):

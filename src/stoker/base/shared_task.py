@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Generic, TypeVar
 
-from stoker.base.events import Emit, Event
+from stoker.protocol.events import Emit, Event
 
 T = TypeVar("T")
 

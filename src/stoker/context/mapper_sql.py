@@ -4,10 +4,10 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from stoker.syntax import Outline, Symbol
-from stoker.syntax.mybatis import mapper_outline
-from stoker.workspace.imports.layout import nearest
-from stoker.workspace.view import ProjectView
+from stoker.code import Outline, Symbol
+from stoker.code.imports.layout import nearest
+from stoker.code.languages.mybatis.syntax import mapper_outline
+from stoker.index.view import ProjectView
 
 _CALL = re.compile(r"(?:\b(\w+)\s*\.\s*)?\b(\w+)\s*\(")
 _INCLUDE = re.compile(r"""\brefid\s*=\s*["']([^"']+)""")

@@ -8,15 +8,15 @@ from typing import Annotated
 from msgspec import Meta
 
 from stoker import __version__
-from stoker.base.command import Nothing, Order, RequestId, command
 from stoker.base.errors import BadRequest, Forbidden, NotFound
-from stoker.base.events import Shape
 from stoker.base.textfile import check_size
+from stoker.call import Call
 from stoker.engine.client_state import ClientCall
 from stoker.engine.editor_files import FileAccess, FileReply, deliver
 from stoker.engine.passes import Inviter
-from stoker.services.call import Call
-from stoker.workspace.view import OpenFile, bytes_on_disk
+from stoker.index.view import OpenFile, bytes_on_disk
+from stoker.protocol.command import Nothing, Order, RequestId, command
+from stoker.protocol.events import Shape
 
 
 class InitParams(Shape):
@@ -93,7 +93,7 @@ class DocumentText(Shape):
 async def read_document(call: Call, params: ReadParams) -> DocumentText:
     """The text of `path`, for a client that has no files. What is ignored or outside the project ends with 403."""
     if params.knowledge:
-        from stoker.services.knowledge.bases import bases_named, inside
+        from stoker.features.knowledge.bases import bases_named, inside
 
         call = await inside(call, bases_named(call, params.knowledge, whole=True)[0])
     root, name = call.workspace.root, call.workspace.name_of(call.request.path or "")

@@ -10,19 +10,19 @@ from contextlib import suppress
 from functools import partial
 
 from stoker import __version__
-from stoker.base.command import PROTOCOL, Command, Order, Request, RequestId
 from stoker.base.errors import BadRequest, Cancelled, NotFound, StokerError
-from stoker.base.events import Emit, Event, Notice, Shape
 from stoker.base.settings import Configuration, load_configuration
 from stoker.base.version import BUILD
 from stoker.engine import frames
 from stoker.engine.client_state import ClientCall, ClientState
 from stoker.engine.editor_files import EditorFiles
 from stoker.engine.engine import Engine
+from stoker.features.policy.gate import admit
+from stoker.index.view import OpenFile
+from stoker.llm.asking import DryRun
 from stoker.prompts.errors import PromptError, suggest
-from stoker.services.policy.gate import admit
-from stoker.services.prompting import DryRun
-from stoker.workspace.view import OpenFile
+from stoker.protocol.command import PROTOCOL, Command, Order, Request, RequestId
+from stoker.protocol.events import Emit, Event, Notice, Shape
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +101,7 @@ class Client:
                 with self._engine.working_in(self._state.project):
                     call = await admit(self._call(request, emit), command.name)
                     if command.order is not Order.INLINE and call.folders.journal.exists():
-                        from stoker.services.editing.writing import recover_writes  # slow to import
+                        from stoker.edits.writing import recover_writes  # slow to import
 
                         await recover_writes(call, call.folders)
                     result = await command.handler(call, params)
@@ -142,7 +142,7 @@ class Client:
 
     def _hear_of_sign_ins(self, configuration: Configuration) -> None:
         if configuration.signs_in and configuration.settings.login.issuer:
-            from stoker.services.login.peers import Peers
+            from stoker.features.login.peers import Peers
 
             peers = self._engine.kept(Peers, self._engine, configuration.folders.data)
             peers.listen(configuration.settings.daemon.transport, self._loop)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stoker.base.events import Shape
 from stoker.base.folders import Folders
+from stoker.call import Call
 from stoker.engine.editor_files import FileAccess, FileReply
 from stoker.engine.engine import Engine
 from stoker.engine.requests import Requests
-from stoker.services.call import Call
-from stoker.workspace.view import OpenFile
+from stoker.index.view import OpenFile
+from stoker.protocol.events import Shape
 
 
 @dataclass(eq=False)

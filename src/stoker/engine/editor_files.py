@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stoker.base.errors import NotFound, StokerError
-from stoker.base.events import Shape
+from stoker.protocol.events import Shape
 
 FileAccess = Literal["none", "read", "write"]
 

@@ -10,14 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stoker.base.command import Command
 from stoker.base.errors import StokerError
-from stoker.base.events import Shape
 from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
 from stoker.engine.passes import Passes
-from stoker.workspace.view import OpenFile
+from stoker.index.view import OpenFile
+from stoker.protocol.command import Command
+from stoker.protocol.events import Shape
 from stoker.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Engine:
             await self._models.close()
 
     def _bearer_for(self, configuration: Configuration, endpoint: Endpoint) -> "Bearer | None":
-        from stoker.services.login.gateway import bearer_for  # only those who sign in need it
+        from stoker.features.login.gateway import bearer_for  # only those who sign in need it
 
         return bearer_for(self, configuration, endpoint)
 

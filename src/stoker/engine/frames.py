@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from stoker.base.command import MAX_FRAME_BYTES, Command, Request, RequestId
 from stoker.base.errors import BadRequest, StokerError, TooLarge
-from stoker.base.events import Shape
 from stoker.base.surrogates import without_half_pairs
+from stoker.protocol.command import MAX_FRAME_BYTES, Command, Request, RequestId
+from stoker.protocol.events import Shape
 
 _ID = re.compile(rb'"id"\s*:\s*("(?:[^"\\]|\\.){0,200}"|-?\d{1,18}\b)')
 

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
 
-from stoker.base.command import Order, RequestId
 from stoker.base.errors import BadRequest, Busy, Cancelled
+from stoker.protocol.command import Order, RequestId
 
 MOST_AT_ONCE = 256
 

@@ -4,35 +4,35 @@ import importlib
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from stoker.base.command import Command
+from stoker.protocol.command import Command
 
 # A module is imported when a request first needs it, so that a search does not wait for HTTP libraries to load.
 _FAMILIES = {
     "ACTION": ("engine.actions",),
     "ABORT": ("engine.actions",),
-    "TALK": ("services.chat.asking", "services.chat.sessions", "services.chat.follow_ups", "services.chat.mentions"),
+    "TALK": ("features.chat.asking", "features.chat.sessions", "features.chat.follow_ups", "features.chat.mentions"),
     "CODE": (
-        *("services.outline", "services.completion.complete", "services.explaining"),
-        *("services.editing.inline", "services.findings.check"),
+        *("features.outline", "features.completion.complete", "features.chat.explain"),
+        *("features.editing.inline", "features.review.check"),
     ),
-    "INLINECHAT": ("services.editing.inline",),
-    "DIALOG": ("services.editing.dialog", "services.editing.inline"),
-    "RAG": ("services.search.indexing", "services.search.search"),
+    "INLINECHAT": ("features.editing.inline",),
+    "DIALOG": ("features.editing.dialog", "features.editing.inline"),
+    "RAG": ("features.search.indexing", "features.search.search"),
     "GIT": (
-        "services.repository",
-        "services.commit.message",
-        "services.commit.hook",
-        "services.review.review",
-        "services.review.dismissals",
+        "features.repository",
+        "features.commit.message",
+        "features.commit.hook",
+        "features.review.review",
+        "features.review.dismissals",
     ),
-    "SQL": tuple(f"services.sql.{name}" for name in ("sources", "tables", "running", "generate", "optimize")),
-    "TEST": ("services.testgen.java.skeletons", "services.testgen.commands", "services.testgen.batch"),
-    "PROMPT": ("services.system_prompts.commands",),
-    "AGENT": ("services.agent.commands",),
-    "LOG": ("services.completion.outcomes", "services.usage.commands"),
+    "SQL": tuple(f"features.sql.{name}" for name in ("sources", "tables", "running", "generate", "optimize")),
+    "TEST": ("features.tests.java.skeletons", "features.tests.commands", "features.tests.batch"),
+    "PROMPT": ("features.prompts.commands",),
+    "AGENT": ("features.agent.commands",),
+    "LOG": ("features.completion.outcomes", "features.usage.commands"),
     "USER": (
-        *("services.user", "services.model_choice", "services.knowledge.bases"),
-        *("services.login.commands", "services.policy.commands", "services.doctor.commands"),
+        *("features.settings", "features.models", "features.knowledge.bases"),
+        *("features.login.commands", "features.policy.commands", "features.doctor.commands"),
     ),
 }
 

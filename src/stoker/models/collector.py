@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from stoker.base.events import Emit, Reasoning, Retraction, Text, progress
 from stoker.models.messages import Finish, Reply, ToolCall, Usage
 from stoker.models.reasoning import Piece, ReasoningSplitter, partial_length
+from stoker.protocol.events import Emit, Reasoning, Retraction, Text, progress
 
 _SILENT_PREFILL_TOKENS = 256  # not worth a progress bar
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import msgspec
 
 from stoker.base.errors import TooLarge, UpstreamFailed
-from stoker.base.events import Shape
 from stoker.prompts.tokens import DEFAULT_CJK_COST, estimate_tokens
+from stoker.protocol.events import Shape
 
 Finish = Literal["stop", "length", "tool_calls", "filtered"]
 """`filtered` is in the released protocol, but a filtered answer fails instead."""

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Protocol
 
 from stoker.base.errors import TimedOut, UpstreamFailed
-from stoker.base.events import Emit, discard
 from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.models.collector import Collector, Enough
 from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
 from stoker.models.reasoning import ReasoningSplitter, opens_thinking
+from stoker.protocol.events import Emit, discard
 
 
 class Backend(Protocol):

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import msgspec
 
-from stoker.base.events import Emit, Notice
 from stoker.base.http import HttpClients
 from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.base.shared_task import SharedTask
@@ -21,6 +20,7 @@ from stoker.models.embedded.library import Choice
 from stoker.models.embedded.requirements import check_machine
 from stoker.models.embedded.supervisor import Launch, Supervisor
 from stoker.models.model import Model
+from stoker.protocol.events import Emit, Notice
 
 _REMEMBER_SECONDS = 300  # a server may be restarted with another model or window
 

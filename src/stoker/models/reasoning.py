@@ -4,7 +4,7 @@ import enum
 import re
 from collections.abc import Iterable, Iterator
 
-from stoker.base.events import Reasoning, Retraction, Text
+from stoker.protocol.events import Reasoning, Retraction, Text
 
 OPEN, CLOSE = "<think>", "</think>"
 

@@ -13,8 +13,8 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from stoker.base.errors import StokerError
-from stoker.base.events import Shape
 from stoker.base.settings.schema import HistorySettings
+from stoker.protocol.events import Shape
 from stoker.storage.database import now, transact
 
 T = TypeVar("T")

@@ -11,9 +11,9 @@ from posixpath import dirname
 from typing import Literal
 
 from stoker.base.errors import TooLarge
-from stoker.syntax import language_of
+from stoker.code import language_of
+from stoker.index.index import MAX_FILES
 from stoker.workspace.ignore import SECRETS, Entry, IgnorePolicy
-from stoker.workspace.index.index import MAX_FILES
 
 Kind = Literal["own", "private", "local", "output", "dependency", "repository"]
 """`private` is secret by its name or by .stokerignore. `local` is ignored by git, and no build is known to make it."""

@@ -3,30 +3,16 @@
 import asyncio
 import os
 from collections.abc import Coroutine, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from stoker.base.errors import BadRequest, Forbidden
 from stoker.base.kept import Kept
-from stoker.base.textfile import TextFile, check_size, read_text
+from stoker.base.textfile import read_text
+from stoker.code.document import Document
+from stoker.index.index import MAX_FILES, Index
+from stoker.index.view import OpenFile, ProjectView, Snapshot
 from stoker.workspace.ignore import SECRETS, IgnorePolicy
-from stoker.workspace.index.index import MAX_FILES, Index
-from stoker.workspace.view import OpenFile, ProjectView, Snapshot
-
-
-@dataclass(frozen=True)
-class Document:
-    path: str
-    """Relative to the project, with `/`; absolute for a file outside it."""
-    text: str
-    newline: str
-
-    @classmethod
-    def of(cls, path: str, content: str) -> "Document":
-        check_size(len(content), path)
-        file = TextFile.of(content)
-        return cls(path, file.text, file.newline)
 
 
 class Workspace:

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit.fake_secrets import KEY_LINES, PASSWORD, PRIVATE_KEY, TOKEN, noise
-from stoker.base.events import Text
 from stoker.models.privacy.masks import Masks, Unmasking
+from stoker.protocol.events import Text
 
 MASK = "MASKED_SECRET_1"
 

@@ -5,15 +5,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from stoker.code import terms
+from stoker.code.declarations import Declared
+from stoker.code.imports.names import Module
+from stoker.code.terms import Field, key
+from stoker.code.types.values import Value
 from stoker.context.completion.habits import Habits
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings
-from stoker.context.types.values import Value
-from stoker.workspace.declarations import Declared
-from stoker.workspace.imports.names import Module
-from stoker.workspace.index import terms
-from stoker.workspace.index.tables import best
-from stoker.workspace.index.terms import Field, key
+from stoker.index.tables import best
 
 Reach = Literal["member", "guessed_member", "own_member", "this_file", "imported", "in_scope", "nearby", "elsewhere"]
 

@@ -2,9 +2,9 @@
 
 import re
 
+from stoker.code import FUNCTION_KINDS
 from stoker.context.completion.ranking import Ranked, Ranking
 from stoker.context.completion.snippets import Snippet
-from stoker.syntax import FUNCTION_KINDS
 
 _LONGEST_LINE = 110
 

@@ -10,16 +10,15 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from stoker.code import FUNCTION_KINDS, terms
+from stoker.code.declarations import Declared
+from stoker.code.terms import Field, key
 from stoker.context.completion.candidates import Candidate, Reach
 from stoker.context.completion.habits import EVIDENCE, Habits
 from stoker.context.completion.slot import Slot, type_name
 from stoker.context.completion.surroundings import Surroundings
-from stoker.syntax import FUNCTION_KINDS
-from stoker.workspace.declarations import Declared
-from stoker.workspace.index import terms
-from stoker.workspace.index.kinds import role_of
-from stoker.workspace.index.tables import Tables
-from stoker.workspace.index.terms import Field, key
+from stoker.index.tables import Tables
+from stoker.workspace.kinds import role_of
 
 Matrix = NDArray[np.float64]
 

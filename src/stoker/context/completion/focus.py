@@ -6,14 +6,14 @@ A server reads only what differs from the last prompt, and on a CPU reading is n
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from stoker.code import Language
 from stoker.context.completion.ranking import Ranking
 from stoker.context.completion.slot import Slot, typed_name
 from stoker.context.completion.snippets import Snippet, within
 from stoker.context.completion.surroundings import Surroundings, line_span
 from stoker.context.completion.tiers import cursor_limit, cursor_tier, late_hints, spare_tier, stable_tier
+from stoker.index.view import ProjectView
 from stoker.prompts import leading_lines, trailing_lines
-from stoker.syntax import Language
-from stoker.workspace.view import ProjectView
 
 _JUMP_LINES = 8
 _WINDOW_FILL = 0.8  # the rest is typed into before the window has to move

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from stoker.code.terms import Field, key
 from stoker.context.completion.slot import Slot
-from stoker.workspace.index.tables import Scores, Tables, best
-from stoker.workspace.index.terms import Field, key
+from stoker.index.tables import Scores, Tables, best
 
 Keys = NDArray[np.uint32]
 

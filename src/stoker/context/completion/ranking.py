@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from stoker.code.declarations import Declared
 from stoker.context.completion.candidates import Candidate, candidates, later_on_the_line
 from stoker.context.completion.features import FEATURES, Matrix, describe
 from stoker.context.completion.habits import Habits
 from stoker.context.completion.slot import Slot
-from stoker.workspace.declarations import Declared
 
 Situation = Literal["member", "plain", "line"]
 """After a dot; where a name stands by itself; or anywhere in the rest of the line."""

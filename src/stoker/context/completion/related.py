@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from stoker.code import terms
+from stoker.code.declarations import Declared
+from stoker.code.imports.layout import nearest
+from stoker.code.imports.modules import module_files
+from stoker.code.imports.names import Meaning, Module
 from stoker.context.completion.snippets import Snippet, with_members
 from stoker.context.completion.surroundings import Surroundings
 from stoker.prompts import leading_lines
-from stoker.workspace.declarations import Declared
-from stoker.workspace.imports.layout import nearest
-from stoker.workspace.imports.modules import module_files
-from stoker.workspace.imports.names import Meaning, Module
-from stoker.workspace.index import terms
 
 _TEST_AFFIX = re.compile(r"^(test[_-]|Test(?=[A-Z]))|([._-](test|spec|unittest)|(?<=[a-z\d])(Tests?|IT))$")
 _HEADERS, _SOURCES = (".h", ".hpp", ".hh"), (".c", ".cc", ".cpp", ".cxx")

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from stoker.code import terms
 from stoker.context.completion.snippets import Snippet
 from stoker.context.completion.surroundings import Surroundings
-from stoker.workspace.index import terms
-from stoker.workspace.index.kinds import language_name
-from stoker.workspace.index.tables import best
-from stoker.workspace.view import OpenFile
+from stoker.index.tables import best
+from stoker.index.view import OpenFile
+from stoker.workspace.kinds import language_name
 
 _CHUNKS = 14
 _WINDOW_LINES, _WINDOW_STEP, _SCANNED_CHARS = 60, 30, 30_000

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from stoker.code.literals import blank_literals
+from stoker.code.types.expressions import Chain, chain_before, ends_in_dot, read_expression
+from stoker.code.types.scope import Scope
+from stoker.code.types.values import Value
+from stoker.code.types.written import read_type
 from stoker.context.completion.surroundings import Surroundings
-from stoker.context.types.expressions import Chain, chain_before, ends_in_dot, read_expression
-from stoker.context.types.scope import Scope
-from stoker.context.types.values import Value
-from stoker.context.types.written import read_type
-from stoker.syntax import Language
-from stoker.workspace.index.call_sites import CallSite, call_sites
+from stoker.index.call_sites import CallSite, call_sites
 
 _STATEMENT_LINES = 6
 _TYPED_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*$", re.ASCII)
@@ -24,16 +24,6 @@ def typed_name(line: str) -> str:
     """The start of a name that stands just before the cursor."""
     found = _TYPED_NAME.search(line[-120:])
     return found[0] if found else ""
-
-
-def blank_literals(code: str, language: Language | None) -> str:
-    """With comments as spaces and strings as quotes, at the same length."""
-
-    def blank(found: re.Match[str]) -> str:
-        is_comment = language and found[0].startswith((language.line_comment, "/*"))
-        return re.sub(r"[^\n]", " " if is_comment else '"', found[0])
-
-    return re.sub(language.literals, blank, code) if language else code
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from stoker.prompts import Part, fit
-from stoker.syntax import FUNCTION_KINDS
-from stoker.workspace.declarations import Declared
+from stoker.code import FUNCTION_KINDS
+from stoker.code.declarations import Declared
+from stoker.context.quoting import fence_label
+from stoker.prompts import Part, fit, quote
 
 Tier = Literal["cursor", "stable"]
 
@@ -100,3 +101,7 @@ def _line(declared: Declared, is_python: bool) -> str:
 
 def _clipped(signature: str) -> str:
     return signature if len(signature) <= _LONGEST_SIGNATURE else signature[:_LONGEST_SIGNATURE] + "…"
+
+
+def as_part(snippet: Snippet) -> Part:
+    return Part(snippet.path, quote(snippet.text, snippet.label, fence_label(snippet.path)), reason=snippet.reason)

@@ -6,18 +6,17 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from stoker.context.types.catalogue import Catalogue
-from stoker.context.types.expressions import read_expression
-from stoker.context.types.scope import Scope
-from stoker.context.types.values import Value
-from stoker.syntax import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError, bindings, outline, parse
-from stoker.syntax.mending import mend
-from stoker.workspace.declarations import Declared
-from stoker.workspace.imports.names import Names
-from stoker.workspace.index import terms
-from stoker.workspace.index.call_sites import CallSite, call_sites
-from stoker.workspace.index.tables import Scores
-from stoker.workspace.view import ProjectView
+from stoker.code import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError, bindings, outline, parse, terms
+from stoker.code.declarations import Declared
+from stoker.code.imports.names import Names
+from stoker.code.mending import mend
+from stoker.code.types.catalogue import Catalogue
+from stoker.code.types.expressions import read_expression
+from stoker.code.types.scope import Scope
+from stoker.code.types.values import Value
+from stoker.index.call_sites import CallSite, call_sites
+from stoker.index.tables import Scores
+from stoker.index.view import ProjectView
 
 T = TypeVar("T")
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
+from stoker.code.declarations import Declared
+from stoker.code.imports.names import Module
 from stoker.context.completion import related
 from stoker.context.completion.examples import bare_call, example
 from stoker.context.completion.ranking import Ranked, Ranking
 from stoker.context.completion.similar import similar_code
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
 from stoker.context.completion.surroundings import Surroundings
-from stoker.workspace.declarations import Declared
-from stoker.workspace.imports.names import Module
 
 T = TypeVar("T")
 

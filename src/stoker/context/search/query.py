@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from stoker.workspace.index import terms
+from stoker.code import terms
 
 _FILLER = frozenset(
     """a about an and any are as at be been between but by can could did do does done for from gets had has have how i

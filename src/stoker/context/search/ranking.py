@@ -11,12 +11,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from stoker.code import terms
+from stoker.code.terms import Field, key
 from stoker.context.search.query import Concept, Query
-from stoker.workspace.index import terms
-from stoker.workspace.index.analysis import DEFINES_FUNCTION, DEFINES_TYPE
-from stoker.workspace.index.kinds import Role
-from stoker.workspace.index.tables import Numbers, Scores, Tables, best, rarity, saturate
-from stoker.workspace.index.terms import Field, key
+from stoker.index.analysis import DEFINES_FUNCTION, DEFINES_TYPE
+from stoker.index.tables import Numbers, Scores, Tables, best, rarity, saturate
+from stoker.workspace.kinds import Role
 
 # What each kind of evidence adds to a file's score, beside all its text at 1.
 _BEST_CHUNK = 0.5

@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
+from stoker.code import terms
 from stoker.databases.schema import Schema, Table
-from stoker.workspace.index import terms
 
 _NAME, _COMMENT, _COLUMN, _KEY_COLUMN = 1.0, 0.9, 0.55, 0.3
 _NEARNESS = (1.0, 0.8, 0.6)

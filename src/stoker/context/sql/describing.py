@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from stoker.code import terms
 from stoker.databases.schema import Column, Index, Schema, Table
-from stoker.workspace.index import terms
 
 _LONGEST_COMMENT, _LONGEST_TYPE = 80, 120
 _MOST_MISSES = 20

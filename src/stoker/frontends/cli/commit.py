@@ -74,7 +74,7 @@ def _fill(file: Path, source: str, options: Data) -> None:
     import asyncio
 
     from stoker.base.atomic import write_all
-    from stoker.services.commit.comments import escaped, has_text
+    from stoker.features.commit.comments import escaped, has_text
 
     if source not in ("", "template"):
         return
@@ -106,7 +106,7 @@ def _commit(message: str, *, edit: bool) -> None:
     import asyncio
 
     from stoker.base.process import run_attached
-    from stoker.services.commit.comments import options_to_keep
+    from stoker.features.commit.comments import options_to_keep
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "message")

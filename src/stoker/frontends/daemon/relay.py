@@ -9,8 +9,8 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
-from stoker.base.command import MAX_FRAME_BYTES
 from stoker.frontends.daemon.finding import own_environment, own_folder, reach_engine, warn_on_stderr
+from stoker.protocol.command import MAX_FRAME_BYTES
 
 _OWN_ID = "relay:restore"
 _LOST = "The daemon stopped before it answered. Send the request again."

@@ -12,12 +12,12 @@ from websockets.asyncio.server import ServerConnection, serve
 from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
-from stoker.base.command import MAX_FRAME_BYTES
 from stoker.base.errors import Busy
 from stoker.engine.engine import Engine
 from stoker.engine.passes import Inviter
 from stoker.frontends.rpc.lines import serve_lines
 from stoker.frontends.web import files
+from stoker.protocol.command import MAX_FRAME_BYTES
 
 _PATH = "/ws/"
 _SILENT = logging.Logger("websockets", logging.CRITICAL)  # its lines would hold tokens and frames

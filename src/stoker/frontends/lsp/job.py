@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from lsprotocol import types as lsp
 
-from stoker.base.events import Shape
 from stoker.base.positions import Position
 from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.editor import Editor
 from stoker.frontends.lsp.findings import Findings
 from stoker.frontends.lsp.projects import Home, Projects
 from stoker.frontends.rpc.connection import Data
+from stoker.protocol.events import Shape
 
 
 class Span(Shape):

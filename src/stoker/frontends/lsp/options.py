@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from stoker.base.events import Shape
+from stoker.protocol.events import Shape
 
 Action = Literal["explain", "document", "fix", "optimize", "tests", "edit"]
 

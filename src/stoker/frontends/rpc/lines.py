@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
-from stoker.base.command import MAX_FRAME_BYTES
 from stoker.engine.client import Client
 from stoker.engine.engine import Engine
+from stoker.protocol.command import MAX_FRAME_BYTES
 
 Read = Callable[[], Awaitable[bytes]]
 """Gives the next bytes, or none at the end."""

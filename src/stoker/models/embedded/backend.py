@@ -12,7 +12,6 @@ import msgspec
 
 from stoker.base.atomic import write_atomically
 from stoker.base.errors import StokerError
-from stoker.base.events import Emit, discard, progress
 from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.server import Server
@@ -20,6 +19,7 @@ from stoker.models.collector import Collector
 from stoker.models.embedded.library import Choice
 from stoker.models.embedded.supervisor import Launch, Supervisor
 from stoker.models.messages import Abilities, Chat, Continuation
+from stoker.protocol.events import Emit, discard, progress
 
 DEFAULT_WINDOW = 8192
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import httpx
 
 from stoker.base.errors import UpstreamFailed
-from stoker.base.events import Emit, progress
 from stoker.base.http import describe_failure, parse_url
+from stoker.protocol.events import Emit, progress
 
 _DEFAULT_HUB = "https://huggingface.co"
 _REMEDY = "Set HF_ENDPOINT to a mirror, STOKER_MODEL to a GGUF file, or STOKER_BASE_URL to a server."

@@ -9,11 +9,11 @@ from filelock import AsyncFileLock
 
 from stoker.base import process
 from stoker.base.errors import BadRequest, NotFound
-from stoker.base.events import Emit, Notice, progress
 from stoker.base.settings import Configuration, Role
 from stoker.models.embedded.catalog import CATALOG, DEFAULTS, FALLBACK, Entry, find_entry
 from stoker.models.embedded.download import DownloadFailed, Hub, HubRefused
 from stoker.prompts.errors import suggest
+from stoker.protocol.events import Emit, Notice, progress
 
 _CHECKPOINT = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from stoker.base import process
 from stoker.base.errors import UpstreamFailed
-from stoker.base.events import Emit, discard, progress
 from stoker.base.shared_task import SharedTask
 from stoker.models.embedded.requirements import check_file, check_machine
+from stoker.protocol.events import Emit, discard, progress
 
 
 @dataclass(frozen=True)

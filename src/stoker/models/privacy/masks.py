@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Protocol
 
-from stoker.base.events import Emit, Event, Notice, Reasoning, Retraction, Text
 from stoker.models.privacy.finding import find_secrets
 from stoker.models.privacy.scanning import Span
 from stoker.models.privacy.values import is_distinctive
+from stoker.protocol.events import Emit, Event, Notice, Reasoning, Retraction, Text
 
 STEM = "MASKED_SECRET"
 STAND_IN = "CHANGE_ME"

@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
-from stoker.base.events import Emit
 from stoker.models.collector import Enough
 from stoker.models.messages import Chat, Continuation, Message, Reply, ToolCall
 from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking, without_half_a_mask
 from stoker.models.privacy.memory import QuotedSecrets
+from stoker.protocol.events import Emit
 
 Change = Callable[[str], str]
 

@@ -1,0 +1,39 @@
+"""Grammars and queries, each loaded once, when first needed."""
+
+import importlib
+import pkgutil
+from functools import cache
+from typing import Literal
+
+import tree_sitter
+
+from stoker.code.language import Language
+
+# Deeper nodes are not searched. This bounds both a query's time and the nesting of symbols.
+_MAX_DEPTH = 150
+
+Captures = dict[str, list[tree_sitter.Node]]
+Purpose = Literal["outline", "bindings"]
+
+
+@cache
+def load_grammar(reference: str) -> tree_sitter.Language:
+    module, _, function = reference.partition(":")
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
+
+
+def matches(
+    language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None
+) -> list[tuple[int, Captures]]:
+    """Run one of a language's queries under a node, up to the byte `end`. Each match comes with its pattern's index."""
+    cursor = tree_sitter.QueryCursor(_load_query(language.grammar, language.queries, purpose))
+    cursor.set_max_start_depth(_MAX_DEPTH)
+    if end is not None:
+        cursor.set_byte_range(0, end)
+    return cursor.matches(node)
+
+
+@cache
+def _load_query(grammar: str, stems: tuple[str, ...], purpose: Purpose) -> tree_sitter.Query:
+    files = (pkgutil.get_data(__package__, f"languages/queries/{stem}.{purpose}.scm") or b"" for stem in stems)
+    return tree_sitter.Query(load_grammar(grammar), b"\n".join(files).decode())

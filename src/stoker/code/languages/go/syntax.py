@@ -1,0 +1,75 @@
+"""Go."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from stoker.code.declaration import Declaration, DeclaredFile
+from stoker.code.language import BoundName, Language
+from stoker.code.nodes import bare_type, child, field, flat, parts, text, unquoted
+from stoker.code.symbols import Import, Parameter
+
+_KEYWORDS = """
+    break case chan const continue default defer else fallthrough false for func go goto if import interface map nil
+    package range return select struct switch true type var
+"""
+_SPEC_KEYWORDS = {"type_spec": "type", "type_alias": "type", "var_spec": "var", "const_spec": "const"}
+
+
+class Go(Language):
+    name = family = "go"
+    extensions = (".go",)
+    aliases = ("golang",)
+    self_names = ()
+    keywords = frozenset(_KEYWORDS.split())
+
+    grammar = "tree_sitter_go:language"
+    queries = ("go",)
+    function_nodes = frozenset({"function_declaration", "method_declaration", "func_literal"})
+    result_field = "result"
+    literals = r"`[^`]*`|" + Language.literals
+
+    def describe(self, declaration: Declaration) -> bool:
+        symbol, node = declaration.symbol, declaration.node
+        if "embedded" in declaration.captures:
+            if declaration.parent is None or "|" in symbol.name or "~" in symbol.name:
+                return False
+            symbol.type = ("*" if child(node, "*") else "") + symbol.name
+            symbol.name, symbol.implied = bare_type(symbol.name), True
+            declaration.parent.symbol.supertypes.append(symbol.type)
+        elif receiver := field(node, "receiver"):
+            symbol.owner = bare_type("".join(parameter.type for parameter in self.parameters(receiver)))
+        elif keyword := _SPEC_KEYWORDS.get(node.type):
+            symbol.signature = f"{keyword} {symbol.signature.removeprefix(keyword + ' ')}"
+        if generics := field(node, "type_parameters"):
+            symbol.type_parameters = [parameter.name for parameter in self.parameters(generics)]
+        if symbol.kind in ("struct", "interface"):
+            symbol.type = ""
+        symbol.visibility = "public" if symbol.name[:1].isupper() else "package"
+        return symbol.name != "_" and node.type != "type_elem"
+
+    def imports(self, node: Node) -> Iterator[Import]:
+        alias = text(field(node, "name"))
+        yield Import(unquoted(field(node, "path")), alias=alias, wildcard=alias == ".")
+
+    def parameters(self, node: Node) -> list[Parameter]:
+        return [
+            Parameter(name, ("..." if part.type.startswith("variadic") else "") + flat(field(part, "type")))
+            for part in parts(node)
+            for name in [text(name) for name in part.children_by_field_name("name")] or [""]
+        ]
+
+    def initializer(self, declarator: Node) -> Node | None:
+        return field(declarator, "value") or field(declarator, "right")
+
+    def bound_names(self, pattern: Node) -> list[BoundName]:
+        names = parts(pattern) if pattern.type == "expression_list" else pattern.children_by_field_name("name")
+        return [BoundName(text(name), index) for index, name in enumerate(name for name in names if name.is_named)]
+
+    def finish(self, file: DeclaredFile) -> None:
+        """A constant with no value repeats the type of the one above it, as in an `iota` list."""
+        type = ""
+        for declaration in file.declarations:
+            if declaration.node.type == "const_spec":
+                symbol = declaration.symbol
+                type = symbol.type = symbol.type if field(declaration.node, "value") else type

@@ -1,0 +1,219 @@
+"""The members that Lombok's annotations add to a Java class."""
+
+import re
+from collections.abc import Iterator
+
+from stoker.code.declaration import implied_by
+from stoker.code.symbols import Parameter, Symbol, Visibility
+
+_LOGGERS = {
+    "Slf4j": "org.slf4j.Logger",
+    "XSlf4j": "org.slf4j.ext.XLogger",
+    "Log4j": "org.apache.log4j.Logger",
+    "Log4j2": "org.apache.logging.log4j.Logger",
+    "Log": "java.util.logging.Logger",
+    "CommonsLog": "org.apache.commons.logging.Log",
+}
+_ACCESS: dict[str, Visibility] = {"PRIVATE": "private", "PROTECTED": "protected", "PACKAGE": "package"}
+_IRREGULAR = re.compile(r"(?i)([^s]|((matr|ind|vert)ic|[aeiou]s|[ovxz]|[vb]i)es)$")
+_TYPE_ARGUMENT = re.compile(r"[^,<]+(?:<.*>[^,]*)?")
+
+
+def add_lombok_members(owner: Symbol) -> None:
+    fields = [member for member in owner.children if member.kind == "field"]
+    if owner.kind == "record":
+        fields = [implied_by(owner, each.name, "field", "", type=each.type) for each in owner.parameters]
+    if not owner.annotations and not any(member.annotations for member in owner.children):
+        return
+    instance_fields = [field for field in fields if not field.static]
+    written = {(member.name, len(member.parameters)) for member in _heeded(owner) if member.kind != "field"}
+    added = [
+        *(accessor for field in fields for accessor in _accessors(owner, field)),
+        *_constructors(owner, instance_fields),
+        *_builder(owner, instance_fields),
+        *_loggers(owner),
+    ]
+    for member in added:
+        if (member.name, len(member.parameters)) not in written:
+            written.add((member.name, len(member.parameters)))
+            owner.children.append(member)
+        elif member.kind == "class":  # Lombok fills in a builder that is partly written
+            partial = next(nested for nested in owner.children if nested.name == member.name)
+            names = {method.name for method in _heeded(partial) if method.kind != "field"}
+            partial.children += [method for method in member.children if method.name not in names]
+
+
+def _heeded(owner: Symbol) -> list[Symbol]:
+    """The members that keep Lombok from adding its own."""
+    return [member for member in owner.children if _arguments(member, "Tolerate") is None]
+
+
+def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
+    def requested(name: str, *shorthands: str) -> str | None:
+        inherited = None if field.static else _arguments(owner, name, *shorthands)
+        own = _arguments(field, name)
+        arguments = inherited if own is None else own
+        return None if arguments is None or "NONE" in arguments else arguments
+
+    style = _arguments(field, "Accessors") or _arguments(owner, "Accessors") or ""
+    fluent = _option(style, "fluent") == "true"
+    chained = _option(style, "chain", "true" if fluent else "false") == "true" and not field.static
+    is_flag = field.type == "boolean"
+    base = _unprefixed(field.name, style)
+    if not base:
+        return
+    stem = base[2:] if is_flag and re.match(r"is[A-Z]", base) else _capitalised(base)
+    parameters = [Parameter(field.name, field.type)]
+    if (arguments := requested("Getter", "Data", "Value")) is not None:
+        name = base if fluent else ("is" if is_flag else "get") + stem
+        yield _method(field, name, field.type, [], arguments, static=field.static)
+    if (arguments := requested("Setter", "Data")) is not None and not _is_final(owner, field):
+        result = _own_type(owner) if chained else "void"
+        yield _method(field, base if fluent else f"set{stem}", result, parameters, arguments, static=field.static)
+    if (arguments := requested("With")) is not None:
+        yield _method(field, f"with{stem}", _own_type(owner), parameters, arguments)
+
+
+def _unprefixed(name: str, style: str) -> str:
+    """Empty for a field that has none of the prefixes that @Accessors lists, and so gets no accessors."""
+    listed = re.search(r'prefix\s*=\s*(\{[^}]*|"[^"]*")', style)
+    for prefix in re.findall(r'"([^"]*)"', listed[1]) if listed else [""]:
+        rest = name.removeprefix(prefix)
+        if name.startswith(prefix) and rest and not (prefix[-1:].isalpha() and rest[0].islower()):
+            return rest[0].lower() + rest[1:] if prefix else name
+    return ""
+
+
+def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
+    assignable = _assignable(owner, fields)
+    unset = [field for field in fields if not _is_initialised(field)]
+    required = [one for one in unset if _is_final(owner, one) or _arguments(one, "NonNull", "Nonnull") is not None]
+    kinds = {"NoArgsConstructor": [], "RequiredArgsConstructor": required, "AllArgsConstructor": assignable}
+    has_written = any(member.kind == "constructor" for member in _heeded(owner))
+    if not has_written and _arguments(owner, *kinds, "SuperBuilder") is None:
+        if _arguments(owner, "Builder") is not None:  # its constructor takes the place of @Data's and @Value's
+            yield _method(owner, owner.name, "", [Parameter(each.name, each.type) for each in assignable], "PACKAGE")
+            return
+        kinds = {"Value": assignable} if _arguments(owner, "Value") is not None else {"Data": required}
+    for annotation, taken in kinds.items():
+        if (arguments := _arguments(owner, annotation)) is None:
+            continue
+        parameters = [Parameter(field.name, field.type) for field in taken]
+        if factory := _option(arguments, "staticName") or _option(arguments, "staticConstructor"):
+            yield _method(owner, factory, _own_type(owner), parameters, arguments, static=True)
+        else:
+            yield _method(owner, owner.name, "", parameters, arguments)
+
+
+def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
+    targets = [owner, *(member for member in owner.children if member.kind in ("constructor", "method"))]
+    target = next((each for each in targets if _arguments(each, "Builder", "SuperBuilder") is not None), None)
+    if target is None or (target.kind == "method" and not (target.static and target.type == owner.name)):
+        return
+    arguments = _arguments(target, "Builder", "SuperBuilder") or ""
+    name = _option(arguments, "builderClassName", f"{owner.name}Builder")
+    builder = implied_by(owner, name, "class", f"public static class {name}", static=True)
+    is_extensible = _arguments(owner, "SuperBuilder") is not None
+    if is_extensible and " extends " in owner.signature:
+        builder.supertypes = [f"{base}.{base}Builder" for base in (s.partition("<")[0] for s in owner.supertypes[:1])]
+    type = name if is_extensible else _own_type(owner).replace(owner.name, name, 1)
+    prefix = _option(arguments, "setterPrefix")
+    own = [Parameter(field.name, field.type) for field in _assignable(owner, fields)]
+    singular = {field.name: _arguments(field, "Singular") for field in fields if target is owner}
+    for each in own if target is owner else target.parameters:
+        steps = [(each.name, [each])]
+        if (given := singular.get(each.name)) is not None:
+            builder.children.append(_method(owner, f"clear{_capitalised(each.name)}", type, []))
+            steps += _adder(each, given)
+        for step, parameters in steps:
+            builder.children.append(_method(owner, prefix + _capitalised(step) if prefix else step, type, parameters))
+    builder.children.append(_method(owner, _option(arguments, "buildMethodName", "build"), _own_type(owner), []))
+    yield builder
+    if is_extensible and "abstract" in owner.signature.split():
+        return
+    if not re.search(r'builderMethodName\s*=\s*""', arguments):
+        yield _method(owner, _option(arguments, "builderMethodName", "builder"), type, [], arguments, static=True)
+    if _option(arguments, "toBuilder") == "true":
+        yield _method(owner, "toBuilder", type, [], arguments)
+
+
+def singular_of(name: str, arguments: str) -> str:
+    """What @Singular calls one element. Empty, if that is not given and may be irregular."""
+    if given := re.search(r'"(\w+)"', arguments):
+        return given[1]
+    if _IRREGULAR.search(name):
+        return ""
+    return name[:-3] + "y" if name.endswith("ies") else re.sub(r"(?<=ss|ch|sh)es$|s$", "", name)
+
+
+def _adder(collection: Parameter, arguments: str) -> list[tuple[str, list[Parameter]]]:
+    name = singular_of(collection.name, arguments)
+    elements = re.fullmatch(r"[\w.]+<(.+)>", collection.type)
+    types = [each.strip() for each in _TYPE_ARGUMENT.findall(elements[1])] if elements else []
+    if not name or len(types) not in (1, 2) or any(each.startswith("?") for each in types):
+        return []
+    names = [name] if len(types) == 1 else [f"{name}Key", f"{name}Value"]
+    return [(name, list(map(Parameter, names, types)))]
+
+
+def _capitalised(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def _loggers(owner: Symbol) -> Iterator[Symbol]:
+    for annotation, type in _LOGGERS.items():
+        if _arguments(owner, annotation) is not None:
+            signature = f"private static final {type} log"
+            yield implied_by(owner, "log", "field", signature, type=type, static=True, visibility="private")
+
+
+def _method(
+    cause: Symbol, name: str, result: str, parameters: list[Parameter], arguments: str = "", *, static: bool = False
+) -> Symbol:
+    """A method, or with no result a constructor, as visible as the annotation's arguments ask."""
+    visibility: Visibility = next((level for word, level in _ACCESS.items() if word in arguments), "public")
+    listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in parameters)
+    words = ["" if visibility == "package" else visibility, "static" if static else "", result, f"{name}({listed})"]
+    signature = " ".join(filter(None, words))
+    return implied_by(
+        cause,
+        name,
+        "method" if result else "constructor",
+        signature,
+        type=result,
+        parameters=parameters,
+        static=static,
+        visibility=visibility,
+    )
+
+
+def _arguments(symbol: Symbol, *names: str) -> str | None:
+    """The arguments of the first of these annotations that the symbol has, or None if it has none of them."""
+    found = {
+        name.rpartition(".")[2].strip(): rest for name, _, rest in (each.partition("(") for each in symbol.annotations)
+    }
+    return next((found[name] for name in names if name in found), None)
+
+
+def _option(arguments: str, name: str, default: str = "") -> str:
+    match = re.search(rf'\b{name}\s*=\s*"?(\w+)', arguments)
+    return match[1] if match else default
+
+
+def _assignable(owner: Symbol, fields: list[Symbol]) -> list[Symbol]:
+    return [field for field in fields if not (_is_final(owner, field) and _is_initialised(field))]
+
+
+def _is_initialised(field: Symbol) -> bool:
+    return "=" in field.signature and _arguments(field, "Default") is None  # @Builder.Default moves the value away
+
+
+def _is_final(owner: Symbol, field: Symbol) -> bool:
+    defaults = _arguments(owner, "FieldDefaults") or ""
+    are_all = _arguments(owner, "Value") is not None or _option(defaults, "makeFinal") == "true"
+    is_made_final = are_all and not field.static and _arguments(field, "NonFinal") is None
+    return is_made_final or "final" in field.signature.partition("=")[0].split()
+
+
+def _own_type(owner: Symbol) -> str:
+    return f"{owner.name}<{', '.join(owner.type_parameters)}>" if owner.type_parameters else owner.name

@@ -1,0 +1,1 @@
+"""Vue's single-file components."""

@@ -1,0 +1,1 @@
+"""A system prompt for this user, this project and this task."""

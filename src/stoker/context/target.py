@@ -1,0 +1,170 @@
+"""The stretch of a file that an edit or an action is about."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from stoker.base.errors import BadRequest
+from stoker.base.positions import Range, offset_at, position_at
+from stoker.call import Call
+from stoker.code import (
+    FUNCTION_KINDS,
+    Language,
+    Outline,
+    Symbol,
+    enclosing,
+    enclosing_function,
+    language_named,
+    outline,
+)
+from stoker.code.document import Document, range_of_symbol
+from stoker.code.languages.mybatis.syntax import mapper_outline
+from stoker.context.quoting import offsets_of
+from stoker.edits.checks import Version
+
+
+@dataclass(frozen=True)
+class File:
+    document: Document
+    language: Language | None = None
+    """If its name does not tell."""
+
+    @cached_property
+    def version(self) -> Version:
+        return Version.of(self.document.path, self.document.text, self.language)
+
+    @cached_property
+    def outline(self) -> Outline:
+        if self.version.parsed:
+            return outline(self.version.parsed)
+        return mapper_outline(self.document.path, self.document.text) or Outline("")
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.document.text.split("\n"))]
+
+    def lines(self, first: int, last: int) -> "Target":
+        return Target(self, self.line_starts[first], self.line_starts[min(last + 1, len(self.line_starts) - 1)] - 1)
+
+    def whole(self) -> "Target":
+        return Target(self, 0, len(self.document.text.rstrip("\n")))
+
+
+@dataclass(frozen=True)
+class Target:
+    """Offsets. Whole lines are taken without their last line end."""
+
+    file: File
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.file.document.text[self.start : self.end]
+
+    @property
+    def above(self) -> str:
+        return self.file.document.text[: self.start]
+
+    @property
+    def below(self) -> str:
+        return self.file.document.text[self.end :]
+
+    @property
+    def first_line(self) -> int:
+        return bisect_right(self.file.line_starts, self.start) - 1
+
+    @property
+    def last_line(self) -> int:
+        return bisect_right(self.file.line_starts, self.end) - 1
+
+    @property
+    def range(self) -> Range:
+        return position_at(self.file.document.text, self.start), position_at(self.file.document.text, self.end)
+
+    @property
+    def as_lines(self) -> "Target":
+        return self.file.lines(self.first_line, self.last_line)
+
+    @property
+    def is_whole_lines(self) -> bool:
+        return self == self.as_lines
+
+    @property
+    def function(self) -> Symbol | None:
+        return enclosing_function(self.file.outline, self.first_line, self.last_line)
+
+    def whole_function(self) -> "Target":
+        return self.file.lines(self.function.start_line, self.function.end_line) if self.function else self
+
+    def widened(self) -> "Target":
+        """A cursor's function, or else its declaration, or else its line. A selection stays as it is."""
+        if self.text.strip():
+            return self
+        line = self.first_line
+        symbol = self.function or next(reversed(enclosing(self.file.outline, line)), None)
+        if symbol is None or symbol.kind in ("namespace", "component"):
+            return self.as_lines
+        return self.file.lines(symbol.start_line, symbol.end_line)
+
+    def with_doc_comment(self) -> "Target":
+        """So that a new one takes the place of the old."""
+        parsed, first = self.file.version.parsed, self.first_line
+        while parsed and first:
+            line = self.file.lines(first - 1, first - 1).text
+            point = (first - 1, len(line) - len(line.lstrip()))
+            node = parsed.tree.root_node.descendant_for_point_range(point, point)
+            if not (node and line.strip() and "comment" in node.type) or parsed.language.name == "python":
+                break
+            first -= 1
+        return self.file.lines(first, self.last_line)
+
+    def pieces(self, most_chars: int) -> list["Target"]:
+        """Cut between declarations, each part as long as it may be. One function is never cut."""
+        cuts, waiting = [], list(self.file.outline.symbols)
+        while waiting:
+            symbol = waiting.pop()
+            if not symbol.implied:
+                lines = self.file.lines(symbol.start_line, symbol.end_line)
+                cuts.append(lines.with_doc_comment().first_line)
+                waiting += (
+                    symbol.children
+                    if lines.end - lines.start > most_chars and symbol.kind not in FUNCTION_KINDS
+                    else []
+                )
+        inner = sorted({line for line in cuts or range(self.last_line) if self.first_line < line <= self.last_line})
+        starts = [self.first_line]
+        for line, following in pairwise([*inner, self.last_line + 1]):
+            if self.file.line_starts[following] - self.file.line_starts[starts[-1]] > most_chars:
+                starts.append(line)
+        if len(starts) == 1:
+            return [self]
+        parts = (self.file.lines(first, following - 1) for first, following in pairwise([*starts, self.last_line + 1]))
+        return [replace(part, end=part.start + len(part.text.rstrip("\n"))) for part in parts if part.text.strip()]
+
+
+def target_of(call: Call, symbol: str | None = None) -> Target:
+    """The request's selection, cursor or symbol; with none, its whole file."""
+    document = call.document()
+    file = File(document, language_named(call.request.lang or ""))
+    selection = range_of_symbol(document, symbol) if symbol else call.request.range
+    if selection is None:
+        return file.whole()
+    if selection[0] == selection[1]:
+        offset = offset_at(document.text, selection[0], document.path)
+        return Target(file, offset, offset)
+    start, end, _ = offsets_of(document, selection)
+    chosen = Target(file, start, start + len(document.text[start:end].removesuffix("\n")))
+    lines = chosen.as_lines
+    return lines if lines.text.strip() == chosen.text.strip() else chosen
+
+
+def code_of(call: Call, symbol: str | None = None) -> Target:
+    """For an action that needs some code."""
+    target = target_of(call, symbol).widened()
+    if not target.text.strip():
+        raise BadRequest(
+            f"There is no code at that place in {target.file.document.path}. Name a function or some lines."
+        )
+    return target

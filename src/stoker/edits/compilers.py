@@ -1,0 +1,149 @@
+"""A second opinion on syntax, from the language's own compiler.
+
+It only parses a copy of the text, in an empty folder. A program inside the project is never used, such as one in
+`node_modules` or a virtualenv: the repository or a model may have put anything there.
+"""
+
+import asyncio
+import glob
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from stoker.base import process
+from stoker.base.errors import StokerError
+from stoker.base.textfile import read_text
+from stoker.code import Parsed
+
+_SECONDS = 20
+# Not the others: some load code, such as NODE_OPTIONS and CLASSPATH.
+_VARIABLES = ("HOME", "USERPROFILE", "SYSTEMROOT", "JAVA_HOME", "RUSTUP_HOME", "PYENV_VERSION")
+_PYTHON = """import sys
+try: compile(open(sys.argv[1], encoding="utf-8").read(), "", "exec")
+except SyntaxError as error: sys.exit(f"{sys.argv[1]}:{error.lineno}: error: {error.msg}")"""
+
+
+class Compiler(NamedTuple):
+    names: Sequence[str]
+    arguments: Sequence[Sequence[str]]
+    """The text is valid if it passes with any of these. `{}` is its file, and it is on standard input too."""
+    version_flag: str = ""
+    installs: Sequence[str] = ()
+    """Where versions that are not on PATH are kept."""
+    declared_in: Mapping[str, str] = {}
+    """The project's files that name a version of the language, each with a pattern for it."""
+
+
+_GRADLE = r"(?:sourceCompatibility|JavaLanguageVersion\.of|jvmToolchain)\D{1,30}(\d+)"
+_JAVA = Compiler(
+    ["javac"],
+    [["-J-Duser.language=en", "-encoding", "UTF-8", "-proc:none", "-XDshould-stop.ifNoError=PARSE",
+      "-XDshould-stop.ifError=PARSE", "-XDshouldStopPolicyIfNoError=PARSE", "-XDshouldStopPolicyIfError=PARSE", "{}"]],
+    "-version",
+    ["$JAVA_HOME/bin", "/usr/lib/jvm/*/bin", "$HOME/.sdkman/candidates/java/*/bin", "$HOME/.jdks/*/bin"],
+    {"pom.xml": r"(?:java\.version|release|source)>(\d+)", "build.gradle": _GRADLE, "build.gradle.kts": _GRADLE},
+)  # fmt: skip
+_TYPESCRIPT = Compiler(
+    ["tsc"],
+    [["--listFilesOnly", "--noResolve", "--noLib", "--allowJs", "--jsx", "preserve", "--target", "esnext", "{}"]],
+    "--version",
+    declared_in={"package.json": r'"typescript"\s*:\s*"\W*(\d+\.\d+)'},
+)
+_COMPILERS = {
+    "java": _JAVA,
+    "python": Compiler(
+        ["python3", "python", *(f"python3.{minor}" for minor in range(12, 20))],
+        [["-I", "-S", "-W", "ignore", "-c", _PYTHON, "{}"]],
+        "--version",
+        ["$HOME/.pyenv/versions/3*/bin", "$HOME/.local/share/uv/python/*/bin"],
+        {
+            "pyproject.toml": r"""(?m)^(?:requires-)?python\s*=\s*["'][>=~^ ]*(3\.\d+)""",
+            ".python-version": r"(3\.\d+)",
+            **dict.fromkeys((".venv/pyvenv.cfg", "venv/pyvenv.cfg"), r"(?m)^version\w*\s*=\s*(3\.\d+)"),
+        },
+    ),
+    "javascript": Compiler(
+        ["node"],
+        [["--check", f"--input-type={kind}"] for kind in ("module", "commonjs")],
+        "--version",
+        declared_in={".nvmrc": r"(\d+)", "package.json": r'"node"\s*:\s*"\W*(\d+)'},
+    ),
+    "typescript": _TYPESCRIPT,
+    "tsx": _TYPESCRIPT,
+    "go": Compiler(["gofmt"], [[]]),
+    "rust": Compiler(["rustfmt"], [["--edition", edition] for edition in ("2021", "2024", "2015")]),
+}
+_NOT_FOR_NODE = re.compile(r"(?m)</|/>|^\s*@\w|@flow")
+_ERROR_LINE = re.compile(r"(?:Source\.\w+|stdin[>\]]|input>)[:(](\d+)")
+_ERROR_MESSAGE = re.compile(r"(?m)(?:^SyntaxError|\berror(?: TS\d+)?|input>:\d+:\d+): (.+)")
+
+
+class Installed(NamedTuple):
+    version: tuple[int, ...]
+    program: str
+    compiler: Compiler
+    env: dict[str, str]
+
+    async def error_in(self, parsed: Parsed) -> str | None:
+        """Empty if the text is valid, and None if the compiler itself failed."""
+        errors = []
+        with tempfile.TemporaryDirectory(prefix="stoker-") as folder, suppress(StokerError, OSError):
+            file = Path(folder, f"Source{parsed.language.extensions[0]}")
+            file.write_bytes(parsed.source)
+            for arguments in self.compiler.arguments:
+                command = [self.program, *(file.name if one == "{}" else one for one in arguments)]
+                done = await process.run(command, seconds=_SECONDS, cwd=file.parent, env=self.env, stdin=parsed.source)
+                if done.status == 0:
+                    return ""
+                output = process.output_text(done.stderr + done.stdout)
+                if (line := _ERROR_LINE.search(output)) and (message := _ERROR_MESSAGE.search(output)):
+                    errors.append(f"{message[1].strip().rstrip('.')[:200]} (line {line[1]})")
+        return next(iter(errors), None)
+
+    def is_new_enough(self, root: Path) -> bool | None:
+        """For the version of the language that the project declares. None if it declares none."""
+        declared: list[tuple[int, ...]] = []
+        for name, pattern in self.compiler.declared_in.items():
+            with suppress(StokerError):
+                declared += map(_version_in, re.findall(pattern, read_text(root / name).text))
+        return self.version >= max(declared) if declared else None
+
+
+async def newest_compiler(parsed: Parsed, root: Path, env: Mapping[str, str]) -> Installed | None:
+    name = parsed.language.name
+    compiler = _TYPESCRIPT if name == "javascript" and _NOT_FOR_NODE.search(parsed.text) else _COMPILERS.get(name)
+    if compiler is None:
+        return None
+
+    def is_outside(path: str) -> bool:
+        return Path(path).is_absolute() and not Path(path).resolve().is_relative_to(root.resolve())
+
+    folders = list(filter(is_outside, env.get("PATH", "").split(os.pathsep)))
+    clean = {key: env[key] for key in _VARIABLES if key in env} | {"PATH": os.pathsep.join(folders)}
+    for pattern in compiler.installs:
+        expanded = re.sub(r"\$(\w+)", lambda found: glob.escape(env.get(found[1], found[0])), pattern)
+        folders += filter(is_outside, glob.glob(expanded))  # noqa: PTH207
+    found = (shutil.which(one, path=folder) for folder in folders for one in compiler.names)
+    programs = {Path(program).resolve(): program for program in found if program and is_outside(program)}
+
+    async def installed(program: str) -> Installed | None:
+        if not compiler.version_flag:
+            return Installed((), program, compiler, clean)
+        with tempfile.TemporaryDirectory(prefix="stoker-") as folder, suppress(StokerError, OSError):
+            done = await process.run([program, compiler.version_flag], seconds=_SECONDS, cwd=Path(folder), env=clean)
+            if done.status == 0:
+                return Installed(_version_in(process.output_text(done.stdout + done.stderr)), program, compiler, clean)
+        return None
+
+    working = filter(None, await asyncio.gather(*map(installed, programs.values())))
+    return max(working, key=lambda one: one.version, default=None)
+
+
+def _version_in(text: str) -> tuple[int, ...]:
+    found = re.search(r"\d+(?:\.\d+)?", text)
+    return tuple(map(int, found[0].split("."))) if found else ()

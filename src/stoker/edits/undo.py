@@ -1,0 +1,182 @@
+"""Taking back an edit, a batch or an agent's run, and none of the user's later work."""
+
+import os
+import shutil
+import stat
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import Timeout
+
+from stoker.base.errors import BadRequest, Forbidden, NotFound, Stale
+from stoker.base.surrogates import encodable
+from stoker.base.textfile import decode
+from stoker.call import Call
+from stoker.edits.unsaved import unsaved_files
+from stoker.edits.writing import bytes_of, with_store, write_files, write_lock
+from stoker.protocol.events import Shape
+from stoker.storage.edits import Edits, Entry, Write
+from stoker.workspace.edits.hunks import rebase
+from stoker.workspace.edits.splicing import spliced
+from stoker.workspace.inventory import take_inventory
+from stoker.workspace.sandbox.sandbox import project_cache, project_lock
+from stoker.workspace.snapshot import FileState, Snapshot, state_of
+
+_REDO = "redo-"
+
+
+class Undone(Shape):
+    label: str
+    restored: list[str]
+    kept: list[str] = []
+    """Left as they are, since later work has changed the same lines."""
+    redo_id: str | None = None
+    """Of a run with commands. To undo this one brings back what was just taken back."""
+
+
+async def entries(call: Call) -> list[Entry]:
+    return [one for one in await with_store(call, lambda edits: _entries(call, edits)) if not _is_redo(one)]
+
+
+async def undo(call: Call, edit_id: str | None) -> Undone:
+    """By default, the last edit."""
+
+    def restore(edits: Edits) -> Undone:
+        with write_lock(call):
+            wanted = (one for one in _entries(call, edits) if one.edit_id == edit_id or not (edit_id or _is_redo(one)))
+            if (entry := next(wanted, None)) is None:
+                named = f" {edit_id[:40]}" if edit_id else ""
+                raise NotFound(f"There is no edit{named} to undo. See `stoker undo --list`.")
+            writes = defaultdict[str, list[Write]](list)
+            for write in edits.writes(entry.edit_id):
+                writes[write.path].append(write)
+            has_commands = any(one.before_mode is not None for some in writes.values() for one in some)
+            return (_undo_run if has_commands else _undo_edit)(call, edits, entry, writes)
+
+    return await with_store(call, restore)
+
+
+def _is_redo(entry: Entry) -> bool:
+    return entry.edit_id.startswith(_REDO)
+
+
+def _entries(call: Call, edits: Edits) -> list[Entry]:
+    folders, workspace = call.configuration.folders, call.workspace
+    snapshot = Snapshot(project_cache(folders, workspace.root), workspace.root)
+    if snapshot.was_interrupted:
+        with suppress(Timeout), project_lock(folders, workspace.root):
+            inventory = take_inventory(workspace.ignore, folders.own)
+            snapshot.journal_interrupted(edits, {name: inventory.statuses[name] for name in inventory.named("own")})
+    return edits.entries()
+
+
+def _undo_edit(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
+    """All of its files, or none."""
+    files = dict[Path, bytes | None]()
+    for path, some in writes.items():
+        current = FileState(stat.S_IFREG, bytes_of(call.workspace.root / path, path))
+        restored = _without(call.workspace.root, some, current)
+        if restored is None or current.data not in (some[-1].before, some[-1].after):
+            raise _stale(path)
+        if restored.data != current.data:
+            files[call.workspace.root / path] = restored.data
+    write_files(call, files)
+    edits.forget(entry.edit_id)
+    return Undone(label=entry.label, restored=entry.paths)
+
+
+def _undo_run(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
+    """A formatter may have touched every file, so one that has changed since does not hold up the others."""
+    root, reversals, kept = call.workspace.root, list[Write](), list[str]()
+    unsaved = unsaved_files(call)
+    for path, some in writes.items():
+        current = state_of(root, path)
+        if (restored := _without(root, some, current)) is None or root / path in unsaved:
+            kept.append(path)
+        elif restored != current:
+            reversals.append(Write(path, current.data, restored.data, current.mode, restored.mode))
+    if kept and not reversals:
+        raise _stale(encodable(kept[0]))
+    # What the user saved while a command ran looks like that command's work, so undo keeps what it replaces.
+    redo_id = entry.edit_id.removeprefix(_REDO) if _is_redo(entry) else _REDO + entry.edit_id
+    edits.journal(redo_id, entry.label, reversals)
+    try:
+        kept += _put_back(call, sorted(reversals))
+    except OSError as error:
+        raise Forbidden(f"{error.filename} cannot be restored: {error.strerror}. Mend that, and undo again.") from None
+    edits.forget_paths(entry.edit_id, list(writes.keys() - kept))
+    kept = sorted(map(encodable, kept))
+    files = [path for path in entry.paths if path not in kept]
+    return Undone(label=entry.label, restored=files, kept=kept, redo_id=redo_id)
+
+
+def _without(root: Path, writes: list[Write], current: FileState) -> FileState | None:
+    """One file without these writes, but with what the user has changed. None if both have changed the same lines."""
+    mode, data = current
+    for write in reversed(writes):
+        modes = write.before_mode or 0, write.after_mode or 0
+        if write.before_mode is not None and stat.S_IFMT(mode) not in map(stat.S_IFMT, modes):
+            return None
+        if data in (write.before, write.after):
+            data = write.before
+        elif not stat.S_ISREG(mode) or (data := _merged(root, write, data)) is None:
+            return None
+        if write.before_mode is not None and mode == write.after_mode:
+            mode = write.before_mode
+    return FileState(0 if data is None else mode, data)
+
+
+def _merged(root: Path, write: Write, current: bytes | None) -> bytes | None:
+    if current is None or write.before is None or write.after is None:
+        return None
+    with suppress(BadRequest):  # it is not text
+        after, before, file = (
+            decode(data, write.path, root / write.path) for data in (write.after, write.before, current)
+        )
+        if (text := rebase(after.text, before.text, file.text)) is not None:
+            return spliced(current, file, text, write.path)
+    return None
+
+
+def _put_back(call: Call, reversals: list[Write]) -> list[str]:
+    """Each goes from its `before` to its `after`. Gives those that something of the user's is in the way of."""
+    root = call.workspace.root
+    for name, _, _, mode, wanted in reversed(reversals):
+        path = root / name
+        if mode and (stat.S_IFMT(mode) != stat.S_IFMT(wanted or 0) or stat.S_ISLNK(mode)):
+            if not stat.S_ISDIR(mode):
+                path.unlink()
+            elif _holds_only_caches(path):
+                shutil.rmtree(path)
+    files, blocked = dict[Path, bytes | None](), []
+    for name, _, data, _, mode in reversals:
+        path = root / name
+        if data is None or not mode:
+            continue
+        if path.parent.resolve() != path.parent or (path.is_dir() and not stat.S_ISDIR(mode)):
+            blocked.append(name)
+        elif stat.S_ISLNK(mode):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.symlink_to(os.fsdecode(data))
+        elif stat.S_ISDIR(mode):
+            path.mkdir(parents=True, exist_ok=True)
+            path.chmod(stat.S_IMODE(mode))
+        else:
+            files[path] = data
+            if path.exists():
+                path.chmod(stat.S_IMODE(mode) | stat.S_IWUSR)
+    write_files(call, files, new_mode=0o600)
+    for one in reversals:
+        if root / one.path in files:
+            (root / one.path).chmod(stat.S_IMODE(one.after_mode or 0))
+    return blocked
+
+
+def _holds_only_caches(folder: Path) -> bool:
+    return all(one.name in ("__pycache__", ".pytest_cache") for one in folder.iterdir())
+
+
+def _stale(path: str) -> Stale:
+    remedy = "Undo the later edits first, or change it back by hand."
+    return Stale(f"{path} has changed since that edit, and undoing it would lose that. {remedy}")

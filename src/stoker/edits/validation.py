@@ -1,0 +1,47 @@
+"""Deciding whether code may take a target's place."""
+
+import re
+
+from stoker.base.errors import BadRequest
+from stoker.call import Call
+from stoker.code import TYPE_KINDS, enclosing
+from stoker.code.literals import blank_literals
+from stoker.context.target import Target
+from stoker.edits.checks import Doubted, Version, check_only_comments, check_syntax
+from stoker.edits.replies import check_no_placeholder, readings
+from stoker.edits.writing import Change, check_writable
+from stoker.llm.asking import Refused
+
+
+def first_sound(call: Call, target: Target, code: str, *, comments_only: bool = False) -> tuple[str, Version, str]:
+    """The first reading of the code that passes every check, the file with it, and what could not be checked.
+
+    If none does, the likeliest one that is only doubted is raised as that, or else the likeliest one's refusal.
+    """
+    refusals = []
+    for reading in dict.fromkeys(readings(code, target)):
+        try:
+            return reading, *_checked(call, target, reading, comments_only)
+        except Refused as refusal:
+            refusals.append(refusal)
+    raise next((one for one in refusals if isinstance(one, Doubted)), refusals[0])
+
+
+def _checked(call: Call, target: Target, code: str, comments_only: bool) -> tuple[Version, str]:
+    if re.search(r"(?m)^[ \t]*</?think>|<\|(im_|endoftext)|\0", code) and not re.search(r"</?think>|<\|", target.text):
+        raise Refused("its code holds reasoning or control tokens")
+    check_no_placeholder(target.text, code)
+    before = target.file.version
+    bare = blank_literals(code, before.parsed.language if before.parsed else None)
+    for outer in enclosing(target.file.outline, target.first_line, target.last_line):
+        declares = rf"(?m)^[\w \t]*\b(class|struct|interface|enum|record) {re.escape(outer.name)}\b *(?![\w *]*[;=),])"
+        if outer.kind in TYPE_KINDS and re.search(declares, bare) and not re.search(declares, target.text):
+            raise Refused(f"it declares {outer.name} again, and not only the code that was to change")
+    after = before.changed_to(target.above + code + target.below)
+    if comments_only:
+        check_only_comments(before, after)
+    try:
+        check_writable(call, Change(path=before.path, before=before.text, after=after.text))
+    except BadRequest as error:
+        raise Refused(str(error).removesuffix(".")) from None
+    return after, check_syntax(before, after)

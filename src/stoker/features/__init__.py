@@ -1,0 +1,1 @@
+"""One package or module for each job. None imports another; what two of them need lives below."""

@@ -1,0 +1,141 @@
+"""One step's call of the model: in the form of tool calls that it knows, and within its window."""
+
+import json
+import secrets
+from dataclasses import replace
+
+import msgspec
+
+from stoker.base.errors import TooLarge
+from stoker.call import Call
+from stoker.features.agent import compaction, written_calls
+from stoker.features.agent.arguments import mended
+from stoker.features.agent.transcript import Run, Transcript
+from stoker.llm.asking import Preview, preview_of, send, without_text
+from stoker.llm.task import PartReport, Prompt, opening_of
+from stoker.models.backends.failures import Refused
+from stoker.models.messages import Chat, Message, NoSystemRole, Overflow, Reply, Tool, ToolCall
+from stoker.models.model import Model
+from stoker.prompts import Texts
+
+_RETRIES = 3
+_TOKENS_PER_MESSAGE = 6
+
+
+class Speaker:
+    def __init__(self, call: Call, model: Model, texts: Texts, system: str, tools: list[Tool]) -> None:
+        self._call, self._model, self._texts, self._system, self._tools = call, model, texts, system, tuple(tools)
+        form = call.settings.agent.tool_calls
+        self._is_native = form == "native" or (form == "auto" and model.abilities.tools)
+        self._ceiling = model.abilities.window
+        self.parts: list[PartReport] = []
+
+    @property
+    def budget(self) -> int:
+        return min(self._ceiling, self._model.abilities.window - self._model.reply_tokens)
+
+    @property
+    def _is_constrained(self) -> bool:
+        return not self._is_native and self._model.abilities.grammars and bool(self._tools)
+
+    async def reply(self, transcript: Transcript) -> Reply:
+        for _ in range(_RETRIES):
+            try:
+                return await self._ask(transcript.run)
+            except Overflow as overflow:
+                if overflow.window:
+                    self._model.learn_window(overflow.window)
+                self._ceiling = sum(part.tokens for part in self.parts) * 4 // 5
+            except NoSystemRole:
+                self._model.learn_no_system_role()
+            except Refused as refusal:
+                if not (self._is_native and refusal.status in (400, 422, 500) and "tool" in refusal.reason.lower()):
+                    raise
+                self._is_native = False
+                self._call.notify("The server takes no tool calls, so the model is asked to write them as text.")
+        return await self._ask(transcript.run)
+
+    def preview(self, run: Run) -> Preview:
+        prompt = self.prompt(run)
+        return preview_of(self._model, self._model.as_sent(Chat(prompt.messages, 0)).messages, prompt, self.budget)
+
+    def prompt(self, run: Run) -> Prompt:
+        def size() -> int:
+            return self._laid_out(run).tokens
+
+        if size() > self.budget:
+            compaction.compact(run, size, self.budget)
+            if size() > self.budget:
+                problem = f"The task and the tools take {size():,} tokens, and the model has room for {self.budget:,}."
+                raise TooLarge(f"{problem} Shorten the task, or raise context_window.")
+            self._call.notify(f"Older steps were shortened to fit {self.budget:,} tokens.")
+        prompt = self._laid_out(run)
+        self.parts = prompt.parts
+        return prompt
+
+    async def _ask(self, run: Run) -> Reply:
+        chat = Chat(
+            self.prompt(run).messages,
+            self._model.reply_tokens,
+            tools=self._tools if self._is_native else (),
+            schema=written_calls.schema_for(self._tools) if self._is_constrained else None,
+        )
+        words = written_calls.HoldingBackCalls(self._call.emit)
+        reply = await send(self._call, self._model, chat, without_text(self._call) if self._is_constrained else words)
+        text, calls = reply.text, reply.tool_calls
+        if not (calls or reply.cut_off):
+            text, calls = written_calls.calls_in(text)
+        text = written_calls.answer_in(text) if self._is_constrained else text
+        words.release(text)
+        return replace(reply, text=text.rstrip(), tool_calls=list(map(self._without_secrets, _fit_to_keep(calls, run))))
+
+    def _without_secrets(self, call: ToolCall) -> ToolCall:
+        """A mask is restored on its way to a file, but a page must not be able to ask for it in an address."""
+        if not call.name.lower().startswith("web"):
+            return call
+        alone = Chat([Message(role="assistant", content="", tool_calls=(call,))], 0)
+        return self._model.as_sent(alone).messages[0].tool_calls[0]
+
+    def _laid_out(self, run: Run) -> Prompt:
+        count, messages = self._model.abilities.count, compaction.shown(run, self._texts)
+        if self._is_native:
+            system, manual = self._system, json.dumps([vars(tool) for tool in self._tools], ensure_ascii=False)
+            messages = list(map(_with_json_arguments, messages))
+        else:
+            values = {"tools": "\n".join(map(written_calls.signature, self._tools)), "strict": self._is_constrained}
+            manual = self._texts.render("agent/calls", values) * bool(self._tools)
+            system = f"{self._system}\n\n{manual}".strip()
+            messages = list(written_calls.as_text(messages, is_constrained=self._is_constrained))
+        sizes = [
+            _TOKENS_PER_MESSAGE
+            + count(one.content + "".join(call.arguments + one.reasoning for call in one.tool_calls))
+            for one in messages
+        ]
+        parts = [
+            PartReport(name="instructions", tokens=count(self._system)),
+            PartReport(name="tools", tokens=count(manual)),
+            PartReport(name="the task", tokens=sizes[0]),
+            PartReport(name="steps", tokens=sum(sizes[1:]), state="shortened" if run.faded else "whole"),
+        ]
+        opening = opening_of(system, self._texts, self._model.abilities)
+        return Prompt([*opening, *messages], parts, sum(part.tokens for part in parts), {}, [])
+
+
+def _with_json_arguments(message: Message) -> Message:
+    """Servers refuse a history with arguments that do not parse."""
+    calls = (
+        msgspec.structs.replace(call, arguments="{}") if not call.parsed_arguments() else call
+        for call in message.tool_calls
+    )
+    return msgspec.structs.replace(message, tool_calls=tuple(calls))
+
+
+def _fit_to_keep(calls: list[ToolCall], run: Run) -> list[ToolCall]:
+    taken = {"", *(call.id for message in run.messages for call in message.tool_calls)}
+    for call in calls:
+        call.id, call.name = str(call.id), str(call.name)  # whatever the server has put there
+        call.arguments = mended(call.arguments)
+        if call.id in taken:
+            call.id = secrets.token_hex(5)[:9]  # the only length that Mistral takes
+        taken.add(call.id)
+    return calls

@@ -1,0 +1,96 @@
+"""TALK:QUESTION_ENHANCE and TALK:PREDICT: questions that follow from a conversation."""
+
+import asyncio
+import re
+from contextlib import suppress
+
+from stoker.base.errors import BadRequest, NotFound, StokerError
+from stoker.call import Call, ModelParams
+from stoker.features.chat.remembering import session_so_far
+from stoker.llm.asking import consult
+from stoker.llm.task import Task
+from stoker.llm.templates import texts_for
+from stoker.models.model import Model
+from stoker.prompts import Texts, quote
+from stoker.protocol.command import command
+from stoker.protocol.events import Shape, discard
+from stoker.storage.history import Record
+
+_QUESTION = re.compile(r"(?is)<question>((?:(?!</?question>).)*)</question>")
+_REWRITES = 3
+_TURNS, _TURN_CHARS = 3, 600
+_REPLY_TOKENS = 300
+_USUAL_WORK = 800  # a rewrite takes about as long as reading this many tokens
+
+
+class EnhanceParams(ModelParams):
+    input_text: str
+
+
+class Questions(Shape):
+    questions: list[str]
+    rewritten: bool
+    """False if the model failed or was too slow. `questions` then holds the original."""
+
+
+@command("TALK:QUESTION_ENHANCE")
+async def enhance(call: Call, params: EnhanceParams) -> Questions:
+    """Rewrite a follow-up in the session `sessionId` as three questions that each stand alone."""
+    if not params.input_text.strip():
+        raise BadRequest("The question is empty. Say what you want to know.")
+    model, texts = await call.model("chat", params), texts_for(call.configuration, params.input_text)
+    found = await _rewrite(call, params, model, texts, params.input_text, await session_so_far(call))
+    return Questions(questions=found or [params.input_text], rewritten=bool(found))
+
+
+class Prediction(Shape):
+    question: str
+    """Empty if the model gave none."""
+
+
+@command("TALK:PREDICT")
+async def predict(call: Call, params: ModelParams) -> Prediction:
+    """Suggest what to ask next in the session `sessionId`."""
+    if not (past := await session_so_far(call)):
+        raise NotFound("This session has no question to follow on from. Ask one first, or choose another session.")
+    texts = texts_for(call.configuration, past[-1].user.content)
+    task = Task(texts, "", "predict", {"conversation": _conversation(past, texts)}, max_tokens=_REPLY_TOKENS)
+    reply = await consult(call, params, await call.model("chat", params), task, discard)
+    asked = [line.strip(' "*-') for line in reply.text.splitlines() if line.rstrip(' "*').endswith(("?", "？"))]
+    return Prediction(question=next(iter(_tagged(reply.text) or asked), ""))
+
+
+async def rewrite_in_time(
+    call: Call, params: ModelParams, model: Model, texts: Texts, question: str, past: list[Record]
+) -> list[str]:
+    """None where it is plain beforehand that the model is too slow, or where nothing may be sent."""
+    speed, seconds = model.abilities.prefill_speed, call.settings.chat.rewrite_seconds
+    if not seconds or (speed and speed * seconds < 2 * _USUAL_WORK):
+        return []
+    if params.dry_run:
+        call.notify("A real run first has the model rewrite this follow-up, and may find other code for it.")
+        return []
+    return await _rewrite(call, params, model, texts, question, past)
+
+
+async def _rewrite(
+    call: Call, params: ModelParams, model: Model, texts: Texts, question: str, past: list[Record]
+) -> list[str]:
+    values = {"conversation": _conversation(past, texts), "question": quote(question[: 2 * _TURN_CHARS])}
+    task = Task(texts, "", "rewrite_question", values, max_tokens=_REPLY_TOKENS)
+    with suppress(StokerError, TimeoutError):
+        async with asyncio.timeout(call.settings.chat.rewrite_seconds):
+            return _tagged((await consult(call, params, model, task, discard)).text)[:_REWRITES]
+    return []
+
+
+def _conversation(past: list[Record], texts: Texts) -> str:
+    turns = (
+        {"question": one.user.content[:_TURN_CHARS], "answer": one.assistant.content[:_TURN_CHARS]}
+        for one in past[-_TURNS:]
+    )
+    return quote("\n\n".join(texts.render("turn", turn) for turn in turns)) if past else ""
+
+
+def _tagged(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, (" ".join(found.split()) for found in _QUESTION.findall(text)))))

@@ -1,0 +1,147 @@
+"""Listing, reading, renaming, deleting and moving chat sessions."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from stoker.base.errors import BadRequest, NotFound
+from stoker.call import Call
+from stoker.features.chat.remembering import history_of, pass_on_notices
+from stoker.protocol.command import Nothing, command
+from stoker.protocol.events import Shape
+from stoker.storage.history import History, Record, Session
+from stoker.storage.runs import Runs
+
+Count = Annotated[int, Meta(ge=0, le=2**31)]
+
+
+class ListParams(Shape):
+    query: Annotated[str, Meta(max_length=500)] = ""
+    """Words that must all stand in a session's title, questions or answers."""
+    this_project: bool = False
+    limit: Count | None = None
+
+
+class Sessions(Shape):
+    sessions: list[Session]
+    """The most recently used first."""
+
+
+@command("TALK:LIST")
+async def list_sessions(call: Call, params: ListParams) -> Sessions:
+    """List or search the sessions."""
+    project = str(call.workspace.root) if params.this_project else None
+    with _history(call) as history:
+        return Sessions(sessions=await history.sessions(params.query.split(), project, params.limit or -1))
+
+
+class HistoryParams(Shape):
+    offset: Count = 0
+    limit: Count | None = None
+
+
+class Records(Shape):
+    records: list[Record]
+    """Oldest first. `data.interrupted` marks a turn that did not finish."""
+
+
+@command("TALK:HISTORY")
+async def history(call: Call, params: HistoryParams) -> Records:
+    """The records of the session `sessionId`, or with none, of all sessions."""
+    with _history(call) as history:
+        return Records(records=await history.records(call.request.session_id, params.offset, params.limit or -1))
+
+
+class RenameParams(Shape):
+    title: Annotated[str, Meta(min_length=1, max_length=500)]
+
+
+@command("TALK:RENAME")
+async def rename(call: Call, params: RenameParams) -> Nothing:
+    """Give the session `sessionId` another title."""
+    if not params.title.strip():
+        raise BadRequest("The title is empty. Give a few words.")
+    with _history(call) as history:
+        if not await history.rename(call.request.session_id or "", " ".join(params.title.split())):
+            raise _unknown(call)
+    return Nothing()
+
+
+class DeleteParams(Shape):
+    record_id: str | None = None
+    """Only this record."""
+
+
+class Deleted(Shape):
+    deleted: int
+    """Records."""
+
+
+@command("TALK:DELETE")
+async def delete(call: Call, params: DeleteParams) -> Deleted:
+    """Delete the session `sessionId` with the agent's run of the same id, or one record."""
+    if not (call.request.session_id or params.record_id):
+        raise BadRequest("TALK:DELETE needs a `sessionId` or a `recordId`. To delete everything, use TALK:CLEAR.")
+    with _history(call) as history:
+        records = await history.delete(call.request.session_id, params.record_id)
+        runs = 0 if params.record_id else await _delete_runs(call, records)
+    if not (records or runs):
+        raise _unknown(call, params.record_id)
+    return Deleted(deleted=len(records))
+
+
+@command("TALK:CLEAR")
+async def clear(call: Call, params: Nothing) -> Deleted:
+    """Empty the session `sessionId`, or with none, the whole history. Runs go as with TALK:DELETE."""
+    with _history(call) as history:
+        records = await history.delete(call.request.session_id)
+        await _delete_runs(call, records)
+    return Deleted(deleted=len(records))
+
+
+async def _delete_runs(call: Call, records: list[tuple[str, str]]) -> int:
+    """The agent's part of a conversation is the run that has the session's id, in the session's project."""
+    sessions = {str(call.workspace.root): {call.request.session_id}} if call.request.session_id and not records else {}
+    for project, session_id in records:
+        sessions.setdefault(project, set()).add(session_id)
+    folder, tell = call.configuration.folders.data, history_of(call).notices.append
+    return await asyncio.to_thread(
+        lambda: sum(Runs(folder, Path(project), tell).delete(*ids) for project, ids in sessions.items())
+    )
+
+
+class ImportParams(Shape):
+    records: list[Record]
+
+
+class Imported(Shape):
+    imported: int
+    """The others were already here, by their ids."""
+
+
+@command("TALK:IMPORT")
+async def import_records(call: Call, params: ImportParams) -> Imported:
+    """Add records as TALK:HISTORY gives them: all, or none."""
+    with _history(call) as history:
+        count = await history.add(params.records)
+        if await history.beyond(call.settings.history):
+            remedy = "To keep them, raise history.max_days and history.max_records, or set them to 0."
+            call.notify(f"Some records are too old or too many, and will go when the history is next swept. {remedy}")
+    return Imported(imported=count)
+
+
+@contextmanager
+def _history(call: Call) -> Iterator[History]:
+    try:
+        yield history_of(call)
+    finally:
+        pass_on_notices(call)
+
+
+def _unknown(call: Call, record_id: str | None = None) -> NotFound:
+    what = f"record {record_id}" if record_id else f"session {call.request.session_id}"
+    return NotFound(f"There is no {what[:90]}. See `stoker history list`.")

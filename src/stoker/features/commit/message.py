@@ -1,0 +1,141 @@
+"""GIT:COMMIT_MESSAGE."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from stoker.base.errors import BadRequest, UpstreamFailed
+from stoker.base.settings.schema import CommitStyle
+from stoker.call import Call, ModelParams
+from stoker.context.quoting import MAX_FILE_CHARS, cutter
+from stoker.context.system_prompt.tasks import system_prompt
+from stoker.features.commit.unwrapping import bare_message
+from stoker.features.review.excerpts import Functions, outline_of_text
+from stoker.llm.asking import consult, without_text
+from stoker.llm.task import Prompt, Task
+from stoker.llm.templates import texts_for
+from stoker.prompts import Part, Preset, Texts, quote
+from stoker.protocol.command import command
+from stoker.protocol.events import Shape
+from stoker.protocol.shapes import SkippedFile
+from stoker.workspace.changes.change import FileChange, Status
+from stoker.workspace.changes.from_git import Repository
+from stoker.workspace.edits.hunks import unified_diff
+from stoker.workspace.kinds import role_of
+
+_SHAPES = {"conventional": re.compile(r"[a-z]+(\([^)]+\))?!?[:：] ?\S"), "files": re.compile(r"(- )?[\w.-]+\.\w+[:：]")}
+_LOG, _EXAMPLES = 20, 5
+_MOST_DIFFS, _MOST_FUNCTIONS = 60, 8
+_SLOW_REPLY_TOKENS = 160
+
+
+class CommitParams(ModelParams):
+    style: CommitStyle | None = None
+    """Instead of the setting `commit.style`."""
+    input_text: str = ""
+    """What the model should know, such as why the change was made."""
+
+
+class CommitMessage(Shape):
+    message: str
+    style: str
+    skipped: list[SkippedFile]
+    """The files whose changes the model did not see, or saw only the start of."""
+
+
+@command("GIT:COMMIT_MESSAGE")
+async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
+    """Write a message for the staged change. Nothing is committed."""
+    repository = await Repository.around(call.workspace, call.configuration.env)
+    if not (changes := await repository.staged()):
+        raise BadRequest("Nothing is staged. Stage a change with `git add`.")
+    subjects, chosen = await repository.recent_subjects(_LOG), params.style or call.settings.commit.style
+    style = _style_of(subjects) if chosen == "auto" else chosen
+    texts = texts_for(call.configuration, language=_language(call, subjects))
+    model = await call.model("chat", params)
+    readable = sorted(
+        (one for one in changes if not one.skipped),
+        key=lambda one: (role_of(one.path) != "source", one.status == "deleted"),
+    )
+    read = await asyncio.to_thread(lambda: {one.path: _functions_touched(one) for one in readable[:_MOST_DIFFS]})
+    diffs = [_diff(change) for change in readable[:_MOST_DIFFS]]
+    sent: list[Prompt] = []
+    examples = (
+        quote("\n".join(subject[:120] for subject in subjects[:_EXAMPLES])) if subjects and chosen == "auto" else ""
+    )
+    task = Task(
+        texts,
+        await system_prompt(
+            call, model, texts, Preset("commit", texts.render("commit/system")), language=texts.language
+        ),
+        "commit/request",
+        {f"style.{style}": True, "examples": examples, "hint": params.input_text},
+        {"files": list(_listings(changes, read, texts)), "diffs": diffs},
+        max_tokens=_SLOW_REPLY_TOKENS if model.abilities.prefill_speed else None,
+        on_send=sent.append,
+    )
+    reply = await consult(call, params, model, task, without_text(call))
+    message = bare_message(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text, is_list=style == "files")
+    if not message:
+        raise UpstreamFailed("The model gave no commit message. Ask again, or use a larger model.")
+    if reply.cut_off:
+        call.notify("The message was cut off at its length limit, and its last line is left out.")
+    if style in _SHAPES and not _SHAPES[style].match(message):
+        call.notify(f"The model did not keep to the style `{style}`.")
+    unseen = {one.path: one.skipped or "there was no room" for one in changes if one.path not in read}
+    for part, text in zip(diffs, sent[-1].slots["diffs"], strict=True):
+        unseen |= {part.name: "shortened" if text else "there was no room"} if text != part.text else {}
+    return CommitMessage(
+        message=message, style=style, skipped=[SkippedFile(path=path, reason=why) for path, why in unseen.items()]
+    )
+
+
+def _style_of(subjects: list[str]) -> str:
+    usual = (
+        name for name, shape in _SHAPES.items() if 2 * sum(bool(shape.match(one)) for one in subjects) > len(subjects)
+    )
+    return next(usual, "plain")
+
+
+def _language(call: Call, subjects: list[str]) -> str | None:
+    """The log's, unless a setting says otherwise."""
+    if call.settings.commit.language != "auto":
+        return call.settings.commit.language
+    if call.settings.language != "auto" or not subjects:
+        return None
+    return "zh" if 2 * sum(bool(re.search("[\u4e00-\u9fff]", one)) for one in subjects) >= len(subjects) else "en"
+
+
+def _functions_touched(change: FileChange) -> list[str]:
+    """As they are named afterwards; and before, where lines were only removed."""
+    now = Functions(outline_of_text(change.path, change.after))
+    touched = [
+        now.name_of(one)
+        for hunk, start in change.hunks
+        if hunk.lines
+        for one in now.within(start, start + len(hunk.lines) - 1)
+    ]
+    if removals := [hunk for hunk, _ in change.hunks if hunk.end - hunk.start > len(hunk.lines)]:
+        then = Functions(outline_of_text(change.path, change.before))
+        touched += [then.name_of(one) for hunk in removals for one in then.within(hunk.start, hunk.end - 1)]
+    return list(dict.fromkeys(touched))
+
+
+def _listings(changes: list[FileChange], functions: dict[str, list[str]], texts: Texts) -> Iterator[Part]:
+    for status in get_args(Status):
+        lines = []
+        for change in (one for one in changes if one.status == status):
+            names = functions.get(change.path, [])
+            note = change.skipped or ", ".join([*names[:_MOST_FUNCTIONS], "…"] if names[_MOST_FUNCTIONS:] else names)
+            paths = "…" if change.is_ignored else " → ".join(filter(None, (change.old_path, change.path)))
+            lines.append(f"{paths} ({note})" if note else paths)
+        if lines:
+            text = quote("\n".join(lines), texts.render("commit/files", {status: True, "count": len(lines)}))
+            yield Part(f"the list of {status} files", text, 1, short=cutter(text)(1500, len) or None, cut=cutter(text))
+
+
+def _diff(change: FileChange) -> Part:
+    hunks = unified_diff(change.path, change.before, change.after).split("\n", 2)[2]
+    text = quote(hunks[: 3 * MAX_FILE_CHARS], change.path, "diff")
+    return Part(change.path, text, 0 if change.status == "deleted" else 1, cut=cutter(text))

@@ -1,0 +1,229 @@
+"""CODE:COMPLETE and CODE:CONTEXT."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from msgspec import Meta
+
+from stoker.base.errors import BadRequest
+from stoker.base.positions import Position, Range, offset_at, position_at, utf16_length
+from stoker.base.settings.schema import Extent
+from stoker.call import Call, ModelParams
+from stoker.code import Language, language_named, language_of
+from stoker.code.document import Document
+from stoker.context.completion.focus import Budget, Context, Focus
+from stoker.features.completion import prompt
+from stoker.features.completion.cleaning import Cleaned
+from stoker.features.completion.secrets import splits_a_secret
+from stoker.features.completion.suggesting import Attempt
+from stoker.features.completion.typist import Offered, Typist
+from stoker.models.messages import Overflow, Usage
+from stoker.models.model import Model
+from stoker.protocol.command import Order, command
+from stoker.protocol.events import Emit, Shape, discard
+from stoker.workspace.kinds import is_in_language, language_name
+
+Characters = Annotated[int, Meta(ge=0, le=1_000_000)]
+
+_PATIENCE_SECONDS = 1
+_MOST_SHRINKS = 8
+
+
+class ContextParams(Shape):
+    max_chars: Characters | None = None
+    """The most to take from other files."""
+    max_file_chars: Characters | None = None
+    """The most to take from around the cursor."""
+    wait: bool = False
+    """Bring the index up to date first, however long that takes."""
+
+
+class SnippetReport(Shape):
+    path: str
+    text: str
+    reason: str
+    tier: str
+    """`stable` opens the prompt; `cursor` comes last."""
+
+
+class NameReport(Shape):
+    name: str
+    probability: float
+
+
+class ContextReport(Shape):
+    snippets: list[SnippetReport]
+    """Best first."""
+    names: list[NameReport]
+    """The project's names that are likeliest at the cursor."""
+    receiver: str | None
+    """The type before the dot, if it is known."""
+    closed: bool
+    """All its members are known, so a suggestion may call no other."""
+
+
+@command("CODE:CONTEXT", Order.NEWEST)
+async def context(call: Call, params: ContextParams) -> ContextReport:
+    """What CODE:COMPLETE would show the model from the rest of the project. It needs no model."""
+    cursor = await _Cursor.of(call, params.wait)
+    budget = Budget(prompt.SERVER_TOKENS * prompt.CHARS_PER_TOKEN, params.max_chars, params.max_file_chars)
+    found = cursor.context(call.workspace.kept(Typist).focus(cursor.document.path), budget)
+    receiver = found.ranking.slot.receiver
+    names = [one for one in found.ranking.here if one.name.startswith(found.typed)][:20]
+    return ContextReport(
+        snippets=[SnippetReport(**snippet._asdict()) for snippet in (*found.cursor, *found.stable)],
+        names=[NameReport(name=one.name, probability=round(one.probability, 4)) for one in names],
+        receiver=receiver.name if receiver else None,
+        closed=found.ranking.slot.is_closed,
+    )
+
+
+class CompleteParams(ModelParams):
+    max_chars: Characters | None = None
+    max_file_chars: Characters | None = None
+    wait: bool = False
+    """These three are as in CODE:CONTEXT."""
+    mode: Extent | None = None
+    """Instead of the setting `completion.mode`."""
+
+
+class Suggestion(Shape):
+    text: str
+    range: Range
+    """What `text` replaces. It starts at the cursor."""
+    reason: str = ""
+    """Why there is no text, or why it was cut."""
+    suggestion_id: str | None = None
+    """For LOG:DISPLAY, LOG:ACCEPT and LOG:REJECT."""
+    cached: bool = False
+    usage: Usage | None = None
+
+
+@command("CODE:COMPLETE", Order.NEWEST)
+async def complete(call: Call, params: CompleteParams) -> Suggestion:
+    """Suggest code at the cursor."""
+    cursor = await _Cursor.of(call, params.wait)
+    document, language = cursor.document, cursor.language_name
+    position = position_at(document.text, cursor.offset)
+    if any(is_in_language(language, name) for name in call.settings.completion.disabled_languages):
+        reason = f"Completion is switched off for {language}, in completion.disabled_languages."
+        return Suggestion(text="", range=(position, position), reason=reason)
+    completer = _Completer(call, params, await call.model("completion", params), call.workspace.kept(Typist))
+    if completer.would_expose_a_secret(cursor):
+        reason = "The cursor is at a secret, which could not be masked in two parts."
+        return Suggestion(text="", range=(position, position), reason=reason)
+    offered, cleaned, usage = await completer.serve(cursor)
+    replaced = utf16_length(document.text[cursor.offset : cursor.offset + cleaned.replaces])
+    return Suggestion(
+        text=cleaned.text.replace("\n", document.newline),
+        range=(position, Position(position.line, position.character + replaced)),
+        reason=cleaned.reason,
+        suggestion_id=offered.id if cleaned.text else None,
+        cached=usage is None,
+        usage=usage,
+    )
+
+
+@dataclass(frozen=True)
+class _Cursor:
+    call: Call
+    document: Document
+    offset: int
+    language: Language | None
+
+    @classmethod
+    async def of(cls, call: Call, wait: bool) -> "_Cursor":
+        document, request = call.document(), call.request
+        if request.range is None:
+            raise BadRequest(f"{request.command} needs the cursor. Give a `range` with equal ends.")
+        offset = offset_at(document.text, request.range[0], document.path)
+        await call.index.catch_up(None if wait else _PATIENCE_SECONDS)
+        return cls(call, document, offset, language_named(request.lang or "") or language_of(document.path))
+
+    @property
+    def language_name(self) -> str:
+        return self.language.name if self.language else language_name(self.document.path)
+
+    @property
+    def identity(self) -> tuple[str, int, int]:
+        return self.document.path, hash(self.document.text), self.offset
+
+    def context(self, focus: Focus, budget: Budget) -> Context:
+        return focus.context(self.call.view(), self.language, self.document.text, self.offset, budget)
+
+    def after_accepting(self, cleaned: Cleaned) -> "_Cursor":
+        text = self.document.text
+        text = text[: self.offset] + cleaned.text + text[self.offset + cleaned.replaces :]
+        return replace(self, document=replace(self.document, text=text), offset=self.offset + len(cleaned.text))
+
+
+@dataclass(frozen=True)
+class _Completer:
+    call: Call
+    params: CompleteParams
+    model: Model
+    typist: Typist
+
+    async def serve(self, cursor: _Cursor) -> tuple[Offered, Cleaned, Usage | None]:
+        """There is no usage where an earlier suggestion still serves."""
+        await self.typist.make_way(cursor.identity)
+        situation = self._situation(cursor)
+        for offered in () if self.params.dry_run else reversed(self.typist.offered):
+            if cleaned := offered.remainder(situation, cursor.document.text, cursor.offset):
+                return offered, cleaned, None
+        offered, usage = await self._suggest(cursor, self.call.emit)
+        self.typist.work_ahead(self._refresh_after_pause(cursor))
+        return offered, offered.cleaned, usage
+
+    def would_expose_a_secret(self, cursor: _Cursor) -> bool:
+        return self.model.masks_secrets and splits_a_secret(cursor.document.text, cursor.offset)
+
+    def _situation(self, cursor: _Cursor) -> tuple[object, ...]:
+        params, settings = self.params, self.call.settings.completion
+        asked = (params.max_chars, params.max_file_chars, params.mode, settings, cursor.language_name)
+        return cursor.document.path, self.model.abilities, self.call.index.version, *asked
+
+    async def _suggest(self, cursor: _Cursor, emit: Emit) -> tuple[Offered, Usage]:
+        focus, situation = self.typist.focus(cursor.document.path), self._situation(cursor)
+        try:
+            cleaned, usage = await self._attempt(cursor, focus).suggest(emit)
+        except Overflow as overflow:
+            self.model.learn_window(min(overflow.window or 10**9, self.model.abilities.window * 2 // 3))
+            cleaned, usage = await self._attempt(cursor, focus).suggest(emit)
+        text, offset = cursor.document.text, cursor.offset
+        hashes = hash(text[:offset]), hash(text[offset:])
+        offered = Offered(situation, offset, *hashes, cleaned, cursor.language_name, self.model.abilities.name)
+        self.typist.offered.append(offered)
+        self.typist.next_step = {offered.id: lambda: self._prefetch(cursor.after_accepting(cleaned))}
+        return offered, usage
+
+    def _attempt(self, cursor: _Cursor, focus: Focus) -> Attempt:
+        """Budgets count characters, which is quick; Chinese may take so many tokens that they must shrink."""
+        params, abilities = self.params, self.model.abilities
+        budget = prompt.budget_for(abilities, self.call.settings, params.max_chars, params.max_file_chars)
+        for shrinks in range(focus.shrinks, _MOST_SHRINKS + 1):
+            found = cursor.context(focus, budget.scaled(0.6**shrinks))
+            focus.shrinks = shrinks
+            if prompt.tokens_of(found, abilities) <= prompt.room_in(abilities):
+                break
+        return Attempt(self.call, params, self.model, found, params.mode or self.call.settings.completion.mode)
+
+    def _prefetch(self, cursor: _Cursor) -> None:
+        async def prefetch() -> None:
+            if not self.would_expose_a_secret(cursor):
+                await self._suggest(cursor, discard)
+
+        self.typist.work_ahead(prefetch(), wanted_by=cursor.identity)
+
+    async def _refresh_after_pause(self, cursor: _Cursor) -> None:
+        """Choose the stable tier anew and have the model read it, so that the next keystroke does not wait for that."""
+        await asyncio.sleep(self.call.settings.completion.pause_seconds)
+        path = cursor.document.path
+        current = self.typist.focus(path)
+        renewed = current.fresh()
+        before, attempt = self._attempt(cursor, current).context, self._attempt(cursor, renewed)
+        if before.late or len(set(attempt.context.stable) - set(before.stable)) * 2 > len(attempt.context.stable):
+            if self.model.abilities.fim_format != "chat":
+                await self.model.complete(replace(attempt.request(), max_tokens=1))
+            self.typist.adopt(path, renewed)

@@ -1,0 +1,50 @@
+"""Recording what became of suggestions."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from stoker.call import Call
+from stoker.features.completion.typist import Typist
+from stoker.protocol.command import Nothing, command
+from stoker.protocol.events import Shape
+from stoker.storage.database import now
+from stoker.storage.usage import Outcome
+from stoker.usage.recording import language_of, record_and_save
+
+
+class OutcomeParams(Shape):
+    suggestion_id: str
+    characters: Annotated[int, Meta(ge=0, le=2**31)] | None = None
+    """How much was accepted, if not all."""
+
+
+@command("LOG:DISPLAY")
+async def display(call: Call, params: OutcomeParams) -> Nothing:
+    """Record that a suggestion was shown."""
+    return await _record(call, params, "shown")
+
+
+@command("LOG:ACCEPT")
+async def accept(call: Call, params: OutcomeParams) -> Nothing:
+    """Record that a suggestion was accepted, and start on the one that would follow it."""
+    if params.characters is None and (
+        prefetch := call.workspace.kept(Typist).next_step.pop(params.suggestion_id, None)
+    ):
+        prefetch()
+    return await _record(call, params, "accepted")
+
+
+@command("LOG:REJECT")
+async def reject(call: Call, params: OutcomeParams) -> Nothing:
+    """Record that a suggestion was turned down."""
+    return await _record(call, params, "rejected")
+
+
+async def _record(call: Call, params: OutcomeParams, what: str) -> Nothing:
+    # One that the engine has forgotten, as after a restart, still counts.
+    known = next((one for one in call.workspace.kept(Typist).offered if one.id == params.suggestion_id), None)
+    characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
+    language, model = (known.language, known.model) if known else (language_of(call), "")
+    await record_and_save(call, Outcome(now(), params.suggestion_id[:64], what, language, model, characters))
+    return Nothing()

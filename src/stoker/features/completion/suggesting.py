@@ -1,0 +1,136 @@
+"""Asking the model for one suggestion, and checking it."""
+
+from dataclasses import dataclass, replace
+
+from stoker.base.settings.schema import Extent
+from stoker.call import Call, ModelParams
+from stoker.context.completion.focus import Context
+from stoker.features.completion import prompt, steering
+from stoker.features.completion.cleaning import Cleaned, clean, from_chat, prepared
+from stoker.features.completion.extent import Gap, has_ended
+from stoker.features.completion.invented import first_invention
+from stoker.features.completion.secrets import holds_a_mask
+from stoker.llm.asking import DryRun, Preview, consult
+from stoker.llm.templates import texts_for
+from stoker.models.collector import Enough
+from stoker.models.messages import Continuation, Reply, Usage
+from stoker.models.model import Model
+from stoker.protocol.events import Emit, Event, Progress, Text
+from stoker.usage.recording import metered
+
+_REPLY_TOKENS = {"line": 64, "statement": 128, "block": prompt.MOST_REPLY_TOKENS}
+_ALTERNATIVES = 60
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One suggestion in the making."""
+
+    call: Call
+    params: ModelParams
+    model: Model
+    context: Context
+    mode: Extent
+
+    @property
+    def gap(self) -> Gap:
+        slot = self.context.ranking.slot
+        around = slot.surroundings
+        before = slot.before + self.context.typed
+        return Gap(around.above, before, slot.after, around.below, around.language, self.mode, around.parsed)
+
+    @property
+    def forced(self) -> str:
+        """The end of the prefix that the model writes again: a token cut in two throws it off."""
+        before, abilities = self.context.ranking.slot.before, self.model.abilities
+        typed = self.context.typed if abilities.grammars else ""
+        may_respace = abilities.grammars or (abilities.fim_format == "plain" and not self.context.typed)
+        forced = before[-1:] * (may_respace and before.endswith((" ", "\t"))) + typed
+        return forced if self.context.prefix.endswith(forced) else ""
+
+    def request(self) -> Continuation:
+        most = min(_REPLY_TOKENS[self.gap.extent], self.model.abilities.window // 4)
+        return prompt.continuation(self.context, self.model.abilities.fim_format, len(self.forced), most)
+
+    async def suggest(self, emit: Emit) -> tuple[Cleaned, Usage]:
+        gap = self.gap
+        if self.model.abilities.fim_format == "chat":
+            task = prompt.chat_task(self.context, texts_for(self.call.configuration), 2 * _REPLY_TOKENS[gap.extent])
+            reply = await consult(self.call, self.params, self.model, task, _only_progress(emit))
+            raw = from_chat(reply.text, gap)
+        elif self.params.dry_run:
+            raise DryRun(self._preview(self.model.continuation_as_sent(self.request())))
+        else:
+            with metered(self.call, self.model) as spent:
+                raw, reply = await self._continue(gap, emit)
+                spent.append(reply.usage)
+        cleaned = clean(raw, gap, cut_off=reply.cut_off)
+        if self.model.masks_secrets and holds_a_mask(cleaned.text, self.context):
+            return Cleaned("", reason="The model made up a masked secret."), reply.usage
+        around = self.context.ranking.slot.surroundings
+        if invention := first_invention(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
+            # The lines before the one at fault are still good, if they leave nothing open.
+            kept = cleaned.text[: invention[0]].rpartition("\n")[0].rstrip()
+            is_whole = sum(map(kept.count, "([{")) == sum(map(kept.count, ")]}")) and not kept.endswith(":")
+            cleaned = Cleaned(kept if is_whole else "", reason=invention[1])
+        return cleaned, reply.usage
+
+    async def _continue(self, gap: Gap, emit: Emit) -> tuple[str, Reply]:
+        request, forced = self.request(), self.forced
+        written, steps = "", list[Reply]()
+        if self.model.abilities.grammars:
+            choice = await self._choose_name(request, emit, steps)
+            is_sent = choice.is_whole_name or choice.text != forced
+            written = choice.text if is_sent else ""
+            request = replace(request, prompt=request.prompt + written, grammar=steering.grammar_for(choice, is_sent))
+
+        def listen(event: Event) -> None:
+            nonlocal written
+            if not isinstance(event, Text):
+                _only_progress(emit)(event)
+                return
+            written += event.text
+            if "\n" in written and has_ended(prepared(written.removeprefix(forced), gap), gap):
+                raise Enough
+
+        reply = await self.model.complete(request, listen)
+        if steps:  # the first of them read the prompt
+            reply.usage.prompt_tokens, reply.usage.cached_tokens = (
+                steps[0].usage.prompt_tokens,
+                steps[0].usage.cached_tokens,
+            )
+        return written.removeprefix(forced), reply
+
+    async def _choose_name(self, request: Continuation, emit: Emit, steps: list[Reply]) -> steering.Choice:
+        async def expand(chosen: str) -> dict[str, float]:
+            # A tab that joined the line end before it would read as the start of a deeper indent.
+            word, tail = ("", chosen) if chosen.isspace() else (chosen, "")
+            step = replace(
+                request, prompt=request.prompt + word, tail=tail, max_tokens=1, stop=(), alternatives=_ALTERNATIVES
+            )
+            steps.append(await self.model.complete(step, _only_progress(emit)))
+            return steps[-1].alternatives
+
+        ranking, typed = self.context.ranking, self.context.typed
+        names = steering.chances_in(self.context)
+        if not self.forced.endswith(typed):
+            return steering.Choice("", False)
+        return await steering.choose(
+            expand, self.forced.removesuffix(typed), typed, names, closed=ranking.slot.is_closed
+        )
+
+    def _preview(self, request: Continuation) -> Preview:
+        abilities = self.model.abilities
+        return Preview(
+            model=abilities.name,
+            prompt=request.prompt,
+            suffix=request.suffix,
+            parts=prompt.part_reports(self.context, abilities),
+            tokens=abilities.count(request.prompt),
+            budget=prompt.room_in(abilities),
+        )
+
+
+def _only_progress(emit: Emit) -> Emit:
+    """A suggestion is shown whole or not at all, so its text is not streamed."""
+    return lambda event: emit(event) if isinstance(event, Progress) else None

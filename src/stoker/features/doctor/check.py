@@ -1,0 +1,37 @@
+"""The result of one check."""
+
+from typing import Literal
+
+from stoker.protocol.events import Shape
+
+State = Literal["ok", "warning", "failed", "skipped"]
+
+
+class Check(Shape):
+    name: str
+    state: State
+    """`warning`: Stoker works, but less well than it could."""
+    detail: str
+    remedy: str = ""
+
+
+def ok(name: str, detail: str) -> Check:
+    return Check(name=name, state="ok", detail=detail)
+
+
+def skipped(name: str, detail: str) -> Check:
+    return Check(name=name, state="skipped", detail=detail)
+
+
+def warning(name: str, message: object) -> Check:
+    return _with_remedy(name, "warning", str(message))
+
+
+def failed(name: str, message: object) -> Check:
+    return _with_remedy(name, "failed", str(message))
+
+
+def _with_remedy(name: str, state: State, message: str) -> Check:
+    """A message gives the cause and then the remedy, as those of errors do."""
+    cause, _, remedy = message.strip().rpartition(". ")
+    return Check(name=name, state=state, detail=f"{cause}." if cause else remedy, remedy=remedy if cause else "")

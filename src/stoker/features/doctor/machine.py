@@ -1,0 +1,120 @@
+"""Checks of what is on this machine."""
+
+import asyncio
+import importlib
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+
+from stoker.base.settings.editing import user_file
+from stoker.call import Call
+from stoker.code import bindings, outline, parse
+from stoker.code.languages import LANGUAGES
+from stoker.features.chat.remembering import history_of, pass_on_notices
+from stoker.features.doctor.check import Check, failed, ok, warning
+from stoker.storage.database import now
+from stoker.storage.sources import Sources
+from stoker.usage.recording import recorded_since
+from stoker.workspace.sandbox.sandbox import Sandbox
+
+_REINSTALL = "Install Stoker again."
+_DRIVERS = {
+    "sqlite": ("sqlite3", "Use a Python that was built with SQLite."),
+    "mysql": ("pymysql", _REINSTALL),
+    "postgresql": ("psycopg", _REINSTALL),
+    "dameng": ("dmPython", "Install it: pip install 'stoker[dameng]'."),
+}
+_LITTLE_ROOM = 200 * 10**6
+_INDEX_SECONDS = 10
+
+
+async def settings(call: Call) -> AsyncIterator[Check]:
+    configuration = call.configuration
+    for message in configuration.warnings:
+        yield warning("settings", message)
+    if not call.settings.network.mask_secrets:
+        yield warning("settings", "Secrets go to model servers unmasked. Set network.mask_secrets to true.")
+    elif not configuration.warnings:
+        origins = dict.fromkeys(given.origin for given in configuration.given.values())
+        file = user_file(configuration.folders)
+        yield ok("settings", f"From {', '.join(origins)}." if origins else f"The defaults; yours would be in {file}.")
+
+
+async def storage(call: Call) -> AsyncIterator[Check]:
+    folder = call.configuration.folders.data
+    try:
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        tempfile.TemporaryFile(dir=folder).close()
+        free = shutil.disk_usage(folder).free
+    except OSError as error:
+        yield failed("storage", f"{folder} cannot be written: {error.strerror}. Mend that, or set STOKER_HOME.")
+        return
+    await history_of(call).records(limit=1)
+    pass_on_notices(call)
+    await recorded_since(call, now())
+    if free < _LITTLE_ROOM:
+        yield warning("storage", f"{folder} has only {free // 10**6} MB free. Make room, or set STOKER_HOME.")
+    else:
+        yield ok("storage", f"{folder}, with {free / 10**9:,.1f} GB free.")
+
+
+async def grammars(call: Call) -> AsyncIterator[Check]:
+    problems = await asyncio.to_thread(_grammar_problems)
+    for problem in problems:
+        yield failed("grammars", f"{problem}. {_REINSTALL}")
+    if not problems:
+        yield ok("grammars", f"{', '.join(language.name for language in LANGUAGES)}.")
+
+
+async def index(call: Call) -> AsyncIterator[Check]:
+    found = call.index
+    await found.catch_up(_INDEX_SECONDS)
+    reasons = Counter(facts.skipped for facts in found.files.values() if facts.skipped)
+    size = f"{len(found.files) - reasons.total():,} files of {call.workspace.root}"
+    if found.problem:
+        yield warning("index", found.problem)
+    elif found.store.problem:
+        yield warning("index", found.store.problem)
+    elif not found.is_current:
+        yield warning("index", f"So far it holds {size}. Run `stoker index` in the project's folder.")
+    else:
+        left_out = ", ".join(f"{count:,} ({reason})" for reason, count in reasons.most_common(3))
+        yield ok("index", f"{size}{'; skipped: ' * bool(reasons)}{left_out}.")
+
+
+async def drivers(call: Call) -> AsyncIterator[Check]:
+    saved = Sources(call.configuration.folders.data, call.notify).all().values()
+    used, present, absent = {url.partition(":")[0] for url in saved}, [], []
+    for kind, (module, remedy) in _DRIVERS.items():
+        try:
+            await asyncio.to_thread(importlib.import_module, module)
+            present.append(kind)
+        except (ImportError, OSError) as error:
+            absent.append(kind)
+            if kind in used or kind != "dameng":
+                reason = str(error).partition("\n")[0].rstrip(".")
+                yield failed("databases", f"The driver for {kind} cannot be loaded: {reason}. {remedy}")
+    yield ok("databases", f"Drivers for {', '.join(present)}{'; none for ' * bool(absent)}{', '.join(absent)}.")
+
+
+async def sandbox(call: Call) -> AsyncIterator[Check]:
+    async with AsyncExitStack() as held:
+        opened = await Sandbox.open(call.configuration, call.workspace.ignore, held)
+    if opened.problem:
+        yield warning("sandbox", f"Commands and tests that a model wrote are not confined: {opened.problem}")
+    else:
+        yield ok("sandbox", f"Commands and tests that a model wrote run in {opened.kind}.")
+
+
+def _grammar_problems() -> list[str]:
+    problems = []
+    for language in LANGUAGES:
+        try:
+            parsed = parse("\n", language)
+            outline(parsed)
+            bindings(parsed, 0)
+        except Exception as error:  # a wheel of the wrong version may fail in any way
+            problems.append(f"That of {language.name} cannot be loaded: {str(error).rstrip('.')}")
+    return problems

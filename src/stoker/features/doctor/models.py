@@ -1,0 +1,145 @@
+"""Checks of the models, by calling them. They are shown nothing of the project."""
+
+import time
+from collections.abc import AsyncIterator
+from dataclasses import replace
+
+from msgspec.structs import replace as replace_fields
+
+from stoker.base.errors import StokerError
+from stoker.base.http import without_credentials
+from stoker.base.settings import Role
+from stoker.call import Call, ModelParams
+from stoker.features.doctor.check import Check, failed, ok, skipped, warning
+from stoker.models.embedded import library
+from stoker.models.fim import FORMATS
+from stoker.models.messages import Chat, Message, Tool
+from stoker.models.model import Model
+from stoker.models.pool import is_embedded
+from stoker.protocol.events import Event, Reasoning, Text
+
+_COUNTING = Chat([Message(role="user", content="Count from 1 to 40, with commas.")], max_tokens=64, temperature=0)
+_READ = Tool(
+    "read_file", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+)
+_READING = Chat([Message(role="user", content="Use the tool to read notes.txt.")], 400, 0, tools=(_READ,))
+_PREFIX, _SUFFIX = "def add(a, b):\n    total =", "\n    return total\n"
+
+_SMALL_WINDOW = 4096
+_SLOW_TOKENS_PER_SECOND = 5
+_SLOW_COMPLETION_SECONDS = 2
+
+
+async def chat(call: Call) -> AsyncIterator[Check]:
+    if absence := _absence(call, "chat"):
+        yield absence
+        return
+    model, arrivals = await _model(call, "chat"), list[float]()
+
+    def time_it(event: Event) -> None:
+        if isinstance(event, Text | Reasoning):
+            arrivals.append(time.perf_counter())
+
+    started = time.perf_counter()
+    reply = await model.chat(_COUNTING, time_it)
+    if not (arrivals and (reply.text.strip() or reply.cut_off)):
+        yield failed("chat", f"{_named(call, 'chat', model)} gives empty answers. Choose a chat model.")
+        return
+    yield ok("chat", f"{_named(call, 'chat', model)} answers.")
+    yield _window(model)
+    yield _speed(started, arrivals, reply.usage.completion_tokens)
+    yield await _tools(model)
+
+
+async def completion(call: Call) -> AsyncIterator[Check]:
+    if absence := _absence(call, "completion"):
+        yield absence
+        return
+    model = await _model(call, "completion")
+    name, form = _named(call, "completion", model), model.abilities.fim_format
+    better = "Choose a coder model for completion, or name its format in completion.fim_format."
+    if form == "chat":
+        await model.chat(replace(_COUNTING, max_tokens=1))
+        yield warning("completion", f"{name} has no known fill-in-the-middle format, so chat is used. {better}")
+        return
+    request = FORMATS[form].render([], "add.py", _PREFIX, _SUFFIX, comment="#", max_tokens=8)
+    await model.complete(replace(request, max_tokens=1))  # loading the model is not to be timed
+    started = time.perf_counter()
+    text = (await model.complete(request)).text.partition("\n")[0]
+    seconds = time.perf_counter() - started
+    if "a+b" not in text.replace(" ", "").replace("b+a", "a+b"):
+        yield warning("completion", f"{name}, asked in the format {form}, wrote {text[:40]!r} for `a + b`. {better}")
+    elif not FORMATS[form].takes_suffix:
+        yield warning("completion", f"{name} cannot fill in the middle, so it sees only what is above. {better}")
+    elif seconds > _SLOW_COMPLETION_SECONDS:
+        yield warning("completion", f"{name} took {seconds:.1f} s for a line. Choose a smaller completion.model.")
+    else:
+        yield ok("completion", f"{name} fills in the middle ({form}), a line in {seconds * 1000:.0f} ms.")
+
+
+async def embedding(call: Call) -> AsyncIterator[Check]:
+    if not call.configuration.endpoint("embedding").model:
+        yield skipped("embedding", "No model is set, so search goes by keywords.")
+    elif absence := _absence(call, "embedding"):
+        yield absence
+    else:
+        model = await _model(call, "embedding")
+        [vector] = await model.embed(["add two numbers"])
+        yield ok("embedding", f"{_named(call, 'embedding', model)} gives {len(vector):,} dimensions.")
+
+
+def _absence(call: Call, role: Role) -> Check | None:
+    endpoint = call.configuration.endpoint(role)
+    if is_embedded(endpoint) and not (choice := library.choose(call.configuration, role, endpoint.model)).path.exists():
+        return warning(role, f"{choice.name} is not downloaded yet. Run `stoker models pull`, or set base_url.")
+    return None
+
+
+async def _model(call: Call, role: Role) -> Model:
+    """With no retries: a dead server is to be reported, not waited for."""
+    settings = call.settings
+    if not is_embedded(call.configuration.endpoint(role)):
+        network = replace_fields(settings.network, retries=0)
+        configuration = replace(call.configuration, settings=replace_fields(settings, network=network))
+        call = replace(call, load_configuration=lambda: configuration)
+    return await call.model(role, ModelParams())
+
+
+def _named(call: Call, role: Role, model: Model) -> str:
+    endpoint = call.configuration.endpoint(role)
+    place = "(embedded)" if is_embedded(endpoint) else f"at {without_credentials(endpoint.base_url)}"
+    return f"{model.abilities.name} {place}"
+
+
+def _window(model: Model) -> Check:
+    size = f"{model.abilities.window:,} tokens"
+    if model.abilities.window_assumed:
+        return warning("window", f"The server does not tell it, so {size} are assumed. Set context_window.")
+    if model.abilities.window < _SMALL_WINDOW:
+        return warning("window", f"{size} hold little code. Raise the server's context size, and context_window.")
+    return ok("window", f"{size}.")
+
+
+def _speed(started: float, arrivals: list[float], tokens: int) -> Check:
+    first, writing = f"The first token came after {arrivals[0] - started:.2f} s", arrivals[-1] - arrivals[0]
+    if len(arrivals) == 1 and tokens > 10:
+        return warning("speed", f"{first}, with all the others. Turn off buffering in the gateway, so answers stream.")
+    if len(arrivals) < 4 or not writing:
+        return ok("speed", f"{first}.")
+    rate = max(tokens - 1, 1) / writing
+    if rate < _SLOW_TOKENS_PER_SECOND:
+        return warning("speed", f"{first}, then {rate:.1f} a second. Choose a smaller model, or a server with a GPU.")
+    return ok("speed", f"{first}, then {rate:,.0f} a second.")
+
+
+async def _tools(model: Model) -> Check:
+    remedy = "For the agent, choose a model trained for tools, and turn them on in its server."
+    if not model.abilities.tools:
+        return warning("tools", f"The model takes no tool calls, so the agent asks for them as text. {remedy}")
+    try:
+        reply = await model.chat(_READING)
+    except StokerError as error:
+        return warning("tools", f"A request with a tool failed: {str(error).rpartition('. ')[0]}. {remedy}")
+    if any(one.name == _READ.name and one.parsed_arguments() for one in reply.tool_calls):
+        return ok("tools", "The model calls them.")
+    return warning("tools", f"The model did not call the tool that it was asked to. {remedy}")

@@ -1,0 +1,180 @@
+"""Inline chat: an instruction about the code at the cursor."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import msgspec
+
+from stoker.base.errors import BadRequest, Stale
+from stoker.base.positions import Range
+from stoker.call import Call, ModelParams
+from stoker.code.document import Document
+from stoker.context.target import File, Target, code_of, target_of
+from stoker.edits import writing
+from stoker.features.editing.category import Category, category_by_model, category_by_rule
+from stoker.features.editing.rewriting import Action, Job, Offer, offer_edit
+from stoker.features.review.findings import range_of_quote
+from stoker.prompts import quote
+from stoker.protocol.command import Nothing, command
+from stoker.protocol.events import Shape
+
+Instruction = Annotated[str, msgspec.Meta(max_length=100_000)]
+
+
+class FunctionRange(Shape):
+    range: Range
+    name: str | None
+    """Of the function around it, if there is one."""
+
+
+@command("INLINECHAT:GET_FUNC_RANGE")
+async def function_range(call: Call, params: Nothing) -> FunctionRange:
+    """Widen a cursor to the lines of its function, or else of its declaration. A selection stays as it is."""
+    target = target_of(call).widened()
+    return FunctionRange(range=target.range, name=target.function.name if target.function else None)
+
+
+class PlaceParams(ModelParams):
+    input_text: Instruction = ""
+    symbol: str | None = None
+    """Such as `Order.total`, in place of `range`. With neither, the whole file is meant."""
+
+
+class Categorised(Shape):
+    category: Category
+    by_rule: bool
+    """False if the model was asked."""
+
+
+@command("INLINECHAT:CATEGORY")
+async def categorise(call: Call, params: PlaceParams) -> Categorised:
+    """Tell what kind of edit `inputText` asks for."""
+    target = target_of(call, params.symbol) if call.request.path else File(Document.of("input", "…")).whole()
+    ruled = category_by_rule(_instruction(params), target)
+    return Categorised(
+        category=ruled or await category_by_model(call, params, params.input_text, target), by_rule=bool(ruled)
+    )
+
+
+class DirectParams(PlaceParams):
+    category: Category | None = None
+    """By default it is told from `inputText`."""
+
+
+@command("INLINECHAT:DIRECT")
+async def direct(call: Call, params: DirectParams) -> Offer:
+    """Offer the edit that `inputText` asks for. Nothing is written before DIALOG:ACCEPT."""
+    target, category = target_of(call, params.symbol), params.category
+    if category not in ("doc", "lineDoc"):
+        instruction = _instruction(params)
+        category = category or category_by_rule(instruction, target)
+    if category is None and params.dry_run:
+        call.notify("A real run first asks the model what kind of edit this is. `edit` is assumed here.")
+    elif category is None:
+        category = await category_by_model(call, params, params.input_text, target)
+    if category == "generate" or not target.widened().text.strip():
+        return await _offer(call, params, "generate", _room_for_new_code(target))
+    return await _offer(call, params, category or "edit", target.widened())
+
+
+@command("CODE:COMMENT")
+async def comment(call: Call, params: PlaceParams) -> Offer:
+    """Offer doc comments in the language's convention. It is proved that no code changes."""
+    return await _offer(call, params, "doc", code_of(call, params.symbol))
+
+
+@command("CODE:INLINE_COMMENT")
+async def inline_comment(call: Call, params: PlaceParams) -> Offer:
+    """Offer comments between the lines. It is proved that no code changes."""
+    return await _offer(call, params, "lineDoc", code_of(call, params.symbol))
+
+
+@command("CODE:OPTIMIZE")
+async def optimize(call: Call, params: PlaceParams) -> Offer:
+    """Offer a faster or clearer form of the code."""
+    return await _offer(call, params, "optimize", code_of(call, params.symbol))
+
+
+@command("CODE:SPLIT")
+async def split(call: Call, params: PlaceParams) -> Offer:
+    """Offer a long function as several short ones."""
+    return await _offer(call, params, "split", code_of(call, params.symbol).whole_function())
+
+
+class FindingToFix(Shape):
+    message: Instruction
+    range: Range | None = None
+    quote: str = ""
+    """It is looked for nearest to `range`, since an earlier fix may have moved it."""
+
+
+class FixParams(PlaceParams):
+    finding: FindingToFix | None = None
+    """One of CODE:CHECK's. Or say what is wrong in `inputText`, and where in `range`."""
+
+
+@command("CODE:FIX")
+async def fix(call: Call, params: FixParams) -> Offer:
+    """Offer a fix for one finding, within the function around it."""
+    finding = params.finding or FindingToFix(message=_instruction(params))
+    if finding.range:
+        call = replace(
+            call, request=msgspec.structs.replace(call.request, range=_where_now(call, finding, finding.range))
+        )
+    target = code_of(call, params.symbol).as_lines
+    params = msgspec.structs.replace(params, input_text=f"{finding.message}\n{quote(target.text[:500])}")
+    return await _offer(call, params, "fix", target.whole_function())
+
+
+class RetryParams(ModelParams):
+    edit_id: str
+    input_text: Instruction = ""
+    """What to change in the offer. With none, the model starts again."""
+
+
+@command("DIALOG:RETRY")
+async def retry(call: Call, params: RetryParams) -> Offer:
+    """Offer another edit in place of one that is waiting. If that fails, the first still waits."""
+    proposal = await writing.proposal_named(call, params.edit_id)
+    if proposal.origin is None:
+        raise BadRequest("That edit did not come from an instruction, so it cannot be tried again. Reject it.")
+    job, [change] = msgspec.convert(proposal.origin, Job), proposal.changes
+    document = replace(call.read(change.path), text=change.before or "")
+    target = Target(File(document), job.start, job.end)
+    job.is_retry = not params.input_text.strip()
+    if not job.is_retry:
+        job.refinements.append((change.after[job.start : len(change.after) - len(target.below)], params.input_text))
+    offer = await offer_edit(call, params, target, job)
+    if offer.edit_id:
+        await writing.withdraw(call, params.edit_id)
+    return offer
+
+
+async def _offer(call: Call, params: PlaceParams, action: Action, target: Target) -> Offer:
+    if action in ("doc", "lineDoc"):
+        target = target.with_doc_comment() if action == "doc" else target.as_lines
+    job = Job(action=action, instruction=params.input_text, start=target.start, end=target.end)
+    return await offer_edit(call, params, target, job)
+
+
+def _where_now(call: Call, finding: FindingToFix, then: Range) -> Range:
+    if not finding.quote.strip() or then[0] == then[1]:  # a finding on removed code has an empty range
+        return then
+    document = call.document()
+    if now := range_of_quote(finding.quote, document.text, then[0].line):
+        return now
+    raise Stale(f"The code of that finding is no longer in {document.path}. Check the file again.")
+
+
+def _room_for_new_code(target: Target) -> Target:
+    """The cursor's line if it is blank, and else the end of the code there."""
+    if not target.as_lines.text.strip():
+        return target.as_lines
+    end = target.widened().as_lines.end
+    return Target(target.file, end, end)
+
+
+def _instruction(params: PlaceParams) -> str:
+    if not params.input_text.strip():
+        raise BadRequest("The instruction is empty. Say what to change.")
+    return params.input_text

@@ -1,0 +1,155 @@
+"""Listing, fetching and choosing models."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from stoker.base.errors import StokerError
+from stoker.base.http import without_credentials
+from stoker.base.settings import ROLES, Endpoint, Role
+from stoker.base.settings.editing import change_settings, user_file
+from stoker.call import Call
+from stoker.models.embedded import library
+from stoker.models.embedded.catalog import CATALOG, DEFAULTS
+from stoker.models.pool import is_embedded
+from stoker.protocol.command import Nothing, command
+from stoker.protocol.events import Shape
+
+
+class ModelReport(Shape):
+    name: str
+    source: str
+    """`embedded`, or the server's address."""
+    roles: list[Role]
+    ready: bool = True
+    megabytes: int | None = None
+    description: str = ""
+    allowed: bool = True
+    """By the policy. One that is not is listed only if it has a role."""
+
+
+class ModelList(Shape):
+    models: list[ModelReport]
+
+
+@command("USER:MODEL_LIST")
+async def model_list(call: Call, params: Nothing) -> ModelList:
+    """The embedded models and those of the configured servers, with the roles that each has."""
+    cache, policy = call.configuration.folders.models, call.configuration.policy
+    reports = {
+        ("embedded", entry.name): ModelReport(
+            name=entry.name,
+            source="embedded",
+            roles=[],
+            ready=entry.path(cache).exists(),
+            megabytes=entry.megabytes,
+            description=entry.purpose,
+        )
+        for entry in CATALOG
+    }
+    served: dict[str, list[str]] = {}
+    for role in ROLES:
+        endpoint = call.configuration.endpoint(role)
+        if role == "embedding" and not endpoint.model:
+            continue
+        if is_embedded(endpoint):
+            source, names = "embedded", [_embedded_name(call, role, endpoint)]
+            chosen = names[0]
+        else:
+            source = without_credentials(endpoint.base_url)
+            names = served[source] = served.get(source) or await _served(call, endpoint)
+            allowed = list(filter(policy.allows_model, names))
+            chosen = _as_listed(endpoint.model, names) or (allowed[0] if len(allowed) == 1 else "")
+        for name in filter(None, [*names, chosen]):
+            reports.setdefault((source, name), ModelReport(name=name, source=source, roles=[]))
+        if chosen:
+            reports[source, chosen].roles.append(role)
+    for report in reports.values():
+        report.allowed = policy.allows_model(report.name)
+    return ModelList(models=[report for report in reports.values() if report.allowed or report.roles])
+
+
+def _embedded_name(call: Call, role: Role, endpoint: Endpoint) -> str:
+    try:
+        return library.choose(call.configuration, role, endpoint.model).name
+    except StokerError as error:  # a wrong choice is when the list is needed most
+        call.notify(str(error))
+        return ""
+
+
+def _as_listed(name: str, names: list[str]) -> str:
+    """Ollama lists a model with its tag, which may be left off when it is `latest`."""
+    return f"{name}:latest" if f"{name}:latest" in names else name
+
+
+async def _served(call: Call, endpoint: Endpoint) -> list[str]:
+    try:
+        return await call.models.served(call.configuration, endpoint)
+    except StokerError as error:
+        call.notify(str(error))
+        return []
+
+
+class PullParams(Shape):
+    name: str = ""
+    """Empty: the models that the roles use."""
+
+
+class Pulled(Shape):
+    paths: dict[str, str]
+
+
+@command("USER:MODEL_PULL")
+async def model_pull(call: Call, params: PullParams) -> Pulled:
+    """Download embedded models now. A default that the hub once refused is asked for again."""
+    configuration, paths = call.configuration, {}
+    for role in DEFAULTS:
+        endpoint = configuration.endpoint(role)
+        if not params.name and not is_embedded(endpoint):
+            continue
+        name = params.name or endpoint.model
+        choice = library.choose(configuration, role, name)
+        if wanted := choice.stands_in_for:
+            choice = replace(library.choose(configuration, role, wanted.name), is_default=True)
+        await call.models.pull(configuration, choice, call.emit)
+        choice = library.choose(configuration, role, name)
+        if choice.notice:
+            call.emit(choice.notice)
+        paths[choice.name] = str(choice.path)
+    if not paths:
+        call.notify("A server has every role, so there is nothing to download. Name a model to fetch it anyway.")
+    return Pulled(paths=paths)
+
+
+class UseParams(Shape):
+    name: str
+    role: Role | None = None
+    """Null: chat and completion."""
+
+
+class Saved(Shape):
+    settings: dict[str, str]
+    user_file: str
+
+
+@command("USER:MODEL_USE")
+async def model_use(call: Call, params: UseParams) -> Saved:
+    """Save a model as the user's choice: one of the role's server, or else an embedded model or a GGUF file."""
+    configuration = call.configuration
+    changes = {}
+    for role in [params.role] if params.role else DEFAULTS:
+        endpoint, name = configuration.endpoint(role), params.name
+        if is_embedded(endpoint) or name.lower().endswith(".gguf"):
+            choice = library.choose(configuration, role, name)
+            name = choice.name if choice.entry else str(choice.path)
+            if not is_embedded(endpoint):
+                changes[f"{role}.provider"] = "embedded"
+        elif (names := await _served(call, endpoint)) and _as_listed(name, names) not in names:
+            server = without_credentials(endpoint.base_url)
+            call.notify(f"{server} does not list {name}. `stoker models list` shows what it has.")
+        configuration.policy.check_model(Path(name).name if name.lower().endswith(".gguf") else name)
+        changes[f"{role}.model"] = name
+        for given in filter(None, map(configuration.given.get, ("model", f"{role}.model"))):
+            if given.rank > 0:
+                call.notify(f"The choice is saved, but {given.origin} overrides it.")
+    change_settings(configuration.folders, changes)
+    return Saved(settings=changes, user_file=str(user_file(configuration.folders)))

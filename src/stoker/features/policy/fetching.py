@@ -1,0 +1,93 @@
+"""Fetching a policy with the user's token."""
+
+import asyncio
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import msgspec
+
+from stoker.base.errors import Forbidden, StokerError, TooLarge, Unauthorized, UpstreamFailed
+from stoker.base.http import describe_failure, secure_url, without_credentials
+from stoker.base.policy.copies import Copy, copy_path, read_copy, write_copy
+from stoker.base.policy.document import parse_policy
+from stoker.base.shared_task import SharedTask
+from stoker.base.textfile import decode
+from stoker.call import Call
+from stoker.features.login.gateway import bearer
+from stoker.protocol.events import Emit, Notice
+
+_SECONDS = 15
+_WAIT_SECONDS = 2
+_RETRY_SECONDS = 60
+_MOST_BYTES = 2**20
+
+
+async def refresh(call: Call) -> None:
+    """With a copy in hand, a request waits only briefly, and a server that is down fails nothing."""
+    configuration = call.configuration
+    for url in configuration.policy.due:
+        path = copy_path(configuration.folders.data, url, configuration.account)
+        await call.engine.kept(_Fetcher, url, path).run(call)
+
+
+class _Fetcher:
+    def __init__(self, url: str, path: Path) -> None:
+        self._url, self._path, self._name = url, path, without_credentials(url)
+        self._shared: SharedTask[None] = SharedTask()
+
+    async def run(self, call: Call) -> None:
+        copy = read_copy(self._path)
+        if copy:  # first, so that the requests that follow do not wait too
+            write_copy(self._path, msgspec.structs.replace(copy, due=time.time() + _RETRY_SECONDS))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_WAIT_SECONDS if copy else None):
+                await self._shared.join(lambda emit: self._update(call, copy, emit), call.emit)
+
+    async def close(self) -> None:
+        await self._shared.cancel()
+
+    async def _update(self, call: Call, copy: Copy | None, emit: Emit) -> None:
+        try:
+            text, tag = await self._download(call, copy)
+            due = time.time() + parse_policy(text, self._name).refresh_seconds
+            write_copy(self._path, Copy(text=text, tag=tag, due=due))
+        except StokerError as error:
+            if not (copy and self._path.exists()):
+                raise
+            emit(Notice(notice=f"The last copy of the policy is used. {error}"))
+
+    async def _download(self, call: Call, copy: Copy | None) -> tuple[str, str]:
+        configuration = call.configuration
+        url = secure_url(self._url, "The policy's address")
+        auth = bearer(call.engine, configuration) if configuration.signs_in else None
+        headers = {"If-None-Match": copy.tag} if copy and copy.tag else {}
+        http, body = call.models.http.for_sign_in(configuration), bytearray()
+        try:
+            async with asyncio.timeout(_SECONDS), http.stream("GET", url, headers=headers, auth=auth) as response:
+                if copy and response.status_code == 304:
+                    return copy.text, copy.tag
+                self._check(response.status_code)
+                async for chunk in response.aiter_bytes():
+                    body += chunk
+                    if len(body) > _MOST_BYTES:
+                        raise TooLarge(f"The policy {self._name} is over 1 MB. Tell your administrator.")
+        except (httpx.RequestError, TimeoutError) as error:
+            reason = describe_failure(error) if isinstance(error, httpx.RequestError) else "it did not answer in time"
+            raise UpstreamFailed(f"The policy {self._name} cannot be fetched: {reason}. Check the network.") from None
+        text, tag = decode(bytes(body), self._name).text, response.headers.get("etag", "")
+        if not text.strip():  # more likely a file that is being written than a wish to allow everything
+            raise UpstreamFailed(f"The policy {self._name} is empty. Tell your administrator.")
+        return text, tag if tag.isascii() else ""
+
+    def _check(self, status: int) -> None:
+        if status == 403:
+            self._path.unlink(missing_ok=True)
+            raise Forbidden(f"The policy's server, {self._name}, has turned you away. Ask your administrator.")
+        if status == 401:
+            raise Unauthorized(f"The policy {self._name} needs a valid sign-in. Run `stoker login`.")
+        if status != 200:
+            raise UpstreamFailed(
+                f"The policy {self._name} cannot be fetched: status {status}. Tell your administrator."
+            )

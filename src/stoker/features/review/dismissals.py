@@ -1,0 +1,63 @@
+"""Findings that the project does not want to hear of again. The file is meant to be committed."""
+
+import hashlib
+import re
+from typing import get_args
+
+from stoker.base.atomic import write_all
+from stoker.base.errors import BadRequest, Forbidden
+from stoker.base.folders import PROJECT_FOLDER
+from stoker.base.textfile import TextFile, read_text
+from stoker.call import Call
+from stoker.features.review.excerpts import Functions
+from stoker.features.review.findings import Finding, Severity
+from stoker.protocol.command import Nothing, command
+from stoker.protocol.events import Shape
+
+FILE = f"{PROJECT_FOLDER}/dismissed.txt"
+
+_ID = re.compile(r"[0-9a-f]{12}")
+
+
+def fingerprints(finding: Finding, lines: list[str], functions: Functions) -> list[str]:
+    """Its id, and then the ids that it would have if it were graver. Dismissing any of them hides it.
+
+    They come from the code and where it belongs, and from neither its line number nor the model's wording.
+    """
+    place: tuple[object, ...] = (finding.quote, finding.message)
+    if finding.line and lines:
+        line = min(finding.line, len(lines)) - 1
+        function, words = next(iter(functions.within(line, line)), None), lines[line].split()
+        twins_above = sum(other.split() == words for other in lines[function.start_line if function else 0 : line])
+        place = (functions.name_of(function) if function else "", "".join(words), twins_above)
+    gravest, lesser = (finding.path, finding.kind, *place), get_args(Severity)[:-1]
+    keys = [*((*gravest, severity) for severity in lesser), gravest][get_args(Severity).index(finding.severity) :]
+    return [hashlib.sha256(ascii(key).encode()).hexdigest()[:12] for key in keys]
+
+
+def dismissed_in(call: Call) -> set[str]:
+    return {found[0] for line in _read(call).text.lower().split("\n") if (found := _ID.match(line.strip()))}
+
+
+class DismissParams(Shape):
+    finding_id: str
+    reason: str = ""
+
+
+@command("GIT:DISMISS")
+async def dismiss(call: Call, params: DismissParams) -> Nothing:
+    """Leave a finding out of later reviews, by adding its id to `.stoker/dismissed.txt`."""
+    if not _ID.fullmatch(finding_id := params.finding_id.lower()):
+        raise BadRequest(f"{finding_id[:40]} is not a finding's id. Give the twelve characters that the review shows.")
+    if finding_id not in dismissed_in(call):
+        saved = _read(call)
+        lines = [*saved.text.splitlines(), " ".join([finding_id, *params.reason.split()]), ""]
+        write_all({call.workspace.root / FILE: saved.newline.join(lines).encode()})
+    return Nothing()
+
+
+def _read(call: Call) -> TextFile:
+    file = call.workspace.root / FILE
+    if file.resolve() != file:
+        raise Forbidden(f"{FILE} is reached through a link, so it is not used. Make it a plain file.")
+    return read_text(file, FILE) if file.exists() else TextFile("")

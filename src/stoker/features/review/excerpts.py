@@ -1,0 +1,119 @@
+"""A file's change as the model reads it: whole functions with their lines marked, in parts that fit."""
+
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from math import ceil
+from typing import NamedTuple
+
+from stoker.code import FUNCTION_KINDS, Outline, Symbol, TooDeepError, language_of, outline, parse, walk
+from stoker.index.view import ProjectView
+from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange
+
+_TOKENS_PER_MARK = 6
+_LINES_AROUND = 4
+_FURTHEST = 60  # of a longer function, only this many lines on each side of a hunk
+
+
+class Row(NamedTuple):
+    line: int
+    """Afterwards, counted from 0. A removed line has that of the one that follows it."""
+    mark: str
+    text: str
+
+
+class Functions:
+    """A file's outermost functions, by line."""
+
+    def __init__(self, outlined: Outline) -> None:
+        self._all: list[Symbol] = []
+        self._owners = {id(child): parent.name for parent in walk(outlined.symbols) for child in parent.children}
+        for symbol in sorted(walk(outlined.symbols), key=lambda symbol: symbol.start_line):
+            is_code = symbol.kind in FUNCTION_KINDS or symbol.kind == "property"
+            if is_code and not symbol.implied and not (self._all and symbol.end_line <= self._all[-1].end_line):
+                self._all.append(symbol)
+        self._starts = [symbol.start_line for symbol in self._all]
+
+    def within(self, first: int, last: int) -> list[Symbol]:
+        """Those that reach into these lines."""
+        candidates = self._all[max(0, bisect_right(self._starts, first) - 1) : bisect_right(self._starts, last)]
+        return [symbol for symbol in candidates if symbol.end_line >= first]
+
+    def name_of(self, symbol: Symbol) -> str:
+        return ".".join(filter(None, [symbol.owner or self._owners.get(id(symbol)), symbol.name]))
+
+
+def outline_of_text(path: str, text: str, view: ProjectView | None = None) -> Outline:
+    """The index has it already, unless the text is from another time."""
+    language = language_of(path)
+    if language is None or UNKNOWN_LINE in text:
+        return Outline("")
+    if view and (known := view.outline_if_current(path, text)):
+        return known
+    try:
+        return outline(parse(text, language))
+    except TooDeepError:
+        return Outline("")
+
+
+def windows(change: FileChange, functions: Functions) -> Iterator[list[Row]]:
+    """Each stretch of the file that holds changes, with the functions around them."""
+    spans: list[list[int]] = []
+    for hunk, start in change.hunks:
+        end = start + len(hunk.lines)
+        around = functions.within(start, max(start, end - 1))
+        if start == end and not around:
+            around = functions.within(start - 1, start - 1)
+        first, last = start - _LINES_AROUND, end + _LINES_AROUND
+        if around:
+            first = max(start - _FURTHEST, min(start, around[0].start_line))
+            last = min(end + _FURTHEST, max(end, around[-1].end_line + 1))
+        if spans and first <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], last)
+        else:
+            spans.append([max(0, first), last])
+    hunks, is_partial = deque(change.hunks), change.is_partial
+    for first, last in spans:
+        rows, at = list[Row](), first
+        while hunks and hunks[0][1] <= last:
+            hunk, start = hunks.popleft()
+            rows += _rows(change, at, start, " ")
+            rows += [Row(start, "-", text) for text in change.old_lines[hunk.start : hunk.end]]
+            at = start + len(hunk.lines)
+            rows += _rows(change, start, at, "+")
+        rows += _rows(change, at, last, " ")
+        yield [row for row in rows if not row.text.startswith(UNKNOWN_LINE)] if is_partial else rows
+
+
+def _rows(change: FileChange, first: int, last: int, mark: str) -> Iterator[Row]:
+    return map(Row._make, zip(range(first, last), repeat(mark), change.lines[first:last], strict=False))
+
+
+def parts_of(stretches: Iterator[list[Row]], most_tokens: int, count: Callable[[str], int]) -> Iterator[list[Row]]:
+    """Whole stretches for as long as they fit. One that is too long by itself is divided until it does."""
+    part, size = list[Row](), 0
+    waiting = list(stretches)[::-1]
+    while waiting:
+        rows = waiting.pop()
+        cost = count("\n".join([row.text for row in rows])) + _TOKENS_PER_MARK * len(rows)
+        if cost > most_tokens and len(rows) > 1:
+            step = ceil(len(rows) / (cost // most_tokens + 1))
+            waiting += [rows[at : at + step] for at in range(0, len(rows), step)][::-1]
+        elif any(row.mark != " " for row in rows):
+            if part and size + cost > most_tokens:
+                yield part
+                part, size = [], 0
+            part, size = part + rows, size + cost
+    if part:
+        yield part
+
+
+def rendered(rows: list[Row]) -> str:
+    lines, expected = [], rows[0].line
+    for line, mark, text in rows:
+        if line > expected:
+            lines.append("⋮")
+        lines.append(f"-| {text}" if mark == "-" else f"{line + 1}{mark}| {text}")
+        expected = line + (mark != "-")
+    return "\n".join(lines)

@@ -1,0 +1,256 @@
+"""GIT:REVIEW."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from stoker.base.errors import StokerError, TooLarge
+from stoker.base.positions import offset_at
+from stoker.call import Call
+from stoker.code.document import Document
+from stoker.code.imports.names import Names
+from stoker.context.quoting import fence_label
+from stoker.context.system_prompt.environment import nearest_rules
+from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.target import File, Target
+from stoker.edits.validation import first_sound
+from stoker.edits.writing import Change, Proposal, propose
+from stoker.features.review.anchoring import findings_about, keep_in_its_function, move
+from stoker.features.review.dismissals import dismissed_in, fingerprints
+from stoker.features.review.estimate import check_size
+from stoker.features.review.excerpts import Functions, Row, outline_of_text, parts_of, rendered, windows
+from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, merged
+from stoker.features.review.references import Resolver, references
+from stoker.features.review.subject import Subject, changes_of
+from stoker.llm.asking import DryRun, Preview, Refused, consult_until_right, prompt_budget
+from stoker.llm.task import Task
+from stoker.llm.templates import texts_for
+from stoker.models.model import Model
+from stoker.prompts import Part, Preset, Rules, quote
+from stoker.protocol.command import command
+from stoker.protocol.events import Shape, progress
+from stoker.protocol.shapes import SkippedFile
+from stoker.storage.edits import KEPT_EDITS
+from stoker.workspace.changes.change import FileChange
+from stoker.workspace.edits.hunks import hunks_between
+from stoker.workspace.workspace import Workspace
+
+_CHANGE_SHARE = 0.45  # the rest is for the instructions, the references and a second try
+_MOST_CHANGE_TOKENS = 6000  # a model finds less in more
+_FAILURES_IN_A_ROW = 5
+
+
+class Review(Shape):
+    findings: list[Finding]
+    unanchored: list[Finding]
+    """Those whose quoted code is not in the file."""
+    dismissed: int
+    """How many more there were."""
+    reviewed: list[str]
+    skipped: list[SkippedFile]
+    """Named and not read, such as generated files."""
+    unreviewed: list[SkippedFile]
+    """What should have been read and was not. Only if this is empty does a lack of findings mean clean."""
+
+
+class ReviewParams(Subject):
+    confirmed: bool = False
+    """The user has agreed to a review of any size."""
+
+
+@command("GIT:REVIEW")
+async def review(call: Call, params: ReviewParams) -> Review:
+    """Review a change, file by file.
+
+    One of over 100 requests that is not `confirmed` ends with 428 before any is sent. The first sentence of `msg` is
+    the estimate, to put to the user.
+    """
+    changes = await changes_of(call, params)
+    for change in changes:
+        change.skipped = change.skipped or ("deleted" if change.status == "deleted" else "")
+    wanted = [change for change in changes if not change.skipped]
+    findings, dismissed, failures = list[Finding](), list[Finding](), list[SkippedFile]()
+    if not changes:
+        call.notify(
+            "Nothing is staged. Stage a change with `git add`." if params.staged else "There is no change to review."
+        )
+    if wanted:
+        reviewer = _Reviewer(
+            call, params, await call.model("chat", params), {one.path for one in changes if one.is_ignored}
+        )
+        await reviewer.read_all(wanted)
+        findings, dismissed, failures = merged(reviewer.findings), merged(reviewer.dismissed), reviewer.failures
+        await _offer_fixes(call, findings, reviewer.files)
+    failed = {failure.path for failure in failures}
+    named = [
+        (change.is_unreadable, SkippedFile(path=change.path, reason=change.skipped))
+        for change in changes
+        if change.skipped
+    ]
+    return Review(
+        findings=[one for one in findings if one.range],
+        unanchored=[one for one in findings if not one.range],
+        dismissed=len(dismissed),
+        reviewed=[change.path for change in wanted if change.path not in failed],
+        skipped=[one for is_unreadable, one in named if not is_unreadable],
+        unreviewed=[*(one for is_unreadable, one in named if is_unreadable), *failures],
+    )
+
+
+@dataclass
+class _Changed:
+    change: FileChange
+    resolver: Resolver
+
+    @cached_property
+    def functions(self) -> Functions:
+        return Functions(self.resolver.names.outline(self.change.path))
+
+
+@dataclass
+class _Reviewer:
+    call: Call
+    params: ReviewParams
+    model: Model
+    hidden: set[str]
+    findings: list[Finding] = field(default_factory=list)
+    dismissed: list[Finding] = field(default_factory=list)
+    failures: list[SkippedFile] = field(default_factory=list)
+    files: dict[int, File] = field(default_factory=dict)
+    """The text that each finding, by its `id()`, points into, if all of that is at hand."""
+
+    def __post_init__(self) -> None:
+        self._texts = texts_for(self.call.configuration)
+        self._dismissed_ids = dismissed_in(self.call)
+        self._rules: dict[str, Rules | None] = {}
+        self._systems: dict[Rules | None, str] = {}
+        self._previews: list[Preview] = []
+        self._errors_in_a_row: list[StokerError] = []
+        self._has_succeeded = False
+
+    async def read_all(self, changes: list[FileChange]) -> None:
+        most = min(_MOST_CHANGE_TOKENS, int(prompt_budget(self.call, self.model) * _CHANGE_SHARE))
+        if not (self.params.confirmed or self.params.dry_run):
+            instructions = self._texts.render("findings_system")
+            await asyncio.to_thread(check_size, changes, most, instructions, self.model.abilities.count)
+        await self.call.index.catch_up(None)
+        parts = self._parts(changes, most)
+
+        async def work() -> None:
+            for changed, rows in parts:
+                await self._read(changed, rows)
+
+        at_once = 1 if self.model.abilities.prefill_speed or self.params.dry_run else self.call.settings.review.parallel
+        workers = [asyncio.create_task(work()) for _ in range(at_once)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+        if self._previews:
+            raise DryRun(Preview.of_all(self._previews))
+        if self._errors_in_a_row and not self._has_succeeded:
+            raise self._errors_in_a_row[0]
+
+    def _parts(self, changes: list[FileChange], most: int) -> Iterator[tuple[_Changed, list[Row]]]:
+        view, count = self.call.view(), self.model.abilities.count
+        for number, change in enumerate(changes):
+            self.call.emit(progress("Reviewing", number, len(changes), "files"))
+            names = Names(view, change.path, outline_of_text(change.path, change.after, view))
+            changed = _Changed(change, Resolver(names, change.path, change.after))
+            for rows in parts_of(windows(change, changed.functions), most, count):
+                yield changed, rows
+
+    async def _read(self, changed: _Changed, rows: list[Row]) -> None:
+        await asyncio.sleep(0)  # preparing takes no pause of its own, and other requests must get their turn
+        change, problem = changed.change, "The model kept failing, so it was not asked."
+        try:
+            if len(self._errors_in_a_row) < _FAILURES_IN_A_ROW:
+                task = await self._task(changed, rows)
+                found = await consult_until_right(
+                    self.call, self.params, self.model, task, lambda reply: findings_about(reply.text, change, rows)
+                )
+                if found:
+                    self._keep(found, changed)
+                self._errors_in_a_row, self._has_succeeded = [], True
+                return
+        except DryRun as dry_run:
+            self._previews.append(dry_run.preview)
+            return
+        except Refused as refusal:
+            problem = f"The model's reply was refused twice, because {refusal}."
+        except StokerError as error:
+            problem = str(error)
+            if not isinstance(error, TooLarge):
+                self._errors_in_a_row.append(error)
+        self.failures.append(
+            SkippedFile(path=change.path, reason=f"Lines {rows[0].line + 1}-{rows[-1].line + 1}: {problem}")
+        )
+
+    def _keep(self, found: list[Finding], changed: _Changed) -> None:
+        change = changed.change
+        file = File(_latest(change, self.call.workspace))
+        lines = file.document.text.removesuffix("\n").split("\n")
+        since = hunks_between(change.lines, lines)
+        for finding in found:
+            ids = fingerprints(finding, change.lines, changed.functions)
+            finding.id = ids[0]
+            keep_in_its_function(finding, change, changed.functions)
+            move(finding, since, len(lines))
+            (self.findings if self._dismissed_ids.isdisjoint(ids) else self.dismissed).append(finding)
+            if not change.is_partial:
+                self.files[id(finding)] = file
+
+    async def _task(self, changed: _Changed, rows: list[Row]) -> Task:
+        path, texts = changed.change.path, self._texts
+        if (folder := path.rpartition("/")[0]) not in self._rules:
+            self._rules[folder] = nearest_rules(self.call, path)
+        if (rules := self._rules[folder]) not in self._systems:
+            preset = Preset("review", texts.render("findings_system"))
+            self._systems[rules] = await system_prompt(self.call, self.model, texts, preset, path)
+        code = Part(
+            f"{path}:{rows[0].line + 1}-{rows[-1].line + 1}",
+            quote(rendered(rows), path, fence_label(path)),
+            required=True,
+        )
+        slots = {
+            "context": references(changed.resolver, changed.change, changed.functions, rows, texts, self.hidden),
+            "code": [code],
+        }
+        most = SLOW_REPLY_TOKENS if self.model.abilities.prefill_speed else None
+        return Task(texts, self._systems[rules], "review/request", slots=slots, max_tokens=most)
+
+
+def _latest(change: FileChange, workspace: Workspace) -> Document:
+    """The text that a user who follows a finding will see, and that its fix has to fit."""
+    if change.is_earlier:
+        with suppress(StokerError):
+            return Document(change.path, workspace.read(change.path).text, "\n")
+    return Document(change.path, change.after, "\n")
+
+
+async def _offer_fixes(call: Call, findings: list[Finding], files: dict[int, File]) -> None:
+    """A fix that fails the checks of any other edit is dropped."""
+    for number, finding in enumerate(findings):
+        file, fix, finding.fix = files.get(id(finding)), finding.fix, None
+        if not (file and fix and finding.range):
+            continue
+        quoted = Target(file, *(offset_at(file.document.text, end) for end in finding.range))
+        target = quoted.as_lines if quoted.as_lines.text.strip() == quoted.text else quoted
+        with suppress(Refused):
+            code, after, _ = first_sound(call, target, fix)
+            if code != target.text:
+                finding.fix = code.lstrip() if target is not quoted else code
+                edit = Change(
+                    path=finding.path,
+                    before=file.document.text,
+                    after=after.text,
+                    own_lines=(target.first_line, target.last_line + 1),
+                )
+                finding.diff = edit.diff
+                if number < KEPT_EDITS:
+                    finding.edit_id = await propose(
+                        call, Proposal(label=f"fix: {finding.message[:90]}", changes=[edit])
+                    )

@@ -1,0 +1,55 @@
+"""What the model is told about the code that it writes tests for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from stoker.call import Call, ModelParams
+from stoker.context.quoting import cutter, fence_label, quote_place, structure_around
+from stoker.context.related_code import project_context, surroundings_of
+from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.target import Target
+from stoker.llm.asking import prompt_budget
+from stoker.llm.task import Slots, Task
+from stoker.models.model import Model
+from stoker.prompts import Part, Preset, Texts, quote
+
+_LARGEST_PIECE = 8000
+
+
+@dataclass(frozen=True)
+class Briefing:
+    call: Call
+    params: ModelParams
+    model: Model
+    texts: Texts
+    target: Target
+
+    @cached_property
+    def _chars(self) -> int:
+        """About a third of the prompt."""
+        return min(_LARGEST_PIECE, prompt_budget(self.call, self.model))
+
+    @cached_property
+    def pieces(self) -> list[Target]:
+        return self.target.pieces(self._chars)
+
+    async def task(self, template: str, pieces: Sequence[Target], values: Mapping[str, object], slots: Slots) -> Task:
+        file, first = self.target.file, pieces[0]
+        preset = Preset("tests", self.texts.render("tests/system"))
+        system = await system_prompt(self.call, self.model, self.texts, preset, file.document.path)
+        around = structure_around(file.document, first.first_line, first.last_line, self.texts, 50, file.outline)
+        code = [quote_place(file.document, piece.range, None, 100) for piece in pieces]
+        context = project_context(await surroundings_of(self.call, first), first, "", self._chars // 2)
+        return Task(
+            self.texts,
+            system,
+            template,
+            values,
+            {"context": context, "code": [*filter(None, [around]), *code], **slots},
+        )
+
+
+def quoted_part(name: str, text: str, path: str, importance: float) -> list[Part]:
+    quoted = quote(text, language=fence_label(path))
+    return [Part(name, quoted, importance, cut=cutter(quoted), spare=True)] if text.strip() else []

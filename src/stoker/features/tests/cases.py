@@ -1,0 +1,91 @@
+"""The first step: which cases a piece of code has."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from stoker.base.errors import UpstreamFailed
+from stoker.code import FUNCTION_KINDS, walk
+from stoker.context.quoting import cutter
+from stoker.context.target import Target
+from stoker.features.tests.briefing import Briefing
+from stoker.llm.asking import Refused, consult_until_right
+from stoker.models.messages import Reply
+from stoker.prompts import Part, quote
+from stoker.protocol.events import progress
+from stoker.workspace.edits.indentation import indentation
+
+MOST_CASES = 12
+"""For each piece of code that fits one prompt."""
+
+_BRANCH = re.compile(
+    r"(if|for|for_in|enhanced_for|foreach|for_range|while|do|throw|raise)_(statement|loop|expression)"
+    r"|(elif|else|catch|except|case)_clause|(ternary|conditional)_expression"
+    r"|switch_(label|case|default|section|expression_arm)|(expression|type|default|communication)_case|case_statement"
+)
+_BULLET = re.compile(r"\s*(?:[-*•]\s+|\d+(?:\.(?!\d)|[)、])\s*)")
+_ARROW = re.compile("→|->|=>")
+
+
+async def list_cases(briefing: Briefing) -> list[str]:
+    call, cases = briefing.call, []
+    pieces = [piece for piece in briefing.pieces if functions_in(piece)] or briefing.pieces[:1]
+    for number, piece in enumerate(pieces):
+        call.emit(progress("Listing cases", number, len(pieces), "parts"))
+        branches = "\n".join(dict.fromkeys(_branches(piece)))
+        quoted = quote(branches)
+        slots = {"branches": [Part("the branches", quoted, 60, cut=cutter(quoted), spare=True)] * bool(branches)}
+        task = await briefing.task("tests/cases", [piece], {"most": MOST_CASES}, slots)
+        try:
+            cases += await consult_until_right(call, briefing.params, briefing.model, task, _cases_in)
+        except Refused as refusal:
+            problem = f"The model listed no cases for lines {piece.first_line + 1}-{piece.last_line + 1}: {refusal}."
+            if number == len(pieces) - 1 and not cases:
+                raise UpstreamFailed(f"{problem} Write them yourself with --cases, or use a larger model.") from None
+            call.notify(problem)
+    return list(dict.fromkeys(cases))
+
+
+def tidied(lines: list[str]) -> list[str]:
+    """Cases as a person wrote them: with bullets or without, and with `#` before a remark."""
+    cases = (line[found.end() :] if (found := _BULLET.match(line)) else line for line in lines)
+    return [case.strip() for case in cases if case.strip() and not case.lstrip().startswith("#")]
+
+
+def functions_in(piece: Target) -> list[str]:
+    symbols = (one for one in walk(piece.file.outline.symbols) if one.kind in FUNCTION_KINDS and not one.implied)
+    return [one.name for one in symbols if one.start_line <= piece.last_line and piece.first_line <= one.end_line]
+
+
+def _cases_in(reply: Reply) -> list[str]:
+    lines = re.sub(r"(?<![\w*])\*\*(\w[^*\n,]*)\*\*", r"\1", reply.text).split("\n")
+    listed = [line for line in lines if _BULLET.match(line)] or [line for line in lines if "→" in line]
+    outermost = min((len(indentation(line)) for line in listed), default=0)
+    entries: list[list[str]] = []
+    for line in listed:
+        if len(indentation(line)) == outermost or not entries:
+            entries.append([])
+        entries[-1] += tidied([line])
+    if not (cases := [case for entry in entries if entry for case in _cases_under(*entry)]):
+        raise Refused("it has no list with a case on each line")
+    return list(dict.fromkeys(cases))[:MOST_CASES]
+
+
+def _cases_under(head: str, *details: str) -> list[str]:
+    """An entry of a list is a case, a heading over cases, or a name over its input and its result."""
+    if _ARROW.search(head) or not details:
+        return [head]
+    return list(filter(_ARROW.search, details)) or [f"{head.rstrip(':：')}: {'; '.join(details)}"]
+
+
+def _branches(piece: Target) -> Iterator[str]:
+    parsed = piece.file.version.parsed
+    waiting: list[Node] = [parsed.tree.root_node] if parsed else []
+    while waiting:
+        node = waiting.pop()
+        line = node.start_point.row
+        if line <= piece.last_line and piece.first_line <= node.end_point.row:
+            if line >= piece.first_line and _BRANCH.fullmatch(node.type):
+                yield f"{line + 1}: {piece.file.lines(line, line).text.strip()[:160]}"
+            waiting += reversed(node.named_children)

@@ -1,0 +1,130 @@
+"""What has to be known of a language's tests, for one file of code."""
+
+import posixpath
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import ClassVar
+
+from tree_sitter import Node
+
+from stoker.call import Call
+from stoker.code import Language, language_of, parse
+from stoker.code.imports.layout import by_nearness
+from stoker.code.nodes import parts
+from stoker.context.target import File
+from stoker.features.tests.suite import Item
+from stoker.features.tests.trial import MARK, Report, Trial
+from stoker.workspace.kinds import role_of
+
+
+class Ecosystem(ABC):
+    frameworks: ClassVar[tuple[str, ...]] = ()
+    assertion: ClassVar[str]
+    """A regular expression for the start of one."""
+    switched_off: ClassVar[str]
+    """A regular expression for what keeps a test or a group from running, or has it run alone."""
+    has_one_class = False
+    """All tests of a file stand in one class, which is named as the file is."""
+    sorts_imports = False
+    indent = "    "
+
+    def __init__(self, call: Call, subject: File, framework: str | None) -> None:
+        self.call, self.subject, self._chosen = call, subject, framework
+        self.root, self.layout = call.workspace.root, call.view().layout
+        self.source = PurePosixPath(subject.document.path)
+        self.warnings: list[str] = []
+
+    @cached_property
+    def path(self) -> str:
+        """The test file's. Set it to put the tests elsewhere."""
+        return self.usual_path()
+
+    @cached_property
+    def framework(self) -> str:
+        return self._chosen or self.usual_framework()
+
+    @cached_property
+    def language(self) -> Language:
+        """The test file's."""
+        language = language_of(self.path)
+        assert language
+        return language
+
+    @cached_property
+    def other_tests(self) -> list[str]:
+        """The project's test files in this language, the nearest first."""
+        own = language_of(str(self.source))
+        files = (path for path in self.call.view().files if role_of(path) == "test" and MARK not in path)
+        kin = (path for path in files if (other := language_of(path)) and own and other.family == own.family)
+        return by_nearness(
+            str(self.source), (path for path in kin if re.search(r"(?i)test|spec", posixpath.basename(path)))
+        )
+
+    def text_of(self, path: str) -> str:
+        return "\n".join(self.call.view().lines(path))
+
+    def folder_with(self, *names: str) -> str:
+        """The nearest folder above the code that has one of these files; else the project's."""
+        return posixpath.dirname(next(self.layout.above(str(self.source), *names), ""))
+
+    def read(self, text: str) -> list[Item]:
+        return list(self.items_in(parse(text, self.language).tree.root_node))
+
+    def items_in(self, body: Node | None) -> tuple[Item, ...]:
+        return tuple(item for node in parts(body) for item in self.items_of(node))
+
+    @abstractmethod
+    def items_of(self, node: Node) -> Iterable[Item]: ...
+
+    @abstractmethod
+    def usual_path(self) -> str: ...
+
+    def usual_framework(self) -> str:
+        return self.frameworks[0]
+
+    @abstractmethod
+    async def skeleton(self) -> str:
+        """How a test file for this code starts. Its imports make up for those that a model forgets."""
+
+    @abstractmethod
+    async def run(self, trial: Trial) -> Report: ...
+
+    def blank(self, draft: str) -> str:
+        """A new file, before the draft's tests and imports go in."""
+        return ""
+
+    def variant(self, tag: str) -> str:
+        """Another path that the tools take for a test file."""
+        path = PurePosixPath(self.path)
+        return str(
+            path.with_stem(re.sub(r"(?i)([._-]?)(unittest|tests?|spec)$|$", rf"\g<1>{tag}\g<0>", path.stem, count=1))
+        )
+
+    @property
+    def scope(self) -> str:
+        """The file or folder within which a test's name must be unique."""
+        return self.path
+
+    def rivals(self) -> list[str]:
+        """The text of each test file in that folder."""
+        return []
+
+    def is_method(self, item: Item) -> bool:
+        """Whether it belongs in a class, though the model wrote it alone."""
+        return False
+
+    def numbered(self, name: str, number: int) -> str:
+        return f"{name}{number}"
+
+    def is_reported_as(self, test: Item, reported: str) -> bool:
+        """A runner adds parameters and groups to a name, or shows a title instead."""
+        return test.name == re.split(r"[(\[/{ ]", reported)[0] or f'"{reported}"' in test.text
+
+    def import_block(self, lines: list[str]) -> str:
+        return "\n".join(lines)
+
+    def import_beside(self, line: str, neighbour: Node) -> str:
+        return line

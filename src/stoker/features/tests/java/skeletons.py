@@ -1,0 +1,171 @@
+"""TEST:SKELETON and TEST:SKELETONS."""
+
+import asyncio
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from tree_sitter import Node
+
+from stoker.base.errors import BadRequest, StokerError
+from stoker.base.textfile import read_text
+from stoker.call import Call
+from stoker.code import TooDeepError
+from stoker.code.document import Document
+from stoker.edits.writing import Change, Proposal, propose
+from stoker.features.tests.java.build import build_of, test_path
+from stoker.features.tests.java.frameworks import abilities_of, check_framework, missing_from
+from stoker.features.tests.java.planning import Planner
+from stoker.features.tests.java.rendering import render
+from stoker.features.tests.java.resolving import Resolver
+from stoker.features.tests.java.sources import Sources, parse_java, unit_of
+from stoker.features.tests.java.writing import Imports
+from stoker.protocol.command import command
+from stoker.protocol.events import Shape, progress
+from stoker.protocol.shapes import SkippedFile
+
+_RENAMES_ACCESSORS = re.compile(
+    r"(?im)^\s*lombok\.(accessors\.(prefix|capitalization)|\S*(fluent|noIsPrefix)\s*=\s*true)"
+)
+
+
+class NoSkeleton(BadRequest):
+    """A fault of one file, which does not stop a folder."""
+
+    def __init__(self, path: str, reason: str, remedy: str) -> None:
+        super().__init__(f"{path} gets no skeleton: {reason}. {remedy}")
+        self.reason = reason
+
+
+class SkeletonParams(Shape):
+    framework: str | None = None
+    """Such as `junit5-mockito`. By default, what the pom or the Gradle files have."""
+
+
+class Skeleton(Shape):
+    path: str
+    """Of the test file."""
+    code: str
+    framework: str
+    missing: list[str]
+    """A message for each library that the build lacks, with the lines to add."""
+
+
+@command("TEST:SKELETON")
+async def skeleton(call: Call, params: SkeletonParams) -> Skeleton:
+    """A test class for a Java file, with an unfinished test for each method. It writes nothing and needs no model."""
+    return await skeleton_of(call, call.document(), params.framework)
+
+
+async def skeleton_of(call: Call, document: Document, framework: str | None) -> Skeleton:
+    try:
+        return await asyncio.to_thread(_make, call, document, framework)
+    except (TooDeepError, RecursionError):
+        raise NoSkeleton(document.path, "it is nested too deeply", "Split it up.") from None
+
+
+class SkeletonsParams(SkeletonParams):
+    offer: bool = False
+    """Offer them as one edit, for DIALOG:ACCEPT, instead of giving their code. A test file that exists is skipped."""
+
+
+class Skeletons(Shape):
+    skeletons: list[Skeleton]
+    skipped: list[SkippedFile]
+    edit_id: str | None
+
+
+@command("TEST:SKELETONS")
+async def skeletons(call: Call, params: SkeletonsParams) -> Skeletons:
+    """The skeletons of a file, or of all the Java files in a folder that are not tests themselves."""
+    if params.framework:
+        check_framework(params.framework)
+    given = call.request.path or "."
+    is_folder = (call.workspace.root / call.workspace.name_of(given)).is_dir()
+    paths = await asyncio.to_thread(_sources_in, call, given) if is_folder else [given]
+    made, skipped = [], []
+    for done, path in enumerate(paths):
+        call.emit(progress("Making skeletons", done, len(paths)))
+        try:
+            document = call.read(path) if is_folder else call.document()
+            if params.offer:
+                _check_is_new(call, document.path)
+        except StokerError as error:
+            if not is_folder:
+                raise
+            skipped.append(SkippedFile(path=path, reason=error.reason if isinstance(error, NoSkeleton) else str(error)))
+            continue
+        try:
+            made.append(await skeleton_of(call, document, params.framework))
+        except NoSkeleton as error:
+            if not is_folder:
+                raise
+            skipped.append(SkippedFile(path=path, reason=error.reason))
+    edit_id = None
+    if params.offer and made:
+        changes = [Change(path=each.path, before=None, after=each.code) for each in made]
+        edit_id = await propose(
+            call, Proposal(label=f"Test skeletons for {call.workspace.name_of(given)}", changes=changes)
+        )
+        for each in made:
+            each.code = ""
+    return Skeletons(skeletons=made, skipped=skipped, edit_id=edit_id)
+
+
+def _sources_in(call: Call, folder: str) -> list[str]:
+    is_test = re.compile(r"(^|/)src/test/|^test/|Tests?\.java$")
+    files = (path for path in call.workspace.files_in(folder) if path.endswith(".java"))
+    paths = [path for path in files if "src/main/" in path or not is_test.search(path)]
+    if not paths:
+        raise BadRequest(f"{call.workspace.name_of(folder)} has no Java files other than tests. Check the path.")
+    return paths
+
+
+def _check_is_new(call: Call, path: str) -> None:
+    target = test_path(path)
+    if (call.workspace.root / target).exists() or target in call.open_documents:
+        raise NoSkeleton(path, "its test file exists", f"Add to {target} with `stoker test`, or leave out --write.")
+    if Path(target).is_absolute() or call.workspace.ignore.reason(call.workspace.root / target):
+        raise NoSkeleton(path, "its test file would be ignored or outside the project", "Leave out --write.")
+
+
+def _make(call: Call, document: Document, framework: str | None) -> Skeleton:
+    path, stem = document.path, PurePosixPath(document.path).stem
+    if not path.lower().endswith(".java"):
+        raise NoSkeleton(path, "it is not a Java file", "For other languages, use `stoker test`.")
+    build = build_of(call.workspace.root, path)
+    framework = framework or build.default_framework
+    check_framework(framework)
+    parsed = parse_java(document.text)
+    if line := _broken_declaration(parsed.tree.root_node):
+        raise NoSkeleton(path, f"it has a syntax error at line {line}", "Mend that first.")
+    unit = unit_of(parsed, with_bodies=True)
+    if not unit.classes:
+        raise NoSkeleton(path, "it declares no class", "Choose a file that does.")
+    resolver = Resolver(Sources(call, path, unit))
+    is_usual = b"lombok." not in parsed.source or not _renames_accessors(call.workspace.root, path)
+    plan = Planner(resolver, Imports(resolver, f"{stem}Test"), abilities_of(framework, build), is_usual)
+    main = unit.classes.get(stem) or next(iter(unit.classes.values()))
+    plan.plan(main)
+    if not plan.tests:
+        if any(not method.modifiers & {"abstract", "private"} for method in main.methods):
+            raise NoSkeleton(path, "an abstract type cannot be made without mocks", "Choose a framework with Mockito.")
+        raise NoSkeleton(path, "it has no method with a body to call", "Choose a class that implements it.")
+    code = render(call.configuration, framework, plan, build, f"{stem}Test")
+    return Skeleton(path=test_path(path), code=code, framework=framework, missing=missing_from(build, framework))
+
+
+def _broken_declaration(node: Node) -> int | None:
+    """The line of a syntax error outside the methods' bodies. One inside changes no signature."""
+    if node.is_error or node.is_missing:
+        return node.start_point.row + 1
+    broken = (part for part in node.children if part.has_error and part.type not in ("block", "constructor_body"))
+    return next(filter(None, map(_broken_declaration, broken)), None)
+
+
+def _renames_accessors(root: Path, path: str) -> bool:
+    for folder in (root / path).parents:
+        with suppress(StokerError):
+            if folder.is_relative_to(root) and _RENAMES_ACCESSORS.search(read_text(folder / "lombok.config").text):
+                return True
+    return False

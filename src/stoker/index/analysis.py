@@ -1,0 +1,162 @@
+"""Everything that the index keeps of one file, from its text. Pure, and run in worker processes."""
+
+import os
+import re
+from array import array
+from bisect import bisect_right
+from collections import Counter
+from functools import lru_cache
+
+import msgspec
+
+from stoker.code import (
+    FUNCTION_KINDS,
+    TYPE_KINDS,
+    Outline,
+    Symbol,
+    TooDeepError,
+    language_of,
+    outline,
+    parse,
+    terms,
+    walk,
+)
+from stoker.code.terms import Field, key
+from stoker.index.call_sites import call_sites
+from stoker.index.chunks import chunk_lines
+from stoker.workspace.kinds import Role, language_name, role_of
+
+Stamp = tuple[int, ...]
+"""Changes whenever the file does."""
+
+DEFINES_TYPE, DEFINES_FUNCTION, DEFINES_OTHER = 4, 3, 1
+
+_MINIFIED_LINE = 500
+_PRIVATE_KEY = re.compile(r"\s*-----BEGIN [A-Z ]*PRIVATE KEY")
+
+
+class FileFacts(msgspec.Struct, array_like=True, gc=False):
+    """What stays in memory for every file. The tables are packed, ready for numpy."""
+
+    path: str
+    stamp: Stamp
+    skipped: str = ""
+    """Why there is nothing more."""
+    language: str = ""
+    role: Role = "source"
+    package: str = ""
+    lines: int = 0
+    chunks: bytes = b""
+    """Three uint32 each: first line, end line (exclusive), number of terms."""
+    postings: bytes = b""
+    """One uint64 each: the term's key (32 bits), the chunk (24) and the count (8)."""
+    calls: bytes = b""
+    """Five uint32 each: the keys of the name, the receiver and the lead word; the line; the chunk."""
+
+    @property
+    def chunk_count(self) -> int:
+        return len(self.chunks) // 12
+
+    def chunk_lines(self) -> list[tuple[int, int]]:
+        numbers = array("I", self.chunks)
+        return list(zip(numbers[::3], numbers[1::3], strict=True))
+
+
+class Analysis(msgspec.Struct, array_like=True, gc=False):
+    facts: FileFacts
+    outline: bytes = b""
+    """Encoded, since most outlines go to disk unread."""
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def skipped(path: str, stamp: Stamp, reason: str) -> Analysis:
+    return Analysis(FileFacts(path, stamp, reason))
+
+
+def analyse(path: str, stamp: Stamp, text: str) -> Analysis:
+    lines = text.removesuffix("\n").split("\n")
+    language, role = language_of(path), role_of(path)
+    if _PRIVATE_KEY.match(text):  # a key may have any name
+        return skipped(path, stamp, "a private key")
+    if role != "document" and _is_minified(path, text, lines):
+        return skipped(path, stamp, "minified")
+    try:
+        outlined = outline(parse(text, language)) if language else None
+    except TooDeepError as error:
+        return skipped(path, stamp, str(error))
+    chunks = chunk_lines(lines, outlined.symbols if outlined else None)
+    starts = [start for start, _ in chunks]
+    symbols = [symbol for symbol in walk(outlined.symbols if outlined else ()) if symbol.kind != "namespace"]
+    texts = ("\n".join(lines[start:end]) for start, end in chunks)
+    counts = [terms.count_body_keys(part if language else terms.unescaped(part)) for part in texts]
+    sizes = array(
+        "I", [value for chunk, found in zip(chunks, counts, strict=True) for value in (*chunk, found.total())]
+    )
+    for symbol in symbols:
+        _add_definition(counts[bisect_right(starts, symbol.name_line) - 1], symbol, _rank(symbol, lines))
+    counts[0].update({key(word, Field.PATH) for word in terms.words_in(path.rpartition(".")[0] or path)})
+    postings = array("Q")
+    for number, found in enumerate(counts):
+        chunk = number << 8
+        postings.extend([term << 32 | chunk | (count if count < 255 else 255) for term, count in found.items()])
+    facts = FileFacts(
+        path,
+        stamp,
+        language=outlined.language if outlined else language_name(path),
+        role=role,
+        package=outlined.package if outlined else "",
+        lines=len(lines),
+        chunks=sizes.tobytes(),
+        postings=postings.tobytes(),
+        calls=_pack_calls(text, language.keywords, symbols, starts) if language else b"",
+    )
+    return Analysis(facts, msgspec.msgpack.encode(outlined) if outlined else b"")
+
+
+def decode_outline(data: bytes) -> Outline | None:
+    return msgspec.msgpack.decode(data, type=Outline) if data else None
+
+
+def _is_minified(path: str, text: str, lines: list[str]) -> bool:
+    if ".min." in path.lower():
+        return True
+    in_long_lines = sum(size for size in map(len, lines) if size > _MINIFIED_LINE)
+    return in_long_lines > max(2000, 0.8 * len(text))
+
+
+def _rank(symbol: Symbol, lines: list[str]) -> int:
+    if symbol.kind in TYPE_KINDS:
+        return DEFINES_TYPE
+    if symbol.kind not in FUNCTION_KINDS:
+        return DEFINES_OTHER
+    ending = "".join(lines[symbol.end_line : symbol.end_line + 1])[: symbol.end_column + 1].rstrip()
+    is_prototype = ending.endswith(";") and not ending.endswith("};") and "=>" not in ending
+    return DEFINES_OTHER if is_prototype else DEFINES_FUNCTION
+
+
+def _add_definition(counts: Counter[int], symbol: Symbol, rank: int) -> None:
+    wholes, words = _name_keys(symbol.name)
+    for term in wholes:
+        counts[term] = max(counts.get(term, 0), rank)
+    for term in () if symbol.implied else words:
+        counts[term] = counts.get(term, 0) + rank
+    if symbol.owner:
+        counts[key(symbol.owner, Field.OWNER)] = 1
+
+
+@lru_cache(maxsize=20_000)
+def _name_keys(name: str) -> tuple[list[int], list[int]]:
+    wholes = [key(name, Field.DEFINED), key(terms.whole(name), Field.DEFINED_ANY_CASE)]
+    return wholes, [key(word, Field.NAME) for word in terms.words(name)]
+
+
+def _pack_calls(text: str, keywords: frozenset[str], symbols: list[Symbol], starts: list[int]) -> bytes:
+    declared = {(symbol.name, symbol.name_line) for symbol in symbols}
+    packed = array("I")
+    for name, receiver, lead, line in call_sites(text, keywords):
+        if (name, line) not in declared:
+            packed.extend((key(name, Field.DEFINED), key(receiver), key(lead), line, bisect_right(starts, line) - 1))
+    return packed.tobytes()

@@ -1,0 +1,128 @@
+"""The project as one client sees it: the index, with that client's open documents over it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from stoker.base.errors import NotFound, StokerError
+from stoker.base.textfile import BinaryFile, TextFile, decode, read_bytes, read_text
+from stoker.code import Outline
+from stoker.code.declarations import Declarations
+from stoker.code.imports.layout import Layout
+from stoker.index.analysis import Analysis, FileFacts, analyse, decode_outline, stamp_of
+from stoker.index.index import Index
+from stoker.workspace.kinds import reason_to_skip
+
+if TYPE_CHECKING:
+    from stoker.index.tables import Tables
+
+
+class Snapshot:
+    """One state of the index, and what has been read or worked out from it."""
+
+    def __init__(self, index: Index) -> None:
+        self.index, self.files = index, index.files
+        self.declarations = lru_cache(maxsize=2000)(lambda path: Declarations(path, index.outline(path)))
+        self.lines = lru_cache(maxsize=300)(self._read_lines)
+
+    @cached_property
+    def layout(self) -> Layout:
+        packages = {path: facts.package for path, facts in self.files.items()}
+        return Layout(packages, lambda path: "\n".join(self.lines(path)))
+
+    def _read_lines(self, path: str) -> list[str]:
+        try:
+            return read_text(self.index.root / path).text.split("\n") if path in self.files else []
+        except StokerError:  # it has just changed, which the watcher will report
+            return []
+
+
+class OpenFile:
+    """An editor's text, analysed when that is first needed."""
+
+    def __init__(
+        self, path: str, content: str, earlier: "OpenFile | None" = None, on_disk: bytes | None = None
+    ) -> None:
+        """`on_disk` is what the file held when the text came."""
+        self.path, self.content = path, content
+        self._on_disk, self._was_saved = on_disk, False
+        self.edited_line: int | None = earlier.edited_line if earlier else None
+        """Where it last changed, if it has since it was opened."""
+        if earlier and earlier.content != content:
+            pairs = enumerate(zip(earlier.lines, self.lines, strict=False))
+            self.edited_line = next((number for number, (old, new) in pairs if old != new), len(self.lines) - 1)
+
+    def is_unsaved(self, file: Path) -> bool:
+        """Text that has once been on the disk is not, though the file has changed since and the editor lags."""
+        for data in (self._on_disk, bytes_on_disk(file)):
+            with suppress(BinaryFile):
+                if not self._was_saved and data is not None:
+                    self._was_saved = decode(data, self.path, file).text == self.text
+        return not self._was_saved
+
+    @cached_property
+    def text(self) -> str:
+        return TextFile.of(self.content).text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return analyse(self.path, (), self.text)
+
+    @cached_property
+    def declarations(self) -> Declarations:
+        return Declarations(self.path, decode_outline(self.analysis.outline))
+
+
+def bytes_on_disk(file: Path) -> bytes | None:
+    """None if it cannot be read. A missing file is empty, as an editor shows it."""
+    try:
+        return read_bytes(file)
+    except NotFound:
+        return b""
+    except StokerError:
+        return None
+
+
+class ProjectView:
+    def __init__(self, snapshot: Snapshot, open_files: Mapping[str, OpenFile]) -> None:
+        self.snapshot = snapshot
+        self.open_files = {path: file for path, file in open_files.items() if not reason_to_skip(path)}
+
+    @property
+    def files(self) -> Mapping[str, FileFacts]:
+        return self.snapshot.files
+
+    def declarations(self, path: str) -> Declarations:
+        return self.open_files[path].declarations if path in self.open_files else self.snapshot.declarations(path)
+
+    def lines(self, path: str) -> list[str]:
+        return self.open_files[path].lines if path in self.open_files else self.snapshot.lines(path)
+
+    def outline_if_current(self, path: str, text: str) -> Outline | None:
+        """The index's, if this is the text that it was made from."""
+        with suppress(OSError):
+            status = (self.snapshot.index.root / path).stat()
+            is_indexed = path in self.files and self.files[path].stamp == stamp_of(status)
+            if is_indexed and self.snapshot.lines(path) == text.split("\n"):
+                return self.snapshot.declarations(path).outline
+        return None
+
+    @cached_property
+    def layout(self) -> Layout:
+        unsaved = {
+            path: file.analysis.facts.package for path, file in self.open_files.items() if path not in self.files
+        }
+        return self.snapshot.layout.with_files(unsaved) if unsaved else self.snapshot.layout
+
+    @cached_property
+    def tables(self) -> "Tables":
+        from stoker.index.tables import Tables
+
+        saved = self.snapshot.index.tables()
+        return Tables([file.analysis.facts for file in self.open_files.values()], saved) if self.open_files else saved

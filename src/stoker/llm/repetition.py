@@ -1,0 +1,33 @@
+"""Stopping a small model that goes round in circles, which on a CPU would take minutes to reach its limit."""
+
+from stoker.base.errors import UpstreamFailed
+from stoker.protocol.events import Emit, Event, Text
+
+_ROUNDS = 3
+_SHORTEST_LOOP = 400
+"""Characters in all the rounds, so that a rule or a table's border is none."""
+_PROBE = 40
+
+
+def stopping_loops(emit: Emit) -> Emit:
+    text = ""
+
+    def watch(event: Event) -> None:
+        nonlocal text
+        emit(event)
+        if isinstance(event, Text) and ends_in_loop(text := text + event.text):
+            raise UpstreamFailed("The model kept repeating itself, and was stopped. Reword it, or use a larger model.")
+
+    return watch
+
+
+def ends_in_loop(text: str) -> bool:
+    probe, found = text[-_PROBE:], len(text) - _PROBE
+    while (found := text.rfind(probe, 0, found + _PROBE - 1)) >= 0:
+        period = len(text) - _PROBE - found
+        length = max(period * _ROUNDS, _SHORTEST_LOOP)
+        if length > len(text):
+            return False
+        if text[-length:-period] == text[period - length :]:
+            return True
+    return False

@@ -1,0 +1,162 @@
+"""What a model is asked to do, and laying that out as messages that fit its window."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from stoker.base.errors import TooLarge
+from stoker.models.messages import Abilities, Message
+from stoker.prompts import BudgetError, Part, Texts, fit, leading_lines
+from stoker.protocol.events import Shape
+
+Slots = Mapping[str, Sequence[Part]]
+"""Variables of a template whose parts give way when room is short."""
+
+_TOKENS_PER_MESSAGE = 8  # the chat template's own
+_LAST_EXCHANGE, _EARLIER_EXCHANGES = 90, 50
+"""Importances. Each earlier exchange has a little less than the one after it."""
+
+
+class PartReport(Shape):
+    name: str
+    tokens: int
+    state: str = "whole"
+    """`whole`, `shortened` or `dropped`."""
+    reason: str = ""
+
+
+class Exchange(NamedTuple):
+    """An earlier turn. It is rendered with the task's template, as it was then, so that a server's cache hits."""
+
+    values: Mapping[str, object]
+    slots: Slots
+    answer: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: list[Message]
+    parts: list[PartReport]
+    tokens: int
+    slots: dict[str, list[str]]
+    """What became of each part of the task's own slots; empty for one that was dropped."""
+    omissions: list[str]
+
+
+@dataclass(frozen=True)
+class Task:
+    texts: Texts
+    system: str
+    template: str
+    values: Mapping[str, object] = field(default_factory=dict)
+    slots: Slots = field(default_factory=dict)
+    max_tokens: int | None = None
+    temperature: float = 0.2
+    past: Sequence[Exchange] = ()
+    after: Sequence[Message] = ()
+    """Turns that follow the request, such as a reply that was refused and the reason."""
+    on_send: Callable[[Prompt], None] = lambda prompt: None
+
+
+def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> Prompt:
+    """`budget` is what we would like the prompt to stay within, and `room` what it must."""
+    count = abilities.count
+
+    def size(messages: Sequence[Message]) -> int:
+        return sum(count(message.content) + _TOKENS_PER_MESSAGE for message in messages)
+
+    opening = opening_of(task.system, task.texts, abilities)
+    frame = size([*opening, _bare_request(task, task.values, task.slots), *task.after])
+    own = [part for parts in task.slots.values() for part in parts]
+    needed = frame + sum(count(part.text) + 2 for part in own if part.required)
+    limit = min(room, max(budget, needed)) - frame
+    try:
+        past, texts = _fit_with_past(task, own, limit, count)
+    except BudgetError:
+        problem = f"The request needs about {needed:,} tokens, and {abilities.name} has room for {room:,}."
+        raise TooLarge(f"{problem} Send less, or raise context_window.") from None
+
+    slots = _by_slot(task.slots, texts)
+    messages = [*opening, *past.messages, _request(task, task.values, slots), *task.after]
+    reports = [PartReport(name="system", tokens=size(opening) if task.system else 0)]
+    reports.append(PartReport(name=task.template, tokens=frame - reports[0].tokens))
+    omissions = [past.omission] if past.omission else []
+    if task.past:
+        state = "whole" if not past.omission else "shortened" if past.messages else "dropped"
+        reports.append(PartReport(name="earlier turns", tokens=size(past.messages), state=state))
+    for part, text in zip(own, texts, strict=True):
+        state = "whole" if text == part.text else "shortened" if text else "dropped"
+        reports.append(PartReport(name=part.name, tokens=count(text), state=state, reason=part.reason))
+        omissions += [f"{part.name} was {state}"] if state != "whole" and not part.spare else []
+    return Prompt(messages, reports, size(messages), slots, omissions)
+
+
+class _Past(NamedTuple):
+    messages: list[Message]
+    omission: str
+
+
+def _fit_with_past(task: Task, own: list[Part], limit: int, count: Callable[[str], int]) -> tuple[_Past, list[str]]:
+    """The oldest exchanges go first. Gives what is left of them, and of each of the task's own parts."""
+    groups = [_parts_of(task, exchange, age) for age, exchange in enumerate(reversed(task.past))]
+    while True:
+        texts = fit([*own, *(part for group in groups for part in group)], limit, count).texts
+        rest = iter(texts[len(own) :])
+        kept = [[next(rest) for _ in group] for group in groups]
+        first_gap = next((age for age, group in enumerate(kept) if not group[0]), None)
+        if first_gap is None:
+            break
+        del groups[first_gap:]  # what is older than a gap would make no sense, and its room is wanted
+
+    messages: list[Message] = []
+    for exchange, (spoken, *quoted) in zip(reversed(task.past), kept, strict=False):
+        answer = spoken[len(_stand_in(task, exchange)) :]
+        request = _request(task, exchange.values, _by_slot(exchange.slots, quoted))
+        messages = [request, Message(role="assistant", content=answer), *messages]
+    dropped = len(task.past) - len(kept)
+    is_shortened = kept != [[part.text for part in group] for group in groups]
+    if dropped:
+        omission = "the oldest turn was dropped" if dropped == 1 else f"the oldest {dropped} turns were dropped"
+    else:
+        omission = "earlier turns were shortened" if is_shortened else ""
+    return _Past(messages, omission), texts[: len(own)]
+
+
+def _parts_of(task: Task, exchange: Exchange, age: int) -> list[Part]:
+    """Its request and answer as one part, and then the parts of its slots."""
+    head, importance = _stand_in(task, exchange), _EARLIER_EXCHANGES - age / 1000 if age else _LAST_EXCHANGE
+
+    def cut(limit: int, measure: Callable[[str], int]) -> str:
+        answer = leading_lines(exchange.answer, limit // 2 - measure(head), measure)
+        return head + answer if answer.strip() else ""
+
+    spoken = Part("turn", head + exchange.answer, importance, cut=None if age else cut)
+    quoted = (part for parts in exchange.slots.values() for part in parts)
+    return [spoken, *(part._replace(importance=importance - 0.0001, required=False) for part in quoted)]
+
+
+def _stand_in(task: Task, exchange: Exchange) -> str:
+    """Text that takes the room of an exchange's request, and of the marks around its two messages."""
+    return _bare_request(task, exchange.values, exchange.slots).content + "\n." * 2 * _TOKENS_PER_MESSAGE + "\n"
+
+
+def opening_of(system: str, texts: Texts, abilities: Abilities) -> list[Message]:
+    if not system:
+        return []
+    if abilities.system_role:
+        return [Message(role="system", content=system)]
+    return [Message(role="user", content=system), Message(role="assistant", content=texts.render("acknowledgement"))]
+
+
+def _by_slot(slots: Slots, texts: list[str]) -> dict[str, list[str]]:
+    rest = iter(texts)
+    return {slot: [next(rest) for _ in parts] for slot, parts in slots.items()}
+
+
+def _bare_request(task: Task, values: Mapping[str, object], slots: Slots) -> Message:
+    return _request(task, values, {slot: [" "] * bool(parts) for slot, parts in slots.items()})
+
+
+def _request(task: Task, values: Mapping[str, object], slots: Mapping[str, list[str]]) -> Message:
+    filled = {slot: "\n\n".join(filter(None, texts)) for slot, texts in slots.items()}
+    return Message(role="user", content=task.texts.render(task.template, {**values, **filled}))

@@ -1,0 +1,1 @@
+"""What travels between the engine and its clients, and how a command is declared."""

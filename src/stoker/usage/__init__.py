@@ -1,0 +1,1 @@
+"""Recording how Stoker is used, and exporting that."""

@@ -1,0 +1,20 @@
+import pytest
+
+from stoker.llm.repetition import ends_in_loop
+
+ROUND = "".join(f"Step {number}: check the total of the order again, and then go on.\n" for number in range(4))
+
+
+@pytest.mark.parametrize(
+    ("text", "loops"),
+    [
+        ("Because. " + ROUND * 3, True),
+        ("因为" + "问题" * 200, True),
+        ("Because. " + ROUND * 2 + ROUND[:100], False),
+        ("".join(f"    assert total(order) == expected(order)  # {n:3} of all the orders\n" for n in range(99)), False),
+        (ROUND * 2 + "-" * 120, False),
+        ("", False),
+    ],
+)
+def test_only_exact_rounds_are_a_loop(text, loops):
+    assert ends_in_loop(text) == loops
