@@ -142,7 +142,7 @@ class Client:
 
     def _hear_of_sign_ins(self, configuration: Configuration) -> None:
         if configuration.signs_in and configuration.settings.login.issuer:
-            from stoker.features.login.peers import Peers
+            from stoker.auth.peers import Peers
 
             peers = self._engine.kept(Peers, self._engine, configuration.folders.data)
             peers.listen(configuration.settings.daemon.transport, self._loop)

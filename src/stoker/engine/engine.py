@@ -122,7 +122,7 @@ class Engine:
             await self._models.close()
 
     def _bearer_for(self, configuration: Configuration, endpoint: Endpoint) -> "Bearer | None":
-        from stoker.features.login.gateway import bearer_for  # only those who sign in need it
+        from stoker.auth.gateway import bearer_for  # only those who sign in need it
 
         return bearer_for(self, configuration, endpoint)
 

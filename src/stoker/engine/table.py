@@ -32,7 +32,7 @@ _FAMILIES = {
     "LOG": ("features.completion.outcomes", "features.usage.commands"),
     "USER": (
         *("features.settings", "features.models", "features.knowledge.bases"),
-        *("features.login.commands", "features.policy.commands", "features.doctor.commands"),
+        *("features.login", "features.policy.commands", "features.doctor.commands"),
     ),
 }
 

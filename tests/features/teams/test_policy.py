@@ -33,7 +33,7 @@ def test_with_no_policy_all_is_allowed_and_there_are_questions_in_both_languages
 def test_with_no_issuer_and_no_policy_nothing_of_theirs_is_loaded(project, env, model):
     script = "import stoker, sys\nwith stoker.Client() as client: client.ask('hi')\nprint(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, env=env, text=True).split()
-    slow = ("authlib", "joserfc", "keyring", "stoker.features.login", "stoker.base.policy.document")
+    slow = ("authlib", "joserfc", "keyring", "stoker.auth", "stoker.base.policy.document")
     assert [name for name in loaded if name.startswith(slow)] == []
 
 

@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
+from stoker.auth.status import login_status
 from stoker.base.http import parse_url, without_credentials
 from stoker.base.network import Proxies, Trust
 from stoker.base.settings import ROLES
 from stoker.call import Call
 from stoker.features.doctor.check import Check, failed, ok, skipped, warning
-from stoker.features.login.status import login_status
 from stoker.features.policy.gate import under_current_policy
 from stoker.models.pool import is_embedded
 

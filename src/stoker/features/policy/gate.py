@@ -53,7 +53,7 @@ async def admit(call: C, command: str) -> C:
 async def under_current_policy(call: C) -> C:
     if not call.configuration.policy.due:
         return call
-    from stoker.features.policy.fetching import refresh  # slow to import
+    from stoker.auth.policies import refresh  # slow to import
 
     await refresh(call)
     return replace(call)  # which reads its configuration afresh

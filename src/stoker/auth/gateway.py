@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import httpx
 
+from stoker.auth.printed import PrintedToken
+from stoker.auth.session import Session, session_of
 from stoker.base.hosts import origin_of
 from stoker.base.http import parse_url
 from stoker.base.settings import Configuration, Endpoint
 from stoker.call import Shared
-from stoker.features.login.printed import PrintedToken
-from stoker.features.login.session import Session, session_of
 from stoker.models.backends.server import Bearer
 
 

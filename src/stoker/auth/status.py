@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from stoker.auth.gateway import bearer, configured_gateway, trusted_gateway
 from stoker.base.errors import StokerError, Unauthorized
 from stoker.call import Call
-from stoker.features.login.gateway import bearer, configured_gateway, trusted_gateway
 from stoker.protocol.events import Shape
 
 

@@ -3,14 +3,14 @@
 from typing import Literal
 from urllib.parse import parse_qs, urlsplit
 
+from stoker.auth.gateway import configured_gateway
+from stoker.auth.peers import COMMAND, Change, Peers
+from stoker.auth.printed import PrintedToken
+from stoker.auth.session import session_of
+from stoker.auth.status import LoginStatus, login_status
 from stoker.base.errors import BadRequest, StokerError, Unauthorized
 from stoker.base.hosts import is_loopback
 from stoker.call import Call
-from stoker.features.login.gateway import configured_gateway
-from stoker.features.login.peers import COMMAND, Change, Peers
-from stoker.features.login.printed import PrintedToken
-from stoker.features.login.session import session_of
-from stoker.features.login.status import LoginStatus, login_status
 from stoker.protocol.command import Nothing, Order, command
 from stoker.protocol.events import Notice, Shape
 
@@ -41,7 +41,7 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
         if not (status := await login_status(call)).signed_in:
             raise Unauthorized(status.problem)
         return status
-    from stoker.features.login import flows  # slow to import
+    from stoker.auth import flows  # slow to import
 
     session, gateway = session_of(call.engine, configuration), configured_gateway(configuration)
     provider, is_local = await session.provider(configuration), flows.has_browser(configuration.env)

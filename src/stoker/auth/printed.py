@@ -6,11 +6,11 @@ import sys
 import time
 from pathlib import Path
 
+from stoker.auth.renewal import Renewal
+from stoker.auth.tokens import Tokens, check_token, stated_expiry
 from stoker.base import process
 from stoker.base.errors import BadRequest, Unauthorized
 from stoker.base.settings import Configuration
-from stoker.features.login.renewal import Renewal
-from stoker.features.login.tokens import Tokens, check_token, stated_expiry
 
 _SECONDS = 60
 

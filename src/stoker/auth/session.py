@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from filelock import AsyncFileLock, Timeout
 
+from stoker.auth.peers import Peers
+from stoker.auth.renewal import Renewal
+from stoker.auth.tokens import Tokens
 from stoker.base.account import Account, read_account, write_account
 from stoker.base.errors import Busy, StokerError, Unauthorized
 from stoker.base.settings import Configuration
 from stoker.call import Shared
-from stoker.features.login.peers import Peers
-from stoker.features.login.renewal import Renewal
-from stoker.features.login.tokens import Tokens
 from stoker.storage.credentials import Credentials
 
 if TYPE_CHECKING:
-    from stoker.features.login.provider import Provider
+    from stoker.auth.provider import Provider
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +53,13 @@ class Session:
         return await self._renewal.join(lambda refused: self._renew(configuration, refused), refused)
 
     async def provider(self, configuration: Configuration) -> "Provider":
-        from stoker.features.login.provider import Provider  # slow to import, and a valid token needs none
+        from stoker.auth.provider import Provider  # slow to import, and a valid token needs none
 
         http = self._engine.models().http.for_sign_in(configuration)
         return await Provider.discover(http, configuration.settings.login)
 
     async def begin(self, configuration: Configuration, gateway: str, tokens: Tokens, claims: dict[str, Any]) -> None:
-        from stoker.features.login.provider import groups_in
+        from stoker.auth.provider import groups_in
 
         login = configuration.settings.login
         account = Account(
@@ -109,7 +109,7 @@ class Session:
 
     async def _refreshed(self, configuration: Configuration, account: Account, old: Tokens) -> Tokens | None:
         """None if the provider has ended the sign-in."""
-        from stoker.features.login.provider import Declined, groups_in
+        from stoker.auth.provider import Declined, groups_in
 
         provider = await self.provider(configuration)
         try:

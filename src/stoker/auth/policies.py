@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import msgspec
 
+from stoker.auth.gateway import bearer
 from stoker.base.errors import Forbidden, StokerError, TooLarge, Unauthorized, UpstreamFailed
 from stoker.base.http import describe_failure, secure_url, without_credentials
 from stoker.base.policy.copies import Copy, copy_path, read_copy, write_copy
@@ -15,7 +16,6 @@ from stoker.base.policy.document import parse_policy
 from stoker.base.shared_task import SharedTask
 from stoker.base.textfile import decode
 from stoker.call import Call
-from stoker.features.login.gateway import bearer
 from stoker.protocol.events import Emit, Notice
 
 _SECONDS = 15

@@ -9,10 +9,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
+from stoker.auth.provider import Declined, Json, Provider, challenge
+from stoker.auth.tokens import Tokens
 from stoker.base.errors import BadRequest, Busy, TimedOut, UpstreamFailed
 from stoker.base.http import secure_url
-from stoker.features.login.provider import Declined, Json, Provider, challenge
-from stoker.features.login.tokens import Tokens
 
 Invite = Callable[[str, str], None]
 """Shows the user an address, and any code to type there."""

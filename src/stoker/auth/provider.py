@@ -15,10 +15,10 @@ from joserfc import jwt
 from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
 
+from stoker.auth.tokens import Tokens, check_token
 from stoker.base.errors import BadRequest, Unauthorized, UpstreamFailed
 from stoker.base.http import describe_failure, secure_url
 from stoker.base.settings.schema import LoginSettings
-from stoker.features.login.tokens import Tokens, check_token
 
 Json = dict[str, Any]
 
