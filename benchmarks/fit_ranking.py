@@ -66,7 +66,7 @@ def examples(view, count):
         start, end = line_span(text, call.start())
         cut = text[: call.start()] + text[end:]
         around = Surroundings(view, path, language_of(path), cut, call.start(), None)
-        is_new = call[0] not in around.mentions and len(around.names.files_with(call[0])) > 1
+        is_new = call[0] not in around.mentions and len(around.resolver.files_with(call[0])) > 1
         others = [name for name in names if name.start() < call.start()]
         for situation, name in [
             (None, call),

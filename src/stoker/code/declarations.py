@@ -7,14 +7,14 @@ from stoker.code import TYPE_KINDS, Outline, Symbol
 from stoker.code.terms import Field, key, whole
 
 
-class Declared:
+class Declaration:
     """A symbol, and where it stands."""
 
-    __slots__ = ("children", "parent", "path", "symbol")
+    __slots__ = ("children", "file", "parent", "path", "symbol")
 
-    def __init__(self, path: str, symbol: Symbol, parent: "Declared | None" = None) -> None:
-        self.path, self.symbol, self.parent = path, symbol, parent
-        self.children = [Declared(path, child, self) for child in symbol.children]
+    def __init__(self, file: "FileDeclarations", symbol: Symbol, parent: "Declaration | None" = None) -> None:
+        self.file, self.path, self.symbol, self.parent = file, file.path, symbol, parent
+        self.children = [Declaration(file, child, self) for child in symbol.children]
 
     @property
     def is_type(self) -> bool:
@@ -26,71 +26,79 @@ class Declared:
         is_member = self.parent and self.parent.symbol.kind != "namespace"
         return self.symbol.owner or (self.parent.symbol.name if self.parent and is_member else "")
 
-    def child(self, name: str) -> "Declared | None":
+    def child(self, name: str) -> "Declaration | None":
         return next((child for child in self.children if child.symbol.name == name), None)
 
-    def outward(self) -> Iterator["Declared"]:
+    def nested_type(self, name: str) -> "Declaration | None":
+        return next((child for child in self.children if child.symbol.name == name and child.is_type), None)
+
+    def outward(self) -> Iterator["Declaration"]:
         """This, and then each declaration around it."""
-        declared: Declared | None = self
-        while declared:
-            yield declared
-            declared = declared.parent
+        declaration: Declaration | None = self
+        while declaration:
+            yield declaration
+            declaration = declaration.parent
 
 
-class Declarations:
-    def __init__(self, path: str, outline: Outline | None) -> None:
-        self.outline = outline or Outline("")
-        self.roots = [Declared(path, symbol) for symbol in self.outline.symbols]
+class FileDeclarations:
+    def __init__(self, path: str, outline: Outline | None, *, has_only_names: bool = False) -> None:
+        self.path, self.outline = path, outline or Outline("")
+        self.has_only_names = has_only_names
+        """Its source knows that these types exist, and nothing of their members."""
+        self.roots = [Declaration(self, symbol) for symbol in self.outline.symbols]
 
     @cached_property
-    def all(self) -> list[Declared]:
+    def all(self) -> list[Declaration]:
         """The outermost first."""
         found = list(self.roots)
-        for declared in found:
-            found += declared.children
+        for declaration in found:
+            found += declaration.children
         return found
 
     @cached_property
-    def top_level(self) -> dict[str, list[Declared]]:
+    def top_level(self) -> dict[str, list[Declaration]]:
         """By name, with namespaces opened. A type comes before anything else of its name, and a full one first."""
-        found: dict[str, list[Declared]] = {}
-        for declared in self.all:
-            if not declared.owner_name:
-                found.setdefault(declared.symbol.name, []).append(declared)
+        found: dict[str, list[Declaration]] = {}
+        for declaration in self.all:
+            if not declaration.owner_name:
+                found.setdefault(declaration.symbol.name, []).append(declaration)
         for namesakes in found.values():
-            namesakes.sort(key=lambda declared: (not declared.is_type, not declared.children))
+            namesakes.sort(key=lambda declaration: (not declaration.is_type, not declaration.children))
         return found
 
     @cached_property
-    def by_key(self) -> dict[int, list[Declared]]:
+    def by_key(self) -> dict[int, list[Declaration]]:
         """By the index's key for the name."""
-        found: dict[int, list[Declared]] = {}
-        for declared in self.all:
-            found.setdefault(key(declared.symbol.name, Field.DEFINED), []).append(declared)
+        found: dict[int, list[Declaration]] = {}
+        for declaration in self.all:
+            found.setdefault(key(declaration.symbol.name, Field.DEFINED), []).append(declaration)
         return found
 
     @cached_property
-    def types(self) -> dict[str, list[Declared]]:
+    def types(self) -> dict[str, list[Declaration]]:
         """By their names in any case or spelling."""
-        found: dict[str, list[Declared]] = {}
-        for declared in self.all:
-            if declared.is_type:
-                found.setdefault(whole(declared.symbol.name), []).append(declared)
+        found: dict[str, list[Declaration]] = {}
+        for declaration in self.all:
+            if declaration.is_type:
+                found.setdefault(whole(declaration.symbol.name), []).append(declaration)
         return found
 
-    def named(self, name: str) -> list[Declared]:
+    def named(self, name: str) -> list[Declaration]:
         return self.by_key.get(key(name, Field.DEFINED), [])
 
-    def around(self, line: int) -> Declared | None:
+    def around(self, line: int) -> Declaration | None:
         """The innermost declaration that spans a line and can hold code."""
         found, level = None, self.roots
         while spanning := [
-            declared
-            for declared in level
-            if declared.symbol.start_line <= line <= declared.symbol.end_line
-            and not declared.symbol.implied
-            and declared.symbol.kind != "field"
+            declaration
+            for declaration in level
+            if declaration.symbol.start_line <= line <= declaration.symbol.end_line
+            and not declaration.symbol.implied
+            and declaration.symbol.kind != "field"
         ]:
-            found = max(spanning, key=lambda declared: declared.symbol.end_line - declared.symbol.start_line)
+            found = max(spanning, key=lambda declaration: declaration.symbol.end_line - declaration.symbol.start_line)
             level = found.children
         return found
+
+
+Declared = Declaration  # OLD NAME

@@ -1,6 +1,6 @@
 """The project as one client sees it: the index, with that client's open documents over it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING
 from stoker.base.errors import NotFound, StokerError
 from stoker.base.textfile import BinaryFile, TextFile, decode, read_bytes, read_text
 from stoker.code import Outline
-from stoker.code.declarations import Declarations
-from stoker.code.imports.layout import Layout
-from stoker.index.analysis import Analysis, FileFacts, analyse, decode_outline, stamp_of
+from stoker.code.declarations import Declaration, FileDeclarations
+from stoker.code.resolution.layout import Layout
+from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.sources import DeclarationSource, Lookup
+from stoker.code.terms import Field, key, whole
+from stoker.index.analysis import DEFINES_TYPE, Analysis, FileFacts, analyse, decode_outline, stamp_of
 from stoker.index.index import Index
 from stoker.workspace.kinds import reason_to_skip
 
@@ -24,7 +27,7 @@ class Snapshot:
 
     def __init__(self, index: Index) -> None:
         self.index, self.files = index, index.files
-        self.declarations = lru_cache(maxsize=2000)(lambda path: Declarations(path, index.outline(path)))
+        self.declarations = lru_cache(maxsize=2000)(lambda path: FileDeclarations(path, index.outline(path)))
         self.lines = lru_cache(maxsize=300)(self._read_lines)
 
     @cached_property
@@ -75,8 +78,8 @@ class OpenFile:
         return analyse(self.path, (), self.text)
 
     @cached_property
-    def declarations(self) -> Declarations:
-        return Declarations(self.path, decode_outline(self.analysis.outline))
+    def declarations(self) -> FileDeclarations:
+        return FileDeclarations(self.path, decode_outline(self.analysis.outline))
 
 
 def bytes_on_disk(file: Path) -> bytes | None:
@@ -98,11 +101,15 @@ class ProjectView:
     def files(self) -> Mapping[str, FileFacts]:
         return self.snapshot.files
 
-    def declarations(self, path: str) -> Declarations:
+    def declarations(self, path: str) -> FileDeclarations:
         return self.open_files[path].declarations if path in self.open_files else self.snapshot.declarations(path)
 
     def lines(self, path: str) -> list[str]:
         return self.open_files[path].lines if path in self.open_files else self.snapshot.lines(path)
+
+    def resolver(self, path: str, outline: Outline) -> Resolver:
+        """For work on one file, whose outline may be newer than the index's."""
+        return Resolver(IndexSource(self, path), path, outline)
 
     def outline_if_current(self, path: str, text: str) -> Outline | None:
         """The index's, if this is the text that it was made from."""
@@ -126,3 +133,37 @@ class ProjectView:
 
         saved = self.snapshot.index.tables()
         return Tables([file.analysis.facts for file in self.open_files.values()], saved) if self.open_files else saved
+
+
+class IndexSource(DeclarationSource):
+    """A view as the resolver's source of declarations."""
+
+    def __init__(self, view: ProjectView, edited_path: str) -> None:
+        self._view = view
+        # Names are searched without the edits to that file, which would be analysed again at every key.
+        others = {path: file for path, file in view.open_files.items() if path != edited_path}
+        self._searched = ProjectView(view.snapshot, others)
+
+    def find(self, package: str, name: str) -> Iterator[Declaration]:
+        for path in self.files_with(name, "name") if self.layout.in_package(package) else ():
+            if self.layout.package_of(path) == package:
+                yield from self.declarations(path).top_level.get(name, ())
+
+    @property
+    def layout(self) -> Layout:
+        return self._view.layout
+
+    def declarations(self, path: str) -> FileDeclarations:
+        return self._view.declarations(path)
+
+    def lines(self, path: str) -> list[str]:
+        return self._view.lines(path)
+
+    def files_with(self, name: str, lookup: Lookup) -> list[str]:
+        tables = self._searched.tables
+        if lookup == "type_in_any_case":
+            chunks, ranks = tables.look_up(key(whole(name), Field.DEFINED_ANY_CASE))
+            chunks = chunks[ranks == DEFINES_TYPE]
+        else:
+            chunks, _ = tables.look_up(key(name, Field.OWNER if lookup == "owner" else Field.DEFINED))
+        return [tables.file_of(chunk).path for chunk in chunks]

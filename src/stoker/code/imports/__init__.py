@@ -1,1 +1,1 @@
-"""From an import to its file, and from a name to its declaration, with no build and no IDE."""
+"""OLD NAMES: this package is now `stoker.code.resolution`."""

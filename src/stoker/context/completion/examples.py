@@ -14,17 +14,17 @@ def example(ranking: Ranking, ranked: Ranked) -> Snippet:
     reason = f"{ranked.name} is likely here ({ranked.probability:.0%})"
     if use := _use_of(ranking, ranked.name):
         return Snippet(use[0], use[1][:_LONGEST_LINE], f"{reason}, and is used so", "cursor")
-    return Snippet(ranked.declared.path, ranked.declared.symbol.signature[: 2 * _LONGEST_LINE], reason, "cursor")
+    return Snippet(ranked.declaration.path, ranked.declaration.symbol.signature[: 2 * _LONGEST_LINE], reason, "cursor")
 
 
 def bare_call(ranking: Ranking, ranked: Ranked) -> Snippet | None:
     """Just the call out of such a line, with long arguments elided."""
-    name, symbol = ranked.name, ranked.declared.symbol
+    name, symbol = ranked.name, ranked.declaration.symbol
     if use := _use_of(ranking, name):
         path, line = use
     elif symbol.kind in FUNCTION_KINDS:
         parameters = (one.name for one in symbol.parameters if one.name not in ("self", "cls"))
-        path, line = ranked.declared.path, f"{name}({', '.join(parameters)})"
+        path, line = ranked.declaration.path, f"{name}({', '.join(parameters)})"
     else:
         return None
     call = re.search(rf"((?:\b\w{{1,12}}(?:\.|->|::))?\b{re.escape(name)}\()([^()]{{0,14}}\))?", line)

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stoker.code import FUNCTION_KINDS, terms
-from stoker.code.declarations import Declared
+from stoker.code.declarations import Declaration
+from stoker.code.resolution.type_refs import parse_type
 from stoker.code.terms import Field, key
 from stoker.context.completion.candidates import Candidate, Reach
 from stoker.context.completion.habits import EVIDENCE, Habits
-from stoker.context.completion.slot import Slot, type_name
+from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings
 from stoker.index.tables import Tables
 from stoker.workspace.kinds import role_of
@@ -76,7 +77,7 @@ def _promise(around: Surroundings, close: set[str], candidate: Candidate) -> flo
     words = terms.words(candidate.name)
     overlap = len(close.intersection(words)) / (len(words) + 0.5)
     near = candidate.reach not in ("elsewhere", "in_scope")
-    is_callable = candidate.declared.symbol.kind in FUNCTION_KINDS
+    is_callable = candidate.declaration.symbol.kind in FUNCTION_KINDS
     return 1.2 * overlap + 0.4 * near + 0.3 * is_callable + 0.5 * (candidate.name in around.mentions)
 
 
@@ -142,32 +143,32 @@ class _Judge:
         self._last_seen, self._local_names, self._local_types, self._files_used = around.remember(_in_play)
         self._folder = around.path.rpartition("/")[0]
         self._in_tests = _is_test(around.path)
-        self._own = {value.declared for value in around.scope.own_types()}
+        self._own = {value.declaration for value in around.scope.own_types()}
 
     def row(self, candidate: Candidate) -> list[float]:
-        around, declared, name = self._around, candidate.declared, candidate.name
-        symbol = declared.symbol
+        around, declaration, name = self._around, candidate.declaration, candidate.name
+        symbol = declaration.symbol
         is_callable, mentions, returned = (
             symbol.kind in FUNCTION_KINDS,
             around.mentions.get(name, 0),
-            type_name(symbol.type),
+            parse_type(symbol.type).name,
         )
-        uses = mentions - (candidate.reach == "imported" or declared.path == around.path)
+        uses = mentions - (candidate.reach == "imported" or declaration.path == around.path)
         is_void = is_callable and returned in _VOID
         is_namesake = bool(around.function and around.function.symbol.name == name)
         parameters = [parameter for parameter in symbol.parameters if parameter.name not in ("self", "cls")]
         share = 1 / (len(parameters) + 0.5)
-        siblings_used, neighbours = around.remember(_use_of_siblings, declared.parent, declared.path)
-        owner_words = terms.words(declared.owner_name or "x")
+        siblings_used, neighbours = around.remember(_use_of_siblings, declaration.parent, declaration.path)
+        owner_words = terms.words(declaration.owner_name or "x")
         return [
             is_callable,
-            declared.is_type,
+            declaration.is_type,
             symbol.kind == "macro",
             symbol.implied,
-            self._is_hidden(declared),
-            bool(candidate.through and candidate.through.declared and candidate.through.static != symbol.static),
-            not self._in_tests and _is_test(declared.path),
-            declared.path.rpartition("/")[0] == self._folder,
+            self._is_hidden(declaration),
+            bool(candidate.through and candidate.through.declaration and candidate.through.static != symbol.static),
+            not self._in_tests and _is_test(declaration.path),
+            declaration.path.rpartition("/")[0] == self._folder,
             math.log1p(candidate.distance),
             math.log1p(max(0, uses)),
             uses <= 0,
@@ -175,31 +176,31 @@ class _Judge:
             1 / (1 + self._last_seen.get(name, math.inf) / 4),
             name in self._just_called,
             math.log1p(self._same_call[name]),
-            is_namesake and declared is around.function,
-            is_namesake and declared is not around.function,
-            bool(self._expected) and self._expected == (symbol.name if declared.is_type else returned),
+            is_namesake and declaration is around.function,
+            is_namesake and declaration is not around.function,
+            bool(self._expected) and self._expected == (symbol.name if declaration.is_type else returned),
             bool(self._expected and returned) and self._expected != returned and self._expected[0].isupper(),
             is_void and not self._statement,
             self._statement and is_callable and not is_void and bool(returned or _GETTER.match(name)),
             self._condition and (returned in ("bool", "boolean") or bool(_TRUTH.match(name))),
-            self._after_new and declared.is_type,
+            self._after_new and declaration.is_type,
             share * sum(parameter.name in self._local_names for parameter in parameters),
-            share * sum(type_name(parameter.type) in self._local_types for parameter in parameters),
+            share * sum(parse_type(parameter.type).name in self._local_types for parameter in parameters),
             is_callable and not parameters,
             siblings_used,
-            declared in neighbours,
-            declared.owner_name in around.mentions,
+            declaration in neighbours,
+            declaration.owner_name in around.mentions,
             len(self._receiver_words.intersection(owner_words)) / max(1, len(self._receiver_words)),
-            declared.path in self._files_used and declared.path != around.path,
+            declaration.path in self._files_used and declaration.path != around.path,
         ]
 
-    def _is_hidden(self, declared: Declared) -> bool:
-        visibility = declared.symbol.visibility
-        if declared.path == self._around.path or visibility == "public":
+    def _is_hidden(self, declaration: Declaration) -> bool:
+        visibility = declaration.symbol.visibility
+        if declaration.path == self._around.path or visibility == "public":
             return False
         if visibility == "package":
-            return declared.path.rpartition("/")[0] != self._folder
-        is_inherited = self._slot.receiver is None or self._slot.receiver.declared in self._own
+            return declaration.path.rpartition("/")[0] != self._folder
+        is_inherited = self._slot.receiver is None or self._slot.receiver.declaration in self._own
         return visibility == "private" or not is_inherited
 
 
@@ -211,17 +212,17 @@ def _in_play(around: Surroundings) -> tuple[dict[str, int], set[str], set[str], 
     lines = around.lines_above(40).split("\n")
     last_seen = {word: len(lines) - number for number, line in enumerate(lines) for word in terms.identifiers(line)}
     bindings = around.scope.bindings
-    types = {value.name for _, value in around.nearby_values} | {type_name(binding.type) for binding in bindings}
-    homes = (around.names.files_with(call.name) for call in around.calls_above[-5:])
+    types = {value.name for _, value in around.nearby_types} | {parse_type(binding.type).name for binding in bindings}
+    homes = (around.resolver.files_with(call.name) for call in around.calls_above[-5:])
     files = {file for home in homes if len(home) <= 4 for file in home}
     return last_seen, {binding.name for binding in bindings}, {name for name in types if len(name) > 3}, files
 
 
-def _use_of_siblings(around: Surroundings, parent: Declared | None, path: str) -> tuple[float, set[Declared]]:
+def _use_of_siblings(around: Surroundings, parent: Declaration | None, path: str) -> tuple[float, set[Declaration]]:
     """How much of a type or file this file uses already, and what is declared next to that."""
     if path == around.path:
         return 0, set()
-    siblings = parent.children if parent else around.names.declarations(path).roots
+    siblings = parent.children if parent else around.resolver.declarations(path).roots
     used = [
         at
         for at, one in enumerate(siblings)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stoker.code.declarations import Declared
+from stoker.code.declarations import Declaration
 from stoker.context.completion.candidates import Candidate, candidates, later_on_the_line
 from stoker.context.completion.features import FEATURES, Matrix, describe
 from stoker.context.completion.habits import Habits
@@ -23,12 +23,16 @@ _UNSEEN = np.array(
 
 class Ranked(NamedTuple):
     name: str
-    declared: Declared
+    declaration: Declaration
     probability: float
     is_member: bool
     """Of the slot's receiver."""
     unseen: float = 0
     """Its probability by what a model cannot see for itself: all but how this file has used it."""
+
+    @property
+    def declared(self) -> Declaration:  # OLD NAME
+        return self.declaration
 
 
 class Ranking:
@@ -68,13 +72,13 @@ class Ranking:
         weights = _weights(situation)
         both = (_probabilities(features @ weights), _probabilities(features @ (weights * _UNSEEN)))
         ranked = [
-            Ranked(one.name, one.declared, probability, one.reach in ("member", "guessed_member"), unseen)
+            Ranked(one.name, one.declaration, probability, one.reach in ("member", "guessed_member"), unseen)
             for one, probability, unseen in zip(found, *both, strict=True)
         ]
         # A member that was not worth a close look must still be allowed.
         judged = {one.name for one in found}
         rest = (one for one in everything if one.reach == "member" and one.name not in judged)
-        ranked += [Ranked(one.name, one.declared, 0, True) for one in rest]
+        ranked += [Ranked(one.name, one.declaration, 0, True) for one in rest]
         return sorted(ranked, key=lambda one: -one.probability)
 
 

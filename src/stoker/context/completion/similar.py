@@ -56,11 +56,11 @@ def similar_code(
 
 def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_Match]:
     tables, view = around.tables, around.view
-    own = around.scope.family or language_name(around.path)
+    own = around.semantics.family or language_name(around.path)
     found = 0
     for chunk in best(around.similarity, 4 * _CHUNKS).tolist():
         facts = tables.file_of(chunk)
-        if facts.path not in view.open_files and (around.names.family(facts.path) or facts.language) == own:
+        if facts.path not in view.open_files and (around.resolver.family(facts.path) or facts.language) == own:
             score, line = _best_line(view.lines(facts.path), *tables.lines(chunk), worth)
             yield _Match(score * (0.5 + around.similarity[chunk]), facts.path, line, "similar code")
             if (found := found + 1) == _CHUNKS:

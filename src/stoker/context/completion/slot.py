@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stoker.code.literals import blank_literals
-from stoker.code.types.expressions import Chain, chain_before, ends_in_dot, read_expression
-from stoker.code.types.scope import Scope
-from stoker.code.types.values import Value
-from stoker.code.types.written import read_type
+from stoker.code.resolution.expressions import Chain, chain_before, ends_in_dot
+from stoker.code.resolution.scope import Scope
+from stoker.code.resolution.type_refs import parse_type
+from stoker.code.resolution.types import Type
 from stoker.context.completion.surroundings import Surroundings
 from stoker.index.call_sites import CallSite, call_sites
 
@@ -51,8 +51,8 @@ class Slot:
     def is_member(self) -> bool:
         dot = ends_in_dot(self.code)
         is_arrow = dot is not None and self.code[dot:].startswith("->")
-        family = self.surroundings.language.family if self.surroundings.language else ""
-        return dot is not None and not (is_arrow and family != "c")  # elsewhere `->` starts a lambda or a return type
+        # In a language with no pointers, `->` starts a lambda or a return type.
+        return dot is not None and (not is_arrow or self.surroundings.semantics.has_pointers)
 
     @cached_property
     def _chain(self) -> tuple[Chain | None, int]:
@@ -70,13 +70,13 @@ class Slot:
         return around.scope_at(parsed, line, len(self.before.rpartition("\n")[2]))
 
     @cached_property
-    def receiver(self) -> Value | None:
+    def receiver(self) -> Type | None:
         chain = self._chain[0]
-        value = self.scope.evaluate(chain)
-        if value and value.exact and chain and chain.steps and self.scope.family in ("python", "javascript", "go"):
+        value = self.scope.type_of(chain, guess=True)
+        if value and value.exact and chain and chain.steps and self.scope.semantics.narrows_types:
             name = r"(?:[\w.]+\.)?" + re.escape(chain.steps[-1].name)
             if re.search(_NARROWING.format(name), self.surroundings.lines_above(60) + self.before):
-                return value._replace(exact=False)
+                return value.as_guess()
         return value
 
     @cached_property
@@ -114,16 +114,11 @@ class Slot:
         """The name of the type that the expression should have, where the statement shows it."""
         line, function = self.lead_in.rpartition("\n")[2][-200:], self.surroundings.function
         if line.endswith("return") and function:
-            return type_name(function.symbol.type)
-        if declared := re.search(r"\w\s*:\s*([^=:]+?)\s*=$", line) or re.search(
+            return parse_type(function.symbol.type).name
+        if declaration := re.search(r"\w\s*:\s*([^=:]+?)\s*=$", line) or re.search(
             r"(\w[\w.:<>,\[\]*&? ]*?)[\s*&]+\w+\s*=$", line
         ):
-            return type_name(declared[1].rpartition(" ")[2] if "<" not in declared[1] else declared[1])
+            return parse_type(declaration[1].rpartition(" ")[2] if "<" not in declaration[1] else declaration[1]).name
         assigned = re.search(r"([\w.>-]+)\s*=$", line)
-        value = self.scope.evaluate(read_expression(assigned[1]), guess=False) if assigned else None
+        value = self.scope.type_of(assigned[1]) if assigned else None
         return value.name if value else ""
-
-
-def type_name(written: str) -> str:
-    parsed = read_type(written) if written else None
-    return parsed.path[-1] if parsed else ""

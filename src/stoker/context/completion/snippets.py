@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from stoker.code import FUNCTION_KINDS
-from stoker.code.declarations import Declared
+from stoker.code import FUNCTION_KINDS, language_of
+from stoker.code.declarations import Declaration
+from stoker.code.semantics import semantics_of
 from stoker.context.quoting import fence_label
 from stoker.prompts import Part, fit, quote
 
@@ -42,61 +43,50 @@ def within(snippets: Sequence[Snippet], limit: int) -> list[Snippet]:
     ]
 
 
-def outlines(wanted: Iterable[tuple[Declared, str]], limit: int, tier: Tier = "stable") -> list[Snippet]:
+def outlines(wanted: Iterable[tuple[Declaration, str]], limit: int, tier: Tier = "stable") -> list[Snippet]:
     """Signatures with their reasons, best first, for as long as they fit; those of one owner go together."""
-    groups: dict[object, tuple[list[Declared], str]] = {}
+    groups: dict[object, tuple[list[Declaration], str]] = {}
     costs: dict[object, int] = {}
-    seen: set[Declared] = set()
+    seen: set[Declaration] = set()
     misses = 0
-    for declared, reason in wanted:
-        if declared in seen or not declared.symbol.signature:
+    for declaration, reason in wanted:
+        if declaration in seen or not declaration.symbol.signature:
             continue
-        seen.add(declared)
-        owner = _owner(declared) or declared.path
+        seen.add(declaration)
+        owner = _owner(declaration) or declaration.path
         members, reason = groups.get(owner, ([], reason))
-        cost = _outline([*members, declared], reason, tier).cost
+        cost = _outline([*members, declaration], reason, tier).cost
         if cost - costs.get(owner, 0) <= limit:
             limit -= cost - costs.get(owner, 0)
-            groups[owner], costs[owner] = ([*members, declared], reason), cost
+            groups[owner], costs[owner] = ([*members, declaration], reason), cost
         elif (misses := misses + 1) > 8:
             break
     return [_outline(members, reason, tier) for members, reason in groups.values()]
 
 
-def with_members(declared: Declared, *, private: bool = False) -> Iterator[Declared]:
+def with_members(declaration: Declaration, *, private: bool = False) -> Iterator[Declaration]:
     """A function by itself; of a type, what its users can use, functions first."""
-    members = [child for child in declared.children if private or child.symbol.visibility != "private"]
-    if declared.symbol.kind in FUNCTION_KINDS or not members:
-        yield declared
-    elif declared.symbol.kind == "namespace":
+    members = [child for child in declaration.children if private or child.symbol.visibility != "private"]
+    if declaration.symbol.kind in FUNCTION_KINDS or not members:
+        yield declaration
+    elif declaration.symbol.kind == "namespace":
         yield from (inner for member in members for inner in with_members(member, private=private))
     else:
         yield from sorted(members, key=lambda member: member.symbol.kind not in FUNCTION_KINDS)
 
 
-def _owner(declared: Declared) -> Declared | None:
-    return declared.parent if declared.parent and declared.parent.symbol.kind != "namespace" else None
+def _owner(declaration: Declaration) -> Declaration | None:
+    return declaration.parent if declaration.parent and declaration.parent.symbol.kind != "namespace" else None
 
 
-def _outline(members: list[Declared], reason: str, tier: Tier) -> Snippet:
+def _outline(members: list[Declaration], reason: str, tier: Tier) -> Snippet:
     path, owner = members[0].path, _owner(members[0])
-    is_python = path.lower().endswith((".py", ".pyi"))
-    lines = [_line(member, is_python) for member in members]
+    semantics = semantics_of(language_of(path))
+    lines = [semantics.declaration_line(member, _clipped(member.symbol.signature)) for member in members]
     if owner:
         header = _clipped(owner.symbol.signature or owner.symbol.name)
-        body = [f"    {line}" for line in lines]
-        lines = [f"{header}:", *body] if is_python else [f"{header} {{", *body, "}"]
+        lines = semantics.declaration_block(header, [f"    {line}" for line in lines])
     return Snippet(path, "\n".join(lines), reason, tier)
-
-
-def _line(declared: Declared, is_python: bool) -> str:
-    signature = _clipped(declared.symbol.signature)
-    if is_python:
-        return f"{signature}: ..." if signature.startswith(("def ", "async def ", "class ")) else signature
-    if declared.is_type and declared.symbol.kind != "type":
-        return f"{signature} {{}}"
-    has_semicolons = not declared.path.lower().endswith(".go") and declared.symbol.kind != "macro"
-    return signature + ";" * has_semicolons
 
 
 def _clipped(signature: str) -> str:

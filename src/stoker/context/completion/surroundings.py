@@ -7,13 +7,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from stoker.code import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError, bindings, outline, parse, terms
-from stoker.code.declarations import Declared
-from stoker.code.imports.names import Names
+from stoker.code.declarations import Declaration
 from stoker.code.mending import mend
+from stoker.code.resolution.scope import Scope
+from stoker.code.resolution.types import Type
+from stoker.code.semantics import semantics_of
 from stoker.code.types.catalogue import Catalogue
-from stoker.code.types.expressions import read_expression
-from stoker.code.types.scope import Scope
-from stoker.code.types.values import Value
 from stoker.index.call_sites import CallSite, call_sites
 from stoker.index.tables import Scores
 from stoker.index.view import ProjectView
@@ -34,8 +33,9 @@ class Surroundings:
         self.above, self.below = text[:start], text[end:]
         self.line = self.above.count("\n")
         self.parsed = _parse(text, language, earlier, self.line)
-        self.names = Names(view, path, outline(self.parsed) if self.parsed else Outline(""))
-        self.catalogue = Catalogue(self.names)
+        self.resolver = view.resolver(path, outline(self.parsed) if self.parsed else Outline(""))
+        self.semantics = semantics_of(language)
+        self.names, self.catalogue = self.resolver, Catalogue(self.resolver)  # OLD NAMES
         self.around = self._around(text[start:offset])
         self.scope = self.scope_at(self.parsed, self.line, offset - start)
         self.tables = view.snapshot.index.tables()
@@ -61,12 +61,12 @@ class Surroundings:
         start, end = line_span(parsed.text, offset)
         there.parsed, there.above, there.below, there._remembered = parsed, parsed.text[:start], parsed.text[end:], {}
         there.line = there.above.count("\n")
-        there.around = self.names.declarations(self.path).around(min(max(there.line, first_line), last_line))
+        there.around = self.resolver.declarations(self.path).around(min(max(there.line, first_line), last_line))
         there.scope = there.scope_at(parsed, there.line, offset - start)
         return there
 
     def scope_at(self, parsed: Parsed | None, line: int, column: int) -> Scope:
-        return Scope(self.catalogue, self.path, self.around, bindings(parsed, line, column) if parsed else ())
+        return Scope(self.resolver, self.path, self.around, bindings(parsed, line, column) if parsed else ())
 
     def reparsed(self, text: str, line: int) -> Parsed | None:
         return _parse(text, self.language, self.parsed, line)
@@ -78,10 +78,10 @@ class Surroundings:
         return "\n".join(self.below.split("\n", count + 1)[: count + 1])[: 200 * count]
 
     @cached_property
-    def function(self) -> Declared | None:
+    def function(self) -> Declaration | None:
         """The nearest named function around the line."""
         outward = self.around.outward() if self.around else ()
-        return next((declared for declared in outward if declared.symbol.kind in FUNCTION_KINDS), None)
+        return next((declaration for declaration in outward if declaration.symbol.kind in FUNCTION_KINDS), None)
 
     @cached_property
     def keywords(self) -> frozenset[str]:
@@ -122,17 +122,17 @@ class Surroundings:
         return scores / max(1e-9, float(scores.max(initial=0)))
 
     @cached_property
-    def nearby_values(self) -> list[tuple[str, Value]]:
+    def nearby_types(self) -> list[tuple[str, Type]]:
         """The variables, fields and modules that the line may go on to use, the latest mentioned first."""
         written = re.findall(r"(?<![\w.>])(?:(?:this|self)(?:\.|->))?[A-Za-z_]\w*", self.lines_above(30))
         unseen = [binding.name for binding in self.scope.bindings]
-        found: dict[object, tuple[str, Value]] = {}
+        found: dict[object, tuple[str, Type]] = {}
         for text in list(dict.fromkeys([*reversed(written), *reversed(unseen)]))[:80]:
             is_own = self.language and text in self.language.self_names
             if text not in self.keywords or is_own:
-                value = self.scope.evaluate(read_expression(text))
+                value = self.scope.type_of(text, guess=True)
                 if value and not value.is_foreign:
-                    found.setdefault((value.declared, value.module), (text, value))
+                    found.setdefault((value.declaration, value.module), (text, value))
         return list(found.values())[:12]
 
     @cached_property
@@ -143,8 +143,8 @@ class Surroundings:
         node = self.parsed.tree.root_node.descendant_for_point_range((self.line, 0), (self.line, 0))
         return bool(node and node.start_point.row < self.line and re.search("comment|string", node.type))
 
-    def _around(self, typed: str) -> Declared | None:
-        declarations = self.names.declarations(self.path)
+    def _around(self, typed: str) -> Declaration | None:
+        declarations = self.resolver.declarations(self.path)
         if not (self.language and self.language.indent_blocks):
             return declarations.around(self.line)
         # A block that ends by indentation does not yet include a blank line at its end.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
-from stoker.code.declarations import Declared
-from stoker.code.imports.names import Module
+from stoker.code.declarations import Declaration
+from stoker.code.resolution.types import Module
 from stoker.context.completion import related
 from stoker.context.completion.examples import bare_call, example
 from stoker.context.completion.ranking import Ranked, Ranking
@@ -48,8 +48,8 @@ def stable_tier(ranking: Ranking, limit: int, first_visible_line: int) -> list[S
 def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Snippet]:
     """A small model follows examples and ignores long lists: the best few names as they are really used, best first."""
     slot, around = ranking.slot, ranking.slot.surroundings
-    if related.in_vue_template(around):
-        state = ((declared, "this component's state") for declared in related.component_state(around))
+    if around.semantics.is_in_template(around.above):
+        state = ((declaration, "this component's state") for declaration in related.component_state(around))
         return outlines(_alternate(islice(related.components_used(around, slot.before), 12), state), limit, "cursor")
     if slot.in_literal:
         return []
@@ -65,7 +65,7 @@ def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Sni
     chosen = within([example(ranking, one) for one in best], limit)
     if starts_line:  # the line may go anywhere, so more names are worth a few characters each
         chosen = within([*chosen, *_more_calls(ranking, [*chosen, *stable])], limit)
-    members = [(one.declared, "a member of the receiver") for one in likely if one.is_member]
+    members = [(one.declaration, "a member of the receiver") for one in likely if one.is_member]
     members = [member for member in members if member[0].path != around.path]
     room = limit - sum(snippet.cost for snippet in chosen)
     return [*chosen, *outlines(members, min(room, max(_MEMBER_CHARS, limit - _TIGHT // 3)), "cursor")]
@@ -86,7 +86,7 @@ def late_hints(ranking: Ranking, shown: list[Snippet]) -> list[Snippet]:
 
 def _is_news(around: Surroundings, ranked: Ranked) -> bool:
     """What stands just above the cursor needs no introduction."""
-    return ranked.declared.path != around.path and ranked.name not in around.remember(_words_in_sight)
+    return ranked.declaration.path != around.path and ranked.name not in around.remember(_words_in_sight)
 
 
 def _words_in_sight(around: Surroundings) -> set[str]:
@@ -103,38 +103,40 @@ def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Sn
     slot, around = ranking.slot, ranking.slot.surroundings
     found = related.mapper_statements(around, limit * 2 // 3)
     found += outlines(_own_outline(ranking, first_visible_line), int(limit * _OWN_OUTLINE_SHARE))
-    if related.in_vue_template(around):
-        first: Iterator[tuple[Declared, str]] = related.components_used(around, slot.before)
+    if around.semantics.is_in_template(around.above):
+        first: Iterator[tuple[Declaration, str]] = related.components_used(around, slot.before)
     else:
         likely = (one for one in _alternate(iter(ranking.here), iter(ranking.on_the_line)) if _is_news(around, one))
-        first = ((one.declared, "fits the code nearby") for one in islice(likely, _LIKELY_NAMES))
-    wanted = chain(related.mapper_types(around), first, related.twin(around), _imported(around))
+        first = ((one.declaration, "fits the code nearby") for one in islice(likely, _LIKELY_NAMES))
+    wanted = chain(related.mapper_types(around), first, related.counterpart(around), _imported(around))
     return [*outlines(wanted, limit - sum(snippet.cost for snippet in found)), *found]
 
 
-def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[Declared, str]]:
+def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[Declaration, str]]:
     """This file's declarations that the text around the cursor does not show, the likeliest first."""
     around = ranking.slot.surroundings
-    if around.language is None or around.language.name == "vue":
+    if around.language is None or around.semantics.has_templates:
         return
-    likely = [one.declared for one in [*ranking.here[:8], *ranking.on_the_line[:8]] if one.declared.path == around.path]
-    roots = around.names.declarations(around.path).roots
+    likely = [
+        one.declaration for one in [*ranking.here[:8], *ranking.on_the_line[:8]] if one.declaration.path == around.path
+    ]
+    roots = around.resolver.declarations(around.path).roots
     rest = [member for root in roots for member in with_members(root, private=True)]
-    for declared in [*likely, *sorted(rest, key=lambda one: abs(one.symbol.name_line - around.line))]:
-        if declared.symbol.implied or not first_visible_line <= declared.symbol.name_line <= around.line:
-            yield declared, "this file's outline"
+    for declaration in [*likely, *sorted(rest, key=lambda one: abs(one.symbol.name_line - around.line))]:
+        if declaration.symbol.implied or not first_visible_line <= declaration.symbol.name_line <= around.line:
+            yield declaration, "this file's outline"
 
 
-def _imported(around: Surroundings) -> Iterator[tuple[Declared, str]]:
-    names, path = around.names, around.path
-    for statement in names.outline(path).imports:
-        meanings = [names.look_up(path, local) for _, local in statement.names] or [
-            names.module(path, statement.module)
+def _imported(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
+    resolver, path = around.resolver, around.path
+    for statement in resolver.outline(path).imports:
+        meanings = [resolver.look_up(path, local) for _, local in statement.names] or [
+            resolver.module(path, statement.module)
         ]
         for meaning in filter(None, meanings):
-            for declared in names.exports(meaning) if isinstance(meaning, Module) else [meaning]:
-                if declared.path != path and declared.symbol.visibility != "private":
-                    yield from ((member, "imported") for member in with_members(declared))
+            for declaration in resolver.exports(meaning) if isinstance(meaning, Module) else [meaning]:
+                if declaration.path != path and declaration.symbol.visibility != "private":
+                    yield from ((member, "imported") for member in with_members(declaration))
 
 
 def _alternate(first: Iterator[T], second: Iterator[T]) -> Iterator[T]:

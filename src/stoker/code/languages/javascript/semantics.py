@@ -1,0 +1,52 @@
+"""How JavaScript and TypeScript resolve names and types."""
+
+from collections.abc import Iterable
+
+from stoker.code.declarations import Declaration
+from stoker.code.languages.javascript.module_files import module_files
+from stoker.code.resolution.layout import Layout
+from stoker.code.resolution.names import NameResolver
+from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.types import Meaning, Module
+from stoker.code.semantics import Semantics
+from stoker.code.symbols import Import
+
+_OF_OBJECTS_AND_CLASSES = """
+    toString valueOf hasOwnProperty toLocaleString isPrototypeOf propertyIsEnumerable constructor prototype name call
+    apply bind
+"""
+
+
+class JavaScriptSemantics(Semantics):
+    wildcards_are_reexported = has_indexed_types = narrows_types = has_prototypes = True
+    wrappers = frozenset({"Readonly", "Partial", "Required", "NonNullable", "Promise", "Awaitable"})
+    universal_members = frozenset(_OF_OBJECTS_AND_CLASSES.split())
+    empty_supertypes = frozenset({"Object"})
+    kindred_extensions = (".ts", ".tsx", ".js", ".jsx", ".vue")
+
+    def module_files(self, layout: Layout, importer: str, module: str) -> list[str]:
+        return module_files(layout, importer, module)
+
+    def imported(self, resolver: NameResolver, path: str, statement: Import, name: str, depth: int) -> Meaning | None:
+        module = resolver.module(path, statement.module)
+        found = resolver.export(module, name, depth)
+        if found or not module.files or statement.wildcard:
+            return found
+        whole = resolver.export(module, "default", depth)  # `module.exports = {…}`, or a class with static members
+        if isinstance(whole, Declaration):
+            return whole.child(name)
+        return module if name == "default" else None
+
+    def imported_module(self, resolver: NameResolver, path: str, statement: Import, name: str) -> Meaning | None:
+        module = super().imported_module(resolver, path, statement, name)
+        if isinstance(module, Module) and "require" in statement.text:
+            return resolver.export(module, "default") or module
+        return module
+
+    def files_extending(self, resolver: Resolver, owner: Declaration) -> Iterable[str]:
+        return [owner.path]
+
+    def is_complete(self, resolver: Resolver, owner: Declaration) -> bool:
+        """JavaScript's objects gain members as they go. TypeScript's may not, unless a decorator adds them."""
+        is_typed = owner.file.outline.language in ("typescript", "tsx")
+        return is_typed and not owner.symbol.annotations and super().is_complete(resolver, owner)

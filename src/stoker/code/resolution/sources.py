@@ -1,0 +1,33 @@
+"""Where the resolver gets declarations from."""
+
+from collections.abc import Iterable
+from typing import Literal, Protocol
+
+from stoker.code.declarations import Declaration, FileDeclarations
+from stoker.code.resolution.layout import Layout
+
+Lookup = Literal["name", "type_in_any_case", "owner"]
+"""What a file is searched for: a declaration of the name, a type spelt like it, or a member added to that type."""
+
+
+class DeclarationSource(Protocol):
+    """The index with open documents over it, a source path, or a library.
+
+    A library needs only `find`. The rest is for a source that can list and search its files.
+    """
+
+    def find(self, package: str, name: str) -> Iterable[Declaration]:
+        """The top-level declarations of a name in a package."""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout({}, lambda path: "")
+
+    def declarations(self, path: str) -> FileDeclarations:
+        return FileDeclarations(path, None)
+
+    def lines(self, path: str) -> list[str]:
+        return []
+
+    def files_with(self, name: str, lookup: Lookup) -> Iterable[str]:
+        return ()
