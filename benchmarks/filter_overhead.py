@@ -28,7 +28,7 @@ FOLDERS = {"ordinary code": "django/db/models", "code about passwords": "django/
 WITHOUT_RECORDING = f"""#!{sys.executable}
 from stoker.usage import recording
 from stoker.frontends.cli.main import main
-recording.record = lambda call, entry: None
+recording.UsageRecorder.record = lambda self, entry: None
 if __name__ == "__main__":
     main()
 """

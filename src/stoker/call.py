@@ -1,31 +1,36 @@
-"""What a command's handler is given."""
+"""What a command's handler is given. The handler passes on only the parts that the code below it needs."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, Self
+
+import msgspec
 
 from stoker.base.errors import BadRequest
 from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Role, Settings
 from stoker.code.document import Document
 from stoker.index.index import Index
+from stoker.index.project import IndexedWorkspace, Project
 from stoker.index.view import OpenFile, ProjectView
+from stoker.llm.asking import ModelClient
 from stoker.models.model import Model
 from stoker.protocol.command import Request
 from stoker.protocol.events import Emit, Notice, Shape
-from stoker.workspace.workspace import Workspace
+from stoker.protocol.shapes import ModelParams
+from stoker.usage.recording import UsageRecorder
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # each is imported when a request first needs it, which keeps start-up short
+    import httpx
+
+    from stoker.context.history import SessionHistory
+    from stoker.context.knowledge.bases import KnowledgeBases
+    from stoker.context.search.search import CodeSearch
+    from stoker.context.sql.sources import DatabaseSources
+    from stoker.edits.writing import EditorBuffers, Writer
     from stoker.models.pool import ModelPool
-
-
-class ModelParams(Shape):
-    """What every command that calls a model takes."""
-
-    dry_run: bool = False
-    model: str | None = None
 
 
 class Shared(Hashable, Protocol):
@@ -39,27 +44,16 @@ class Shared(Hashable, Protocol):
 
     def open_files(self) -> list[tuple[Path, OpenFile]]: ...
 
-    def workspace(self, root: Path) -> Workspace: ...
+    def workspace(self, root: Path) -> IndexedWorkspace: ...
 
     async def drop_workspace(self, root: Path) -> None: ...
-
-
-class Editor(Protocol):
-    """A client that reads, and perhaps writes, files in its own buffers."""
-
-    @property
-    def can_write(self) -> bool: ...
-
-    async def read(self, name: str) -> str | None: ...
-
-    async def write(self, name: str, content: str) -> None: ...
 
 
 @dataclass(frozen=True)
 class Call:
     request: Request
     load_configuration: Callable[[], Configuration]
-    workspace: Workspace
+    workspace: IndexedWorkspace
     open_documents: Mapping[str, OpenFile]
     """The files that this client has open, by their names in the project."""
     engine: Shared
@@ -67,7 +61,7 @@ class Call:
     emit: Emit
     sent_file: OpenFile | None = field(default=None, kw_only=True)
     """The editor's text that came with the request."""
-    editor: Editor | None = field(default=None, kw_only=True)
+    editor: "EditorBuffers | None" = field(default=None, kw_only=True)
 
     @cached_property
     def configuration(self) -> Configuration:
@@ -78,25 +72,31 @@ class Call:
     def settings(self) -> Settings:
         return self.configuration.settings
 
-    @property
-    def models(self) -> "ModelPool":
-        return self.engine.models()
+    async def with_current_policy(self) -> Self:
+        """The call to go on with, after fetching any policy that is due."""
+        if not self.configuration.policy.due:
+            return self
+        from stoker.auth.policies import refresh
 
-    @property
-    def index(self) -> Index:
-        return self.workspace.index(self.configuration.folders.indexes)
-
-    def view(self) -> ProjectView:
-        """The project as far as it is indexed now."""
-        return self.workspace.view(self.index, self.open_documents)
+        await refresh(self.engine, self.configuration, self.emit)
+        return replace(self)  # which reads its configuration afresh
 
     def notify(self, message: str) -> None:
         self.emit(Notice(notice=message))
 
+    @cached_property
+    def project(self) -> Project:
+        return Project(self.workspace, self.open_documents, lambda: self.configuration, self.notify)
+
+    @property
+    def index(self) -> Index:
+        return self.project.index
+
+    def view(self) -> ProjectView:
+        return self.project.view()
+
     def read(self, path: str, content: str | None = None) -> Document:
-        if content is None and (opened := self.open_documents.get(self.workspace.name_of(path))):
-            content = opened.content
-        return self.workspace.read(path, content)
+        return self.project.read(path, content)
 
     def document(self) -> Document:
         """The file that the request is about."""
@@ -104,7 +104,64 @@ class Call:
             raise BadRequest(f"{self.request.command} needs a file. Give its `path`.")
         return self.read(self.request.path, self.request.content)
 
+    def on_disk(self) -> Self:
+        """The same call, reading and writing the disk instead of the client's open documents."""
+        return replace(self, request=msgspec.structs.replace(self.request, content=None), open_documents={})
+
+    @property
+    def models(self) -> "ModelPool":
+        return self.engine.models()
+
+    def http(self) -> "httpx.AsyncClient":
+        return self.models.http.get(self.configuration)
+
     async def model(self, role: Role, params: ModelParams) -> Model:
         return await self.models.get(
             self.configuration, role, self.emit, name=params.model, download=not params.dry_run
         )
+
+    async def llm(self, params: ModelParams, role: Role = "chat") -> ModelClient:
+        model = await self.model(role, params)
+        return ModelClient(model, params.dry_run, self.settings.embedded.reading_seconds, self.usage, self.emit)
+
+    @property
+    def usage(self) -> UsageRecorder:
+        kept = self.engine.kept
+        return UsageRecorder(self.request, self.client_name, self.configuration, kept, self.http, self.notify)
+
+    @property
+    def writer(self) -> "Writer":
+        from stoker.edits.writing import Writer
+
+        def open_files() -> list[tuple[Path, OpenFile]]:
+            sent = [(self.workspace.root / self.sent_file.path, self.sent_file)] if self.sent_file else []
+            return [*self.engine.open_files(), *sent]
+
+        return Writer(self.project, open_files, None if self.request.content is None else self.sent_file, self.editor)
+
+    @property
+    def search(self) -> "CodeSearch":
+        from stoker.context.search.search import CodeSearch
+
+        return CodeSearch(self.project, lambda: self.model("embedding", ModelParams()), self.emit)
+
+    @property
+    def knowledge(self) -> "KnowledgeBases":
+        from stoker.context.knowledge.bases import KnowledgeBases
+
+        engine = self.engine
+        return KnowledgeBases(self.configuration, engine.kept, engine.workspace, self.http, self.emit, self.notify)
+
+    @property
+    def history(self) -> "SessionHistory":
+        from stoker.context.history import SessionHistory
+        from stoker.storage.history import History
+
+        store = self.engine.kept(History, self.configuration.folders.data)
+        return SessionHistory(store, self.project, self.request, self.client_name)
+
+    @property
+    def databases(self) -> "DatabaseSources":
+        from stoker.context.sql.sources import DatabaseSources
+
+        return DatabaseSources(self.configuration, self.engine.kept, self.emit, self.notify)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import httpx
 
+from stoker.auth.peers import AuthHost
 from stoker.auth.printed import PrintedToken
 from stoker.auth.session import Session, session_of
 from stoker.base.hosts import origin_of
 from stoker.base.http import parse_url
 from stoker.base.settings import Configuration, Endpoint
-from stoker.call import Shared
 from stoker.models.backends.server import Bearer
 
 
@@ -46,7 +46,7 @@ class _Bearer(Bearer):
             yield request
 
 
-def bearer(engine: Shared, configuration: Configuration) -> _Bearer:
+def bearer(engine: AuthHost, configuration: Configuration) -> _Bearer:
     login, account = configuration.settings.login, configuration.account
     source = (
         engine.kept(PrintedToken, login.token_command) if login.token_command else session_of(engine, configuration)
@@ -54,7 +54,7 @@ def bearer(engine: Shared, configuration: Configuration) -> _Bearer:
     return _Bearer(source, (login, account and account.id), configuration)
 
 
-def bearer_for(engine: Shared, configuration: Configuration, endpoint: Endpoint) -> Bearer | None:
+def bearer_for(engine: AuthHost, configuration: Configuration, endpoint: Endpoint) -> Bearer | None:
     """None for a server that has a key or a password of its own."""
     if endpoint.api_key or parse_url(endpoint.base_url, "base_url").userinfo:
         return None

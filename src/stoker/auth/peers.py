@@ -11,17 +11,22 @@ import secrets
 import socket
 import sys
 import tempfile
+from collections.abc import Hashable
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 import msgspec
 
 from stoker.base.account import read_account
 from stoker.base.atomic import write_atomically
 from stoker.base.errors import StokerError
-from stoker.call import Shared
+from stoker.base.kept import Kept
 from stoker.protocol.events import Shape
+
+if TYPE_CHECKING:
+    from stoker.models.pool import ModelPool
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +34,16 @@ COMMAND = "USER:LOGIN_CHANGED"
 
 _PATIENCE_SECONDS = 1
 _LONGEST_SOCKET_PATH = 100
+
+
+class AuthHost(Hashable, Protocol):
+    """What signing in needs of the engine."""
+
+    kept: Kept
+
+    def models(self) -> "ModelPool": ...
+
+    def push(self, name: str, data: Shape) -> None: ...
 
 
 class Change(Shape):
@@ -54,7 +69,7 @@ class _Frame(msgspec.Struct):
 
 
 class Peers:
-    def __init__(self, engine: Shared, folder: Path) -> None:
+    def __init__(self, engine: AuthHost, folder: Path) -> None:
         self._engine, self._folder = engine, folder
         self._daemon_file, self._registry = folder / "daemon" / "daemon.json", folder / "daemon" / "engines"
         self._name, self._token = secrets.token_hex(4), secrets.token_urlsafe(32)

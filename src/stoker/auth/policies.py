@@ -3,19 +3,21 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
 import msgspec
 
 from stoker.auth.gateway import bearer
+from stoker.auth.peers import AuthHost
 from stoker.base.errors import Forbidden, StokerError, TooLarge, Unauthorized, UpstreamFailed
 from stoker.base.http import describe_failure, secure_url, without_credentials
 from stoker.base.policy.copies import Copy, copy_path, read_copy, write_copy
 from stoker.base.policy.document import parse_policy
+from stoker.base.settings import Configuration
 from stoker.base.shared_task import SharedTask
 from stoker.base.textfile import decode
-from stoker.call import Call
 from stoker.protocol.events import Emit, Notice
 
 _SECONDS = 15
@@ -24,33 +26,32 @@ _RETRY_SECONDS = 60
 _MOST_BYTES = 2**20
 
 
-async def refresh(call: Call) -> None:
+async def refresh(engine: AuthHost, configuration: Configuration, emit: Emit) -> None:
     """With a copy in hand, a request waits only briefly, and a server that is down fails nothing."""
-    configuration = call.configuration
     for url in configuration.policy.due:
         path = copy_path(configuration.folders.data, url, configuration.account)
-        await call.engine.kept(_Fetcher, url, path).run(call)
+        await engine.kept(_Fetcher, engine, url, path).run(configuration, emit)
 
 
 class _Fetcher:
-    def __init__(self, url: str, path: Path) -> None:
-        self._url, self._path, self._name = url, path, without_credentials(url)
+    def __init__(self, engine: AuthHost, url: str, path: Path) -> None:
+        self._engine, self._url, self._path, self._name = engine, url, path, without_credentials(url)
         self._shared: SharedTask[None] = SharedTask()
 
-    async def run(self, call: Call) -> None:
+    async def run(self, configuration: Configuration, emit: Emit) -> None:
         copy = read_copy(self._path)
         if copy:  # first, so that the requests that follow do not wait too
             write_copy(self._path, msgspec.structs.replace(copy, due=time.time() + _RETRY_SECONDS))
         with suppress(TimeoutError):
             async with asyncio.timeout(_WAIT_SECONDS if copy else None):
-                await self._shared.join(lambda emit: self._update(call, copy, emit), call.emit)
+                await self._shared.join(partial(self._update, configuration, copy), emit)
 
     async def close(self) -> None:
         await self._shared.cancel()
 
-    async def _update(self, call: Call, copy: Copy | None, emit: Emit) -> None:
+    async def _update(self, configuration: Configuration, copy: Copy | None, emit: Emit) -> None:
         try:
-            text, tag = await self._download(call, copy)
+            text, tag = await self._download(configuration, copy)
             due = time.time() + parse_policy(text, self._name).refresh_seconds
             write_copy(self._path, Copy(text=text, tag=tag, due=due))
         except StokerError as error:
@@ -58,12 +59,11 @@ class _Fetcher:
                 raise
             emit(Notice(notice=f"The last copy of the policy is used. {error}"))
 
-    async def _download(self, call: Call, copy: Copy | None) -> tuple[str, str]:
-        configuration = call.configuration
+    async def _download(self, configuration: Configuration, copy: Copy | None) -> tuple[str, str]:
         url = secure_url(self._url, "The policy's address")
-        auth = bearer(call.engine, configuration) if configuration.signs_in else None
+        auth = bearer(self._engine, configuration) if configuration.signs_in else None
         headers = {"If-None-Match": copy.tag} if copy and copy.tag else {}
-        http, body = call.models.http.for_sign_in(configuration), bytearray()
+        http, body = self._engine.models().http.for_sign_in(configuration), bytearray()
         try:
             async with asyncio.timeout(_SECONDS), http.stream("GET", url, headers=headers, auth=auth) as response:
                 if copy and response.status_code == 304:

@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from filelock import AsyncFileLock, Timeout
 
-from stoker.auth.peers import Peers
+from stoker.auth.peers import AuthHost, Peers
 from stoker.auth.renewal import Renewal
 from stoker.auth.tokens import Tokens
 from stoker.base.account import Account, read_account, write_account
 from stoker.base.errors import Busy, StokerError, Unauthorized
 from stoker.base.settings import Configuration
-from stoker.call import Shared
 from stoker.storage.credentials import Credentials
 
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class _Saved(msgspec.Struct):
 class Session:
     """The account's file says who is signed in. Tokens are held in memory only for as long as it agrees."""
 
-    def __init__(self, engine: Shared, folder: Path) -> None:
+    def __init__(self, engine: AuthHost, folder: Path) -> None:
         self._engine, self._folder = engine, folder
         self._held: _Saved | None = None
         self._renewal = Renewal()
@@ -155,5 +154,5 @@ class Session:
             raise Busy("Another Stoker is still renewing your sign-in. Try again.") from None
 
 
-def session_of(engine: Shared, configuration: Configuration) -> Session:
+def session_of(engine: AuthHost, configuration: Configuration) -> Session:
     return engine.kept(Session, engine, configuration.folders.data)

@@ -3,8 +3,9 @@
 from typing import Literal
 
 from stoker.auth.gateway import bearer, configured_gateway, trusted_gateway
+from stoker.auth.peers import AuthHost
 from stoker.base.errors import StokerError, Unauthorized
-from stoker.call import Call
+from stoker.base.settings import Configuration
 from stoker.protocol.events import Shape
 
 
@@ -21,14 +22,14 @@ class LoginStatus(Shape):
     """What stands in the way of a call to the gateway, with the remedy."""
 
 
-async def login_status(call: Call) -> LoginStatus:
+async def login_status(engine: AuthHost, configuration: Configuration) -> LoginStatus:
     """It gets a token as a call would, renewing it if need be."""
-    configuration, login = call.configuration, call.settings.login
+    login = configuration.settings.login
     if not configuration.signs_in:
         return LoginStatus(required=False)
     status = LoginStatus(required=True, method="command" if login.token_command else "oidc", issuer=login.issuer)
     try:
-        await bearer(call.engine, configuration).source.token(configuration)
+        await bearer(engine, configuration).source.token(configuration)
         status.signed_in = True
     except StokerError as error:  # a provider that is down has signed nobody out
         status.signed_in = bool(configuration.account) and not isinstance(error, Unauthorized)

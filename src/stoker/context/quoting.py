@@ -1,15 +1,16 @@
 """Code that a user pointed at, as a part of a prompt."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import PurePosixPath
 
 from stoker.base.errors import BadRequest
-from stoker.base.positions import Range, count_lines, offset_at, past_the_end
+from stoker.base.positions import Range, count_lines, offset_at, past_the_end, position_at
 from stoker.code import Outline, enclosing, language_of
 from stoker.code.document import Document, outline_of
 from stoker.prompts import Part, Texts, leading_lines, quote, trailing_lines
 from stoker.prompts.fitting import Measure
+from stoker.workspace.edits.searching import places_of
 
 MAX_FILE_CHARS = 100_000
 
@@ -111,3 +112,15 @@ def offsets_of(document: Document, selection: Range | None) -> tuple[int, int, i
     # Editors end a selection of whole lines at the start of the next, which the last line may not have.
     end = len(text) if last.line == count_lines(text) else offset_at(text, last, document.path)
     return start, end, start
+
+
+def range_of_quote(quoted: str, text: str, near: int, shown: Container[int] = ()) -> Range | None:
+    """Of several places, the nearest to that line, and rather one that was shown."""
+    line, at, places = 0, 0, []
+    for start, end in places_of(quoted, text):
+        line, at = line + text.count("\n", at, start), start
+        places.append((line not in shown, abs(line - near), start, end))
+    if not places:
+        return None
+    *_, start, end = min(places)
+    return position_at(text, start), position_at(text, end)

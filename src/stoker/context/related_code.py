@@ -3,7 +3,6 @@
 import re
 from textwrap import dedent
 
-from stoker.call import Call
 from stoker.code import FUNCTION_KINDS, Symbol, walk
 from stoker.code.declarations import Declared
 from stoker.context.completion.ranking import Ranking
@@ -14,6 +13,7 @@ from stoker.context.completion.tiers import stable_tier
 from stoker.context.mapper_sql import statements_behind
 from stoker.context.quoting import cutter, fence_label, structure_around
 from stoker.context.target import Target
+from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote, trailing_lines
 from stoker.prompts.fitting import Measure
 
@@ -22,12 +22,12 @@ _PATIENCE_SECONDS = 5
 _MOST_NAMES = 60
 
 
-async def surroundings_of(call: Call, target: Target) -> Surroundings:
+async def surroundings_of(project: Project, target: Target) -> Surroundings:
     """Seen from the target's last line, so that the code in it counts as nearby."""
-    await call.index.catch_up(_PATIENCE_SECONDS, thorough=True)
+    await project.index.catch_up(_PATIENCE_SECONDS, thorough=True)
     version = target.file.version
     language = version.parsed.language if version.parsed else None
-    return Surroundings(call.view(), version.path, language, version.text, target.end, version.parsed)
+    return Surroundings(project.view(), version.path, language, version.text, target.end, version.parsed)
 
 
 def project_context(

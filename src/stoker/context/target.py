@@ -7,7 +7,6 @@ from itertools import accumulate, pairwise
 
 from stoker.base.errors import BadRequest
 from stoker.base.positions import Range, offset_at, position_at
-from stoker.call import Call
 from stoker.code import (
     FUNCTION_KINDS,
     Language,
@@ -22,6 +21,7 @@ from stoker.code.document import Document, range_of_symbol
 from stoker.code.languages.mybatis.syntax import mapper_outline
 from stoker.context.quoting import offsets_of
 from stoker.edits.checks import Version
+from stoker.protocol.command import Request
 
 
 @dataclass(frozen=True)
@@ -144,11 +144,10 @@ class Target:
         return [replace(part, end=part.start + len(part.text.rstrip("\n"))) for part in parts if part.text.strip()]
 
 
-def target_of(call: Call, symbol: str | None = None) -> Target:
+def target_of(document: Document, request: Request, symbol: str | None = None) -> Target:
     """The request's selection, cursor or symbol; with none, its whole file."""
-    document = call.document()
-    file = File(document, language_named(call.request.lang or ""))
-    selection = range_of_symbol(document, symbol) if symbol else call.request.range
+    file = File(document, language_named(request.lang or ""))
+    selection = range_of_symbol(document, symbol) if symbol else request.range
     if selection is None:
         return file.whole()
     if selection[0] == selection[1]:
@@ -160,11 +159,9 @@ def target_of(call: Call, symbol: str | None = None) -> Target:
     return lines if lines.text.strip() == chosen.text.strip() else chosen
 
 
-def code_of(call: Call, symbol: str | None = None) -> Target:
+def code_of(document: Document, request: Request, symbol: str | None = None) -> Target:
     """For an action that needs some code."""
-    target = target_of(call, symbol).widened()
+    target = target_of(document, request, symbol).widened()
     if not target.text.strip():
-        raise BadRequest(
-            f"There is no code at that place in {target.file.document.path}. Name a function or some lines."
-        )
+        raise BadRequest(f"There is no code at that place in {document.path}. Name a function or some lines.")
     return target

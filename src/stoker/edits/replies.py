@@ -8,7 +8,7 @@ from stoker.code import FUNCTION_KINDS, Language, enclosing, language_named
 from stoker.code.literals import blank_literals
 from stoker.context.target import Target
 from stoker.llm.asking import Refused
-from stoker.prompts.markdown import blocks
+from stoker.llm.code_blocks import code_blocks
 from stoker.workspace.edits.indentation import indent_unit, indentation, lacks_first_margin
 from stoker.workspace.edits.searching import NoMatch, replace_once
 
@@ -38,12 +38,12 @@ def code_in(reply: str, target: Target) -> str:
     reply = reply.replace("\r\n", "\n").replace("\r", "\n")
     if re.search(r"(?m)^(<{5,9} ?SEARCH|>{5,9} ?REPLACE)", reply):
         return _after_replacements(reply, target)
-    fenced = [block for block in blocks(reply) if block.is_code]
-    if any(block.missing for block in fenced):
+    fenced = code_blocks(reply)
+    if not all(block.is_closed for block in fenced):
         raise Refused("it was cut off inside its code block")
     if not fenced:
         raise Refused("it has no fenced code block")
-    found = dict(_opened(block.text) for block in fenced)
+    found = {block.code: block.label for block in fenced}
     parsed = target.file.version.parsed
     if len(found) > 1:  # the old code, or a command to run, may stand beside the new
         found = {
@@ -58,12 +58,6 @@ def code_in(reply: str, target: Target) -> str:
     if label in ("diff", "patch") and not target.file.document.path.endswith((".diff", ".patch")):
         raise Refused("it is a diff, and not the code itself")
     return code
-
-
-def _opened(fence: str) -> tuple[str, str]:
-    opening, *lines, _ = fence.split("\n")
-    margin, label = indentation(opening), re.sub(r"^[^`~]*[`~]+\s*", "", opening).partition(" ")[0].lower()
-    return "\n".join(line.removeprefix(margin) for line in lines), label
 
 
 def _after_replacements(reply: str, target: Target) -> str:
@@ -111,10 +105,11 @@ def readings(code: str, target: Target) -> Iterator[str]:
     head = _echoed(lines, above, own)
     tail = _echoed(lines[head:][::-1], below[::-1], own[::-1])
     is_plain_echo = head or re.search(r"\w", "".join(lines[len(lines) - tail :]))
-    for first, last in dict.fromkeys([(head, tail * bool(is_plain_echo)), (head, 0), (head, tail), (0, 0)]):
+    for first, last in dict.fromkeys([(head, tail if is_plain_echo else 0), (head, 0), (head, tail), (0, 0)]):
         # Blank lines at the target's ends stay, and the last line of a file keeps its line end.
         lead, rest = (target.text[: -len(target.text.lstrip("\n"))], target.text[len(target.text.rstrip("\n")) :])
-        rest += "\n" * (not target.text and not target.below)
+        if not (target.text or target.below):
+            rest += "\n"
         for fitted in _fittings(target, "\n".join(lines[first : len(lines) - last]).strip("\n")):
             yield lead + fitted + rest
 
@@ -202,5 +197,6 @@ def _margin_at(target: Target) -> str:
     parsed = target.file.version.parsed
     if blank_literals(above, parsed.language if parsed else None).rstrip().endswith(("{", ":")):
         step = indent_unit(target.file.document.text) or "    "
-        return max(indentation(below), indentation(above) + step * (indentation(below) <= indentation(above)), key=len)
+        inner = indentation(above) + (step if indentation(below) <= indentation(above) else "")
+        return max(indentation(below), inner, key=len)
     return indentation(above if below.lstrip().startswith(("}", ")", "]")) else below)

@@ -12,9 +12,7 @@ from filelock import Timeout
 from stoker.base.errors import BadRequest, Forbidden, NotFound, Stale
 from stoker.base.surrogates import encodable
 from stoker.base.textfile import decode
-from stoker.call import Call
-from stoker.edits.unsaved import unsaved_files
-from stoker.edits.writing import bytes_of, with_store, write_files, write_lock
+from stoker.edits.writing import Writer, bytes_of
 from stoker.protocol.events import Shape
 from stoker.storage.edits import Edits, Entry, Write
 from stoker.workspace.edits.hunks import rebase
@@ -35,16 +33,18 @@ class Undone(Shape):
     """Of a run with commands. To undo this one brings back what was just taken back."""
 
 
-async def entries(call: Call) -> list[Entry]:
-    return [one for one in await with_store(call, lambda edits: _entries(call, edits)) if not _is_redo(one)]
+async def entries(writer: Writer) -> list[Entry]:
+    return [one for one in await writer.with_store(lambda edits: _entries(writer, edits)) if not _is_redo(one)]
 
 
-async def undo(call: Call, edit_id: str | None) -> Undone:
+async def undo(writer: Writer, edit_id: str | None) -> Undone:
     """By default, the last edit."""
 
     def restore(edits: Edits) -> Undone:
-        with write_lock(call):
-            wanted = (one for one in _entries(call, edits) if one.edit_id == edit_id or not (edit_id or _is_redo(one)))
+        with writer.write_lock():
+            wanted = (
+                one for one in _entries(writer, edits) if one.edit_id == edit_id or not (edit_id or _is_redo(one))
+            )
             if (entry := next(wanted, None)) is None:
                 named = f" {edit_id[:40]}" if edit_id else ""
                 raise NotFound(f"There is no edit{named} to undo. See `stoker undo --list`.")
@@ -52,17 +52,17 @@ async def undo(call: Call, edit_id: str | None) -> Undone:
             for write in edits.writes(entry.edit_id):
                 writes[write.path].append(write)
             has_commands = any(one.before_mode is not None for some in writes.values() for one in some)
-            return (_undo_run if has_commands else _undo_edit)(call, edits, entry, writes)
+            return (_undo_run if has_commands else _undo_edit)(writer, edits, entry, writes)
 
-    return await with_store(call, restore)
+    return await writer.with_store(restore)
 
 
 def _is_redo(entry: Entry) -> bool:
     return entry.edit_id.startswith(_REDO)
 
 
-def _entries(call: Call, edits: Edits) -> list[Entry]:
-    folders, workspace = call.configuration.folders, call.workspace
+def _entries(writer: Writer, edits: Edits) -> list[Entry]:
+    folders, workspace = writer.project.configuration.folders, writer.project.workspace
     snapshot = Snapshot(project_cache(folders, workspace.root), workspace.root)
     if snapshot.was_interrupted:
         with suppress(Timeout), project_lock(folders, workspace.root):
@@ -71,25 +71,25 @@ def _entries(call: Call, edits: Edits) -> list[Entry]:
     return edits.entries()
 
 
-def _undo_edit(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
+def _undo_edit(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
     """All of its files, or none."""
     files = dict[Path, bytes | None]()
     for path, some in writes.items():
-        current = FileState(stat.S_IFREG, bytes_of(call.workspace.root / path, path))
-        restored = _without(call.workspace.root, some, current)
+        current = FileState(stat.S_IFREG, bytes_of(writer.project.root / path, path))
+        restored = _without(writer.project.root, some, current)
         if restored is None or current.data not in (some[-1].before, some[-1].after):
             raise _stale(path)
         if restored.data != current.data:
-            files[call.workspace.root / path] = restored.data
-    write_files(call, files)
+            files[writer.project.root / path] = restored.data
+    writer.write_files(files)
     edits.forget(entry.edit_id)
     return Undone(label=entry.label, restored=entry.paths)
 
 
-def _undo_run(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
+def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
     """A formatter may have touched every file, so one that has changed since does not hold up the others."""
-    root, reversals, kept = call.workspace.root, list[Write](), list[str]()
-    unsaved = unsaved_files(call)
+    root, reversals, kept = writer.project.root, list[Write](), list[str]()
+    unsaved = writer.unsaved_files()
     for path, some in writes.items():
         current = state_of(root, path)
         if (restored := _without(root, some, current)) is None or root / path in unsaved:
@@ -102,7 +102,7 @@ def _undo_run(call: Call, edits: Edits, entry: Entry, writes: dict[str, list[Wri
     redo_id = entry.edit_id.removeprefix(_REDO) if _is_redo(entry) else _REDO + entry.edit_id
     edits.journal(redo_id, entry.label, reversals)
     try:
-        kept += _put_back(call, sorted(reversals))
+        kept += _put_back(writer, sorted(reversals))
     except OSError as error:
         raise Forbidden(f"{error.filename} cannot be restored: {error.strerror}. Mend that, and undo again.") from None
     edits.forget_paths(entry.edit_id, list(writes.keys() - kept))
@@ -139,9 +139,9 @@ def _merged(root: Path, write: Write, current: bytes | None) -> bytes | None:
     return None
 
 
-def _put_back(call: Call, reversals: list[Write]) -> list[str]:
+def _put_back(writer: Writer, reversals: list[Write]) -> list[str]:
     """Each goes from its `before` to its `after`. Gives those that something of the user's is in the way of."""
-    root = call.workspace.root
+    root = writer.project.root
     for name, _, _, mode, wanted in reversed(reversals):
         path = root / name
         if mode and (stat.S_IFMT(mode) != stat.S_IFMT(wanted or 0) or stat.S_ISLNK(mode)):
@@ -166,7 +166,7 @@ def _put_back(call: Call, reversals: list[Write]) -> list[str]:
             files[path] = data
             if path.exists():
                 path.chmod(stat.S_IMODE(mode) | stat.S_IWUSR)
-    write_files(call, files, new_mode=0o600)
+    writer.write_files(files, new_mode=0o600)
     for one in reversals:
         if root / one.path in files:
             (root / one.path).chmod(stat.S_IMODE(one.after_mode or 0))

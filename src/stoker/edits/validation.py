@@ -1,9 +1,9 @@
 """Deciding whether code may take a target's place."""
 
 import re
+from pathlib import Path
 
 from stoker.base.errors import BadRequest
-from stoker.call import Call
 from stoker.code import TYPE_KINDS, enclosing
 from stoker.code.literals import blank_literals
 from stoker.context.target import Target
@@ -13,7 +13,9 @@ from stoker.edits.writing import Change, check_writable
 from stoker.llm.asking import Refused
 
 
-def first_sound(call: Call, target: Target, code: str, *, comments_only: bool = False) -> tuple[str, Version, str]:
+def first_valid_reading(
+    root: Path, target: Target, code: str, *, comments_only: bool = False
+) -> tuple[str, Version, str]:
     """The first reading of the code that passes every check, the file with it, and what could not be checked.
 
     If none does, the likeliest one that is only doubted is raised as that, or else the likeliest one's refusal.
@@ -21,13 +23,13 @@ def first_sound(call: Call, target: Target, code: str, *, comments_only: bool = 
     refusals = []
     for reading in dict.fromkeys(readings(code, target)):
         try:
-            return reading, *_checked(call, target, reading, comments_only)
+            return reading, *_checked(root, target, reading, comments_only)
         except Refused as refusal:
             refusals.append(refusal)
     raise next((one for one in refusals if isinstance(one, Doubted)), refusals[0])
 
 
-def _checked(call: Call, target: Target, code: str, comments_only: bool) -> tuple[Version, str]:
+def _checked(root: Path, target: Target, code: str, comments_only: bool) -> tuple[Version, str]:
     if re.search(r"(?m)^[ \t]*</?think>|<\|(im_|endoftext)|\0", code) and not re.search(r"</?think>|<\|", target.text):
         raise Refused("its code holds reasoning or control tokens")
     check_no_placeholder(target.text, code)
@@ -41,7 +43,7 @@ def _checked(call: Call, target: Target, code: str, comments_only: bool) -> tupl
     if comments_only:
         check_only_comments(before, after)
     try:
-        check_writable(call, Change(path=before.path, before=before.text, after=after.text))
+        check_writable(root, Change(path=before.path, before=before.text, after=after.text))
     except BadRequest as error:
         raise Refused(str(error).removesuffix(".")) from None
     return after, check_syntax(before, after)

@@ -1,11 +1,13 @@
 """The one path by which a project's files are written: propose, then accept."""
 
 import asyncio
+import os
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 from filelock import FileLock
@@ -16,9 +18,9 @@ from stoker.base.errors import Forbidden, NotFound, Stale
 from stoker.base.folders import Folders
 from stoker.base.positions import Position, Range, utf16_length
 from stoker.base.textfile import TextFile, decode, read_bytes
-from stoker.call import Call
 from stoker.edits.checks import Doubted, Version, check_syntax
-from stoker.edits.unsaved import check_saved, unsaved_files
+from stoker.index.project import Project
+from stoker.index.view import OpenFile
 from stoker.llm.asking import Refused
 from stoker.protocol.events import Shape
 from stoker.storage.edits import Edits, Write
@@ -63,26 +65,166 @@ class Applied(Shape):
     """For the client to make in the files that it holds open. Each range is in the text as the client has it."""
 
 
-async def propose(call: Call, proposal: Proposal) -> str:
-    """Keep an edit until it is accepted, and give its id. Nothing in the project is touched."""
-    edit_id, data = uuid.uuid4().hex[:12], msgspec.msgpack.encode(proposal)
-    await with_store(call, lambda edits: edits.propose(edit_id, data))
-    return edit_id
+class EditorBuffers(Protocol):
+    """A client that reads, and perhaps writes, files in its own buffers."""
+
+    @property
+    def can_write(self) -> bool: ...
+
+    async def read(self, name: str) -> str | None: ...
+
+    async def write(self, name: str, content: str) -> None: ...
 
 
-async def proposal_named(call: Call, edit_id: str) -> Proposal:
-    if data := await with_store(call, lambda edits: edits.proposal(edit_id)):
-        return msgspec.msgpack.decode(data, type=Proposal)
-    raise NotFound(f"No edit {edit_id[:40]} is waiting in this project. It may have been answered; ask for it again.")
+@dataclass(frozen=True)
+class Writer:
+    """Writes a project's files for one request. No write goes under text that a client holds and has not saved."""
+
+    project: Project
+    open_files: Callable[[], list[tuple[Path, OpenFile]]]
+    """Those of all clients, in any project."""
+    sent_file: OpenFile | None
+    """The editor's text that came with the request."""
+    editor: EditorBuffers | None
+
+    async def propose(self, proposal: Proposal) -> str:
+        """Keep an edit until it is accepted, and give its id. Nothing in the project is touched."""
+        edit_id, data = uuid.uuid4().hex[:12], msgspec.msgpack.encode(proposal)
+        await self.with_store(lambda edits: edits.propose(edit_id, data))
+        return edit_id
+
+    async def proposal_named(self, edit_id: str) -> Proposal:
+        if data := await self.with_store(lambda edits: edits.proposal(edit_id)):
+            return msgspec.msgpack.decode(data, type=Proposal)
+        raise NotFound(
+            f"No edit {edit_id[:40]} is waiting in this project. It may have been answered; ask for it again."
+        )
+
+    async def withdraw(self, edit_id: str) -> None:
+        await self.with_store(lambda edits: edits.withdraw(edit_id))
+
+    async def accept(self, edit_id: str) -> Applied:
+        proposal = await self.proposal_named(edit_id)
+
+        def write_once(edits: Edits) -> Applied:
+            with self.write_lock():
+                if edits.proposal(edit_id) is None:
+                    raise NotFound(f"The edit {edit_id} has just been answered by another client.")
+                applied = self._apply(edits, edit_id, proposal.label, proposal.changes)
+                edits.withdraw(edit_id)
+            return applied
+
+        return await self.with_store(write_once)
+
+    async def write(self, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
+        """For work that the user has agreed to. All that is written under one id is undone together."""
+
+        def write_now(edits: Edits) -> Applied:
+            with self.write_lock():
+                return self._apply(edits, edit_id, label, changes)
+
+        return await self.with_store(write_now)
+
+    async def has_written(self, edit_id: str, path: str) -> bool:
+        writes = await self.with_store(lambda edits: edits.writes(edit_id))
+        return any(one.path == path and one.after == bytes_of(self.project.root / path, path) for one in writes)
+
+    async def with_store(self, work: Callable[[Edits], T]) -> T:
+        notices: list[str] = []
+        try:
+            return await asyncio.to_thread(
+                work, Edits(self.project.configuration.folders.data, self.project.root, notices.append)
+            )
+        finally:
+            for notice in notices:
+                self.project.notify(notice)
+
+    @contextmanager
+    def write_lock(self) -> Iterator[None]:
+        """No other request or process of ours writes between our reading a file and our writing it."""
+        with self._locked(self.project.configuration.folders):
+            yield
+
+    def write_files(self, files: Mapping[Path, bytes | None], new_mode: int = 0o666) -> None:
+        """`write_all` for a project's files, under `write_lock`. It spares unsaved text, and a kill is rolled back."""
+        self.check_saved(files)
+        write_all(files, new_mode, self.project.configuration.folders.journal)
+
+    async def recover(self, folders: Folders) -> None:
+        """Wait for a write that is under way, or roll back one that was killed."""
+
+        def take_lock() -> list[Path] | None:
+            with self._locked(folders) as left:
+                return left
+
+        left = await asyncio.to_thread(take_lock)
+        if left is not None:
+            self.project.notify("Stoker was stopped while it wrote files, so that write has been rolled back.")
+            for path in left[:_MOST_NAMED]:
+                self.project.notify(
+                    f"{self.project.workspace.name_of(str(path))} has changed since, or cannot be written, and is left."
+                )
+
+    def check_saved(self, paths: Iterable[str | Path], known_text: str | None = None) -> None:
+        """Refuse if any client holds unsaved text for one of these files, other than the `known_text`."""
+        if held := self._held_files():
+            targets = {_real(self.project.root / path): path for path in paths}
+            for path, opened in held:
+                if path in targets and opened.text != known_text and opened.is_unsaved(path):
+                    name = self.project.workspace.name_of(str(targets[path]))
+                    raise Stale(f"{name} has unsaved changes in an editor. It must be saved there first.")
+
+    def unsaved_files(self) -> set[Path]:
+        """The real paths of the files that any client holds with unsaved changes, in any project."""
+        return {path for path, opened in self._held_files() if opened.is_unsaved(path)}
+
+    def _apply(self, edits: Edits, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
+        writes, sent_back = self._plan(changes)
+        if writes:
+            edits.journal(edit_id, label, writes)  # first, so that a crash midway can be undone
+            try:
+                self.write_files({self.project.root / one.path: one.after for one in writes})
+            except (Forbidden, Stale):
+                edits.forget(edit_id, last=len(writes))
+                raise
+        return Applied(written=[one.path for one in writes], edits=sent_back)
+
+    def _plan(self, changes: Sequence[Change]) -> tuple[list[Write], list[TextEdit]]:
+        writes, sent_back = [], list[TextEdit]()
+        for change in changes:
+            path = self.project.workspace.permitted(change.path)
+            if held := self._editor_text(path):
+                sent_back += _text_edits(path, held, brought_forward(change, held.text))
+                continue
+            file = self.project.root / path
+            if (data := bytes_of(file, path)) is None and change.before is not None:
+                raise Stale(
+                    f"{path} is not on the disk. Save it, or open it with ACTION:OPEN_DOCUMENT, and accept again."
+                )
+            text = brought_forward(change, decode(data or b"", path, file).text)
+            writes.append(Write(path, data, encoded(file, path, data, text)))
+        return writes, sent_back
+
+    @contextmanager
+    def _locked(self, folders: Folders) -> Iterator[list[Path] | None]:
+        """If the last holder was killed, gives the files that could not be rolled back."""
+        with FileLock(folders.data / "edits.lock"):
+            yield recover(folders.journal, self.unsaved_files()) if folders.journal.exists() else None
+
+    def _editor_text(self, path: str) -> TextFile | None:
+        """If this client has the file open, or has sent it along."""
+        sent = self.sent_file
+        opened = sent if sent and sent.path == path else self.project.open_documents.get(path)
+        return TextFile.of(opened.content) if opened else None
+
+    def _held_files(self) -> list[tuple[Path, OpenFile]]:
+        """By their real paths: clients may know one file through different projects and links."""
+        return [(_real(path), opened) for path, opened in self.open_files()]
 
 
-async def withdraw(call: Call, edit_id: str) -> None:
-    await with_store(call, lambda edits: edits.withdraw(edit_id))
-
-
-def check_writable(call: Call, change: Change) -> None:
+def check_writable(root: Path, change: Change) -> None:
     """Refuse now what accepting would: text that the file's encoding cannot hold."""
-    path = call.workspace.root / change.path
+    path = root / change.path
     data = bytes_of(path, change.path)
     text = rebase(change.before or "", change.after, decode(data or b"", change.path, path).text)
     if text is not None:
@@ -97,109 +239,6 @@ def encoded(path: Path, name: str, data: bytes | None, text: str) -> bytes:
         encoding = decode(mark, name).encoding if mark else declared_encoding(path, header) or "utf-8"
         return mark + encoded_text(text, encoding, name)
     return spliced(data, decode(data, name, path), text, name)
-
-
-async def accept(call: Call, edit_id: str) -> Applied:
-    proposal = await proposal_named(call, edit_id)
-
-    def write_once(edits: Edits) -> Applied:
-        with write_lock(call):
-            if edits.proposal(edit_id) is None:
-                raise NotFound(f"The edit {edit_id} has just been answered by another client.")
-            applied = _apply(call, edits, edit_id, proposal.label, proposal.changes)
-            edits.withdraw(edit_id)
-        return applied
-
-    return await with_store(call, write_once)
-
-
-async def write(call: Call, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
-    """For work that the user has agreed to. All that is written under one id is undone together."""
-
-    def write_now(edits: Edits) -> Applied:
-        with write_lock(call):
-            return _apply(call, edits, edit_id, label, changes)
-
-    return await with_store(call, write_now)
-
-
-async def has_written(call: Call, edit_id: str, path: str) -> bool:
-    writes = await with_store(call, lambda edits: edits.writes(edit_id))
-    return any(one.path == path and one.after == bytes_of(call.workspace.root / path, path) for one in writes)
-
-
-def _apply(call: Call, edits: Edits, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
-    writes, sent_back = _plan(call, changes)
-    if writes:
-        edits.journal(edit_id, label, writes)  # first, so that a crash midway can be undone
-        try:
-            write_files(call, {call.workspace.root / one.path: one.after for one in writes})
-        except (Forbidden, Stale):
-            edits.forget(edit_id, last=len(writes))
-            raise
-    return Applied(written=[one.path for one in writes], edits=sent_back)
-
-
-async def with_store(call: Call, work: Callable[[Edits], T]) -> T:
-    notices: list[str] = []
-    try:
-        return await asyncio.to_thread(work, store_of(call, notices.append))
-    finally:
-        for notice in notices:
-            call.notify(notice)
-
-
-def store_of(call: Call, tell: Callable[[str], None]) -> Edits:
-    return Edits(call.configuration.folders.data, call.workspace.root, tell)
-
-
-@contextmanager
-def write_lock(call: Call) -> Iterator[None]:
-    """No other request or process of ours writes between our reading a file and our writing it."""
-    with _locked(call, call.configuration.folders):
-        yield
-
-
-def write_files(call: Call, files: Mapping[Path, bytes | None], new_mode: int = 0o666) -> None:
-    """`write_all` for a project's files, under `write_lock`. It spares unsaved text, and a kill is rolled back."""
-    check_saved(call, files)
-    write_all(files, new_mode, call.configuration.folders.journal)
-
-
-async def recover_writes(call: Call, folders: Folders) -> None:
-    """Wait for a write that is under way, or roll back one that was killed."""
-
-    def take_lock() -> list[Path] | None:
-        with _locked(call, folders) as left:
-            return left
-
-    left = await asyncio.to_thread(take_lock)
-    if left is not None:
-        call.notify("Stoker was stopped while it wrote files, so that write has been rolled back.")
-        for path in left[:_MOST_NAMED]:
-            call.notify(f"{call.workspace.name_of(str(path))} has changed since, or cannot be written, and is left.")
-
-
-@contextmanager
-def _locked(call: Call, folders: Folders) -> Iterator[list[Path] | None]:
-    """If the last holder was killed, gives the files that could not be rolled back."""
-    with FileLock(folders.data / "edits.lock"):
-        yield recover(folders.journal, unsaved_files(call)) if folders.journal.exists() else None
-
-
-def _plan(call: Call, changes: Sequence[Change]) -> tuple[list[Write], list[TextEdit]]:
-    writes, sent_back = [], list[TextEdit]()
-    for change in changes:
-        path = call.workspace.permitted(change.path)
-        if held := editor_text(call, path):
-            sent_back += _text_edits(path, held, brought_forward(change, held.text))
-            continue
-        file = call.workspace.root / path
-        if (data := bytes_of(file, path)) is None and change.before is not None:
-            raise Stale(f"{path} is not on the disk. Save it, or open it with ACTION:OPEN_DOCUMENT, and accept again.")
-        text = brought_forward(change, decode(data or b"", path, file).text)
-        writes.append(Write(path, data, encoded(file, path, data, text)))
-    return writes, sent_back
 
 
 def brought_forward(change: Change, current: str) -> str:
@@ -222,14 +261,6 @@ def brought_forward(change: Change, current: str) -> str:
     raise Stale(f"{change.path} has changed where this edit goes, so nothing was written. Ask for the edit again.")
 
 
-def editor_text(call: Call, path: str) -> TextFile | None:
-    """The editor's text, if this client has the file open or has sent it along."""
-    request = call.request
-    if request.path and request.content is not None and call.workspace.name_of(request.path) == path:
-        return TextFile.of(request.content)
-    return TextFile.of(call.open_documents[path].content) if path in call.open_documents else None
-
-
 def bytes_of(file: Path, name: str) -> bytes | None:
     return read_bytes(file, name) if file.is_file() else None
 
@@ -249,3 +280,7 @@ def _text_edits(path: str, held: TextFile, text: str) -> Iterator[TextEdit]:
         else:
             span, new = (Position(0, 0), end_of(end - 1)), lines
         yield TextEdit(path=path, range=span, new_text=held.newline.join(new))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

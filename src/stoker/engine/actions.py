@@ -11,7 +11,7 @@ from stoker import __version__
 from stoker.base.errors import BadRequest, Forbidden, NotFound
 from stoker.base.textfile import check_size
 from stoker.call import Call
-from stoker.engine.client_state import ClientCall
+from stoker.engine.client import ClientCall
 from stoker.engine.editor_files import FileAccess, FileReply, deliver
 from stoker.engine.passes import Inviter
 from stoker.index.view import OpenFile, bytes_on_disk
@@ -92,14 +92,15 @@ class DocumentText(Shape):
 @command("ACTION:READ_DOCUMENT")
 async def read_document(call: Call, params: ReadParams) -> DocumentText:
     """The text of `path`, for a client that has no files. What is ignored or outside the project ends with 403."""
+    project = call.project
     if params.knowledge:
-        from stoker.features.knowledge.bases import bases_named, inside
-
-        call = await inside(call, bases_named(call, params.knowledge, whole=True)[0])
-    root, name = call.workspace.root, call.workspace.name_of(call.request.path or "")
+        project = await call.knowledge.open(call.knowledge.named(params.knowledge, whole=True)[0])
+    root, name = project.root, project.workspace.name_of(call.request.path or "")
     if not (root / name).resolve().is_relative_to(root.resolve()):
         raise Forbidden(f"{name} is outside the project, so it is not shown. Open it in an editor.")
-    document = await asyncio.to_thread(call.document)
+    if not call.request.path:
+        raise BadRequest("ACTION:READ_DOCUMENT needs a file. Give its `path`.")
+    document = await asyncio.to_thread(project.read, call.request.path, call.request.content)
     return DocumentText(path=document.path, text=document.text)
 
 

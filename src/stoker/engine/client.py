@@ -7,17 +7,20 @@ import time
 import uuid
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from stoker import __version__
 from stoker.base.errors import BadRequest, Cancelled, NotFound, StokerError
+from stoker.base.folders import Folders
 from stoker.base.settings import Configuration, load_configuration
 from stoker.base.version import BUILD
+from stoker.call import Call
 from stoker.engine import frames
-from stoker.engine.client_state import ClientCall, ClientState
+from stoker.engine.client_state import ClientState
 from stoker.engine.editor_files import EditorFiles
 from stoker.engine.engine import Engine
-from stoker.features.policy.gate import admit
+from stoker.engine.policy_gate import admit
 from stoker.index.view import OpenFile
 from stoker.llm.asking import DryRun
 from stoker.prompts.errors import PromptError, suggest
@@ -32,6 +35,18 @@ class Greeting(Shape):
     version: str = __version__
     protocol: int = PROTOCOL
     build: str = BUILD
+
+
+@dataclass(frozen=True)
+class ClientCall(Call):
+    """For the commands that read or change the connection itself."""
+
+    engine: Engine
+    client: ClientState
+
+    @property
+    def folders(self) -> Folders:
+        return Folders.of(self.client.env)
 
 
 class Client:
@@ -101,9 +116,7 @@ class Client:
                 with self._engine.working_in(self._state.project):
                     call = await admit(self._call(request, emit), command.name)
                     if command.order is not Order.INLINE and call.folders.journal.exists():
-                        from stoker.edits.writing import recover_writes  # slow to import
-
-                        await recover_writes(call, call.folders)
+                        await call.writer.recover(call.folders)
                     result = await command.handler(call, params)
             except DryRun as dry_run:
                 result = dry_run.preview

@@ -14,14 +14,14 @@ from stoker.base.errors import StokerError
 from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
+from stoker.engine.client_state import ClientState
 from stoker.engine.passes import Passes
+from stoker.index.project import IndexedWorkspace
 from stoker.index.view import OpenFile
 from stoker.protocol.command import Command
 from stoker.protocol.events import Shape
-from stoker.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from stoker.engine.client_state import ClientState
     from stoker.models.backends.server import Bearer
     from stoker.models.pool import ModelPool
 
@@ -43,7 +43,7 @@ class Engine:
         self.kept = Kept()
         self.passes = Passes()
         self.clients: list[ClientState] = []
-        self.workspaces: dict[Path, Workspace] = {}
+        self.workspaces: dict[Path, IndexedWorkspace] = {}
         self.pid, self.started = os.getpid(), time.monotonic()
         self.folder = Path.cwd()
         """Where it was started, which may have been deleted since."""
@@ -68,7 +68,7 @@ class Engine:
             return None
         return time.monotonic() - self._needed_at
 
-    def forget(self, client: "ClientState") -> None:
+    def forget(self, client: ClientState) -> None:
         self.clients.remove(client)
         self._needed_at = time.monotonic()
 
@@ -91,9 +91,9 @@ class Engine:
             for name, opened in client.open_documents.copy().items()
         ]
 
-    def workspace(self, root: Path) -> Workspace:
+    def workspace(self, root: Path) -> IndexedWorkspace:
         if root not in self.workspaces:
-            self.workspaces[root] = Workspace(root)
+            self.workspaces[root] = IndexedWorkspace(root)
         self._used_at[root] = time.monotonic()
         return self.workspaces[root]
 

@@ -10,14 +10,19 @@ from stoker.protocol.command import Command
 _FAMILIES = {
     "ACTION": ("engine.actions",),
     "ABORT": ("engine.actions",),
-    "TALK": ("features.chat.asking", "features.chat.sessions", "features.chat.follow_ups", "features.chat.mentions"),
+    "TALK": (
+        "features.chat.asking",
+        "features.chat.sessions",
+        "features.chat.follow_ups",
+        "features.chat.mention_menu",
+    ),
     "CODE": (
         *("features.outline", "features.completion.complete", "features.chat.explain"),
         *("features.editing.inline", "features.review.check"),
     ),
     "INLINECHAT": ("features.editing.inline",),
     "DIALOG": ("features.editing.dialog", "features.editing.inline"),
-    "RAG": ("features.search.indexing", "features.search.search"),
+    "RAG": ("features.search",),
     "GIT": (
         "features.repository",
         "features.commit.message",
@@ -31,7 +36,7 @@ _FAMILIES = {
     "AGENT": ("features.agent.commands",),
     "LOG": ("features.completion.outcomes", "features.usage.commands"),
     "USER": (
-        *("features.settings", "features.models", "features.knowledge.bases"),
+        *("features.settings", "features.models", "features.knowledge"),
         *("features.login", "features.policy.commands", "features.doctor.commands"),
     ),
 }

@@ -38,7 +38,7 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
         raise BadRequest(f"There is nothing to sign in to. {remedy}")
     if settings.token_command:
         call.engine.kept(PrintedToken, settings.token_command).forget()
-        if not (status := await login_status(call)).signed_in:
+        if not (status := await login_status(call.engine, call.configuration)).signed_in:
             raise Unauthorized(status.problem)
         return status
     from stoker.auth import flows  # slow to import
@@ -61,7 +61,7 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
     else:
         tokens, claims = await flows.by_browser(provider, settings.redirect_port, invite)
     await session.begin(configuration, gateway, tokens, claims)
-    return await login_status(call)
+    return await login_status(call.engine, call.configuration)
 
 
 class SignedOut(Shape):
@@ -91,7 +91,7 @@ async def logout(call: Call, params: Nothing) -> SignedOut:
 @command("USER:STATUS")
 async def status(call: Call, params: Nothing) -> LoginStatus:
     """Whether a sign-in is needed, and who is signed in. No command gives out the token."""
-    return await login_status(call)
+    return await login_status(call.engine, call.configuration)
 
 
 @command(COMMAND, Order.INLINE)

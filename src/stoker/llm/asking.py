@@ -1,35 +1,32 @@
-"""From a task to a model's answer: fit the prompt, say what was left out, and send it or show it."""
+"""The client through which every feature asks a model: fit the prompt, send it or show it, and check the reply."""
 
 import itertools
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from stoker.call import Call, ModelParams
-from stoker.llm.task import PartReport, Prompt, Task, lay_out
+from stoker.llm.budget import TokenBudget
+from stoker.llm.task import Prompt, Task, lay_out
 from stoker.models.messages import (
+    Abilities,
     Chat,
     CutShort,
     EmptyAnswer,
-    Finish,
     Message,
-    NoSystemRole,
-    Overflow,
     ReasonedTooLong,
     Reply,
-    Usage,
 )
 from stoker.models.model import Model
 from stoker.prompts import leading_lines
-from stoker.protocol.events import Emit, Event, Reasoning, Retraction, Shape, Text, progress
-from stoker.usage.recording import metered
+from stoker.protocol.events import Emit, Event, Notice, Reasoning, Retraction, Shape, Text, progress
+from stoker.protocol.shapes import PartReport
+from stoker.usage.recording import UsageRecorder
 
 T = TypeVar("T")
 
 _PIECES_PER_REPORT = 20
 _SMALLEST_BUDGET = 1024
-_RETRIES = 2
 _MOST_NAMED = 6
 
 
@@ -63,7 +60,7 @@ class Preview(Shape):
 
 
 class DryRun(Exception):
-    """Ends a request with what would have been sent, wherever in a service the model call stands."""
+    """Ends a request with what would have been sent, wherever in a feature the model call stands."""
 
     def __init__(self, preview: Preview) -> None:
         self.preview = preview
@@ -73,171 +70,151 @@ class Refused(Exception):
     """A reply cannot be used. The reason completes "… because", for the model and for the user."""
 
 
-class Answered(Shape):
-    """What the final frame says of an answer that was streamed."""
-
-    text: str = ""
-    model: str
-    usage: Usage
-    finish_reason: Finish
-    truncated: bool
-    parts: list[PartReport]
-    """What was sent."""
-    window: int
+Check = Callable[[Reply], Awaitable[T] | T]
+"""Gives what a reply is worth, or raises `Refused`."""
+Feedback = Callable[[Reply, Refused], tuple[str, str]]
+"""What the model is shown of a reply that was refused, and what it is told about it."""
 
 
-async def answer(call: Call, params: ModelParams, task: Task) -> Answered:
-    """Stream the chat model's answer to the client."""
-    model, sent = await call.model("chat", params), list[Prompt]()
+@dataclass(frozen=True)
+class ModelClient:
+    """One model, as one request uses it."""
 
-    def sending(prompt: Prompt) -> None:
-        sent.append(prompt)
-        task.on_send(prompt)
+    model: Model
+    dry_run: bool
+    reading_seconds: float
+    usage: UsageRecorder
+    emit: Emit
 
-    reply = await consult(call, params, model, replace(task, on_send=sending), call.emit)
-    if reply.finish == "length":
-        call.notify("The answer was cut off at its length limit. Raise max_reply_tokens, or ask for less.")
-    return Answered(
-        model=model.abilities.name,
-        usage=reply.usage,
-        finish_reason=reply.finish,
-        truncated=reply.cut_off,
-        parts=sent[-1].parts,
-        window=model.abilities.window,
-    )
+    @property
+    def abilities(self) -> Abilities:
+        return self.model.abilities
 
+    @property
+    def readable_tokens(self) -> int | None:
+        """What a slow model reads in the time that the user will wait. None for a fast one."""
+        speed = self.abilities.prefill_speed
+        return int(speed * self.reading_seconds) if speed else None
 
-async def consult(call: Call, params: ModelParams, model: Model, task: Task, emit: Emit) -> Reply:
-    """Put a task to a model. If the server finds the prompt too long, or takes no system role, lay it out again."""
-    ceiling = None
-    for retries_left in range(_RETRIES, -1, -1):
-        max_tokens = min(task.max_tokens or model.reply_tokens, model.abilities.window * 3 // 4)
-        room = min(model.abilities.window - max_tokens, ceiling or model.abilities.window)
-        budget = min(room, _readable_tokens(call, model) or room)
-        prompt = lay_out(task, model.abilities, budget, room)
-        report = partial(_report_omissions, call, model, prompt, budget, slow=budget < room)
-        request = Chat(prompt.messages, max_tokens, task.temperature)
-        if params.dry_run:
-            report()
-            raise DryRun(preview_of(model, model.as_sent(request).messages, prompt, budget))
-        task.on_send(prompt)
+    @property
+    def prompt_budget(self) -> int:
+        """The tokens that a prompt should stay within."""
+        return self._budget_within(self.abilities.window - self.model.reply_tokens)
+
+    def notify(self, message: str) -> None:
+        self.emit(Notice(notice=message))
+
+    async def ask(self, task: Task, emit: Emit | None = None) -> Reply:
+        """The reply streams to `emit`. With none, the client sees only progress."""
+        budget, emit = TokenBudget(self.model), emit or self.progress_only()
         try:
-            reply = await send(call, model, request, emit)
-            report()  # only now is it known that this is the prompt that was taken
-            return reply
-        except Overflow as overflow:
-            if not retries_left:
-                raise
-            ceiling = _ceiling_after(overflow, model, prompt.tokens)
-        except NoSystemRole:
-            if not (retries_left and prompt.messages[0].role == "system"):
-                raise
-            model.learn_no_system_role()
+            return await budget.retry_until_accepted(partial(self._ask_once, task, budget, emit))
         except ReasonedTooLong:
-            if not retries_left or max_tokens >= model.reply_tokens:
+            if self._reply_tokens(task) >= self.model.reply_tokens:
                 raise
-            task = replace(task, max_tokens=None)  # a short job's limit left no room for reasoning
-    raise AssertionError("the last try returns or raises")
+        return await self.ask(replace(task, max_tokens=None), emit)  # a short job's limit left no room for reasoning
 
+    async def ask_checked(self, task: Task, check: Check[T]) -> T:
+        """What `check` makes of a whole reply. If it refuses the reply, the model is told why and tries once more."""
 
-async def send(call: Call, model: Model, request: Chat, emit: Emit) -> Reply:
-    """One call of a chat model, counted in the user's statistics. Only a completion may be empty."""
-    with metered(call, model) as spent:
-        reply = await model.chat(request, emit)
-        spent.append(reply.usage)
-        is_half_a_call = reply.cut_off and bool(request.tools)  # which the agent reports as a limit
-        if reply.text.strip() or reply.tool_calls or is_half_a_call or model.role == "completion":
-            return reply
-        name = model.abilities.name
-        if reply.cut_off and reply.reasoning:
-            raise ReasonedTooLong(
-                f"{name} reasoned up to its length limit, and gave no answer. Raise max_reply_tokens."
-            )
-        if reply.cut_off:
-            raise EmptyAnswer(f"{name} was cut off at its length limit, and gave no answer. Raise max_reply_tokens.")
-        raise EmptyAnswer(f"{name} gave an empty answer. Ask again, or try another model.")
+        def check_whole(reply: Reply) -> Awaitable[T] | T:
+            if reply.cut_off:
+                raise Refused("it was cut off before its end")
+            return check(reply)
 
+        def feedback(reply: Reply, refusal: Refused) -> tuple[str, str]:
+            self.notify(f"The first reply was refused, because {refusal}. Asking again.")
+            shown = leading_lines(reply.text, self.abilities.window // 8, self.abilities.count) or "…"
+            return shown, task.texts.render("refused", {"reason": str(refusal)})
 
-async def consult_until_right(
-    call: Call, params: ModelParams, model: Model, task: Task, judge: Callable[[Reply], Awaitable[T] | T]
-) -> T:
-    """What `judge` makes of the reply. If it refuses it, the model is told why and tries once more."""
-    watch = without_text(call)
+        return await self.retry_until_valid(task, check_whole, feedback, retries=1)
 
-    async def judged(reply: Reply) -> T:
-        if reply.cut_off:
-            raise Refused("it was cut off before its end")
-        result = judge(reply)
-        return await result if isinstance(result, Awaitable) else result
+    async def retry_until_valid(self, task: Task, check: Check[T], feedback: Feedback, *, retries: int) -> T:
+        """Ask until `check` takes a reply. The last try's failure is raised."""
+        emit = self.progress_only()
+        for attempt in itertools.count():
+            try:
+                reply = await self.ask(task, emit)
+                result = check(reply)
+                return await result if isinstance(result, Awaitable) else result
+            except (CutShort, EmptyAnswer, Refused) as error:
+                if attempt == retries:
+                    raise
+                if isinstance(error, Refused):
+                    task = task.followed_by(*feedback(reply, error))
+                else:
+                    problem = "broke off" if isinstance(error, CutShort) else "was empty"
+                    self.notify(f"The {'next' if attempt else 'first'} reply {problem}. Asking again.")
+        raise AssertionError("the last try returns or raises")
 
-    try:
-        reply = await consult(call, params, model, task, watch)
-        return await judged(reply)
-    except (CutShort, EmptyAnswer) as error:
-        call.notify(f"The first reply {'broke off' if isinstance(error, CutShort) else 'was empty'}. Asking again.")
-        return await judged(await consult(call, params, model, task, watch))
-    except Refused as refusal:
-        call.notify(f"The first reply was refused, because {refusal}. Asking again.")
-        shown = leading_lines(reply.text, model.abilities.window // 8, model.abilities.count) or "…"
-        told = task.texts.render("refused", {"reason": str(refusal)})
-    again = [*task.after, Message(role="assistant", content=shown), Message(role="user", content=told)]
-    return await judged(await consult(call, params, model, replace(task, after=again), watch))
+    async def send(self, request: Chat, emit: Emit) -> Reply:
+        """One call of a chat model, counted in the user's statistics. Only a completion may be empty."""
+        with self.usage.metered(self.model) as spent:
+            reply = await self.model.chat(request, emit)
+            spent.append(reply.usage)
+            is_half_a_call = reply.cut_off and bool(request.tools)  # which the agent reports as a limit
+            if reply.text.strip() or reply.tool_calls or is_half_a_call or self.model.role == "completion":
+                return reply
+            name, ending = self.abilities.name, "its length limit, and gave no answer. Raise max_reply_tokens."
+            if reply.cut_off and reply.reasoning:
+                raise ReasonedTooLong(f"{name} reasoned up to {ending}")
+            if reply.cut_off:
+                raise EmptyAnswer(f"{name} was cut off at {ending}")
+            raise EmptyAnswer(f"{name} gave an empty answer. Ask again, or try another model.")
 
+    def progress_only(self) -> Emit:
+        """For a reply that is not to be shown before it is checked: its text counts only as progress."""
+        pieces = itertools.count(1)
 
-def without_text(call: Call) -> Emit:
-    """For a reply that is not to be shown before it is checked: its text counts only as progress."""
-    pieces = itertools.count(1)
+        def watch(event: Event) -> None:
+            if not isinstance(event, Text):
+                self.emit(Reasoning(reason_text=event.reason_text) if isinstance(event, Retraction) else event)
+            elif (written := next(pieces)) % _PIECES_PER_REPORT == 0:
+                self.emit(progress("Writing", written))
 
-    def watch(event: Event) -> None:
-        if not isinstance(event, Text):
-            call.emit(Reasoning(reason_text=event.reason_text) if isinstance(event, Retraction) else event)
-        elif (written := next(pieces)) % _PIECES_PER_REPORT == 0:
-            call.emit(progress("Writing", written))
+        return watch
 
-    return watch
+    def preview(self, prompt: Prompt, budget: int) -> Preview:
+        messages = self.model.as_sent(Chat(prompt.messages, 0)).messages
+        return Preview(
+            model=self.abilities.name,
+            prompt="\n\n".join(f"[{message.role}]\n{message.content}" for message in messages),
+            messages=messages,
+            parts=prompt.parts,
+            tokens=prompt.tokens,
+            budget=budget,
+        )
 
+    async def _ask_once(self, task: Task, budget: TokenBudget, emit: Emit) -> Reply:
+        max_tokens = self._reply_tokens(task)
+        room = budget.room(max_tokens)
+        preferred = self._budget_within(room)
+        prompt = lay_out(task, self.abilities, preferred, room)
+        if self.dry_run:
+            self._report_omissions(prompt, preferred, room)
+            raise DryRun(self.preview(prompt, preferred))
+        task.on_send(prompt)
+        budget.note_prompt(prompt.tokens, prompt.messages)
+        reply = await self.send(Chat(prompt.messages, max_tokens, task.temperature), emit)
+        self._report_omissions(prompt, preferred, room)  # only now is it known that this prompt was taken
+        return reply
 
-def prompt_budget(call: Call, model: Model) -> int:
-    """The tokens that a prompt should stay within."""
-    room = model.abilities.window - model.reply_tokens
-    return min(room, _readable_tokens(call, model) or room)
+    def _reply_tokens(self, task: Task) -> int:
+        return min(task.max_tokens or self.model.reply_tokens, self.abilities.window * 3 // 4)
 
+    def _budget_within(self, room: int) -> int:
+        return room if self.readable_tokens is None else min(room, max(_SMALLEST_BUDGET, self.readable_tokens))
 
-def _readable_tokens(call: Call, model: Model) -> int | None:
-    speed = model.abilities.prefill_speed
-    return max(_SMALLEST_BUDGET, int(speed * call.settings.embedded.reading_seconds)) if speed else None
-
-
-def _ceiling_after(overflow: Overflow, model: Model, estimated: int) -> int:
-    """The largest estimate that should fit, given how the server counted the last prompt."""
-    if not overflow.window:
-        return estimated * 2 // 3
-    model.learn_window(overflow.window)
-    counted = overflow.prompt_tokens or max(estimated, overflow.window * 4 // 3)
-    return int(0.95 * (overflow.window - model.reply_tokens) * min(1, estimated / counted))
-
-
-def _report_omissions(call: Call, model: Model, prompt: Prompt, budget: int, *, slow: bool) -> None:
-    changes = prompt.omissions
-    if len(changes) > _MOST_NAMED:
-        changes = [*changes[:_MOST_NAMED], f"and so were {len(changes) - _MOST_NAMED} more"]
-    if not changes:
-        return
-    if slow:
-        limit, remedy = "can read in good time", "Name fewer lines, or raise embedded.reading_seconds."
-    elif model.abilities.window_assumed:
-        limit, remedy = "is assumed to take", "If it takes more, set context_window."
-    else:
-        limit, remedy = "takes", "Name fewer lines."
-    call.notify(f"To fit the {budget:,} tokens that {model.abilities.name} {limit}, {', '.join(changes)}. {remedy}")
-
-
-def preview_of(model: Model, messages: list[Message], prompt: Prompt, budget: int) -> Preview:
-    return Preview(
-        model=model.abilities.name,
-        prompt="\n\n".join(f"[{message.role}]\n{message.content}" for message in messages),
-        messages=messages,
-        parts=prompt.parts,
-        tokens=prompt.tokens,
-        budget=budget,
-    )
+    def _report_omissions(self, prompt: Prompt, budget: int, room: int) -> None:
+        changes = prompt.omissions
+        if len(changes) > _MOST_NAMED:
+            changes = [*changes[:_MOST_NAMED], f"and so were {len(changes) - _MOST_NAMED} more"]
+        if not changes:
+            return
+        if budget < room:
+            limit, remedy = "can read in good time", "Name fewer lines, or raise embedded.reading_seconds."
+        elif self.abilities.window_assumed:
+            limit, remedy = "is assumed to take", "If it takes more, set context_window."
+        else:
+            limit, remedy = "takes", "Name fewer lines."
+        self.notify(f"To fit the {budget:,} tokens that {self.abilities.name} {limit}, {', '.join(changes)}. {remedy}")

@@ -1,13 +1,13 @@
 """What a model is asked to do, and laying that out as messages that fit its window."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from stoker.base.errors import TooLarge
 from stoker.models.messages import Abilities, Message
 from stoker.prompts import BudgetError, Part, Texts, fit, leading_lines
-from stoker.protocol.events import Shape
+from stoker.protocol.shapes import PartReport
 
 Slots = Mapping[str, Sequence[Part]]
 """Variables of a template whose parts give way when room is short."""
@@ -15,14 +15,6 @@ Slots = Mapping[str, Sequence[Part]]
 _TOKENS_PER_MESSAGE = 8  # the chat template's own
 _LAST_EXCHANGE, _EARLIER_EXCHANGES = 90, 50
 """Importances. Each earlier exchange has a little less than the one after it."""
-
-
-class PartReport(Shape):
-    name: str
-    tokens: int
-    state: str = "whole"
-    """`whole`, `shortened` or `dropped`."""
-    reason: str = ""
 
 
 class Exchange(NamedTuple):
@@ -56,6 +48,11 @@ class Task:
     after: Sequence[Message] = ()
     """Turns that follow the request, such as a reply that was refused and the reason."""
     on_send: Callable[[Prompt], None] = lambda prompt: None
+
+    def followed_by(self, reply: str, response: str) -> "Task":
+        """With one more turn: something that the model said, and what it is told about it."""
+        turn = Message(role="assistant", content=reply), Message(role="user", content=response)
+        return replace(self, after=[*self.after, *turn])
 
 
 def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> Prompt:
@@ -154,7 +151,7 @@ def _by_slot(slots: Slots, texts: list[str]) -> dict[str, list[str]]:
 
 
 def _bare_request(task: Task, values: Mapping[str, object], slots: Slots) -> Message:
-    return _request(task, values, {slot: [" "] * bool(parts) for slot, parts in slots.items()})
+    return _request(task, values, {slot: [" "] if parts else [] for slot, parts in slots.items()})
 
 
 def _request(task: Task, values: Mapping[str, object], slots: Mapping[str, list[str]]) -> Message:

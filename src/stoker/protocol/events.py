@@ -108,6 +108,8 @@ class Todos(Shape):
 
 Event = Text | Reasoning | Retraction | Notice | Progress | RunStarted | ToolCalled | Approval | Todos
 Emit = Callable[[Event], None]
+Notify = Callable[[str], None]
+"""Sends a `Notice`."""
 
 
 def discard(event: Event) -> None:

@@ -5,6 +5,7 @@ import logging
 import re
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +14,9 @@ import httpx
 
 from stoker.base.errors import BadRequest, StokerError, UpstreamFailed
 from stoker.base.http import describe_failure, parse_url, without_credentials
-from stoker.call import Call
-from stoker.storage.usage import Entry, ModelCall
+from stoker.base.kept import Kept
+from stoker.base.settings import Configuration
+from stoker.storage.usage import ModelCall
 from stoker.usage import otlp
 
 log = logging.getLogger(__name__)
@@ -39,13 +41,13 @@ class Destination:
     headers: tuple[tuple[str, str], ...]
 
     @classmethod
-    def of(cls, call: Call) -> "Destination":
-        settings = call.settings.usage
+    def of(cls, configuration: Configuration, http: httpx.AsyncClient) -> "Destination":
+        settings = configuration.settings.usage
         headers = [_HEADER.fullmatch(line) for line in settings.collector_headers]
         if not all(headers):
             raise BadRequest("usage.collector_headers has an entry that is no header. Write NAME=VALUE, in ASCII.")
         url = parse_url(settings.collector_url, "usage.collector_url")
-        return cls(call.models.http.get(call.configuration), url, tuple((one[1], one[2]) for one in headers if one))
+        return cls(http, url, tuple((one[1], one[2]) for one in headers if one))
 
     async def post(self, signal: str, body: bytes) -> None:
         base = re.sub(r"(/v1/(traces|logs))?/*$", "", self.url.path, count=1)
@@ -61,13 +63,15 @@ class Destination:
             raise kind(f"{name} answered {response.status_code} to {signal}. {remedy}")
 
 
-def export(call: Call, entry: Entry) -> None:
+def export(
+    report: otlp.Report, configuration: Configuration, kept: Kept, http: Callable[[], httpx.AsyncClient]
+) -> None:
     try:
-        exporter = call.engine.kept(Exporter, Destination.of(call), call.configuration.folders.data)
+        exporter = kept(Exporter, Destination.of(configuration, http()), configuration.folders.data)
     except StokerError as error:  # `stoker doctor` says so too
         log.info("usage is not exported: %s", error)
     else:
-        exporter.add(otlp.Report(entry, call.client_name[:40], call.request.traceparent))
+        exporter.add(report)
 
 
 class Exporter:

@@ -5,8 +5,8 @@ import uuid
 from typing import Literal, NamedTuple
 
 from stoker.base.errors import NotFound
-from stoker.call import Call
-from stoker.protocol.events import Approval, Question, ToolUse
+from stoker.protocol.events import Approval, Emit, Question, ToolUse
+from stoker.workspace.workspace import Workspace
 
 Answer = Literal["once", "always", "no"]
 
@@ -20,21 +20,21 @@ class _Waiting(dict[str, asyncio.Future[Decision]]):
     pass
 
 
-async def ask(call: Call, use: ToolUse, warning: str) -> Decision:
-    waiting, approval_id = call.workspace.kept(_Waiting), uuid.uuid4().hex
+async def ask(workspace: Workspace, emit: Emit, use: ToolUse, warning: str) -> Decision:
+    waiting, approval_id = workspace.kept(_Waiting), uuid.uuid4().hex
     waiting[approval_id] = asyncio.get_running_loop().create_future()
     question = Question(
         approval_id=approval_id, call_id=use.id, tool=use.name, title=use.title, diff=use.diff, warning=warning
     )
-    call.emit(Approval(approval=question))
+    emit(Approval(approval=question))
     try:
         return await waiting[approval_id]
     finally:
         del waiting[approval_id]
 
 
-def answer(call: Call, approval_id: str, decision: Decision) -> None:
-    waiting = call.workspace.kept(_Waiting).get(approval_id)
+def answer(workspace: Workspace, approval_id: str, decision: Decision) -> None:
+    waiting = workspace.kept(_Waiting).get(approval_id)
     if waiting is None or waiting.done():
         raise NotFound(f"No run waits for the approval {approval_id[:40]}. It was answered, or the run has stopped.")
     waiting.set_result(decision)

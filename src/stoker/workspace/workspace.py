@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine
 from itertools import islice
 from pathlib import Path
 
@@ -10,8 +10,7 @@ from stoker.base.errors import BadRequest, Forbidden
 from stoker.base.kept import Kept
 from stoker.base.textfile import read_text
 from stoker.code.document import Document
-from stoker.index.index import MAX_FILES, Index
-from stoker.index.view import OpenFile, ProjectView, Snapshot
+from stoker.index.index import MAX_FILES
 from stoker.workspace.ignore import SECRETS, IgnorePolicy
 
 
@@ -19,19 +18,13 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.ignore = IgnorePolicy(root)
-        self._index: Index | None = None
-        self._snapshot: Snapshot | None = None
         self._jobs: set[asyncio.Task[None]] = set()
         self.kept = Kept()
-        """What services keep between requests about this project."""
-
-    @property
-    def is_indexed(self) -> bool:
-        return self._index is not None
+        """What features keep between requests about this project."""
 
     @property
     def has_job(self) -> bool:
-        return bool(self._jobs or (self._index and self._index.pending and self._index.is_refreshing))
+        return bool(self._jobs)
 
     def start_job(self, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         """Work that may outlast its request. It keeps the workspace, and the daemon, alive."""
@@ -40,27 +33,11 @@ class Workspace:
         task.add_done_callback(self._jobs.discard)
         return task
 
-    def index(self, folder: Path) -> Index:
-        """Opened on first use, in the folder of the client that asks first."""
-        self._index = self._index or Index(self.root, self.ignore, folder)
-        return self._index
-
-    def view(self, index: Index, open_files: Mapping[str, OpenFile]) -> ProjectView:
-        if self._snapshot is None or self._snapshot.files is not index.files:
-            self._snapshot = Snapshot(index)
-        allowed = {path: file for path, file in open_files.items() if path in index.files or self._counts(path)}
-        return ProjectView(self._snapshot, allowed)
-
     async def close(self) -> None:
         for job in self._jobs:
             job.cancel()
         await asyncio.gather(*self._jobs, return_exceptions=True)
         await self.kept.close()
-        if self._index:
-            await self._index.close()
-
-    def _counts(self, name: str) -> bool:
-        return not Path(name).is_absolute() and not self.ignore.reason(self.root / name)
 
     def name_of(self, path: str) -> str:
         """The one spelling of a path that a client gave, as replies have it."""

@@ -4,24 +4,29 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import translate
 
-from stoker.call import Call
 from stoker.index.analysis import FileFacts
+from stoker.index.project import Project
 from stoker.prompts.errors import suggest
 from stoker.workspace.kinds import is_in_language
 
 _Test = Callable[[FileFacts], bool]
 
 
-def passing(call: Call, files: Sequence[FileFacts], languages: Iterable[str], paths: Iterable[str]) -> list[bool]:
+def passing(project: Project, files: Sequence[FileFacts], languages: Iterable[str], paths: Iterable[str]) -> list[bool]:
     """By file. A filter that fits no file is named, or a slip would read as "the project has no such code"."""
     present = sorted({facts.language for facts in files})
     by_language = [
-        _marked(call, files, _in_language(name, present), f"No indexed file is in {name}. {suggest(name, present)}")
+        _marked(project, files, _in_language(name, present), f"No indexed file is in {name}. {suggest(name, present)}")
         for name in re.findall(r"[^\s,，]+", ",".join(languages))
     ]
     remedy = "Give a folder, a file or a pattern such as '*Mapper.xml' that is in the project and not ignored."
     by_path = [
-        _marked(call, files, _under(call, path), f"No indexed file matches {call.workspace.name_of(path)}. {remedy}")
+        _marked(
+            project,
+            files,
+            _under(project, path),
+            f"No indexed file matches {project.workspace.name_of(path)}. {remedy}",
+        )
         for path in paths
     ]
     passed = [True] * len(files)
@@ -30,10 +35,10 @@ def passing(call: Call, files: Sequence[FileFacts], languages: Iterable[str], pa
     return passed
 
 
-def _marked(call: Call, files: Sequence[FileFacts], test: _Test, notice: str) -> list[bool]:
+def _marked(project: Project, files: Sequence[FileFacts], test: _Test, notice: str) -> list[bool]:
     marks = [test(facts) for facts in files]
     if files and not any(marks):
-        call.notify(notice)
+        project.notify(notice)
     return marks
 
 
@@ -43,10 +48,10 @@ def _in_language(name: str, present: list[str]) -> _Test:
     return lambda facts: facts.language in meant or facts.path.lower().endswith(extension)
 
 
-def _under(call: Call, given: str) -> _Test:
+def _under(project: Project, given: str) -> _Test:
     """A pattern may start in any folder, unless it starts with `/` or `./`."""
     given = given.replace("\\", "/")
-    name = call.workspace.name_of(given)
+    name = project.workspace.name_of(given)
     if name == ".":
         return lambda facts: True
     anywhere = "*/" if "*" in given and not given.startswith(("/", "./")) else "/"

@@ -6,7 +6,7 @@ from pathlib import Path
 from stoker.base.errors import BadRequest
 from stoker.base.folders import entry_named
 from stoker.base.textfile import read_text
-from stoker.call import Call
+from stoker.index.project import Project
 from stoker.llm.templates import may_be_read
 from stoker.prompts import Builder, Module, Preset, PromptError, Texts, load_module, load_preset
 from stoker.prompts.errors import describe
@@ -15,26 +15,28 @@ from stoker.prompts.texts import LANGUAGES
 PLUGIN_GROUP = "stoker.prompts"
 
 
-def builder_for(call: Call, texts: Texts) -> Builder:
+def builder_for(project: Project, texts: Texts) -> Builder:
     builder = Builder(texts)
     _apply_plugins(builder)
-    policy = call.configuration.policy
+    policy = project.configuration.policy
     for supplied, load in ((policy.modules, load_module), (policy.presets, load_preset)):
         for name, (text, source) in supplied.items():
             load(builder, text, name.lower(), f"{name} of the policy {source}")
-    for folder in dict.fromkeys(reversed(call.configuration.customisation_folders)):
+    for folder in dict.fromkeys(reversed(project.configuration.customisation_folders)):
         for subfolder, load in (("modules", load_module), ("presets", load_preset)):
             for name, file in _definitions(entry_named(folder, subfolder), texts.language):
-                origin = call.workspace.name_of(str(file))
-                if may_be_read(file, call.configuration):
+                origin = project.workspace.name_of(str(file))
+                if may_be_read(file, project.configuration):
                     load(builder, read_text(file, origin).text, name, origin)
                 else:
-                    call.notify(f"{origin} is a link that leads out of its folder, so it is not read. Copy the file.")
-    for name in call.settings.prompt.disabled_modules:
+                    project.notify(
+                        f"{origin} is a link that leads out of its folder, so it is not read. Copy the file."
+                    )
+    for name in project.configuration.settings.prompt.disabled_modules:
         try:
             builder.disable(name)
         except PromptError as error:  # no failure: the user's settings may name a module of another project
-            call.notify(f"prompt.disabled_modules: {error}")
+            project.notify(f"prompt.disabled_modules: {error}")
     return builder
 
 

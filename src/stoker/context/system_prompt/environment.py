@@ -9,7 +9,7 @@ from stoker.base import process
 from stoker.base.errors import StokerError
 from stoker.base.folders import entry_named
 from stoker.base.settings import Settings
-from stoker.call import Call
+from stoker.index.project import Project
 from stoker.prompts import Environment, Rules
 
 RULES_FILE = "AGENTS.md"
@@ -22,9 +22,8 @@ def preferences(settings: Settings) -> dict[str, object]:
     return {key: value for key, value in wanted.items() if value}
 
 
-async def environment(call: Call) -> Environment:
+async def environment(root: Path) -> Environment:
     """With a date but no time, which would spoil a server's prefix cache at every request."""
-    root = call.workspace.root
     system = platform.system().replace("Darwin", "macOS")
     known = Environment(root.as_posix(), f"{system} {platform.machine()}", date.today().isoformat())
     repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
@@ -37,28 +36,28 @@ async def environment(call: Call) -> Environment:
     return known._replace(git_repository=repository.as_posix(), git_branch=branch)
 
 
-def nearest_rules(call: Call, path: str | None = None) -> Rules | None:
+def nearest_rules(project: Project, path: str | None = None) -> Rules | None:
     """The AGENTS.md nearest to a file, or else to the client's working folder. None above the project counts."""
-    workspace = call.workspace
-    for folder in _folders_above(call, path):
+    workspace = project.workspace
+    for folder in _folders_above(project, path):
         file = entry_named(folder, RULES_FILE)
         if file is None or file.is_dir():
             continue
         name = workspace.name_of(str(file))
         if not file.resolve().is_relative_to(workspace.root):
-            call.notify(f"{name} leads out of the project through a link, so it is not read. Copy the file.")
+            project.notify(f"{name} leads out of the project through a link, so it is not read. Copy the file.")
         elif not workspace.ignore.reason(file):
             try:
-                return Rules(name, call.read(name).text)
+                return Rules(name, project.read(name).text)
             except StokerError as error:
-                call.notify(f"The project's rules are left out: {error}")
+                project.notify(f"The project's rules are left out: {error}")
                 return None
     return None
 
 
-def _folders_above(call: Call, path: str | None) -> list[Path]:
-    root = call.workspace.root
-    starts = [(root / call.workspace.name_of(path)).parent] if path else []
-    starts += [call.configuration.working_folder.resolve(), root]
+def _folders_above(project: Project, path: str | None) -> list[Path]:
+    root = project.root
+    starts = [(root / project.workspace.name_of(path)).parent] if path else []
+    starts += [project.configuration.working_folder.resolve(), root]
     start = next(folder for folder in starts if folder.is_relative_to(root))
     return [folder for folder in (start, *start.parents) if folder.is_relative_to(root)]

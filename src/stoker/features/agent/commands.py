@@ -4,33 +4,32 @@ import asyncio
 import uuid
 from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
-import msgspec
 from filelock import FileLock, Timeout
 from msgspec import Meta
 
 from stoker.base.errors import BadRequest, Busy
-from stoker.call import Call, ModelParams
+from stoker.call import Call
+from stoker.context.pasted_diffs import without_ignored_files
+from stoker.context.system_prompt.building import fit_agent_prompt
 from stoker.features.agent.compaction import clipped
 from stoker.features.agent.equipping import equip
 from stoker.features.agent.loop import Limits, StopReason, work
 from stoker.features.agent.permissions import Permissions
 from stoker.features.agent.rules import read_rules
-from stoker.features.agent.speaker import Speaker
+from stoker.features.agent.tool_calling import ToolCallingClient
 from stoker.features.agent.toolbox import Toolbox
 from stoker.features.agent.tools.tool import Bench, McpServer
 from stoker.features.agent.transcript import DEFAULT_PRESET, Run, Transcript, runs_of, saved_run
 from stoker.llm.asking import DryRun
-from stoker.llm.task import PartReport
 from stoker.llm.templates import texts_for
 from stoker.models.messages import Message, Usage
 from stoker.protocol.command import Nothing, Order, command
 from stoker.protocol.events import RunStarted, Shape, Todo, ToolUse
+from stoker.protocol.shapes import ModelParams, PartReport
 from stoker.workspace import approvals
-from stoker.workspace.changes.pasted import without_ignored_files
 from stoker.workspace.sandbox.sandbox import project_cache
 
 RunId = Annotated[str, Meta(pattern=r"^[\w-]+\Z", max_length=40)]
@@ -88,7 +87,7 @@ class Outcome(Shape):
 async def run_agent(call: Call, params: RunParams) -> Outcome:
     """Work on a task with tools. It streams `runId` first, then `text`, `toolCall`, `approval` and `todos`."""
     rules = read_rules([*call.settings.agent.allow, *params.allow])
-    task = without_ignored_files(call, params.input_text).strip()
+    task = without_ignored_files(call.project, params.input_text).strip()
     if not (task or params.run_id):
         raise BadRequest("The task is empty. Say what to do.")
     run = Run(id=params.run_id or uuid.uuid4().hex[:12], language=texts_for(call.configuration, task).language)
@@ -97,24 +96,24 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
         if params.run_id:
             run = await saved_run(call, run.id, run if params.create and task else None)
         run.preset, run.metadata = params.preset or run.preset, run.metadata | params.metadata
-        texts, model = texts_for(call.configuration, language=run.language), await call.model("chat", params)
+        texts, llm = texts_for(call.configuration, language=run.language), await call.llm(params)
         equipment = await equip(call, run, texts, params.mcp_servers, held)
-        speaker = Speaker(call, model, texts, await equipment.system_for(call, model), equipment.tools_for_model)
-        transcript = Transcript(call, run, texts)
-        transcript.open_with(task + _place_in_view(call) * bool(task))
+        system = await fit_agent_prompt(equipment.prompt, llm)
+        client = ToolCallingClient(llm, call.settings.agent.tool_calls, texts, system, equipment.tools_for_model)
+        transcript, place = Transcript(call, run, texts), _place_in_view(call)
+        transcript.open_with(task + place if task else "")
+        prompt = client.prompt(run)  # first, since a task that cannot fit is not worth saving
         if params.dry_run:
-            raise DryRun(speaker.preview(run))
-        speaker.prompt(run)  # a task that cannot fit is not worth saving
+            raise DryRun(llm.preview(prompt, client.budget))
         await transcript.save()
         call.emit(RunStarted(run_id=run.id))
 
-        room, count = min(_LONGEST_OUTPUT_TOKENS, speaker.budget // 5), model.abilities.count
-        on_disk = replace(call, request=msgspec.structs.replace(call.request, content=None), open_documents={})
-        bench = Bench(on_disk, run, equipment.sandbox, room, count)
+        room, count = min(_LONGEST_OUTPUT_TOKENS, client.budget // 5), llm.abilities.count
+        bench = Bench(call.on_disk(), run, equipment.sandbox, room, count)
         asking = Permissions(call, run, rules, can_ask=params.interactive)
         toolbox = Toolbox(bench, equipment.tools, asking, partial(clipped, limit=room, count=count))
         limits = Limits(call.settings.agent, toolbox)
-        reason = await work(transcript, speaker, toolbox, limits)
+        reason = await work(transcript, client, toolbox, limits)
     answer = next(message.content for message in reversed(run.messages) if message.role == "assistant")
     if reason != "done" or not answer:
         call.notify(f"The agent stopped, because {_WHY[reason]}. To go on: stoker agent --resume {run.id}")
@@ -124,10 +123,10 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
         answer=answer,
         steps=limits.steps,
         written=list(dict.fromkeys(toolbox.written)),
-        model=model.abilities.name,
+        model=llm.abilities.name,
         usage=limits.usage,
-        parts=speaker.parts,
-        window=model.abilities.window,
+        parts=client.parts,
+        window=llm.abilities.window,
     )
 
 
@@ -161,7 +160,7 @@ class ApproveParams(Shape):
 @command("AGENT:APPROVE", Order.INLINE)
 async def approve(call: Call, params: ApproveParams) -> Nothing:
     """Answer an `approval` of AGENT:RUN or TEST:MAKE_CODE."""
-    approvals.answer(call, params.approval_id, approvals.Decision(params.answer, params.reason))
+    approvals.answer(call.workspace, params.approval_id, approvals.Decision(params.answer, params.reason))
     return Nothing()
 
 

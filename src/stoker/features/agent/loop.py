@@ -5,7 +5,7 @@ import time
 from typing import Literal
 
 from stoker.base.settings.schema import AgentSettings
-from stoker.features.agent.speaker import Speaker
+from stoker.features.agent.tool_calling import ToolCallingClient
 from stoker.features.agent.toolbox import Toolbox
 from stoker.features.agent.transcript import Transcript
 from stoker.models.messages import Message, ToolCall, Usage
@@ -15,9 +15,9 @@ StopReason = Literal["done", "steps", "tokens", "time", "repeats", "length"]
 _STALE_STEPS = 3
 
 
-async def work(transcript: Transcript, speaker: Speaker, toolbox: Toolbox, limits: "Limits") -> StopReason:
+async def work(transcript: Transcript, client: ToolCallingClient, toolbox: Toolbox, limits: "Limits") -> StopReason:
     while not (reason := limits.reached()):
-        reply = await speaker.reply(transcript)
+        reply = await client.reply(transcript.run)
         limits.spend(reply.usage)
         await transcript.add(
             Message(role="assistant", content=reply.text, tool_calls=tuple(reply.tool_calls), reasoning=reply.reasoning)

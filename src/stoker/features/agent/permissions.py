@@ -24,7 +24,7 @@ class Permissions:
         if not self._can_ask:
             return self._unasked(use.name, warning)
         start = time.monotonic()
-        answer, reason = await approvals.ask(self._call, use, warning)
+        answer, reason = await approvals.ask(self._call.workspace, self._call.emit, use, warning)
         self.waited += time.monotonic() - start
         if answer == "always" and not warning:
             self._run.granted.append(grant)

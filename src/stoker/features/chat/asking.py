@@ -1,28 +1,33 @@
-"""TALK:ASK and TALK:RESEND."""
+"""TALK:ASK and TALK:RESEND. Every question goes through `converse`: gather, rank, pack, ask, check."""
 
 import asyncio
-import uuid
+import re
 from dataclasses import dataclass, replace
 
 import msgspec
 
 from stoker.base.errors import BadRequest, NotFound, Stale
-from stoker.call import Call, ModelParams
+from stoker.call import Call
+from stoker.context.evidence import Evidence, Source
+from stoker.context.history import TurnRecorder, evidence_in, exchanges
+from stoker.context.mentions import Mentions, read_mentions
+from stoker.context.pasted_diffs import without_ignored_files
+from stoker.context.places import Place, pointed_at
 from stoker.features.chat.citations import unknown_citations
-from stoker.features.chat.evidence import Evidence, Source
-from stoker.features.chat.mentions import Mentions, read_mentions
-from stoker.features.chat.places import Place, own_place, pointed_at
-from stoker.features.chat.remembering import Recorder, evidence_in, exchanges, session_so_far
-from stoker.features.chat.retrieval import retrieve
+from stoker.features.chat.follow_ups import rewrite_in_time
+from stoker.features.chat.retrieval import HitList, best_evidence, open_searches, search_all
 from stoker.features.chat.styles import styled_prompt
-from stoker.llm.asking import Answered, answer
+from stoker.index.project import Project
+from stoker.llm.asking import ModelClient
 from stoker.llm.repetition import stopping_loops
 from stoker.llm.task import Prompt, Task
 from stoker.llm.templates import texts_for
+from stoker.models.messages import Finish, Reply, Usage
 from stoker.prompts import Texts
 from stoker.protocol.command import command
+from stoker.protocol.events import Event, Shape
+from stoker.protocol.shapes import ModelParams, PartReport
 from stoker.storage.history import Record
-from stoker.workspace.changes.pasted import without_ignored_files
 
 
 class TalkParams(ModelParams):
@@ -39,7 +44,17 @@ class AskParams(TalkParams):
     """More to show the model, beside the request's own `path` and `range`."""
 
 
-class Talked(Answered):
+class Talked(Shape):
+    """The final frame of an answer that was streamed."""
+
+    text: str = ""
+    model: str
+    usage: Usage
+    finish_reason: Finish
+    truncated: bool
+    parts: list[PartReport]
+    """What was sent."""
+    window: int
     session_id: str
     record_id: str | None
     """Null if the history could not be written."""
@@ -58,26 +73,33 @@ class Question:
     past: list[Record]
     replacing: Record | None = None
 
+    def wants_project(self, asked: bool | None, setting: str) -> bool:
+        """By default the project is searched only where the user has pointed at nothing."""
+        usual = {"always": True, "never": False}.get(setting, not (self.evidence or self.mentions.bases))
+        return self.mentions.wants_project or (usual if asked is None else asked)
+
 
 @command("TALK:ASK")
 async def ask(call: Call, params: AskParams) -> Talked:
     """Answer a question, in the session `sessionId` or else in a new one."""
     if not params.input_text.strip():
         raise BadRequest("The question is empty. Say what you want to know.")
-    text = without_ignored_files(call, params.input_text)
+    text = without_ignored_files(call.project, params.input_text)
     texts = texts_for(call.configuration, text)
-    places = [_as_allowed(call, place) for place in (own_place(call), *params.places)]
-    evidence = [one for place in places for one in pointed_at(call, place, texts)]
-    mentions = await read_mentions(call, text, texts)
+    request = call.request
+    own = Place(path=request.path, range=request.range, content=request.content, lang=request.lang)
+    places = [_as_allowed(call.project, place) for place in (own, *params.places)]
+    evidence = [one for place in places for one in pointed_at(call.project, place, texts)]
+    mentions = await read_mentions(call.project, call.knowledge, text, texts)
     once_each = {one.part.text: one for one in (*evidence, *mentions.evidence)}  # a file may be named twice
-    question = Question(text, list(once_each.values()), mentions, await session_so_far(call))
+    question = Question(text, list(once_each.values()), mentions, await call.history.past_turns())
     return await converse(call, params, texts, question)
 
 
-def _as_allowed(call: Call, place: Place) -> Place:
+def _as_allowed(project: Project, place: Place) -> Place:
     if place.path or not place.content:
         return place
-    return msgspec.structs.replace(place, content=without_ignored_files(call, place.content))
+    return msgspec.structs.replace(place, content=without_ignored_files(project, place.content))
 
 
 class ResendParams(TalkParams):
@@ -88,53 +110,83 @@ class ResendParams(TalkParams):
 @command("TALK:RESEND")
 async def resend(call: Call, params: ResendParams) -> Talked:
     """Answer a session's last question again, about the code as it was then. The new answer replaces the old."""
-    if not (records := await session_so_far(call)):
+    if not (records := await call.history.past_turns()):
         raise NotFound("This session has no question to answer again. Ask one first, or choose another session.")
     *past, last = records
     if params.record_id not in (None, str(last.id)):
         raise Stale("This session has changed elsewhere, so nothing was replaced. Open it again.")
     texts = texts_for(call.configuration, last.user.content)
-    mentions = await read_mentions(call, last.user.content, texts, quietly=True)
+    mentions = await read_mentions(call.project, call.knowledge, last.user.content, texts, quietly=True)
     return await converse(call, params, texts, Question(last.user.content, evidence_in(last), mentions, past, last))
 
 
 async def converse(call: Call, params: TalkParams, texts: Texts, question: Question) -> Talked:
-    """Find what else the question needs, stream its answer, and keep both."""
-    model = await call.model("chat", params)
+    """Answer a question, and keep the turn in the history."""
+    llm, project = await call.llm(params), call.project
     subject = next((one.source.path for one in question.evidence if one.source), None)
-    system = await styled_prompt(call, model, texts, params.style, subject)
-    wanted = {"always": True, "never": False}.get(
-        call.settings.chat.search, not (question.evidence or question.mentions.bases)
-    )
-    in_project = question.mentions.wants_project or (wanted if params.search is None else params.search)
-    found = await retrieve(call, params, model, texts, question.text, question.past, question.mentions, in_project)
-    evidence = [*question.evidence, *(one for one in found if not any(map(one.overlaps, question.evidence)))]
-    session_id = call.request.session_id or uuid.uuid4().hex[:12]
-    recorder = Recorder(call, session_id, question.text, question.past, question.replacing)
-    shown: list[Evidence] = []
+    system = await styled_prompt(project, llm, texts, params.style, subject)
 
-    def sending(prompt: Prompt) -> None:
-        sent = zip(evidence, prompt.slots["code"], strict=True)
-        shown[:] = [one.as_sent(text) for one, text in sent if text]
-        recorder.begin(model.abilities.name, shown)
-
+    rankings = await _gather(call, params, llm, texts, question)
+    evidence = [*question.evidence, *best_evidence(rankings, question.evidence)]
     slots = {"code": [one.part for one in evidence]}
-    task = Task(
-        texts, system, "ask", {"question": question.text}, slots, past=exchanges(question.past), on_send=sending
-    )
-    with recorder:
-        emit = stopping_loops(recorder.emit) if model.abilities.prefill_speed else recorder.emit
-        answered = await answer(replace(call, emit=emit), params, task)
-        unknown = await asyncio.to_thread(unknown_citations, call, recorder.text, question.text, shown, question.past)
-        outcome = {"usage": answered.usage, "truncated": answered.truncated, "unknownPaths": unknown}
-        record_id = await recorder.finish(outcome | {"parts": answered.parts, "window": answered.window})
+    task = Task(texts, system, "ask", {"question": question.text}, slots, past=exchanges(question.past))
+    with TurnRecorder(call.history, question.text, question.past, question.replacing) as recorder:
+        reply, prompt = await _ask(llm, task, evidence, recorder)
+        shown, window = _shown(evidence, prompt), llm.abilities.window
+        unknown = await asyncio.to_thread(
+            unknown_citations, project, recorder.text, question.text, shown, question.past
+        )
+        outcome = {"usage": reply.usage, "truncated": reply.cut_off, "unknownPaths": unknown}
+        record_id = await recorder.finish(outcome | {"parts": prompt.parts, "window": window})
+
     if unknown:
         call.notify(f"The answer cites what is not in the project: {', '.join(unknown)}.")
     return Talked(
-        **{name: getattr(answered, name) for name in Answered.__struct_fields__},
-        session_id=session_id,
+        model=llm.abilities.name,
+        usage=reply.usage,
+        finish_reason=reply.finish,
+        truncated=reply.cut_off,
+        parts=prompt.parts,
+        window=window,
+        session_id=recorder.session_id,
         record_id=record_id,
         title=recorder.title,
         sources=list(dict.fromkeys(one.source for one in shown if one.source)),
         unknown_paths=unknown,
     )
+
+
+async def _gather(call: Call, params: TalkParams, llm: ModelClient, texts: Texts, question: Question) -> list[HitList]:
+    """Search the project and the knowledge bases. A follow-up is searched for in its rewritten forms too."""
+    settings, words, past = call.settings.chat, question.mentions.rest, question.past
+    in_project = question.wants_project(params.search, settings.search)
+    searches = await open_searches(call.search, call.knowledge, question.mentions.bases, in_project=in_project)
+    queries = [words]
+    if searches and past:
+        queries += await rewrite_in_time(llm, texts, question.text, past, settings.rewrite_seconds)
+    rankings = await search_all(searches, queries)
+    if None in searches and not (any(rankings) or past) and re.search("[\u4e00-\u9fff]{3}", words):
+        call.notify("No code has the question's words, so the model sees none. Add an English word, or an @ mention.")
+    return rankings
+
+
+async def _ask(llm: ModelClient, task: Task, evidence: list[Evidence], recorder: TurnRecorder) -> tuple[Reply, Prompt]:
+    """Stream the answer to the client and to the history. Gives it with the prompt that the server took."""
+    sent = list[Prompt]()
+
+    def on_send(prompt: Prompt) -> None:
+        sent.append(prompt)
+        recorder.begin(llm.abilities.name, _shown(evidence, prompt))
+
+    def emit(event: Event) -> None:
+        recorder.record(event)
+        llm.emit(event)
+
+    reply = await llm.ask(replace(task, on_send=on_send), stopping_loops(emit) if llm.abilities.prefill_speed else emit)
+    if reply.finish == "length":
+        llm.notify("The answer was cut off at its length limit. Raise max_reply_tokens, or ask for less.")
+    return reply, sent[-1]
+
+
+def _shown(evidence: list[Evidence], prompt: Prompt) -> list[Evidence]:
+    return [one.as_sent(text) for one, text in zip(evidence, prompt.slots["code"], strict=True) if text]

@@ -8,10 +8,10 @@ from functools import cache
 
 from stoker.base.errors import StokerError
 from stoker.base.positions import count_lines
-from stoker.call import Call
 from stoker.code import language_of
-from stoker.features.chat.evidence import Evidence
-from stoker.features.chat.remembering import evidence_in
+from stoker.context.evidence import Evidence
+from stoker.context.history import evidence_in
+from stoker.index.project import Project
 from stoker.prompts.markdown import fences
 from stoker.storage.history import Record
 
@@ -24,16 +24,18 @@ _OTHER_FILES = (".xml", ".md", ".sql", ".json", ".yml", ".yaml", ".toml", ".prop
 _MOST_CHECKED = 50
 
 
-def unknown_citations(call: Call, answer: str, question: str, shown: list[Evidence], past: list[Record]) -> list[str]:
+def unknown_citations(
+    project: Project, answer: str, question: str, shown: list[Evidence], past: list[Record]
+) -> list[str]:
     """A name is cited when it has a folder or a line. Code blocks may name new files, so they are passed over."""
     for fence in fences(answer):
         answer = answer.replace(fence, "")
     evidence = [*shown, *(one for record in past for one in evidence_in(record))]
     given = "\n".join([question, *(one.part.text for one in evidence)])
     cited = {found[0]: found for found in _PLACE.finditer(_ADDRESS.sub(" ", answer)) if _is_citation(found)}
-    files = cache(lambda: call.workspace.files_in("."))
+    files = cache(lambda: project.workspace.files_in("."))
     checked = list(cited.values())[:_MOST_CHECKED]
-    return [one[0] for one in checked if not _exists(call, one["path"], int(one["line"] or 0), given, files)]
+    return [one[0] for one in checked if not _exists(project, one["path"], int(one["line"] or 0), given, files)]
 
 
 def _is_citation(found: re.Match[str]) -> bool:
@@ -44,8 +46,8 @@ def _is_citation(found: re.Match[str]) -> bool:
     )
 
 
-def _exists(call: Call, path: str, line: int, given: str, all_files: Callable[[], list[str]]) -> bool:
-    path, root = path.removeprefix("./"), call.workspace.root
+def _exists(project: Project, path: str, line: int, given: str, all_files: Callable[[], list[str]]) -> bool:
+    path, root = path.removeprefix("./"), project.root
     if os.path.exists(root / path):  # noqa: PTH110
         files = [path]
     else:  # by the end of its path; which may be all of a Chinese name that the pattern took
@@ -53,5 +55,5 @@ def _exists(call: Call, path: str, line: int, given: str, all_files: Callable[[]
     if not files:
         return path in given
     with suppress(StokerError):
-        return not line or any(line <= count_lines(call.read(file).text) for file in files[:10])
+        return not line or any(line <= count_lines(project.read(file).text) for file in files[:10])
     return True

@@ -6,19 +6,18 @@ from contextlib import suppress
 from stoker.base.errors import BadRequest, StokerError
 from stoker.base.positions import count_lines
 from stoker.call import Call
+from stoker.context.evidence import FOUND, POINTED_AT, Evidence
+from stoker.context.mentions import Mentions
+from stoker.context.pasted_diffs import without_ignored_files
+from stoker.context.places import Place, pointed_at
 from stoker.context.quoting import cutter
 from stoker.context.related_code import project_context, surroundings_of
 from stoker.context.target import File, Target, code_of
 from stoker.features.chat.asking import Question, Talked, TalkParams, converse
-from stoker.features.chat.evidence import FOUND, POINTED_AT, Evidence
-from stoker.features.chat.mentions import Mentions
-from stoker.features.chat.places import Place, pointed_at
-from stoker.features.chat.remembering import session_so_far
 from stoker.features.chat.stack_traces import project_frames
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Texts, leading_lines, quote, trailing_lines
 from stoker.protocol.command import command
-from stoker.workspace.changes.pasted import without_ignored_files
 
 _CONTEXT_CHARS = 3000
 _MOST_FRAMES = 6
@@ -36,9 +35,9 @@ class ExplainParams(TalkParams):
 @command("CODE:EXPLAIN")
 async def explain(call: Call, params: ExplainParams) -> Talked:
     """Explain a selection, the function at the cursor, or a file."""
-    asked = without_ignored_files(call, params.input_text)
-    texts, target = texts_for(call.configuration, asked), code_of(call, params.symbol)
-    around = await surroundings_of(call, target)
+    asked = without_ignored_files(call.project, params.input_text)
+    texts, target = texts_for(call.configuration, asked), code_of(call.document(), call.request, params.symbol)
+    around = await surroundings_of(call.project, target)
     context = project_context(around, target, asked, _CONTEXT_CHARS, is_reading=True)
     evidence = [
         *(Evidence(part._replace(importance=FOUND + part.importance)) for part in context),
@@ -46,19 +45,21 @@ async def explain(call: Call, params: ExplainParams) -> Talked:
     ]
     subject = params.symbol or f"{target.file.document.path}:{target.first_line + 1}-{target.last_line + 1}"
     question = texts.render("explain", {"subject": subject, "question": asked})
-    return await converse(call, params, texts, Question(question, evidence, Mentions(), await session_so_far(call)))
+    return await converse(
+        call, params, texts, Question(question, evidence, Mentions(), await call.history.past_turns())
+    )
 
 
 @command("CODE:DEBUG")
 async def debug(call: Call, params: ExplainParams) -> Talked:
     """Find the cause of an error, from the project's code that its frames lead to and any place that is given."""
-    trace = without_ignored_files(call, params.input_text).strip().replace("\r\n", "\n")
+    trace = without_ignored_files(call.project, params.input_text).strip().replace("\r\n", "\n")
     if not (trace or call.request.path):
         raise BadRequest("There is nothing to debug. Give the error or the stack trace, or pipe it in.")
     texts = texts_for(
         call.configuration, re.sub(r"[\x00-\x7f]+", " ", trace[:_TRACE_CHARS])
     )  # a trace's English says nothing
-    evidence = _shown(call, code_of(call, params.symbol), texts) if call.request.path else []
+    evidence = _shown(call, code_of(call.document(), call.request, params.symbol), texts) if call.request.path else []
     await call.index.catch_up(None)
     frames = project_frames(_ends_of(trace, _SCANNED_CHARS), call.index.files)[:_MOST_FRAMES]
     marked = []
@@ -75,15 +76,14 @@ async def debug(call: Call, params: ExplainParams) -> Talked:
                     evidence.append(one._replace(part=one.part._replace(importance=POINTED_AT - 1 - depth)))
     has_code = bool(evidence)
     for name, text in (("the error", _ends_of(trace, _TRACE_CHARS)), ("the frames' lines", "\n".join(marked))):
-        quoted = quote(text)
-        evidence += [
-            Evidence(Part(name, quoted, POINTED_AT + 1, short=quote(_ends_of(text, 1000)), cut=cutter(quoted)))
-        ] * bool(text)
+        if text:
+            quoted, short = quote(text), quote(_ends_of(text, 1000))
+            evidence.append(Evidence(Part(name, quoted, POINTED_AT + 1, short=short, cut=cutter(quoted))))
     if trace and not has_code:
         call.notify("No frame leads to a file of this project, so its code is searched for the error's words.")
     headline = trace.split("\n")[-1 if "most recent call last" in trace else 0].strip()[:200]
     mentions = Mentions(wants_project=not has_code, rest=_ends_of(trace, 1000))
-    question = Question(texts.render("debug", {"error": headline}), evidence, mentions, await session_so_far(call))
+    question = Question(texts.render("debug", {"error": headline}), evidence, mentions, await call.history.past_turns())
     return await converse(call, params, texts, question)
 
 
@@ -91,7 +91,7 @@ def _shown(call: Call, target: Target, texts: Texts) -> list[Evidence]:
     document = target.file.document
     selection = None if target == target.file.whole() else target.range
     return pointed_at(
-        call, Place(path=document.path, content=document.text, range=selection, lang=call.request.lang), texts
+        call.project, Place(path=document.path, content=document.text, range=selection, lang=call.request.lang), texts
     )
 
 

@@ -5,15 +5,14 @@ import re
 from contextlib import suppress
 
 from stoker.base.errors import BadRequest, NotFound, StokerError
-from stoker.call import Call, ModelParams
-from stoker.features.chat.remembering import session_so_far
-from stoker.llm.asking import consult
+from stoker.call import Call
+from stoker.llm.asking import ModelClient
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
-from stoker.models.model import Model
 from stoker.prompts import Texts, quote
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape, discard
+from stoker.protocol.shapes import ModelParams
 from stoker.storage.history import Record
 
 _QUESTION = re.compile(r"(?is)<question>((?:(?!</?question>).)*)</question>")
@@ -38,8 +37,10 @@ async def enhance(call: Call, params: EnhanceParams) -> Questions:
     """Rewrite a follow-up in the session `sessionId` as three questions that each stand alone."""
     if not params.input_text.strip():
         raise BadRequest("The question is empty. Say what you want to know.")
-    model, texts = await call.model("chat", params), texts_for(call.configuration, params.input_text)
-    found = await _rewrite(call, params, model, texts, params.input_text, await session_so_far(call))
+    llm, texts = await call.llm(params), texts_for(call.configuration, params.input_text)
+    found = await _rewrite(
+        llm, texts, params.input_text, await call.history.past_turns(), call.settings.chat.rewrite_seconds
+    )
     return Questions(questions=found or [params.input_text], rewritten=bool(found))
 
 
@@ -51,36 +52,35 @@ class Prediction(Shape):
 @command("TALK:PREDICT")
 async def predict(call: Call, params: ModelParams) -> Prediction:
     """Suggest what to ask next in the session `sessionId`."""
-    if not (past := await session_so_far(call)):
+    if not (past := await call.history.past_turns()):
         raise NotFound("This session has no question to follow on from. Ask one first, or choose another session.")
     texts = texts_for(call.configuration, past[-1].user.content)
     task = Task(texts, "", "predict", {"conversation": _conversation(past, texts)}, max_tokens=_REPLY_TOKENS)
-    reply = await consult(call, params, await call.model("chat", params), task, discard)
+    llm = await call.llm(params)
+    reply = await llm.ask(task, discard)
     asked = [line.strip(' "*-') for line in reply.text.splitlines() if line.rstrip(' "*').endswith(("?", "？"))]
     return Prediction(question=next(iter(_tagged(reply.text) or asked), ""))
 
 
 async def rewrite_in_time(
-    call: Call, params: ModelParams, model: Model, texts: Texts, question: str, past: list[Record]
+    llm: ModelClient, texts: Texts, question: str, past: list[Record], seconds: float
 ) -> list[str]:
     """None where it is plain beforehand that the model is too slow, or where nothing may be sent."""
-    speed, seconds = model.abilities.prefill_speed, call.settings.chat.rewrite_seconds
+    speed = llm.abilities.prefill_speed
     if not seconds or (speed and speed * seconds < 2 * _USUAL_WORK):
         return []
-    if params.dry_run:
-        call.notify("A real run first has the model rewrite this follow-up, and may find other code for it.")
+    if llm.dry_run:
+        llm.notify("A real run first has the model rewrite this follow-up, and may find other code for it.")
         return []
-    return await _rewrite(call, params, model, texts, question, past)
+    return await _rewrite(llm, texts, question, past, seconds)
 
 
-async def _rewrite(
-    call: Call, params: ModelParams, model: Model, texts: Texts, question: str, past: list[Record]
-) -> list[str]:
+async def _rewrite(llm: ModelClient, texts: Texts, question: str, past: list[Record], seconds: float) -> list[str]:
     values = {"conversation": _conversation(past, texts), "question": quote(question[: 2 * _TURN_CHARS])}
     task = Task(texts, "", "rewrite_question", values, max_tokens=_REPLY_TOKENS)
     with suppress(StokerError, TimeoutError):
-        async with asyncio.timeout(call.settings.chat.rewrite_seconds):
-            return _tagged((await consult(call, params, model, task, discard)).text)[:_REWRITES]
+        async with asyncio.timeout(seconds):
+            return _tagged((await llm.ask(task, discard)).text)[:_REWRITES]
     return []
 
 

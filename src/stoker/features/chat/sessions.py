@@ -10,7 +10,6 @@ from msgspec import Meta
 
 from stoker.base.errors import BadRequest, NotFound
 from stoker.call import Call
-from stoker.features.chat.remembering import history_of, pass_on_notices
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.storage.history import History, Record, Session
@@ -108,7 +107,7 @@ async def _delete_runs(call: Call, records: list[tuple[str, str]]) -> int:
     sessions = {str(call.workspace.root): {call.request.session_id}} if call.request.session_id and not records else {}
     for project, session_id in records:
         sessions.setdefault(project, set()).add(session_id)
-    folder, tell = call.configuration.folders.data, history_of(call).notices.append
+    folder, tell = call.configuration.folders.data, call.history.store.notices.append
     return await asyncio.to_thread(
         lambda: sum(Runs(folder, Path(project), tell).delete(*ids) for project, ids in sessions.items())
     )
@@ -137,9 +136,9 @@ async def import_records(call: Call, params: ImportParams) -> Imported:
 @contextmanager
 def _history(call: Call) -> Iterator[History]:
     try:
-        yield history_of(call)
+        yield call.history.store
     finally:
-        pass_on_notices(call)
+        call.history.report_notices()
 
 
 def _unknown(call: Call, record_id: str | None = None) -> NotFound:

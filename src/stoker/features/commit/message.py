@@ -7,18 +7,17 @@ from typing import get_args
 
 from stoker.base.errors import BadRequest, UpstreamFailed
 from stoker.base.settings.schema import CommitStyle
-from stoker.call import Call, ModelParams
+from stoker.call import Call
+from stoker.context.functions import Functions, outline_of_text
 from stoker.context.quoting import MAX_FILE_CHARS, cutter
-from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.system_prompt.building import system_prompt
 from stoker.features.commit.unwrapping import bare_message
-from stoker.features.review.excerpts import Functions, outline_of_text
-from stoker.llm.asking import consult, without_text
 from stoker.llm.task import Prompt, Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, Texts, quote
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
-from stoker.protocol.shapes import SkippedFile
+from stoker.protocol.shapes import ModelParams, SkippedFile
 from stoker.workspace.changes.change import FileChange, Status
 from stoker.workspace.changes.from_git import Repository
 from stoker.workspace.edits.hunks import unified_diff
@@ -53,7 +52,7 @@ async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
     subjects, chosen = await repository.recent_subjects(_LOG), params.style or call.settings.commit.style
     style = _style_of(subjects) if chosen == "auto" else chosen
     texts = texts_for(call.configuration, language=_language(call, subjects))
-    model = await call.model("chat", params)
+    llm = await call.llm(params)
     readable = sorted(
         (one for one in changes if not one.skipped),
         key=lambda one: (role_of(one.path) != "source", one.status == "deleted"),
@@ -67,15 +66,15 @@ async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
     task = Task(
         texts,
         await system_prompt(
-            call, model, texts, Preset("commit", texts.render("commit/system")), language=texts.language
+            call.project, llm, texts, Preset("commit", texts.render("commit/system")), language=texts.language
         ),
         "commit/request",
         {f"style.{style}": True, "examples": examples, "hint": params.input_text},
         {"files": list(_listings(changes, read, texts)), "diffs": diffs},
-        max_tokens=_SLOW_REPLY_TOKENS if model.abilities.prefill_speed else None,
+        max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.prefill_speed else None,
         on_send=sent.append,
     )
-    reply = await consult(call, params, model, task, without_text(call))
+    reply = await llm.ask(task)
     message = bare_message(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text, is_list=style == "files")
     if not message:
         raise UpstreamFailed("The model gave no commit message. Ask again, or use a larger model.")

@@ -2,10 +2,9 @@
 
 import json
 import re
-import textwrap
 from contextlib import suppress
 
-from stoker.prompts.markdown import blocks
+from stoker.llm.code_blocks import CodeBlock, split_reply
 
 _LABEL = re.compile(
     r"(?i)^[#*_\s]*((suggested|proposed|final|git) )*(commit( message)?|message|subject|title|body"
@@ -45,14 +44,12 @@ def _inside(reply: str) -> str:
     if tagged := re.search(r"(?is)<(commit[-_ ]?message|commit|message)>(.*?)</\1>", reply):
         reply = tagged[2]
     lead = ""
-    for block in blocks(reply):
-        if block.is_code and (
-            not lead or _PREAMBLE.match(lead) or _LABEL.fullmatch(lead) or lead.endswith((":", "："))
-        ):
-            lines = block.text.split("\n")
-            reply = textwrap.dedent("\n".join(lines[1 : None if block.missing else -1])) or lines[0].strip("`")
+    for piece in split_reply(reply):
+        is_announced = _PREAMBLE.match(lead) or _LABEL.fullmatch(lead) or lead.endswith((":", "："))
+        if isinstance(piece, CodeBlock) and (not lead or is_announced):
+            reply = piece.dedented or piece.opening.strip("`")
             break
-        line = block.text.strip()
+        line = (piece if isinstance(piece, str) else piece.text).strip()
         if line and (not lead or _PREAMBLE.match(lead) or _PREAMBLE.match(line)):
             lead = line
     if typed := re.fullmatch(r"""(?s)\s*(?:\$ )?git commit -a?m (["'])(.*)\1\s*""", reply):

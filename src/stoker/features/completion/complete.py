@@ -9,7 +9,7 @@ from msgspec import Meta
 from stoker.base.errors import BadRequest
 from stoker.base.positions import Position, Range, offset_at, position_at, utf16_length
 from stoker.base.settings.schema import Extent
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.code import Language, language_named, language_of
 from stoker.code.document import Document
 from stoker.context.completion.focus import Budget, Context, Focus
@@ -18,10 +18,12 @@ from stoker.features.completion.cleaning import Cleaned
 from stoker.features.completion.secrets import splits_a_secret
 from stoker.features.completion.suggesting import Attempt
 from stoker.features.completion.typist import Offered, Typist
-from stoker.models.messages import Overflow, Usage
-from stoker.models.model import Model
+from stoker.llm.asking import ModelClient
+from stoker.llm.budget import TokenBudget
+from stoker.models.messages import Usage
 from stoker.protocol.command import Order, command
 from stoker.protocol.events import Emit, Shape, discard
+from stoker.protocol.shapes import ModelParams
 from stoker.workspace.kinds import is_in_language, language_name
 
 Characters = Annotated[int, Meta(ge=0, le=1_000_000)]
@@ -109,7 +111,7 @@ async def complete(call: Call, params: CompleteParams) -> Suggestion:
     if any(is_in_language(language, name) for name in call.settings.completion.disabled_languages):
         reason = f"Completion is switched off for {language}, in completion.disabled_languages."
         return Suggestion(text="", range=(position, position), reason=reason)
-    completer = _Completer(call, params, await call.model("completion", params), call.workspace.kept(Typist))
+    completer = _Completer(call, params, await call.llm(params, "completion"), call.workspace.kept(Typist))
     if completer.would_expose_a_secret(cursor):
         reason = "The cursor is at a secret, which could not be masked in two parts."
         return Suggestion(text="", range=(position, position), reason=reason)
@@ -162,7 +164,7 @@ class _Cursor:
 class _Completer:
     call: Call
     params: CompleteParams
-    model: Model
+    llm: ModelClient
     typist: Typist
 
     async def serve(self, cursor: _Cursor) -> tuple[Offered, Cleaned, Usage | None]:
@@ -177,37 +179,35 @@ class _Completer:
         return offered, offered.cleaned, usage
 
     def would_expose_a_secret(self, cursor: _Cursor) -> bool:
-        return self.model.masks_secrets and splits_a_secret(cursor.document.text, cursor.offset)
+        return self.llm.model.masks_secrets and splits_a_secret(cursor.document.text, cursor.offset)
 
     def _situation(self, cursor: _Cursor) -> tuple[object, ...]:
         params, settings = self.params, self.call.settings.completion
         asked = (params.max_chars, params.max_file_chars, params.mode, settings, cursor.language_name)
-        return cursor.document.path, self.model.abilities, self.call.index.version, *asked
+        return cursor.document.path, self.llm.abilities, self.call.index.version, *asked
 
     async def _suggest(self, cursor: _Cursor, emit: Emit) -> tuple[Offered, Usage]:
         focus, situation = self.typist.focus(cursor.document.path), self._situation(cursor)
-        try:
-            cleaned, usage = await self._attempt(cursor, focus).suggest(emit)
-        except Overflow as overflow:
-            self.model.learn_window(min(overflow.window or 10**9, self.model.abilities.window * 2 // 3))
-            cleaned, usage = await self._attempt(cursor, focus).suggest(emit)
+        tokens = TokenBudget(self.llm.model)
+        cleaned, usage = await tokens.retry_until_accepted(lambda: self._attempt(cursor, focus, tokens).suggest(emit))
         text, offset = cursor.document.text, cursor.offset
         hashes = hash(text[:offset]), hash(text[offset:])
-        offered = Offered(situation, offset, *hashes, cleaned, cursor.language_name, self.model.abilities.name)
+        offered = Offered(situation, offset, *hashes, cleaned, cursor.language_name, self.llm.abilities.name)
         self.typist.offered.append(offered)
         self.typist.next_step = {offered.id: lambda: self._prefetch(cursor.after_accepting(cleaned))}
         return offered, usage
 
-    def _attempt(self, cursor: _Cursor, focus: Focus) -> Attempt:
+    def _attempt(self, cursor: _Cursor, focus: Focus, tokens: TokenBudget) -> Attempt:
         """Budgets count characters, which is quick; Chinese may take so many tokens that they must shrink."""
-        params, abilities = self.params, self.model.abilities
+        params, abilities = self.params, self.llm.abilities
         budget = prompt.budget_for(abilities, self.call.settings, params.max_chars, params.max_file_chars)
         for shrinks in range(focus.shrinks, _MOST_SHRINKS + 1):
             found = cursor.context(focus, budget.scaled(0.6**shrinks))
             focus.shrinks = shrinks
-            if prompt.tokens_of(found, abilities) <= prompt.room_in(abilities):
+            if (size := prompt.tokens_of(found, abilities)) <= tokens.room(prompt.reply_tokens(abilities)):
                 break
-        return Attempt(self.call, params, self.model, found, params.mode or self.call.settings.completion.mode)
+        tokens.note_prompt(size)
+        return Attempt(self.llm, self.call.configuration, found, params.mode or self.call.settings.completion.mode)
 
     def _prefetch(self, cursor: _Cursor) -> None:
         async def prefetch() -> None:
@@ -221,9 +221,9 @@ class _Completer:
         await asyncio.sleep(self.call.settings.completion.pause_seconds)
         path = cursor.document.path
         current = self.typist.focus(path)
-        renewed = current.fresh()
-        before, attempt = self._attempt(cursor, current).context, self._attempt(cursor, renewed)
+        renewed, tokens = current.fresh(), TokenBudget(self.llm.model)
+        before, attempt = self._attempt(cursor, current, tokens).context, self._attempt(cursor, renewed, tokens)
         if before.late or len(set(attempt.context.stable) - set(before.stable)) * 2 > len(attempt.context.stable):
-            if self.model.abilities.fim_format != "chat":
-                await self.model.complete(replace(attempt.request(), max_tokens=1))
+            if self.llm.abilities.fim_format != "chat":
+                await self.llm.model.complete(replace(attempt.request(), max_tokens=1))
             self.typist.adopt(path, renewed)

@@ -10,7 +10,6 @@ from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.storage.database import now
 from stoker.storage.usage import Outcome
-from stoker.usage.recording import language_of, record_and_save
 
 
 class OutcomeParams(Shape):
@@ -45,6 +44,6 @@ async def _record(call: Call, params: OutcomeParams, what: str) -> Nothing:
     # One that the engine has forgotten, as after a restart, still counts.
     known = next((one for one in call.workspace.kept(Typist).offered if one.id == params.suggestion_id), None)
     characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
-    language, model = (known.language, known.model) if known else (language_of(call), "")
-    await record_and_save(call, Outcome(now(), params.suggestion_id[:64], what, language, model, characters))
+    language, model = (known.language, known.model) if known else (call.usage.language, "")
+    await call.usage.record_and_save(Outcome(now(), params.suggestion_id[:64], what, language, model, characters))
     return Nothing()

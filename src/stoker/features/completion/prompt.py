@@ -6,10 +6,11 @@ from stoker.base.settings import Settings
 from stoker.context.completion.focus import Budget, Context
 from stoker.context.completion.snippets import as_part
 from stoker.context.quoting import fence_label
-from stoker.llm.task import PartReport, Task
+from stoker.llm.task import Task
 from stoker.models.fim import FORMATS, Excerpt
 from stoker.models.messages import Abilities, Continuation
 from stoker.prompts import Part, Texts, quote
+from stoker.protocol.shapes import PartReport
 
 CHARS_PER_TOKEN = 3
 SERVER_TOKENS = 3000
@@ -43,7 +44,11 @@ def tokens_of(context: Context, abilities: Abilities) -> int:
 
 def room_in(abilities: Abilities) -> int:
     """The most tokens that a prompt may have."""
-    return abilities.window - min(MOST_REPLY_TOKENS, abilities.window // 4)
+    return abilities.window - reply_tokens(abilities)
+
+
+def reply_tokens(abilities: Abilities) -> int:
+    return min(MOST_REPLY_TOKENS, abilities.window // 4)
 
 
 def continuation(context: Context, fim_format: str, unsent: int, max_tokens: int) -> Continuation:

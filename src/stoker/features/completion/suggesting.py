@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass, replace
 
+from stoker.base.settings import Configuration
 from stoker.base.settings.schema import Extent
-from stoker.call import Call, ModelParams
 from stoker.context.completion.focus import Context
 from stoker.features.completion import prompt, steering
 from stoker.features.completion.cleaning import Cleaned, clean, from_chat, prepared
 from stoker.features.completion.extent import Gap, has_ended
 from stoker.features.completion.invented import first_invention
 from stoker.features.completion.secrets import holds_a_mask
-from stoker.llm.asking import DryRun, Preview, consult
+from stoker.llm.asking import DryRun, ModelClient, Preview
 from stoker.llm.templates import texts_for
 from stoker.models.collector import Enough
 from stoker.models.messages import Continuation, Reply, Usage
-from stoker.models.model import Model
 from stoker.protocol.events import Emit, Event, Progress, Text
-from stoker.usage.recording import metered
 
 _REPLY_TOKENS = {"line": 64, "statement": 128, "block": prompt.MOST_REPLY_TOKENS}
 _ALTERNATIVES = 60
@@ -26,9 +24,8 @@ _ALTERNATIVES = 60
 class Attempt:
     """One suggestion in the making."""
 
-    call: Call
-    params: ModelParams
-    model: Model
+    llm: ModelClient
+    configuration: Configuration
     context: Context
     mode: Extent
 
@@ -42,30 +39,30 @@ class Attempt:
     @property
     def forced(self) -> str:
         """The end of the prefix that the model writes again: a token cut in two throws it off."""
-        before, abilities = self.context.ranking.slot.before, self.model.abilities
+        before, abilities = self.context.ranking.slot.before, self.llm.abilities
         typed = self.context.typed if abilities.grammars else ""
         may_respace = abilities.grammars or (abilities.fim_format == "plain" and not self.context.typed)
-        forced = before[-1:] * (may_respace and before.endswith((" ", "\t"))) + typed
+        forced = before[-1] + typed if may_respace and before.endswith((" ", "\t")) else typed
         return forced if self.context.prefix.endswith(forced) else ""
 
     def request(self) -> Continuation:
-        most = min(_REPLY_TOKENS[self.gap.extent], self.model.abilities.window // 4)
-        return prompt.continuation(self.context, self.model.abilities.fim_format, len(self.forced), most)
+        most = min(_REPLY_TOKENS[self.gap.extent], self.llm.abilities.window // 4)
+        return prompt.continuation(self.context, self.llm.abilities.fim_format, len(self.forced), most)
 
     async def suggest(self, emit: Emit) -> tuple[Cleaned, Usage]:
         gap = self.gap
-        if self.model.abilities.fim_format == "chat":
-            task = prompt.chat_task(self.context, texts_for(self.call.configuration), 2 * _REPLY_TOKENS[gap.extent])
-            reply = await consult(self.call, self.params, self.model, task, _only_progress(emit))
+        if self.llm.abilities.fim_format == "chat":
+            task = prompt.chat_task(self.context, texts_for(self.configuration), 2 * _REPLY_TOKENS[gap.extent])
+            reply = await self.llm.ask(task, _only_progress(emit))
             raw = from_chat(reply.text, gap)
-        elif self.params.dry_run:
-            raise DryRun(self._preview(self.model.continuation_as_sent(self.request())))
+        elif self.llm.dry_run:
+            raise DryRun(self._preview(self.llm.model.continuation_as_sent(self.request())))
         else:
-            with metered(self.call, self.model) as spent:
+            with self.llm.usage.metered(self.llm.model) as spent:
                 raw, reply = await self._continue(gap, emit)
                 spent.append(reply.usage)
         cleaned = clean(raw, gap, cut_off=reply.cut_off)
-        if self.model.masks_secrets and holds_a_mask(cleaned.text, self.context):
+        if self.llm.model.masks_secrets and holds_a_mask(cleaned.text, self.context):
             return Cleaned("", reason="The model made up a masked secret."), reply.usage
         around = self.context.ranking.slot.surroundings
         if invention := first_invention(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
@@ -78,7 +75,7 @@ class Attempt:
     async def _continue(self, gap: Gap, emit: Emit) -> tuple[str, Reply]:
         request, forced = self.request(), self.forced
         written, steps = "", list[Reply]()
-        if self.model.abilities.grammars:
+        if self.llm.abilities.grammars:
             choice = await self._choose_name(request, emit, steps)
             is_sent = choice.is_whole_name or choice.text != forced
             written = choice.text if is_sent else ""
@@ -93,7 +90,7 @@ class Attempt:
             if "\n" in written and has_ended(prepared(written.removeprefix(forced), gap), gap):
                 raise Enough
 
-        reply = await self.model.complete(request, listen)
+        reply = await self.llm.model.complete(request, listen)
         if steps:  # the first of them read the prompt
             reply.usage.prompt_tokens, reply.usage.cached_tokens = (
                 steps[0].usage.prompt_tokens,
@@ -108,7 +105,7 @@ class Attempt:
             step = replace(
                 request, prompt=request.prompt + word, tail=tail, max_tokens=1, stop=(), alternatives=_ALTERNATIVES
             )
-            steps.append(await self.model.complete(step, _only_progress(emit)))
+            steps.append(await self.llm.model.complete(step, _only_progress(emit)))
             return steps[-1].alternatives
 
         ranking, typed = self.context.ranking, self.context.typed
@@ -120,7 +117,7 @@ class Attempt:
         )
 
     def _preview(self, request: Continuation) -> Preview:
-        abilities = self.model.abilities
+        abilities = self.llm.abilities
         return Preview(
             model=abilities.name,
             prompt=request.prompt,

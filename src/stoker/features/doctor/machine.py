@@ -12,11 +12,9 @@ from stoker.base.settings.editing import user_file
 from stoker.call import Call
 from stoker.code import bindings, outline, parse
 from stoker.code.languages import LANGUAGES
-from stoker.features.chat.remembering import history_of, pass_on_notices
 from stoker.features.doctor.check import Check, failed, ok, warning
 from stoker.storage.database import now
 from stoker.storage.sources import Sources
-from stoker.usage.recording import recorded_since
 from stoker.workspace.sandbox.sandbox import Sandbox
 
 _REINSTALL = "Install Stoker again."
@@ -51,9 +49,9 @@ async def storage(call: Call) -> AsyncIterator[Check]:
     except OSError as error:
         yield failed("storage", f"{folder} cannot be written: {error.strerror}. Mend that, or set STOKER_HOME.")
         return
-    await history_of(call).records(limit=1)
-    pass_on_notices(call)
-    await recorded_since(call, now())
+    await call.history.store.records(limit=1)
+    call.history.report_notices()
+    await call.usage.since(now())
     if free < _LITTLE_ROOM:
         yield warning("storage", f"{folder} has only {free // 10**6} MB free. Make room, or set STOKER_HOME.")
     else:

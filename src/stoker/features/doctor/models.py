@@ -9,7 +9,7 @@ from msgspec.structs import replace as replace_fields
 from stoker.base.errors import StokerError
 from stoker.base.http import without_credentials
 from stoker.base.settings import Role
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.features.doctor.check import Check, failed, ok, skipped, warning
 from stoker.models.embedded import library
 from stoker.models.fim import FORMATS
@@ -17,6 +17,7 @@ from stoker.models.messages import Chat, Message, Tool
 from stoker.models.model import Model
 from stoker.models.pool import is_embedded
 from stoker.protocol.events import Event, Reasoning, Text
+from stoker.protocol.shapes import ModelParams
 
 _COUNTING = Chat([Message(role="user", content="Count from 1 to 40, with commas.")], max_tokens=64, temperature=0)
 _READ = Tool(

@@ -13,7 +13,6 @@ from stoker.base.network import Proxies, Trust
 from stoker.base.settings import ROLES
 from stoker.call import Call
 from stoker.features.doctor.check import Check, failed, ok, skipped, warning
-from stoker.features.policy.gate import under_current_policy
 from stoker.models.pool import is_embedded
 
 _CONNECT_SECONDS = 5
@@ -51,7 +50,7 @@ async def certificates(call: Call) -> AsyncIterator[Check]:
 
 
 async def sign_in(call: Call) -> AsyncIterator[Check]:
-    status = await login_status(call)
+    status = await login_status(call.engine, call.configuration)
     if not status.required:
         yield ok("sign-in", "None is needed.")
     elif status.problem:
@@ -61,7 +60,7 @@ async def sign_in(call: Call) -> AsyncIterator[Check]:
 
 
 async def policy(call: Call) -> AsyncIterator[Check]:
-    limits = (await under_current_policy(call)).configuration.policy.limits
+    limits = (await call.with_current_policy()).configuration.policy.limits
     if total := next((one for one in limits if one.kind == "features" and not one.patterns), None):
         yield failed("policy", total.refusal("any feature"))
         return
@@ -75,7 +74,7 @@ async def collector(call: Call) -> AsyncIterator[Check]:
         return
     from stoker.usage.exporting import Destination  # slow to import
 
-    destination = Destination.of(call)
+    destination = Destination.of(call.configuration, call.http())
     for signal in ("traces", "logs"):
         await destination.post(signal, b"")  # an empty batch
     yield ok("collector", f"{without_credentials(address)} takes traces and events.")

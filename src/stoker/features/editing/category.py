@@ -3,12 +3,10 @@
 import re
 from typing import Literal
 
-from stoker.call import Call, ModelParams
 from stoker.context.target import Target
-from stoker.llm.asking import consult
+from stoker.llm.asking import ModelClient
 from stoker.llm.task import Task
-from stoker.llm.templates import texts_for
-from stoker.prompts import quote
+from stoker.prompts import Texts, quote
 from stoker.protocol.events import discard
 
 Category = Literal["doc", "lineDoc", "edit", "generate"]
@@ -41,9 +39,9 @@ def category_by_rule(instruction: str, target: Target) -> Category | None:
     return "edit" if changes else None
 
 
-async def category_by_model(call: Call, params: ModelParams, instruction: str, target: Target) -> Category:
+async def category_by_model(llm: ModelClient, texts: Texts, instruction: str, target: Target) -> Category:
     values = {"instruction": quote(instruction[:2000]), "code": quote(target.widened().text[:600])}
-    task = Task(texts_for(call.configuration, instruction), "", "edit/category", values, max_tokens=400, temperature=0)
-    reply = await consult(call, params, await call.model("chat", params), task, discard)
+    task = Task(texts, "", "edit/category", values, max_tokens=400, temperature=0)
+    reply = await llm.ask(task, discard)
     named = re.search(r"(?ai)\b(line ?doc|doc|generate|edit)\b", reply.text)
     return _IN_REPLY[named[1].lower().replace(" ", "")] if named else "edit"

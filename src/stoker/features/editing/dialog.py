@@ -16,14 +16,14 @@ async def accept(call: Call, params: EditParams) -> writing.Applied:
 
     It ends with 409 if the edit's own lines have changed meanwhile.
     """
-    return await writing.accept(call, params.edit_id)
+    return await call.writer.accept(params.edit_id)
 
 
 @command("DIALOG:REJECT")
 async def reject(call: Call, params: EditParams) -> Nothing:
     """Forget an edit."""
-    await writing.proposal_named(call, params.edit_id)
-    await writing.withdraw(call, params.edit_id)
+    await call.writer.proposal_named(params.edit_id)
+    await call.writer.withdraw(params.edit_id)
     return Nothing()
 
 
@@ -38,7 +38,7 @@ async def undo_edit(call: Call, params: UndoParams) -> undo.Undone:
 
     Of a run with commands, it takes back all that it can without losing later work, and names the rest in `kept`.
     """
-    return await undo.undo(call, params.edit_id)
+    return await undo.undo(call.writer, params.edit_id)
 
 
 class WrittenEdit(Shape):
@@ -56,4 +56,4 @@ class WrittenEdits(Shape):
 @command("DIALOG:LIST")
 async def list_edits(call: Call, params: Nothing) -> WrittenEdits:
     """The edits of this project that can be undone."""
-    return WrittenEdits(edits=[WrittenEdit(**one._asdict()) for one in await undo.entries(call)])
+    return WrittenEdits(edits=[WrittenEdit(**one._asdict()) for one in await undo.entries(call.writer)])

@@ -7,16 +7,17 @@ import msgspec
 
 from stoker.base.errors import BadRequest, Stale
 from stoker.base.positions import Range
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.code.document import Document
+from stoker.context.quoting import range_of_quote
 from stoker.context.target import File, Target, code_of, target_of
-from stoker.edits import writing
 from stoker.features.editing.category import Category, category_by_model, category_by_rule
 from stoker.features.editing.rewriting import Action, Job, Offer, offer_edit
-from stoker.features.review.findings import range_of_quote
+from stoker.llm.templates import texts_for
 from stoker.prompts import quote
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
+from stoker.protocol.shapes import ModelParams
 
 Instruction = Annotated[str, msgspec.Meta(max_length=100_000)]
 
@@ -30,7 +31,7 @@ class FunctionRange(Shape):
 @command("INLINECHAT:GET_FUNC_RANGE")
 async def function_range(call: Call, params: Nothing) -> FunctionRange:
     """Widen a cursor to the lines of its function, or else of its declaration. A selection stays as it is."""
-    target = target_of(call).widened()
+    target = target_of(call.document(), call.request).widened()
     return FunctionRange(range=target.range, name=target.function.name if target.function else None)
 
 
@@ -49,11 +50,13 @@ class Categorised(Shape):
 @command("INLINECHAT:CATEGORY")
 async def categorise(call: Call, params: PlaceParams) -> Categorised:
     """Tell what kind of edit `inputText` asks for."""
-    target = target_of(call, params.symbol) if call.request.path else File(Document.of("input", "…")).whole()
-    ruled = category_by_rule(_instruction(params), target)
-    return Categorised(
-        category=ruled or await category_by_model(call, params, params.input_text, target), by_rule=bool(ruled)
+    target = (
+        target_of(call.document(), call.request, params.symbol)
+        if call.request.path
+        else File(Document.of("input", "…")).whole()
     )
+    ruled = category_by_rule(_instruction(params), target)
+    return Categorised(category=ruled or await _ask_category(call, params, target), by_rule=bool(ruled))
 
 
 class DirectParams(PlaceParams):
@@ -64,14 +67,14 @@ class DirectParams(PlaceParams):
 @command("INLINECHAT:DIRECT")
 async def direct(call: Call, params: DirectParams) -> Offer:
     """Offer the edit that `inputText` asks for. Nothing is written before DIALOG:ACCEPT."""
-    target, category = target_of(call, params.symbol), params.category
+    target, category = target_of(call.document(), call.request, params.symbol), params.category
     if category not in ("doc", "lineDoc"):
         instruction = _instruction(params)
         category = category or category_by_rule(instruction, target)
     if category is None and params.dry_run:
         call.notify("A real run first asks the model what kind of edit this is. `edit` is assumed here.")
     elif category is None:
-        category = await category_by_model(call, params, params.input_text, target)
+        category = await _ask_category(call, params, target)
     if category == "generate" or not target.widened().text.strip():
         return await _offer(call, params, "generate", _room_for_new_code(target))
     return await _offer(call, params, category or "edit", target.widened())
@@ -80,25 +83,25 @@ async def direct(call: Call, params: DirectParams) -> Offer:
 @command("CODE:COMMENT")
 async def comment(call: Call, params: PlaceParams) -> Offer:
     """Offer doc comments in the language's convention. It is proved that no code changes."""
-    return await _offer(call, params, "doc", code_of(call, params.symbol))
+    return await _offer(call, params, "doc", code_of(call.document(), call.request, params.symbol))
 
 
 @command("CODE:INLINE_COMMENT")
 async def inline_comment(call: Call, params: PlaceParams) -> Offer:
     """Offer comments between the lines. It is proved that no code changes."""
-    return await _offer(call, params, "lineDoc", code_of(call, params.symbol))
+    return await _offer(call, params, "lineDoc", code_of(call.document(), call.request, params.symbol))
 
 
 @command("CODE:OPTIMIZE")
 async def optimize(call: Call, params: PlaceParams) -> Offer:
     """Offer a faster or clearer form of the code."""
-    return await _offer(call, params, "optimize", code_of(call, params.symbol))
+    return await _offer(call, params, "optimize", code_of(call.document(), call.request, params.symbol))
 
 
 @command("CODE:SPLIT")
 async def split(call: Call, params: PlaceParams) -> Offer:
     """Offer a long function as several short ones."""
-    return await _offer(call, params, "split", code_of(call, params.symbol).whole_function())
+    return await _offer(call, params, "split", code_of(call.document(), call.request, params.symbol).whole_function())
 
 
 class FindingToFix(Shape):
@@ -117,11 +120,10 @@ class FixParams(PlaceParams):
 async def fix(call: Call, params: FixParams) -> Offer:
     """Offer a fix for one finding, within the function around it."""
     finding = params.finding or FindingToFix(message=_instruction(params))
+    document, request = call.document(), call.request
     if finding.range:
-        call = replace(
-            call, request=msgspec.structs.replace(call.request, range=_where_now(call, finding, finding.range))
-        )
-    target = code_of(call, params.symbol).as_lines
+        request = msgspec.structs.replace(request, range=_where_now(document, finding, finding.range))
+    target = code_of(document, request, params.symbol).as_lines
     params = msgspec.structs.replace(params, input_text=f"{finding.message}\n{quote(target.text[:500])}")
     return await _offer(call, params, "fix", target.whole_function())
 
@@ -135,7 +137,7 @@ class RetryParams(ModelParams):
 @command("DIALOG:RETRY")
 async def retry(call: Call, params: RetryParams) -> Offer:
     """Offer another edit in place of one that is waiting. If that fails, the first still waits."""
-    proposal = await writing.proposal_named(call, params.edit_id)
+    proposal = await call.writer.proposal_named(params.edit_id)
     if proposal.origin is None:
         raise BadRequest("That edit did not come from an instruction, so it cannot be tried again. Reject it.")
     job, [change] = msgspec.convert(proposal.origin, Job), proposal.changes
@@ -146,8 +148,13 @@ async def retry(call: Call, params: RetryParams) -> Offer:
         job.refinements.append((change.after[job.start : len(change.after) - len(target.below)], params.input_text))
     offer = await offer_edit(call, params, target, job)
     if offer.edit_id:
-        await writing.withdraw(call, params.edit_id)
+        await call.writer.withdraw(params.edit_id)
     return offer
+
+
+async def _ask_category(call: Call, params: PlaceParams, target: Target) -> Category:
+    texts = texts_for(call.configuration, params.input_text)
+    return await category_by_model(await call.llm(params), texts, params.input_text, target)
 
 
 async def _offer(call: Call, params: PlaceParams, action: Action, target: Target) -> Offer:
@@ -157,10 +164,9 @@ async def _offer(call: Call, params: PlaceParams, action: Action, target: Target
     return await offer_edit(call, params, target, job)
 
 
-def _where_now(call: Call, finding: FindingToFix, then: Range) -> Range:
+def _where_now(document: Document, finding: FindingToFix, then: Range) -> Range:
     if not finding.quote.strip() or then[0] == then[1]:  # a finding on removed code has an empty range
         return then
-    document = call.document()
     if now := range_of_quote(finding.quote, document.text, then[0].line):
         return now
     raise Stale(f"The code of that finding is no longer in {document.path}. Check the file again.")

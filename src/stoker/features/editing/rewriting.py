@@ -6,27 +6,29 @@ from typing import Literal, NamedTuple
 
 from stoker.base.errors import BadRequest, TooLarge, UpstreamFailed
 from stoker.base.positions import Range
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.context.completion.surroundings import Surroundings
+from stoker.context.knowledge.bases import KnowledgeBases
+from stoker.context.mentions import read_mentions
 from stoker.context.quoting import MAX_FILE_CHARS, fence_label
 from stoker.context.related_code import neighbours, project_context, surroundings_of
-from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.system_prompt.building import system_prompt
 from stoker.context.target import Target
 from stoker.edits.checks import Doubted, check_only_comments, confirm_syntax
 from stoker.edits.replies import code_in
-from stoker.edits.validation import first_sound
-from stoker.edits.writing import Change, Proposal, propose
-from stoker.features.chat.mentions import read_mentions
+from stoker.edits.validation import first_valid_reading
+from stoker.edits.writing import Change, Proposal
 from stoker.features.editing.category import Category
 from stoker.features.editing.documenting import chinese_comments, convention_of, lost_comments, with_lone_comment
 from stoker.features.editing.unknown_calls import unknown_calls
-from stoker.llm.asking import Refused, consult_until_right
+from stoker.index.project import Project
+from stoker.llm.asking import ModelClient, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
-from stoker.models.messages import Message, Reply
-from stoker.models.model import Model
+from stoker.models.messages import Reply
 from stoker.prompts import Part, Preset, Texts, quote
 from stoker.protocol.events import Shape, progress
+from stoker.protocol.shapes import ModelParams
 
 Action = Literal["doc", "lineDoc", "edit", "generate", "optimize", "split", "fix"]
 
@@ -79,10 +81,10 @@ async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) 
     if len(target.text) > MAX_FILE_CHARS and not job.is_comment_only:
         raise TooLarge(f"An edit takes at most {MAX_FILE_CHARS:,} characters. Name fewer lines.")
     texts = texts_for(call.configuration, job.instruction or chinese_comments(document.text))
-    editor = _Editor(call, params, await call.model("chat", params), texts, job)
+    rewriter = _Rewriter(call.project, call.knowledge, await call.llm(params), texts, job)
     is_one_piece = job.refinements or not job.is_comment_only
-    pieces = [target] if is_one_piece else target.pieces(min(_LARGEST_PIECE, editor.model.reply_tokens))
-    draft = await editor.rewrite(target) if len(pieces) == 1 else await editor.rewrite_pieces(target, pieces)
+    pieces = [target] if is_one_piece else target.pieces(min(_LARGEST_PIECE, rewriter.llm.model.reply_tokens))
+    draft = await rewriter.rewrite(target) if len(pieces) == 1 else await rewriter.rewrite_pieces(target, pieces)
     code, doubt = draft.code, draft.doubt.warning if draft.doubt else ""
 
     own_lines = (target.first_line, target.last_line + 1)
@@ -94,7 +96,7 @@ async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) 
         call.notify("The model changed nothing.")
     else:
         label = " ".join(f"{job.action}: {job.instruction}".split()).removesuffix(":")[:100]
-        edit_id = await propose(call, Proposal(label=label, changes=[change], origin=job))
+        edit_id = await call.writer.propose(Proposal(label=label, changes=[change], origin=job))
     return Offer(
         edit_id=edit_id,
         path=document.path,
@@ -108,27 +110,27 @@ async def offer_edit(call: Call, params: ModelParams, target: Target, job: Job) 
 
 
 @dataclass(frozen=True)
-class _Editor:
-    call: Call
-    params: ModelParams
-    model: Model
+class _Rewriter:
+    project: Project
+    knowledge: KnowledgeBases
+    llm: ModelClient
     texts: Texts
     job: Job
 
     async def rewrite(self, target: Target) -> _Draft:
         """A doubt is sent back to the model like an error. If the second try is no better, the user decides."""
-        around = await surroundings_of(self.call, target)
+        around = await surroundings_of(self.project, target)
         task, doubted = await self._task(target, around), list[_Draft]()
 
         async def judge(reply: Reply) -> _Draft:
-            draft = await _judge(self.call, around, target, self.job, reply)
+            draft = await _judge(self.project, around, target, self.job, reply)
             if draft.doubt:
                 doubted.append(draft)
                 raise draft.doubt
             return draft
 
         try:
-            return await consult_until_right(self.call, self.params, self.model, task, judge)
+            return await self.llm.ask_checked(task, judge)
         except (Refused, UpstreamFailed) as error:
             if doubted:
                 return doubted[-1]
@@ -142,7 +144,7 @@ class _Editor:
         done, warnings, at = "", list[str](), target.start
         failures: list[Exception] = []
         for number, piece in enumerate(pieces):
-            self.call.emit(progress("Writing comments", number, len(pieces), "parts"))
+            self.llm.emit(progress("Writing comments", number, len(pieces), "parts"))
             try:
                 code, more, _ = await self.rewrite(piece)
             except (UpstreamFailed, TooLarge) as error:
@@ -164,11 +166,13 @@ class _Editor:
 
     async def _task(self, target: Target, around: Surroundings) -> Task:
         job, texts, path = self.job, self.texts, target.file.document.path
-        label, abilities = fence_label(path), self.model.abilities
+        label, abilities = fence_label(path), self.llm.abilities
         preset = Preset("edit", texts.render("edit/system"))
         wanted = 2 * abilities.count(target.text) + _SPARE_REPLY_TOKENS
-        is_long = abilities.count(target.text) * 1.3 > self.model.reply_tokens
-        mentioned = [one.part for one in (await read_mentions(self.call, job.instruction, texts)).evidence]
+        is_long = abilities.count(target.text) * 1.3 > self.llm.model.reply_tokens
+        mentioned = [
+            one.part for one in (await read_mentions(self.project, self.knowledge, job.instruction, texts)).evidence
+        ]
         room = _SLOW_CONTEXT_CHARS if abilities.prefill_speed else _CONTEXT_CHARS
         context = project_context(around, target, job.instruction, room // (2 if job.is_comment_only else 1))
         slots = {"context": [*mentioned, *context], **neighbours(target, texts), "code": []}
@@ -177,28 +181,22 @@ class _Editor:
             slots["code"] = [Part("the code to change", quoted, required=True)]
         values = {"instruction": job.instruction, "convention": convention_of(around.language), "path": path}
         request = texts.render(f"edit/{job.action}", values)
-        after = [
-            message
-            for offered, said in job.refinements
-            for message in (
-                Message(role="assistant", content=quote(offered, language=label)),
-                Message(role="user", content=texts.render("edit/refine", {"instruction": said})),
-            )
-        ]
-        return Task(
+        task = Task(
             texts,
-            await system_prompt(self.call, self.model, texts, preset, path),
+            await system_prompt(self.project, self.llm, texts, preset, path),
             "edit/request",
             {"request": request, "in_blocks": is_long and not job.is_comment_only, "path": path},
             slots,
             # A small model that has started to repeat itself would go on for minutes.
-            max_tokens=min(wanted, self.model.reply_tokens) if abilities.prefill_speed else None,
+            max_tokens=min(wanted, self.llm.model.reply_tokens) if abilities.prefill_speed else None,
             temperature=0.8 if job.is_retry else 0.2,
-            after=after,
         )
+        for offered, said in job.refinements:
+            task = task.followed_by(quote(offered, language=label), texts.render("edit/refine", {"instruction": said}))
+        return task
 
 
-async def _judge(call: Call, around: Surroundings, target: Target, job: Job, reply: Reply) -> _Draft:
+async def _judge(project: Project, around: Surroundings, target: Target, job: Job, reply: Reply) -> _Draft:
     code = code_in(reply.text, target)
     if not code.strip() and not re.search(r"(?i)delete|remove|drop|删|去掉|移除", job.instruction):
         raise Refused("its code block is empty")
@@ -206,14 +204,14 @@ async def _judge(call: Call, around: Surroundings, target: Target, job: Job, rep
         code = with_lone_comment(code, target) or code
     doubt = None
     try:
-        code, after, unchecked = first_sound(call, target, code, comments_only=job.is_comment_only)
+        code, after, unchecked = first_valid_reading(project.root, target, code, comments_only=job.is_comment_only)
     except Doubted as error:
         doubt, after, unchecked = error, error.after, ""
         code = after.text[target.start : len(after.text) - len(target.below)]
     try:
         if doubt or unchecked:
             doubt = None
-            unchecked = await confirm_syntax(target.file.version, after, call.workspace.root, call.configuration.env)
+            unchecked = await confirm_syntax(target.file.version, after, project.root, project.configuration.env)
     except Doubted as error:
         if job.is_comment_only:  # the proof that no code changed needs a sound tree
             raise

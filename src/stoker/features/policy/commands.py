@@ -6,7 +6,6 @@ from stoker.base.hosts import without_credentials
 from stoker.base.policy.document import FEATURES
 from stoker.base.policy.rules import Kind, Policy, Supplied
 from stoker.call import Call
-from stoker.features.policy.gate import under_current_policy
 from stoker.llm.templates import texts_for
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
@@ -84,7 +83,7 @@ async def recommend(call: Call, params: RecommendParams) -> Recommended:
 
 async def _policy(call: Call) -> Policy:
     """A policy that cannot be had is an error here, with its reason."""
-    return (await under_current_policy(call)).configuration.policy
+    return (await call.with_current_policy()).configuration.policy
 
 
 def _listed(supplied: dict[str, Supplied]) -> list[Resource]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.context.system_prompt.customising import builder_for
 from stoker.features.prompts.shortening import reword
 from stoker.features.prompts.sources import PromptSource, built, resolved
@@ -15,6 +15,7 @@ from stoker.prompts.compression import Compression, Unit
 from stoker.prompts.statements import first_statement
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
+from stoker.protocol.shapes import ModelParams
 
 _Limit = Annotated[int, Meta(ge=0)]
 
@@ -45,7 +46,7 @@ class Listing(Shape):
 @command("PROMPT:LIST")
 async def list_all(call: Call, params: ListParams) -> Listing:
     """The presets and modules: Stoker's, and those of plugins, the user and the project."""
-    builder = builder_for(call, texts_for(call.configuration, language=params.language))
+    builder = builder_for(call.project, texts_for(call.configuration, language=params.language))
     presets = [
         PresetReport(
             id=preset.id,

@@ -3,12 +3,13 @@
 from msgspec.structs import replace
 
 from stoker.base.errors import StokerError, TooLarge
-from stoker.call import Call, ModelParams
-from stoker.llm.asking import DryRun, Preview, consult
+from stoker.call import Call
+from stoker.llm.asking import DryRun, Preview
 from stoker.llm.task import Task
 from stoker.prompts import Part, Texts, quote
 from stoker.prompts.rewriting import Rewrite
 from stoker.protocol.events import discard, progress
+from stoker.protocol.shapes import ModelParams
 
 
 async def reword(
@@ -23,7 +24,8 @@ async def reword(
         part = Part(rewrite.section.name, quote(rewrite.body), required=True)
         task = Task(texts, "", "shorten", {"chars": rewrite.chars}, {"text": [part]}, temperature=0)
         try:
-            reply = await consult(call, params, await call.model("chat", params), task, discard)
+            llm = await call.llm(params)
+            reply = await llm.ask(task, discard)
             replies[rewrite] = "" if reply.cut_off else reply.text
         except DryRun as dry_run:
             previews.append(dry_run.preview)

@@ -7,8 +7,8 @@ import msgspec
 from stoker.base.errors import BadRequest
 from stoker.call import Call
 from stoker.code.document import Document
+from stoker.context.system_prompt.building import agent_prompt
 from stoker.context.system_prompt.customising import builder_for
-from stoker.context.system_prompt.environment import environment, nearest_rules, preferences
 from stoker.llm.templates import texts_for
 from stoker.prompts import Preset, Prompt
 from stoker.protocol.events import Shape
@@ -31,17 +31,10 @@ class PromptSource(Shape):
 async def built(call: Call, source: PromptSource) -> Prompt:
     """As an agent in this project gets it. A file or loose text stands in for a preset's base prompt."""
     text = _text(call, source)
-    builder = builder_for(call, texts_for(call.configuration, language=source.language))
+    builder = builder_for(call.project, texts_for(call.configuration, language=source.language))
     builder.disable(*source.disable)
     preset = builder.presets.get(source.preset or "") if text is None else Preset(source.path or "input", text)
-    preferred = {key: value for key, value in preferences(call.settings).items() if key not in preset.metadata}
-    return builder.build(
-        preset,
-        preferred | source.metadata,
-        environment=await environment(call),
-        tools=source.tools,
-        rules=nearest_rules(call, call.request.path),
-    )
+    return await agent_prompt(call.project, builder, preset, source.metadata, source.tools, path=call.request.path)
 
 
 async def resolved(call: Call, source: PromptSource) -> Prompt | str:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from stoker.base.positions import Position
 from stoker.code.document import Document
-from stoker.features.review.excerpts import Functions, Row
+from stoker.context.functions import Functions
+from stoker.features.review.excerpts import Row
 from stoker.features.review.findings import Finding, findings_in
 from stoker.workspace.changes.change import FileChange
 from stoker.workspace.changes.moving import is_touched, shift_of

@@ -1,19 +1,20 @@
 """CODE:CHECK."""
 
 from stoker.base.errors import StokerError, TooLarge, UpstreamFailed
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.context.quoting import MAX_FILE_CHARS, fence_label, structure_around
 from stoker.context.related_code import project_context, surroundings_of
-from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.system_prompt.building import system_prompt
 from stoker.context.target import Target, code_of
 from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, findings_in, merged, numbered
-from stoker.llm.asking import Refused, consult_until_right
+from stoker.index.project import Project
+from stoker.llm.asking import ModelClient, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
-from stoker.models.model import Model
 from stoker.prompts import Part, Preset, quote
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape, progress
+from stoker.protocol.shapes import ModelParams
 
 _LARGEST_PIECE, _SLOW_PIECE = 16_000, 3000
 
@@ -33,18 +34,16 @@ class Checked(Shape):
 @command("CODE:CHECK")
 async def check(call: Call, params: CheckParams) -> Checked:
     """Look for faults in a file, or in a part of it."""
-    target = code_of(call, params.symbol).as_lines
+    target = code_of(call.document(), call.request, params.symbol).as_lines
     if len(target.text) > 5 * MAX_FILE_CHARS:
         raise TooLarge(f"A check takes at most {5 * MAX_FILE_CHARS:,} characters. Name fewer lines.")
-    model = await call.model("chat", params)
-    pieces = target.pieces(
-        _SLOW_PIECE if model.abilities.prefill_speed else min(_LARGEST_PIECE, model.abilities.window)
-    )
+    llm = await call.llm(params)
+    pieces = target.pieces(_SLOW_PIECE if llm.abilities.prefill_speed else min(_LARGEST_PIECE, llm.abilities.window))
     found, failures = list[Finding](), dict[str, StokerError]()
     for number, piece in enumerate(pieces):
         call.emit(progress("Checking", number, len(pieces), "parts"))
         try:
-            found += await _check_piece(call, params, model, piece)
+            found += await _check_piece(call.project, llm, piece)
         except (UpstreamFailed, TooLarge) as error:
             failures[f"Lines {piece.first_line + 1}-{piece.last_line + 1} were not checked."] = error
     if len(failures) == len(pieces):
@@ -57,20 +56,18 @@ async def check(call: Call, params: CheckParams) -> Checked:
     )
 
 
-async def _check_piece(call: Call, params: ModelParams, model: Model, piece: Target) -> list[Finding]:
-    texts, file = texts_for(call.configuration), piece.file
-    path, is_slow = file.document.path, bool(model.abilities.prefill_speed)
-    context = project_context(await surroundings_of(call, piece), piece, "", 600 if is_slow else 4000)
+async def _check_piece(project: Project, llm: ModelClient, piece: Target) -> list[Finding]:
+    texts, file = texts_for(project.configuration), piece.file
+    path, is_slow = file.document.path, bool(llm.abilities.prefill_speed)
+    context = project_context(await surroundings_of(project, piece), piece, "", 600 if is_slow else 4000)
     structure = structure_around(file.document, piece.first_line, piece.last_line, texts, 10, file.outline)
     code = quote(numbered(piece.text.split("\n"), piece.first_line + 1), path, fence_label(path))
     slots = {"context": [*context, *filter(None, [structure])], "code": [Part("the code", code, required=True)]}
-    system = await system_prompt(call, model, texts, Preset("check", texts.render("findings_system")), path)
+    system = await system_prompt(project, llm, texts, Preset("check", texts.render("findings_system")), path)
     task = Task(texts, system, "check", slots=slots, max_tokens=SLOW_REPLY_TOKENS if is_slow else None)
     shown = range(piece.first_line, piece.last_line + 1)
     try:
-        found = await consult_until_right(
-            call, params, model, task, lambda reply: findings_in(reply.text, file.document, shown)
-        )
+        found = await llm.ask_checked(task, lambda reply: findings_in(reply.text, file.document, shown))
     except Refused as refusal:
         raise UpstreamFailed(f"The model's reply was refused twice, because {refusal}. Use a larger model.") from None
     return [finding for finding, _ in found]

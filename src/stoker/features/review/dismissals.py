@@ -9,7 +9,7 @@ from stoker.base.errors import BadRequest, Forbidden
 from stoker.base.folders import PROJECT_FOLDER
 from stoker.base.textfile import TextFile, read_text
 from stoker.call import Call
-from stoker.features.review.excerpts import Functions
+from stoker.context.functions import Functions
 from stoker.features.review.findings import Finding, Severity
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from stoker.base.errors import Unconfirmed
 from stoker.code import Outline
-from stoker.features.review.excerpts import Functions, parts_of, rendered, windows
+from stoker.context.functions import Functions
+from stoker.features.review.excerpts import parts_of, rendered, windows
 from stoker.workspace.changes.change import FileChange
 
 _MOST_UNASKED = 100

@@ -7,11 +7,11 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import Any, Literal, get_args
 
-from stoker.base.positions import Range, position_at
+from stoker.base.positions import Range
 from stoker.code.document import Document
+from stoker.context.quoting import range_of_quote
 from stoker.llm.asking import Refused
 from stoker.protocol.events import Shape
-from stoker.workspace.edits.searching import places_of
 
 Severity = Literal["info", "warning", "error"]
 Kind = Literal["bug", "security", "performance", "maintainability", "style"]
@@ -69,18 +69,6 @@ def findings_in(reply: str, document: Document, shown: Container[int]) -> list[t
     if found or (sound and len(sound) == len(lists)):
         return found
     raise Refused("it is not a JSON list of findings, each with a `message`")
-
-
-def range_of_quote(quoted: str, text: str, near: int, shown: Container[int] = ()) -> Range | None:
-    """Of several places, the nearest to that line, and rather one that was shown."""
-    line, at, places = 0, 0, []
-    for start, end in places_of(quoted, text):
-        line, at = line + text.count("\n", at, start), start
-        places.append((line not in shown, abs(line - near), start, end))
-    if not places:
-        return None
-    *_, start, end = min(places)
-    return position_at(text, start), position_at(text, end)
 
 
 def merged(findings: Iterable[Finding]) -> list[Finding]:

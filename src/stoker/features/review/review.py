@@ -11,23 +11,23 @@ from stoker.base.positions import offset_at
 from stoker.call import Call
 from stoker.code.document import Document
 from stoker.code.imports.names import Names
+from stoker.context.functions import Functions, outline_of_text
 from stoker.context.quoting import fence_label
+from stoker.context.system_prompt.building import system_prompt
 from stoker.context.system_prompt.environment import nearest_rules
-from stoker.context.system_prompt.tasks import system_prompt
 from stoker.context.target import File, Target
-from stoker.edits.validation import first_sound
-from stoker.edits.writing import Change, Proposal, propose
+from stoker.edits.validation import first_valid_reading
+from stoker.edits.writing import Change, Proposal, Writer
 from stoker.features.review.anchoring import findings_about, keep_in_its_function, move
 from stoker.features.review.dismissals import dismissed_in, fingerprints
 from stoker.features.review.estimate import check_size
-from stoker.features.review.excerpts import Functions, Row, outline_of_text, parts_of, rendered, windows
+from stoker.features.review.excerpts import Row, parts_of, rendered, windows
 from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, merged
 from stoker.features.review.references import Resolver, references
 from stoker.features.review.subject import Subject, changes_of
-from stoker.llm.asking import DryRun, Preview, Refused, consult_until_right, prompt_budget
+from stoker.llm.asking import DryRun, ModelClient, Preview, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
-from stoker.models.model import Model
 from stoker.prompts import Part, Preset, Rules, quote
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape, progress
@@ -77,12 +77,10 @@ async def review(call: Call, params: ReviewParams) -> Review:
             "Nothing is staged. Stage a change with `git add`." if params.staged else "There is no change to review."
         )
     if wanted:
-        reviewer = _Reviewer(
-            call, params, await call.model("chat", params), {one.path for one in changes if one.is_ignored}
-        )
+        reviewer = _Reviewer(call, params, await call.llm(params), {one.path for one in changes if one.is_ignored})
         await reviewer.read_all(wanted)
         findings, dismissed, failures = merged(reviewer.findings), merged(reviewer.dismissed), reviewer.failures
-        await _offer_fixes(call, findings, reviewer.files)
+        await _offer_fixes(call.writer, findings, reviewer.files)
     failed = {failure.path for failure in failures}
     named = [
         (change.is_unreadable, SkippedFile(path=change.path, reason=change.skipped))
@@ -113,7 +111,7 @@ class _Changed:
 class _Reviewer:
     call: Call
     params: ReviewParams
-    model: Model
+    llm: ModelClient
     hidden: set[str]
     findings: list[Finding] = field(default_factory=list)
     dismissed: list[Finding] = field(default_factory=list)
@@ -131,10 +129,10 @@ class _Reviewer:
         self._has_succeeded = False
 
     async def read_all(self, changes: list[FileChange]) -> None:
-        most = min(_MOST_CHANGE_TOKENS, int(prompt_budget(self.call, self.model) * _CHANGE_SHARE))
+        most = min(_MOST_CHANGE_TOKENS, int(self.llm.prompt_budget * _CHANGE_SHARE))
         if not (self.params.confirmed or self.params.dry_run):
             instructions = self._texts.render("findings_system")
-            await asyncio.to_thread(check_size, changes, most, instructions, self.model.abilities.count)
+            await asyncio.to_thread(check_size, changes, most, instructions, self.llm.abilities.count)
         await self.call.index.catch_up(None)
         parts = self._parts(changes, most)
 
@@ -142,7 +140,7 @@ class _Reviewer:
             for changed, rows in parts:
                 await self._read(changed, rows)
 
-        at_once = 1 if self.model.abilities.prefill_speed or self.params.dry_run else self.call.settings.review.parallel
+        at_once = 1 if self.llm.abilities.prefill_speed or self.params.dry_run else self.call.settings.review.parallel
         workers = [asyncio.create_task(work()) for _ in range(at_once)]
         try:
             await asyncio.gather(*workers)
@@ -155,7 +153,7 @@ class _Reviewer:
             raise self._errors_in_a_row[0]
 
     def _parts(self, changes: list[FileChange], most: int) -> Iterator[tuple[_Changed, list[Row]]]:
-        view, count = self.call.view(), self.model.abilities.count
+        view, count = self.call.view(), self.llm.abilities.count
         for number, change in enumerate(changes):
             self.call.emit(progress("Reviewing", number, len(changes), "files"))
             names = Names(view, change.path, outline_of_text(change.path, change.after, view))
@@ -169,9 +167,7 @@ class _Reviewer:
         try:
             if len(self._errors_in_a_row) < _FAILURES_IN_A_ROW:
                 task = await self._task(changed, rows)
-                found = await consult_until_right(
-                    self.call, self.params, self.model, task, lambda reply: findings_about(reply.text, change, rows)
-                )
+                found = await self.llm.ask_checked(task, lambda reply: findings_about(reply.text, change, rows))
                 if found:
                     self._keep(found, changed)
                 self._errors_in_a_row, self._has_succeeded = [], True
@@ -206,10 +202,10 @@ class _Reviewer:
     async def _task(self, changed: _Changed, rows: list[Row]) -> Task:
         path, texts = changed.change.path, self._texts
         if (folder := path.rpartition("/")[0]) not in self._rules:
-            self._rules[folder] = nearest_rules(self.call, path)
+            self._rules[folder] = nearest_rules(self.call.project, path)
         if (rules := self._rules[folder]) not in self._systems:
             preset = Preset("review", texts.render("findings_system"))
-            self._systems[rules] = await system_prompt(self.call, self.model, texts, preset, path)
+            self._systems[rules] = await system_prompt(self.call.project, self.llm, texts, preset, path)
         code = Part(
             f"{path}:{rows[0].line + 1}-{rows[-1].line + 1}",
             quote(rendered(rows), path, fence_label(path)),
@@ -219,7 +215,7 @@ class _Reviewer:
             "context": references(changed.resolver, changed.change, changed.functions, rows, texts, self.hidden),
             "code": [code],
         }
-        most = SLOW_REPLY_TOKENS if self.model.abilities.prefill_speed else None
+        most = SLOW_REPLY_TOKENS if self.llm.abilities.prefill_speed else None
         return Task(texts, self._systems[rules], "review/request", slots=slots, max_tokens=most)
 
 
@@ -231,7 +227,7 @@ def _latest(change: FileChange, workspace: Workspace) -> Document:
     return Document(change.path, change.after, "\n")
 
 
-async def _offer_fixes(call: Call, findings: list[Finding], files: dict[int, File]) -> None:
+async def _offer_fixes(writer: Writer, findings: list[Finding], files: dict[int, File]) -> None:
     """A fix that fails the checks of any other edit is dropped."""
     for number, finding in enumerate(findings):
         file, fix, finding.fix = files.get(id(finding)), finding.fix, None
@@ -240,7 +236,7 @@ async def _offer_fixes(call: Call, findings: list[Finding], files: dict[int, Fil
         quoted = Target(file, *(offset_at(file.document.text, end) for end in finding.range))
         target = quoted.as_lines if quoted.as_lines.text.strip() == quoted.text else quoted
         with suppress(Refused):
-            code, after, _ = first_sound(call, target, fix)
+            code, after, _ = first_valid_reading(writer.project.root, target, fix)
             if code != target.text:
                 finding.fix = code.lstrip() if target is not quoted else code
                 edit = Change(
@@ -251,6 +247,6 @@ async def _offer_fixes(call: Call, findings: list[Finding], files: dict[int, Fil
                 )
                 finding.diff = edit.diff
                 if number < KEPT_EDITS:
-                    finding.edit_id = await propose(
-                        call, Proposal(label=f"fix: {finding.message[:90]}", changes=[edit])
+                    finding.edit_id = await writer.propose(
+                        Proposal(label=f"fix: {finding.message[:90]}", changes=[edit])
                     )

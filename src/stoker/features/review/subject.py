@@ -5,7 +5,8 @@ from functools import partial
 
 from stoker.base.errors import BadRequest, TooLarge
 from stoker.base.textfile import BinaryFile
-from stoker.call import Call, ModelParams
+from stoker.call import Call
+from stoker.protocol.shapes import ModelParams
 from stoker.workspace.changes.change import FileChange, skipped_by_content, skipped_by_name
 from stoker.workspace.changes.from_diff import changes_in
 from stoker.workspace.changes.from_git import Repository

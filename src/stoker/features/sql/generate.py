@@ -1,31 +1,30 @@
 """SQL:GENERATE."""
 
 import asyncio
-import uuid
 from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta
 
 from stoker.base.errors import BadRequest
-from stoker.call import Call, ModelParams
+from stoker.call import Call
+from stoker.context.history import TurnRecorder, exchanges
 from stoker.context.quoting import cutter
-from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.sql.database import Database, ResultRows, database_of
+from stoker.context.system_prompt.building import system_prompt
 from stoker.databases.cells import cell_text
 from stoker.databases.schema import Table
 from stoker.databases.session import Plan, Rejected
-from stoker.features.chat.remembering import Recorder, exchanges, session_so_far
-from stoker.features.sql.database import Database, database_of
 from stoker.features.sql.drafting import draft, tables_in
-from stoker.features.sql.running import ResultRows, RowLimit, rows_of
+from stoker.features.sql.running import RowLimit
 from stoker.features.sql.tables import MOST_SCHEMA_CHARS, choose, summary_of
-from stoker.llm.asking import prompt_budget
+from stoker.llm.code_blocks import code_blocks
 from stoker.llm.task import Prompt, Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, Texts, quote
-from stoker.prompts.markdown import fences
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
+from stoker.protocol.shapes import ModelParams
 
 _CHARS_PER_TOKEN = 2  # of the budget, so that room is left for the rest and for corrections
 _SAMPLED_TABLES, _SAMPLE_ROWS, _SAMPLE_CHARS = 3, 3, 60
@@ -69,37 +68,32 @@ async def generate(call: Call, params: GenerateParams) -> Generated:
     question = params.input_text
     if not question.strip():
         raise BadRequest("The question is empty. Say what you want to know.")
-    database = await database_of(call, params.source, refresh=params.refresh)
+    database = await database_of(call.databases, params.source, refresh=params.refresh)
     if not database.schema.tables:
         raise BadRequest(f"{database.address} has no tables that this user can see. Check its name and the grants.")
-    texts, model, past = (
-        texts_for(call.configuration, question),
-        await call.model("chat", params),
-        await session_so_far(call),
-    )
-    earlier = "".join(
-        fence.partition("\n")[2].rstrip("`") for record in past[-1:] for fence in fences(record.assistant.content)[-1:]
-    )
-    limit = min(params.max_chars, prompt_budget(call, model) * _CHARS_PER_TOKEN)
+    texts, llm = texts_for(call.configuration, question), await call.llm(params)
+    past = await call.history.past_turns()
+    earlier = "".join(block.code for record in past[-1:] for block in code_blocks(record.assistant.content)[-1:])
+    limit = min(params.max_chars, llm.prompt_budget * _CHARS_PER_TOKEN)
     chosen = await asyncio.to_thread(
         choose, database, question, params.tables, limit, tables_in(earlier, database.schema)
     )
     shown = quote("\n".join(line for _, line in chosen), texts.render("sql/tables"))
-    samples = await _samples(call, database, [table for table, _ in chosen], texts) if params.samples else []
-    session_id, plans, sent = call.request.session_id or uuid.uuid4().hex[:12], list[Plan | None](), list[Prompt]()
+    samples = await _samples(database, [table for table, _ in chosen], texts) if params.samples else []
+    plans, sent = list[Plan | None](), list[Prompt]()
 
     async def check(sql: str) -> None:
-        plans.append(await database.plan(call, sql))
+        plans.append(await database.plan(sql))
 
     preset = Preset("sql", texts.render("sql/generate", {"product": database.schema.product}))
     slots = {"code": [Part("the tables", shown, 100, cut=cutter(shown), spare=True), *samples]}
-    system = await system_prompt(call, model, texts, preset)
+    system = await system_prompt(call.project, llm, texts, preset)
     task = Task(
         texts, system, "ask", {"question": question}, slots, temperature=0, past=exchanges(past), on_send=sent.append
     )
-    found = await draft(call, params, model, task, check)
-    with Recorder(call, session_id, question, past, None) as recorder:
-        recorder.begin(model.abilities.name, [])
+    found = await draft(llm, task, check)
+    with TurnRecorder(call.history, question, past) as recorder:
+        recorder.begin(llm.abilities.name, [])
         recorder.text = f"{found.explanation}\n\n{quote(found.sql, language='sql')}".strip()
         await recorder.finish({"source": str(database.address), "valid": not found.problem})
     is_run = params.run and not found.problem
@@ -112,17 +106,17 @@ async def generate(call: Call, params: GenerateParams) -> Generated:
         plan=plans[-1].text if plans and plans[-1] else None,
         attempts=found.attempts,
         summary=summary_of(database, max(0, sent[-1].slots["code"][0].count("\n") - 2)),
-        session_id=session_id,
-        result=await rows_of(call, database, found.sql, params.max_rows) if is_run else None,
+        session_id=recorder.session_id,
+        result=await database.result(found.sql, params.max_rows) if is_run else None,
     )
 
 
-async def _samples(call: Call, database: Database, tables: list[Table], texts: Texts) -> list[Part]:
+async def _samples(database: Database, tables: list[Table], texts: Texts) -> list[Part]:
     parts = []
     for table in tables[:_SAMPLED_TABLES]:
         name = database.schema.reference(table.schema, table.name)
         with suppress(Rejected):  # this user may not read it
-            columns, rows = await database.rows(call, f"select * from {name} limit {_SAMPLE_ROWS}", _SAMPLE_ROWS + 1)
+            columns, rows = await database.rows(f"select * from {name} limit {_SAMPLE_ROWS}", _SAMPLE_ROWS + 1)
             lines = (
                 " | ".join(" ".join(cell_text(cell).split())[:_SAMPLE_CHARS] for cell in row)
                 for row in (columns, *rows)

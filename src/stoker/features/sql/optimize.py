@@ -13,19 +13,18 @@ from stoker.code import enclosing_function
 from stoker.code.document import Document
 from stoker.context.mapper_sql import mapper_file
 from stoker.context.quoting import cutter, offsets_of
+from stoker.context.sql.database import Database, database_of, explained
 from stoker.context.sql.describing import describe
-from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.system_prompt.building import system_prompt
 from stoker.context.target import File
 from stoker.databases.ddl_reading import indexes_in, parse_ddl, split_statements
 from stoker.databases.guard import DIALECTS, NotReadOnly, Unreadable, parse_all
 from stoker.databases.schema import Index, Schema
 from stoker.databases.session import Plan
-from stoker.features.sql.database import Database, database_of
 from stoker.features.sql.drafting import draft, tables_in
 from stoker.features.sql.generate import SqlModelParams
 from stoker.features.sql.mybatis import mapper_statement
 from stoker.features.sql.placeholders import Placeholders
-from stoker.features.sql.running import explained
 from stoker.features.sql.tables import MOST_SCHEMA_CHARS
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
@@ -81,14 +80,14 @@ class Optimized(Shape):
 async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     """Rewrite a query in the light of its real plan, indexes and sizes."""
     original = await _query_of(call, params)
-    database = await database_of(call, params.source, refresh=params.refresh)
+    database = await database_of(call.databases, params.source, refresh=params.refresh)
     schema, texts = database.schema, texts_for(call.configuration)
     tables = tables_in(Placeholders(schema, params.parameters).filled(original), schema)
     placeholders = Placeholders(schema, params.parameters)
     placeholders.know(tables)
     try:
         with explained():
-            before = await database.plan(call, placeholders.filled(original))
+            before = await database.plan(placeholders.filled(original))
     except (BadRequest, UpstreamFailed) as error:
         if not (
             made_up := [
@@ -107,7 +106,7 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
         if query:
             placeholders.check_rewrite(original, query)
         try:
-            plans[block] = await database.plan(call, placeholders.filled(query)) if query else before
+            plans[block] = await database.plan(placeholders.filled(query)) if query else before
         except NotReadOnly as error:
             raise Unreadable(str(error)) from None
 
@@ -115,18 +114,18 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     shown = {"the tables": quote("\n".join(line for _, line in lines), texts.render("sql/tables"))}
     shown |= {"the plan": quote(before.text, texts.render("sql/plan"))} if before else {}
     slots = {"code": [Part(name, text, cut=cutter(text)) for name, text in shown.items()]}
-    model = await call.model("chat", params)
+    llm = await call.llm(params)
     system = await system_prompt(
-        call, model, texts, Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
+        call.project, llm, texts, Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
     )
     task = Task(texts, system, "ask", {"question": quote(original, language="sql")}, slots, temperature=0)
-    found = await draft(call, params, model, task, check, with_advice=True)
+    found = await draft(llm, task, check, with_advice=True)
 
     query, advice = _parts_of(found.sql, schema)
     changed = bool(query) and _gist(placeholders.filled(query), schema) != _gist(placeholders.filled(original), schema)
     after, verified = plans.get(found.sql), None
     if params.verify and changed and not found.problem:
-        verified = await _verify(call, database, placeholders, original, query)
+        verified = await _verify(database, placeholders, original, query)
     useful = [] if found.problem else [one for one in dict.fromkeys(advice) if _is_useful(one, schema)]
     return Optimized(
         original=original,
@@ -225,16 +224,16 @@ def _comparable(value: object) -> object:
     return value if isinstance(value, int) or (isinstance(value, Decimal) and value.is_finite()) else repr(value)
 
 
-async def _verify(call: Call, database: Database, placeholders: Placeholders, original: str, rewrite: str) -> Verdict:
+async def _verify(database: Database, placeholders: Placeholders, original: str, rewrite: str) -> Verdict:
     """One set of values can hide a misplaced placeholder, so each that is in doubt is tried with a second value."""
     is_ordered = bool(parse_all(placeholders.filled(original), database.schema.kind)[0].args.get("order"))
 
     async def rows(sql: str, instead: dict[str, str]) -> list[tuple[object, ...]]:
-        found = await database.rows(call, placeholders.filled(sql, instead), _MOST_COMPARED + 1)
+        found = await database.rows(placeholders.filled(sql, instead), _MOST_COMPARED + 1)
         return [tuple(map(_comparable, row)) for row in found.rows]
 
     def unknown(reason: str) -> Verdict:
-        call.notify(reason)
+        database.notify(reason)
         return "unknown"
 
     verdict: Verdict = "same"
@@ -246,7 +245,7 @@ async def _verify(call: Call, database: Database, placeholders: Placeholders, or
                 return unknown(f"Both queries give over {_MOST_COMPARED:,} rows.")
             if Counter(old) != Counter(new):
                 for name, value in instead.items():
-                    call.notify(f"The rows differ with {name}={value}.")
+                    database.notify(f"The rows differ with {name}={value}.")
                 return "different"
             if is_ordered and old != new:
                 verdict = "other order"

@@ -10,13 +10,13 @@ from msgspec import Meta
 
 from stoker.base.errors import BadRequest, TimedOut
 from stoker.call import Call
+from stoker.context.sql.database import Database, database_of
 from stoker.context.sql.describing import describe
 from stoker.databases.ddl_reading import read_ddl
 from stoker.databases.ddl_writing import comments_on, enums_of, table_ddl
 from stoker.databases.schema import Table
 from stoker.databases.session import Rejected, Session, with_session
 from stoker.databases.to_dameng import to_dameng
-from stoker.features.sql.database import Database, database_of
 from stoker.features.sql.sources import SourceParams
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape, progress
@@ -52,7 +52,7 @@ class TableList(Shape):
 @command("SQL:TABLE_LIST")
 async def table_list(call: Call, params: TableListParams) -> TableList:
     """The tables and views of every schema."""
-    database = await database_of(call, params.source, refresh=params.refresh)
+    database = await database_of(call.databases, params.source, refresh=params.refresh)
     schema, reports = database.schema, list[TableReport]()
     tables = list(map(schema.table_named, params.tables)) or schema.tables
     for table in tables:
@@ -98,7 +98,7 @@ class SchemaText(Shape):
 @command("SQL:SCHEMA")
 async def schema_text(call: Call, params: SchemaParams) -> SchemaText:
     """The tables that a question needs, as SQL:GENERATE would show them to a model with room for them."""
-    database = await database_of(call, params.source, refresh=params.refresh)
+    database = await database_of(call.databases, params.source, refresh=params.refresh)
     chosen = await asyncio.to_thread(choose, database, params.input_text, params.tables, params.max_chars)
     return SchemaText(
         tables=[database.schema.label(table) for table, _ in chosen],
@@ -112,7 +112,7 @@ def choose(
     database: Database, question: str, named: Sequence[str], limit: int, first: Sequence[Table] = ()
 ) -> list[tuple[Table, str]]:
     schema, question = database.schema, question[-_LONGEST_QUESTION:]
-    ranked = list(map(schema.table_named, dict.fromkeys(named))) or database.ranker.rank(question, first)
+    ranked = list(map(schema.table_named, dict.fromkeys(named))) or database.cached.ranker.rank(question, first)
     return describe(schema, ranked, question, min(limit, MOST_SCHEMA_CHARS))
 
 
@@ -134,7 +134,7 @@ class Ddl(Shape):
 @command("SQL:DDL")
 async def ddl(call: Call, params: DdlParams) -> Ddl:
     """The definitions of `tables`, or of all."""
-    database = await database_of(call, params.source, refresh=params.refresh)
+    database = await database_of(call.databases, params.source, refresh=params.refresh)
     schema = database.schema
     tables = _referenced_first(list(map(schema.table_named, params.tables)) or schema.tables)
     translates = params.to and schema.kind != "dameng"

@@ -12,7 +12,7 @@ from typing import Literal
 from filelock import BaseFileLock, FileLock, Timeout
 
 from stoker.base.errors import BadRequest, Busy, StokerError
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.code.imports.layout import join
 from stoker.context.target import File
 from stoker.edits import writing
@@ -27,6 +27,7 @@ from stoker.features.tests.merging import merged, without
 from stoker.features.tests.suite import every
 from stoker.llm.asking import DryRun
 from stoker.protocol.events import discard, progress
+from stoker.protocol.shapes import ModelParams
 from stoker.storage.jobs import Job, JobFile, Jobs
 
 log = logging.getLogger(__name__)
@@ -127,7 +128,7 @@ class _Worker:
 
     async def _write(self, file: JobFile) -> JobFile:
         call, options, job_id = self.call, self.options, self.job.id
-        if file.state == "waiting" and file.test_path and await writing.has_written(call, job_id, file.test_path):
+        if file.state == "waiting" and file.test_path and await call.writer.has_written(job_id, file.test_path):
             return file._replace(state="done")  # the crash came between writing it and recording that
         subject = File(call.read(file.path))
         if not (options.skeletons or subject.outline.language == "vue" or functions_in(subject.whole())):
@@ -148,7 +149,7 @@ class _Worker:
             change, file = await self._change(ecosystem, file._replace(test_path=ecosystem.path))
             if file.state == "done" and not options.dry_run:
                 await asyncio.to_thread(jobs_of(call).record, job_id, file._replace(state="waiting"))
-                await writing.write(replace(call, open_documents={}), job_id, f"tests: {self.job.folder}", [change])
+                await call.on_disk().writer.write(job_id, f"tests: {self.job.folder}", [change])
         return file
 
     async def _change(self, ecosystem: Ecosystem, file: JobFile) -> tuple[writing.Change, JobFile]:

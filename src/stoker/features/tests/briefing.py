@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stoker.call import Call, ModelParams
 from stoker.context.quoting import cutter, fence_label, quote_place, structure_around
 from stoker.context.related_code import project_context, surroundings_of
-from stoker.context.system_prompt.tasks import system_prompt
+from stoker.context.system_prompt.building import system_prompt
 from stoker.context.target import Target
-from stoker.llm.asking import prompt_budget
+from stoker.index.project import Project
+from stoker.llm.asking import ModelClient
 from stoker.llm.task import Slots, Task
-from stoker.models.model import Model
 from stoker.prompts import Part, Preset, Texts, quote
 
 _LARGEST_PIECE = 8000
@@ -19,16 +18,15 @@ _LARGEST_PIECE = 8000
 
 @dataclass(frozen=True)
 class Briefing:
-    call: Call
-    params: ModelParams
-    model: Model
+    project: Project
+    llm: ModelClient
     texts: Texts
     target: Target
 
     @cached_property
     def _chars(self) -> int:
         """About a third of the prompt."""
-        return min(_LARGEST_PIECE, prompt_budget(self.call, self.model))
+        return min(_LARGEST_PIECE, self.llm.prompt_budget)
 
     @cached_property
     def pieces(self) -> list[Target]:
@@ -37,10 +35,10 @@ class Briefing:
     async def task(self, template: str, pieces: Sequence[Target], values: Mapping[str, object], slots: Slots) -> Task:
         file, first = self.target.file, pieces[0]
         preset = Preset("tests", self.texts.render("tests/system"))
-        system = await system_prompt(self.call, self.model, self.texts, preset, file.document.path)
+        system = await system_prompt(self.project, self.llm, self.texts, preset, file.document.path)
         around = structure_around(file.document, first.first_line, first.last_line, self.texts, 50, file.outline)
         code = [quote_place(file.document, piece.range, None, 100) for piece in pieces]
-        context = project_context(await surroundings_of(self.call, first), first, "", self._chars // 2)
+        context = project_context(await surroundings_of(self.project, first), first, "", self._chars // 2)
         return Task(
             self.texts,
             system,

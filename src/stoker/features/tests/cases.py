@@ -10,7 +10,7 @@ from stoker.code import FUNCTION_KINDS, walk
 from stoker.context.quoting import cutter
 from stoker.context.target import Target
 from stoker.features.tests.briefing import Briefing
-from stoker.llm.asking import Refused, consult_until_right
+from stoker.llm.asking import Refused
 from stoker.models.messages import Reply
 from stoker.prompts import Part, quote
 from stoker.protocol.events import progress
@@ -29,21 +29,21 @@ _ARROW = re.compile("→|->|=>")
 
 
 async def list_cases(briefing: Briefing) -> list[str]:
-    call, cases = briefing.call, []
+    llm, cases = briefing.llm, []
     pieces = [piece for piece in briefing.pieces if functions_in(piece)] or briefing.pieces[:1]
     for number, piece in enumerate(pieces):
-        call.emit(progress("Listing cases", number, len(pieces), "parts"))
+        llm.emit(progress("Listing cases", number, len(pieces), "parts"))
         branches = "\n".join(dict.fromkeys(_branches(piece)))
         quoted = quote(branches)
-        slots = {"branches": [Part("the branches", quoted, 60, cut=cutter(quoted), spare=True)] * bool(branches)}
+        slots = {"branches": [Part("the branches", quoted, 60, cut=cutter(quoted), spare=True)] if branches else []}
         task = await briefing.task("tests/cases", [piece], {"most": MOST_CASES}, slots)
         try:
-            cases += await consult_until_right(call, briefing.params, briefing.model, task, _cases_in)
+            cases += await llm.ask_checked(task, _cases_in)
         except Refused as refusal:
             problem = f"The model listed no cases for lines {piece.first_line + 1}-{piece.last_line + 1}: {refusal}."
             if number == len(pieces) - 1 and not cases:
                 raise UpstreamFailed(f"{problem} Write them yourself with --cases, or use a larger model.") from None
-            call.notify(problem)
+            llm.notify(problem)
     return list(dict.fromkeys(cases))
 
 

@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack
 from msgspec.structs import asdict
 
 from stoker.base.errors import Forbidden, TooLarge, UpstreamFailed
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.context.target import Target, code_of
-from stoker.edits.writing import Change, Proposal, propose
+from stoker.edits.writing import Change, Proposal
 from stoker.features.tests.briefing import Briefing
 from stoker.features.tests.cases import list_cases, tidied
 from stoker.features.tests.drafting import Drafter, Tests
@@ -18,6 +18,7 @@ from stoker.llm.asking import Refused
 from stoker.llm.templates import texts_for
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
+from stoker.protocol.shapes import ModelParams
 from stoker.workspace.sandbox.sandbox import Sandbox
 
 MOST_CASES = 500
@@ -34,7 +35,7 @@ class Cases(Shape):
 @command("TEST:MAKE_CASE")
 async def make_cases(call: Call, params: CaseParams) -> Cases:
     """List the cases of a function, a selection or a file, from its branches. The user may edit them."""
-    target = code_of(call, params.symbol)
+    target = code_of(call.document(), call.request, params.symbol)
     ecosystem_of(call, target.file, None)
     return Cases(cases=await list_cases(await _briefing(call, params, target, [])))
 
@@ -58,7 +59,7 @@ class TestOffer(Tests):
 @command("TEST:MAKE_CODE")
 async def make_code(call: Call, params: CodeParams) -> TestOffer:
     """Write tests from cases, and offer them as an edit of the test file. Its own tests are never changed."""
-    target = code_of(call, params.symbol)
+    target = code_of(call.document(), call.request, params.symbol)
     await call.index.catch_up(None)
     cases = tidied(params.cases.splitlines() if isinstance(params.cases, str) else params.cases)
     if len(cases) > MOST_CASES:
@@ -68,7 +69,7 @@ async def make_code(call: Call, params: CodeParams) -> TestOffer:
     if not params.run:
         tests.warnings.append("The tests were not run. With --run they are, and only those that pass are kept.")
     label = f"tests: {params.symbol or target.file.document.path}"
-    edit_id = await propose(call, Proposal(label=label, changes=[change])) if tests.added else None
+    edit_id = await call.writer.propose(Proposal(label=label, changes=[change])) if tests.added else None
     return TestOffer(**asdict(tests), edit_id=edit_id, diff=change.diff)
 
 
@@ -103,4 +104,4 @@ def existing_text(ecosystem: Ecosystem) -> str | None:
 
 async def _briefing(call: Call, params: ModelParams, target: Target, cases: list[str]) -> Briefing:
     texts = texts_for(call.configuration, " ".join(cases))
-    return Briefing(call, params, await call.model("chat", params), texts, target)
+    return Briefing(call.project, await call.llm(params), texts, target)

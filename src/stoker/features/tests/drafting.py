@@ -1,7 +1,5 @@
 """The second step: code from cases. It is checked, run if the user agreed, and mended twice at most."""
 
-from dataclasses import replace
-
 from stoker.edits.checks import Version, confirm_syntax
 from stoker.features.tests import judging, replies
 from stoker.features.tests.briefing import Briefing, quoted_part
@@ -12,9 +10,9 @@ from stoker.features.tests.merging import merged, overruled, pruned, with_unique
 from stoker.features.tests.running import CannotRun, Runner, Verdicts
 from stoker.features.tests.suite import Item, every, flattened
 from stoker.features.tests.trial import Report
-from stoker.llm.asking import Refused, consult_until_right
+from stoker.llm.asking import Refused
 from stoker.llm.task import Task
-from stoker.models.messages import Message, Reply
+from stoker.models.messages import Reply
 from stoker.prompts import leading_lines
 from stoker.protocol.events import Shape, progress
 
@@ -70,13 +68,13 @@ class Drafter:
 
     async def write(self, cases: list[str]) -> Tests:
         ecosystem, refusals = self._ecosystem, []
-        if self._runner and not self._briefing.params.dry_run:
+        if self._runner and not self._briefing.llm.dry_run:
             try:
                 self._before = await self._runner.baseline(self._text)
             except CannotRun as reason:
                 self._stop_running(reason)
         for at in range(0, len(cases), _CASES_PER_REQUEST):
-            self._briefing.call.emit(progress("Writing tests", at, len(cases), "cases"))
+            self._briefing.llm.emit(progress("Writing tests", at, len(cases), "cases"))
             some = cases[at : at + _CASES_PER_REQUEST]
             try:
                 await self._write_some(await self._task(some))
@@ -101,28 +99,23 @@ class Drafter:
         )
 
     async def _write_some(self, task: Task) -> None:
-        briefing, model = self._briefing, self._briefing.model
-
-        async def ask(task: Task) -> str:
-            return await consult_until_right(briefing.call, briefing.params, model, task, self._draft_in)
-
-        draft = await ask(task)
+        llm = self._briefing.llm
+        draft: str = await llm.ask_checked(task, self._draft_in)
         for repairs_left in range(REPAIRS, -1, -1):
             problems = await self._keep_what_passes(draft)
             if not (problems and repairs_left):
                 return
-            share = model.abilities.window // 6
+            share = llm.abilities.window // 6
             shown, errors = (
-                leading_lines(text, share, model.abilities.count)
+                leading_lines(text, share, llm.abilities.count)
                 for text in (
                     without(self._ecosystem, draft, {test.name for test in self._tests(draft)} - set(problems)),
                     _listed(problems),
                 )
             )
             told = task.texts.render("tests/repair", {"errors": errors})
-            again = [Message(role="assistant", content=f"```\n{shown}\n```"), Message(role="user", content=told)]
             try:
-                draft = await ask(replace(task, after=again))
+                draft = await llm.ask_checked(task.followed_by(f"```\n{shown}\n```", told), self._draft_in)
             except Refused:
                 return
 
@@ -135,8 +128,8 @@ class Drafter:
             code = ecosystem.renamed(code, ecosystem.class_name)
         draft = with_unique_names(ecosystem, code, self._text, self._taken)
         now = Version.of(ecosystem.path, self._text, ecosystem.language)
-        call = self._briefing.call
-        await confirm_syntax(now, now.changed_to(self._merge(draft)), call.workspace.root, call.configuration.env)
+        project = self._briefing.project
+        await confirm_syntax(now, now.changed_to(self._merge(draft)), project.root, project.configuration.env)
         return draft
 
     async def _keep_what_passes(self, draft: str) -> dict[str, str]:
@@ -197,7 +190,7 @@ class Drafter:
         pieces = pieces or briefing.pieces
         names = [name for piece in pieces for name in functions_in(piece)]
         other = next((path for path in ecosystem.other_tests if path != ecosystem.path), "")
-        example = "\n".join(ecosystem.text_of(other).split("\n")[:_EXAMPLE_LINES]) * (not self._text)
+        example = "\n".join(ecosystem.text_of(other).split("\n")[:_EXAMPLE_LINES]) if not self._text else ""
         older = [test.name for test in self._tests(self._text)][:-2]
         slots = {
             "skeleton": quoted_part("the skeleton", self._skeleton_for(names), ecosystem.path, 70),

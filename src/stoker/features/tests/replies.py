@@ -1,20 +1,18 @@
 """The test file in a model's reply, which may come in several blocks or in none."""
 
 import re
-import textwrap
 
 from stoker.edits.checks import Doubted, Version, check_syntax
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
 from stoker.features.tests.merging import less_items, merged, with_imports, without
 from stoker.features.tests.suite import every, flattened, imports_in
 from stoker.llm.asking import Refused
-from stoker.prompts.markdown import blocks
+from stoker.llm.code_blocks import code_blocks
 
 
 def code_in(reply: str, ecosystem: Ecosystem) -> str:
     reply = reply.replace("\r\n", "\n")
-    fenced = [block.text.split("\n")[1:-1] for block in blocks(reply) if block.is_code and not block.missing]
-    codes = [textwrap.dedent("\n".join(lines)) + "\n" for lines in fenced]
+    codes = [block.dedented + "\n" for block in code_blocks(reply) if block.is_closed]
     if not codes:
         if _names(reply, ecosystem) and not _syntax_error(reply, ecosystem):
             return reply.strip() + "\n"

@@ -105,7 +105,7 @@ class Runner:
         diff = unified_diff(path, None, text)
         use = ToolUse(id=uuid.uuid4().hex, name="Test", title=f"Run {path}", kind="execute", diff=diff)
         call.emit(ToolCalled(tool_call=use))
-        if (await approvals.ask(call, use, self._sandbox.warning)).answer == "no":
+        if (await approvals.ask(call.workspace, call.emit, use, self._sandbox.warning)).answer == "no":
             raise CannotRun("you said no")
 
     async def _run(self, text: str) -> Report:

@@ -8,14 +8,12 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from stoker.call import Call
-from stoker.features.chat.remembering import history_of
 from stoker.features.usage.statistics import Statistics, summed_up
 from stoker.models.privacy.masks import Masks
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.storage.database import now
 from stoker.storage.usage import Action, Rating
-from stoker.usage.recording import language_of, record_and_save, recorded_since
 
 _LONGEST_REASON = 500
 _FENCED = re.compile(r"(?s)(```|~~~).*?(\1|$)")
@@ -29,7 +27,7 @@ class OperateParams(Shape):
 @command("LOG:OPERATE")
 async def operate(call: Call, params: OperateParams) -> Nothing:
     """Count something that the user did in a client."""
-    await record_and_save(call, Action(now(), params.action, language_of(call)))
+    await call.usage.record_and_save(Action(now(), params.action, call.usage.language))
     return Nothing()
 
 
@@ -47,9 +45,9 @@ async def feedback(call: Call, params: FeedbackParams) -> Nothing:
     reason = Masks([words]).hide(words)[:_LONGEST_REASON]
     rated = str(params.record_id)[:64]
     # One that has been deleted from the history still counts.
-    records = await history_of(call).records(call.request.session_id)
+    records = await call.history.store.records(call.request.session_id)
     model = next((str(one.details.get("model", "")) for one in records if str(one.id) == rated), "")
-    await record_and_save(call, Rating(now(), rated, params.rating, reason, language_of(call), model))
+    await call.usage.record_and_save(Rating(now(), rated, params.rating, reason, call.usage.language, model))
     return Nothing()
 
 
@@ -62,5 +60,5 @@ class StatsParams(Shape):
 async def stats(call: Call, params: StatsParams) -> Statistics:
     """Acceptance, latency, tokens and ratings, by day, language, model and command."""
     start = datetime.combine(date.today() - timedelta(params.days - 1), time())
-    entries = await recorded_since(call, int(start.timestamp() * 1000))
+    entries = await call.usage.since(int(start.timestamp() * 1000))
     return await asyncio.to_thread(summed_up, entries, params.days)

@@ -6,7 +6,6 @@ from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.base.textfile import TextFile
 from stoker.edits import buffers, writing
 from stoker.edits.checks import Doubted, Version, confirm_syntax
-from stoker.edits.unsaved import check_saved
 from stoker.features.agent.tools.paths import readable, writable
 from stoker.features.agent.tools.tool import Action, Arguments, Bench, Seen, tool
 from stoker.llm.asking import Refused
@@ -29,7 +28,7 @@ async def read(bench: Bench, given: ReadArguments) -> Action:
     async def perform() -> str:
         if (bench.call.workspace.root / name).is_dir():
             raise BadRequest(f"{name} is a folder. List it with Glob.")
-        whole = await buffers.read(bench.call, name)
+        whole = await buffers.read(bench.call.writer, name)
         lines = whole.removesuffix("\n").split("\n")
         wanted = lines[first - 1 : given.end_line if given.end_line > 0 else None]
         if not wanted:
@@ -58,7 +57,7 @@ class WriteArguments(Arguments):
 async def write(bench: Bench, given: WriteArguments) -> Action:
     name = writable(bench.call, given.path)
     try:
-        before = await buffers.read(bench.call, name)
+        before = await buffers.read(bench.call.writer, name)
     except NotFound:
         before = None
     if before:
@@ -87,7 +86,7 @@ class EditArguments(Arguments):
 @tool("Edit", "edit")
 async def edit(bench: Bench, given: EditArguments) -> Action:
     name = writable(bench.call, given.path)
-    before = await buffers.read(bench.call, name)
+    before = await buffers.read(bench.call.writer, name)
     old, new = TextFile.of(given.old_text).text, TextFile.of(given.new_text).text
     try:
         return await _changing(bench, name, before, replace_once(before, old, new))
@@ -97,7 +96,7 @@ async def edit(bench: Bench, given: EditArguments) -> Action:
 
 async def _changing(bench: Bench, name: str, before: str | None, after: str) -> Action:
     call, change = bench.call, writing.Change(path=name, before=before, after=after)
-    check_saved(call, [name], known_text=before)
+    call.writer.check_saved([name], known_text=before)
     if before == after:
         raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
     warning = ""
@@ -114,12 +113,12 @@ async def _changing(bench: Bench, name: str, before: str | None, after: str) -> 
         warning = doubt.warning
     except Refused as reason:
         raise BadRequest(f"{name} is unchanged: with that text, {reason}. Correct the text.") from None
-    writing.check_writable(call, change)
+    writing.check_writable(call.workspace.root, change)
 
     async def perform() -> str:
         if writable(call, name) != name:
             raise Stale(f"{name} has become a link meanwhile. Read it again.")
-        is_saved = await buffers.write(call, bench.run.id, bench.run.label, change)
+        is_saved = await buffers.write(call.writer, bench.run.id, bench.run.label, change)
         bench.doubted.discard(name)
         if not before or bench.seen.get(name) == Seen(before):
             bench.seen[name] = Seen(after)

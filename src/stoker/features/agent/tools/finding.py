@@ -14,9 +14,9 @@ from stoker.base.errors import BadRequest, Forbidden, NotFound, TimedOut, Upstre
 from stoker.call import Call
 from stoker.code import Symbol
 from stoker.code.document import outline_of
+from stoker.context.search.search import SearchParams
 from stoker.features.agent.tools.paths import readable
 from stoker.features.agent.tools.tool import Action, Arguments, Bench, tool
-from stoker.features.search.search import SearchParams, find
 
 _MOST_LINES = 200
 _MOST_CHOICES = 100
@@ -72,7 +72,7 @@ class SearchArguments(Arguments):
 @tool("Search", "search", works=lambda call: call.configuration.policy.allows_feature("search"))
 async def search(bench: Bench, given: SearchArguments) -> Action:
     async def perform() -> str:
-        hits = (await find(bench.call, SearchParams(query=given.query[:1000], limit=_HITS, wait=True))).hits
+        hits = (await bench.call.search.find(SearchParams(query=given.query[:1000], limit=_HITS, wait=True))).hits
         found = (f"{hit.path}:{hit.start_line}-{hit.end_line}\n{hit.text.rstrip()}" for hit in hits)
         return "\n\n".join(found) or "Nothing was found."
 

@@ -20,7 +20,7 @@ from stoker.base.http import parse_url
 from stoker.base.process import without_secrets
 from stoker.call import Call
 from stoker.features.agent.tools.tool import Action, AgentTool, Bench, Failed, McpServer
-from stoker.features.agent.tracking import tracked
+from stoker.features.agent.tools.tracking import tracked
 
 _START_SECONDS = 30
 _LONGEST_NAME = 64  # OpenAI's limit
@@ -76,7 +76,7 @@ class _Link:
         call, server = self._call, self._server
         async with AsyncExitStack() as held:
             if server.url:
-                bridge = _ThroughOurClient(call.models.http.get(call.configuration))
+                bridge = _ThroughOurClient(call.http())
                 http = httpx2.AsyncClient(transport=bridge, headers=server.headers, trust_env=False)
                 transport = streamable_http_client(str(parse_url(server.url, server.name)), http_client=http)
             else:

@@ -9,7 +9,7 @@ from stoker.base import process
 from stoker.base.errors import BadRequest
 from stoker.call import Call
 from stoker.features.agent.tools.tool import Action, Arguments, Bench, Failed, tool
-from stoker.features.agent.tracking import tracked
+from stoker.features.agent.tools.tracking import tracked
 from stoker.workspace.sandbox.toolchains import NEEDS_NETWORK
 
 _KEPT_BYTES = 2**16

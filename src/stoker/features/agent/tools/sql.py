@@ -19,8 +19,7 @@ class SqlArguments(Arguments):
 
 @tool("Sql", "fetch", works=lambda call: call.configuration.policy.allows_feature("sql") and _saved(call))
 async def query(bench: Bench, given: SqlArguments) -> Action:
-    from stoker.features.sql.database import database_of
-    from stoker.features.sql.running import rows_of
+    from stoker.context.sql.database import database_of  # slow to import
 
     saved = _saved(bench.call)
     source = given.source or (saved[0] if len(saved) == 1 else "")
@@ -28,8 +27,9 @@ async def query(bench: Bench, given: SqlArguments) -> Action:
         raise BadRequest(f"Give one of the user's databases as `source`: {', '.join(saved)}.")
 
     async def perform() -> str:
-        found = await rows_of(bench.call, await database_of(bench.call, source), given.query, None)
+        database = await database_of(bench.call.databases, source)
+        found = await database.result(given.query)
         lines = [json.dumps(row, ensure_ascii=False) for row in (found.columns, *found.rows)]
-        return "\n".join(lines) + "\n[There are more rows.]" * found.truncated
+        return "\n".join([*lines, "[There are more rows.]"] if found.truncated else lines)
 
     return Action(f"{source}: {given.query}", perform, source)

@@ -13,9 +13,9 @@ import httpx
 from stoker.base.errors import BadRequest, Forbidden, TimedOut, UpstreamFailed
 from stoker.base.http import describe_failure, parse_url
 from stoker.call import Call
+from stoker.context.knowledge.documents import text_of
+from stoker.context.knowledge.pages import save_page
 from stoker.features.agent.tools.tool import Action, Arguments, Bench, tool
-from stoker.features.knowledge.documents import text_of
-from stoker.features.knowledge.pages import save_page
 
 _REDIRECTS = 5
 _SECONDS = 60
@@ -44,7 +44,7 @@ async def fetch(bench: Bench, given: FetchArguments) -> Action:
 
 
 async def _page(call: Call, first: httpx.URL) -> str:
-    client, url = call.models.http.get(call.configuration), first
+    client, url = call.http(), first
     for _ in range(_REDIRECTS + 1):
         guard = _PublicOnly(call, url)
         await guard.check_name()
@@ -110,9 +110,7 @@ async def search(bench: Bench, given: WebSearchArguments) -> Action:
 
     async def perform() -> str:
         try:
-            response = await call.models.http.get(call.configuration).get(
-                url, params={"q": given.query, "format": "json"}
-            )
+            response = await call.http().get(url, params={"q": given.query, "format": "json"})
             results = response.raise_for_status().json()["results"][:_RESULTS]
             found = [f"{one.get('title', '')}\n{one['url']}\n{one.get('content') or ''}".strip() for one in results]
         except httpx.RequestError as error:

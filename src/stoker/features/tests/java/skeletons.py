@@ -12,7 +12,7 @@ from stoker.base.textfile import read_text
 from stoker.call import Call
 from stoker.code import TooDeepError
 from stoker.code.document import Document
-from stoker.edits.writing import Change, Proposal, propose
+from stoker.edits.writing import Change, Proposal
 from stoker.features.tests.java.build import build_of, test_path
 from stoker.features.tests.java.frameworks import abilities_of, check_framework, missing_from
 from stoker.features.tests.java.planning import Planner
@@ -104,8 +104,8 @@ async def skeletons(call: Call, params: SkeletonsParams) -> Skeletons:
     edit_id = None
     if params.offer and made:
         changes = [Change(path=each.path, before=None, after=each.code) for each in made]
-        edit_id = await propose(
-            call, Proposal(label=f"Test skeletons for {call.workspace.name_of(given)}", changes=changes)
+        edit_id = await call.writer.propose(
+            Proposal(label=f"Test skeletons for {call.workspace.name_of(given)}", changes=changes)
         )
         for each in made:
             each.code = ""

@@ -4,13 +4,18 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from stoker.base.errors import NotFound, UpstreamFailed
-from stoker.call import Call
+from stoker.base.settings import Configuration
 from stoker.storage.knowledge import Base
 from stoker.workspace.git import git
+
+if TYPE_CHECKING:
+    import httpx
 
 _REPOSITORY = re.compile(r"(?i)(git\+\w+|git|ssh|file)://.+|https?://.+\.git/?|\w[\w.-]*@\w[\w.-]*:.+")
 _CLONE_SECONDS = 600
@@ -36,7 +41,9 @@ def locate(source: str, name: str | None, working_folder: Path) -> Base:
     return Base(name or re.sub(r"[^\w.-]+", "-", stem).strip(".-")[:80] or "knowledge", kind, source)
 
 
-async def fetch(call: Call, base: Base, address: str, into: Path) -> None:
+async def fetch(
+    configuration: Configuration, http: Callable[[], "httpx.AsyncClient"], base: Base, address: str, into: Path
+) -> None:
     """An earlier copy stays until the new one is whole."""
     if base.kind not in ("page", "repository"):
         return
@@ -44,27 +51,29 @@ async def fetch(call: Call, base: Base, address: str, into: Path) -> None:
     with tempfile.TemporaryDirectory(dir=into.parent) as scratch:
         fresh = Path(scratch, "new")
         fresh.mkdir()
-        await (_download if base.kind == "page" else _clone)(call, base, address, fresh)
+        if base.kind == "page":
+            await _download(http(), base, address, fresh)
+        else:
+            await _clone(configuration, address, fresh)
         shutil.rmtree(into, ignore_errors=True)
         fresh.rename(into)
 
 
-async def _clone(call: Call, base: Base, address: str, into: Path) -> None:
-    from stoker.features.knowledge.git_network import environment_for
+async def _clone(configuration: Configuration, address: str, into: Path) -> None:
+    from stoker.context.knowledge.git_network import environment_for
 
     address = address.removeprefix("git+")
-    env = environment_for(address, call.configuration, into.parent)
+    env = environment_for(address, configuration, into.parent)
     await git(into, env, "clone", "--depth=1", "--", address, ".", seconds=_CLONE_SECONDS)
     shutil.rmtree(into / ".git", ignore_errors=True)  # its settings hold the address, with any password
 
 
-async def _download(call: Call, base: Base, address: str, into: Path) -> None:
+async def _download(client: "httpx.AsyncClient", base: Base, address: str, into: Path) -> None:
     import httpx
 
     from stoker.base.http import describe_failure, parse_url
-    from stoker.features.knowledge.pages import save_page
+    from stoker.context.knowledge.pages import save_page
 
-    client = call.models.http.get(call.configuration)
     try:
         async with client.stream("GET", parse_url(address, base.source), follow_redirects=True) as response:
             await save_page(response, into / base.name, base.source)

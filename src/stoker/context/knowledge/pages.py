@@ -6,7 +6,7 @@ import httpx
 
 from stoker.base.errors import TooLarge, UpstreamFailed
 from stoker.base.textfile import MAX_DOCUMENT_BYTES
-from stoker.features.knowledge.documents import as_declared
+from stoker.context.knowledge.documents import as_declared
 
 _EXTENSIONS = {"html": ".html", "pdf": ".pdf", "wordprocessingml": ".docx", "markdown": ".md"}
 

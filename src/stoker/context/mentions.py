@@ -8,17 +8,15 @@ from pathlib import Path
 
 from stoker.base.errors import NotFound
 from stoker.base.positions import Position
-from stoker.call import Call
 from stoker.code import Outline, find_symbol
 from stoker.code.imports.names import Names
+from stoker.context.evidence import POINTED_AT, Evidence
+from stoker.context.knowledge.bases import KnowledgeBases
+from stoker.context.places import Place, pointed_at
 from stoker.context.quoting import MAX_FILE_CHARS, cutter
-from stoker.features.chat.evidence import POINTED_AT, Evidence
-from stoker.features.chat.places import Place, pointed_at
-from stoker.features.knowledge.bases import bases_named, saved_bases
+from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote
 from stoker.prompts.errors import suggest
-from stoker.protocol.command import Order, command
-from stoker.protocol.events import Shape
 from stoker.storage.knowledge import Base
 from stoker.workspace.changes.from_git import Repository
 from stoker.workspace.edits.hunks import unified_diff
@@ -32,7 +30,7 @@ _MENTION = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _LINES = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9}))?|::(.+))?")
-_MOST_MENTIONS, _MOST_NAMESAKES, _MOST_OFFERED = 50, 3, 30
+_MOST_MENTIONS, _MOST_NAMESAKES = 50, 3
 _MOST_DIFFS = 100
 _PATIENCE_SECONDS = 5
 
@@ -46,7 +44,9 @@ class Mentions:
     """The question without the words that only say where to search."""
 
 
-async def read_mentions(call: Call, question: str, texts: Texts, *, quietly: bool = False) -> Mentions:
+async def read_mentions(
+    project: Project, knowledge: KnowledgeBases, question: str, texts: Texts, *, quietly: bool = False
+) -> Mentions:
     """`quietly` reads only where to search. What names nothing stays plain text, as Java's `@Override` must."""
     found = Mentions(rest=_MENTION.sub(lambda mention: "" if mention["word"] else mention[0], question))
     mentions = {mention[0]: mention for mention in _MENTION.finditer(_CODE.sub(" ", question))}
@@ -54,37 +54,37 @@ async def read_mentions(call: Call, question: str, texts: Texts, *, quietly: boo
         if mention["word"] == "project":
             found.wants_project = True
         elif mention["word"] == "knowledge":
-            found.bases += bases_named(call, (mention["base"] or "").rstrip("."))
+            found.bases += knowledge.named((mention["base"] or "").rstrip("."))
         elif not quietly and mention["word"] == "diff":
-            found.evidence += await _diff(call)
+            found.evidence += await _diff(project)
         elif not quietly:
-            for place in await _places(call, mention):
-                found.evidence += pointed_at(call, place, texts)
+            for place in await _places(project, mention):
+                found.evidence += pointed_at(project, place, texts)
     return found
 
 
-async def _places(call: Call, mention: re.Match[str]) -> list[Place]:
+async def _places(project: Project, mention: re.Match[str]) -> list[Place]:
     kind, target = mention["kind"], mention["target"].replace('"', "")
     for name in _beginnings(target) if kind != "symbol" else ():
-        if place := _on_disk(call, name):
+        if place := _on_disk(project, name):
             return [place]
-    await call.index.catch_up(_PATIENCE_SECONDS, thorough=True)
+    await project.index.catch_up(_PATIENCE_SECONDS, thorough=True)
     for name in _beginnings(target):
-        found = (_by_file_name(call, name) if kind != "symbol" else []) or (
-            _symbols(call, name) if kind in (None, "symbol") else []
+        found = (_by_file_name(project, name) if kind != "symbol" else []) or (
+            _symbols(project, name) if kind in (None, "symbol") else []
         )
         if len(found) > _MOST_NAMESAKES:
-            call.notify(f"@{name} names {len(found)} places, and {_MOST_NAMESAKES} are used. Name the file too.")
+            project.notify(f"@{name} names {len(found)} places, and {_MOST_NAMESAKES} are used. Name the file too.")
         if found:
             return found[:_MOST_NAMESAKES]
     name = next(_beginnings(target), target)
     ending = Path(name.partition(":")[0]).suffix  # `@app.route` is no file
-    is_file = bool(ending) and any(file.endswith(ending) for file in call.index.files)
+    is_file = bool(ending) and any(file.endswith(ending) for file in project.index.files)
     if mention["colon"] or is_file or "/" in name:  # with no colon, `the @file tag` may be prose
-        problem = f"@{name} names nothing in the project. {suggest(name, call.index.files) if is_file else ''}"
+        problem = f"@{name} names nothing in the project. {suggest(name, project.index.files) if is_file else ''}"
         if mention["colon"]:
-            raise NotFound(problem + "Check its spelling." * (not is_file))
-        call.notify(problem.strip())
+            raise NotFound(problem if is_file else f"{problem}Check its spelling.")
+        project.notify(problem.strip())
     return []
 
 
@@ -97,11 +97,11 @@ def _beginnings(target: str) -> Iterator[str]:
             yield target[:end]
 
 
-def _on_disk(call: Call, name: str) -> Place | None:
+def _on_disk(project: Project, name: str) -> Place | None:
     """Only inside the project: pasted text must not pull in other files."""
     path, first, last, symbol = _LINES.fullmatch(name).groups()  # type: ignore[union-attr]
-    root = call.workspace.root
-    for folder in (call.configuration.working_folder, root):
+    root = project.root
+    for folder in (project.configuration.working_folder, root):
         file = os.path.realpath(folder / path.replace("\\", "/").replace("\0", ""))
         if Path(file).is_relative_to(root) and os.path.exists(file):  # noqa: PTH110
             lines = (Position(max(int(first) - 1, 0), 0), Position(int(last or first), 0)) if first else None
@@ -109,69 +109,32 @@ def _on_disk(call: Call, name: str) -> Place | None:
     return None
 
 
-def _by_file_name(call: Call, name: str) -> list[Place]:
+def _by_file_name(project: Project, name: str) -> list[Place]:
     path, *_ = _LINES.fullmatch(name).groups()  # type: ignore[union-attr]
     ending = f"/{path.casefold()}"
-    known = sorted(_folders(call.index.files)) if path.endswith("/") else call.index.files
+    known = sorted(folders_of(project.index.files)) if path.endswith("/") else project.index.files
     files = (file for file in known if f"/{file.casefold()}".endswith(ending))
-    return [place for file in files if (place := _on_disk(call, f"{call.workspace.root / file}{name[len(path) :]}"))]
+    return [place for file in files if (place := _on_disk(project, f"{project.root / file}{name[len(path) :]}"))]
 
 
-def _folders(files: Iterable[str]) -> set[str]:
+def folders_of(files: Iterable[str]) -> set[str]:
     return {file[: slash.end()] for file in files for slash in re.finditer("/", file)}
 
 
-def _symbols(call: Call, name: str) -> list[Place]:
-    names = Names(call.view(), "", Outline(""))
+def _symbols(project: Project, name: str) -> list[Place]:
+    names = Names(project.view(), "", Outline(""))
     files = (file for file in names.files_with(re.split(r"\.|::", name)[-1]) if file)
     declaring = [file for file in files if find_symbol(names.outline(file), name)]
     return [Place(path=file, symbol=name) for file in sorted(declaring, key=lambda file: role_of(file) != "source")]
 
 
-async def _diff(call: Call) -> list[Evidence]:
-    changes = await (await Repository.around(call.workspace, call.configuration.env)).uncommitted()
+async def _diff(project: Project) -> list[Evidence]:
+    changes = await (await Repository.around(project.workspace, project.configuration.env)).uncommitted()
     if not changes:
-        call.notify("@diff is empty: nothing has changed since the last commit.")
+        project.notify("@diff is empty: nothing has changed since the last commit.")
     read = [change for change in changes if not change.skipped][:_MOST_DIFFS]
     if len(read) < len(changes):
-        call.notify(f"@diff leaves out {len(changes) - len(read):,} files: ignored, binary, generated or too many.")
+        project.notify(f"@diff leaves out {len(changes) - len(read):,} files: ignored, binary, generated or too many.")
     diffs = {one.path: unified_diff(one.path, one.before, one.after)[:MAX_FILE_CHARS] for one in read}
     quoted = {path: quote(text, f"git diff {path}", "diff") for path, text in diffs.items()}
     return [Evidence(Part(path, text, POINTED_AT, cut=cutter(text), reason="@diff")) for path, text in quoted.items()]
-
-
-class MentionsParams(Shape):
-    prefix: str = ""
-    """What has been typed after the `@`."""
-
-
-class Mention(Shape):
-    text: str
-    """What goes after the `@`."""
-    kind: str
-
-
-class MentionList(Shape):
-    mentions: list[Mention]
-
-
-@command("TALK:MENTIONS", Order.NEWEST)
-async def mentions(call: Call, params: MentionsParams) -> MentionList:
-    """What an `@` could go on as, for a menu."""
-    await call.index.catch_up(0.5)
-    typed, files = params.prefix.casefold().lstrip('"'), call.index.files
-    kinds = dict.fromkeys(("diff", "project", "knowledge"), "context")
-    kinds |= {f"knowledge:{base.name}": "knowledge" for base in saved_bases(call)}
-    kinds |= dict.fromkeys(sorted(_folders(files)), "folder") | dict.fromkeys(files, "file")
-    fitting = [text for text in kinds if f"/{typed}" in f"/{text.casefold()}"]
-    if len(typed) > 1:  # a type is usually in the file of its name
-        for path in [text for text in fitting if kinds[text] == "file"][:_MOST_OFFERED]:
-            declared = (one.symbol.name for one in call.view().declarations(path).roots)
-            fitting += [name for name in declared if name.casefold().startswith(typed) and name not in fitting]
-    best = sorted(fitting, key=lambda text: (kinds.get(text) != "context", text.rstrip("/").count("/"), len(text)))
-    offered = best[:_MOST_OFFERED]
-    return MentionList(
-        mentions=[
-            Mention(text=f'"{text}"' if " " in text else text, kind=kinds.get(text, "symbol")) for text in offered
-        ]
-    )

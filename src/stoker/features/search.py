@@ -1,16 +1,13 @@
-"""RAG:INDEX and RAG:STATUS."""
+"""Indexing and code search."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from stoker.base.errors import StokerError
-from stoker.call import Call, ModelParams
+from stoker.call import Call
 from stoker.context.search.embeddings import Embeddings
+from stoker.context.search.search import Hits, SearchParams
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.protocol.shapes import SkippedFile
-
-if TYPE_CHECKING:
-    from stoker.models.model import Model
 
 
 class EmbeddingStatus(Shape):
@@ -42,7 +39,7 @@ async def index(call: Call, params: IndexParams) -> IndexStatus:
         call.index.start_afresh()
     await call.index.refresh(call.emit)
     embeddings = call.workspace.kept(Embeddings)
-    if model := await embedding_model(call):
+    if model := await call.search.embedding_model():
         await embeddings.update(call.view().snapshot, model, call.emit)
     status = _status(call)
     if status.embedding and embeddings.problem:
@@ -58,14 +55,10 @@ async def status(call: Call, params: Nothing) -> IndexStatus:
     return _status(call)
 
 
-async def embedding_model(call: Call) -> "Model | None":
-    if not call.configuration.endpoint("embedding").model:
-        return None
-    try:
-        return await call.model("embedding", ModelParams())
-    except StokerError as error:
-        call.workspace.kept(Embeddings).problem = str(error)
-        return None
+@command("RAG:SEARCH")
+async def search(call: Call, params: SearchParams) -> Hits:
+    """Find code by description, symbol or snippet."""
+    return await call.search.find(params)
 
 
 def _status(call: Call) -> IndexStatus:

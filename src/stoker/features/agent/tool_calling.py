@@ -3,61 +3,50 @@
 import json
 import secrets
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 
 from stoker.base.errors import TooLarge
-from stoker.call import Call
 from stoker.features.agent import compaction, written_calls
 from stoker.features.agent.arguments import mended
-from stoker.features.agent.transcript import Run, Transcript
-from stoker.llm.asking import Preview, preview_of, send, without_text
-from stoker.llm.task import PartReport, Prompt, opening_of
+from stoker.features.agent.transcript import Run
+from stoker.llm.asking import ModelClient
+from stoker.llm.budget import TokenBudget
+from stoker.llm.task import Prompt, opening_of
 from stoker.models.backends.failures import Refused
-from stoker.models.messages import Chat, Message, NoSystemRole, Overflow, Reply, Tool, ToolCall
-from stoker.models.model import Model
+from stoker.models.messages import Chat, Message, Reply, Tool, ToolCall
 from stoker.prompts import Texts
+from stoker.protocol.shapes import PartReport
 
-_RETRIES = 3
 _TOKENS_PER_MESSAGE = 6
 
 
-class Speaker:
-    def __init__(self, call: Call, model: Model, texts: Texts, system: str, tools: list[Tool]) -> None:
-        self._call, self._model, self._texts, self._system, self._tools = call, model, texts, system, tuple(tools)
-        form = call.settings.agent.tool_calls
-        self._is_native = form == "native" or (form == "auto" and model.abilities.tools)
-        self._ceiling = model.abilities.window
+class ToolCallingClient:
+    def __init__(self, llm: ModelClient, form: str, texts: Texts, system: str, tools: list[Tool]) -> None:
+        """`form` is the setting `agent.tool_calls`."""
+        self._llm, self._model, self._texts, self._system, self._tools = llm, llm.model, texts, system, tuple(tools)
+        self._is_native = form == "native" or (form == "auto" and llm.abilities.tools)
+        self._budget = TokenBudget(llm.model)
         self.parts: list[PartReport] = []
 
     @property
     def budget(self) -> int:
-        return min(self._ceiling, self._model.abilities.window - self._model.reply_tokens)
+        return self._budget.room(self._model.reply_tokens)
 
     @property
     def _is_constrained(self) -> bool:
         return not self._is_native and self._model.abilities.grammars and bool(self._tools)
 
-    async def reply(self, transcript: Transcript) -> Reply:
-        for _ in range(_RETRIES):
-            try:
-                return await self._ask(transcript.run)
-            except Overflow as overflow:
-                if overflow.window:
-                    self._model.learn_window(overflow.window)
-                self._ceiling = sum(part.tokens for part in self.parts) * 4 // 5
-            except NoSystemRole:
-                self._model.learn_no_system_role()
-            except Refused as refusal:
-                if not (self._is_native and refusal.status in (400, 422, 500) and "tool" in refusal.reason.lower()):
-                    raise
-                self._is_native = False
-                self._call.notify("The server takes no tool calls, so the model is asked to write them as text.")
-        return await self._ask(transcript.run)
-
-    def preview(self, run: Run) -> Preview:
-        prompt = self.prompt(run)
-        return preview_of(self._model, self._model.as_sent(Chat(prompt.messages, 0)).messages, prompt, self.budget)
+    async def reply(self, run: Run) -> Reply:
+        try:
+            return await self._budget.retry_until_accepted(partial(self._ask, run))
+        except Refused as refusal:
+            if not (self._is_native and refusal.status in (400, 422, 500) and "tool" in refusal.reason.lower()):
+                raise
+        self._is_native = False
+        self._llm.notify("The server takes no tool calls, so the model is asked to write them as text.")
+        return await self.reply(run)
 
     def prompt(self, run: Run) -> Prompt:
         def size() -> int:
@@ -68,20 +57,22 @@ class Speaker:
             if size() > self.budget:
                 problem = f"The task and the tools take {size():,} tokens, and the model has room for {self.budget:,}."
                 raise TooLarge(f"{problem} Shorten the task, or raise context_window.")
-            self._call.notify(f"Older steps were shortened to fit {self.budget:,} tokens.")
+            self._llm.notify(f"Older steps were shortened to fit {self.budget:,} tokens.")
         prompt = self._laid_out(run)
         self.parts = prompt.parts
         return prompt
 
     async def _ask(self, run: Run) -> Reply:
+        prompt = self.prompt(run)
+        self._budget.note_prompt(prompt.tokens, prompt.messages)
         chat = Chat(
-            self.prompt(run).messages,
+            prompt.messages,
             self._model.reply_tokens,
             tools=self._tools if self._is_native else (),
             schema=written_calls.schema_for(self._tools) if self._is_constrained else None,
         )
-        words = written_calls.HoldingBackCalls(self._call.emit)
-        reply = await send(self._call, self._model, chat, without_text(self._call) if self._is_constrained else words)
+        words = written_calls.HoldingBackCalls(self._llm.emit)
+        reply = await self._llm.send(chat, self._llm.progress_only() if self._is_constrained else words)
         text, calls = reply.text, reply.tool_calls
         if not (calls or reply.cut_off):
             text, calls = written_calls.calls_in(text)
@@ -103,7 +94,7 @@ class Speaker:
             messages = list(map(_with_json_arguments, messages))
         else:
             values = {"tools": "\n".join(map(written_calls.signature, self._tools)), "strict": self._is_constrained}
-            manual = self._texts.render("agent/calls", values) * bool(self._tools)
+            manual = self._texts.render("agent/calls", values) if self._tools else ""
             system = f"{self._system}\n\n{manual}".strip()
             messages = list(written_calls.as_text(messages, is_constrained=self._is_constrained))
         sizes = [

@@ -92,7 +92,7 @@ def _from_docx(file: Path, name: str) -> str:
             blocks.append("\n".join(" | ".join(cell.text for cell in row.cells) for row in block.rows))
         else:
             is_heading = block.style is not None and (block.style.name or "").startswith(("Heading", "Title"))
-            blocks.append("## " * is_heading + block.text)
+            blocks.append(f"## {block.text}" if is_heading else block.text)
     return "\n\n".join(filter(str.strip, blocks)) + "\n"
 
 

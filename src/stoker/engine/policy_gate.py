@@ -1,7 +1,6 @@
 """What every request passes on its way to its handler."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeVar
 
 from stoker.base.errors import StokerError
@@ -42,18 +41,9 @@ def feature_of(command: str) -> str | None:
 async def admit(call: C, command: str) -> C:
     """Refuse a feature that the policy does not allow. Gives the call to go on with, under the current policy."""
     if feature := feature_of(command):
-        call = await under_current_policy(call)
+        call = await call.with_current_policy()
         call.configuration.policy.check_feature(feature)
     elif command.startswith("USER:") and command not in _MENDING:
         with suppress(StokerError):  # these report on the policy, and say for themselves what is wrong with it
-            call = await under_current_policy(call)
+            call = await call.with_current_policy()
     return call
-
-
-async def under_current_policy(call: C) -> C:
-    if not call.configuration.policy.due:
-        return call
-    from stoker.auth.policies import refresh  # slow to import
-
-    await refresh(call)
-    return replace(call)  # which reads its configuration afresh

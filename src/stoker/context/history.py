@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -12,11 +13,12 @@ import msgspec
 
 from stoker.base.settings import load_configuration
 from stoker.base.settings.schema import HistorySettings
-from stoker.call import Call
+from stoker.context.evidence import POINTED_AT, Evidence, Source
 from stoker.context.quoting import cutter
-from stoker.features.chat.evidence import POINTED_AT, Evidence, Source
+from stoker.index.project import Project
 from stoker.llm.task import Exchange
 from stoker.prompts import Part
+from stoker.protocol.command import Request
 from stoker.protocol.events import Event, Reasoning, Retraction, Shape, Text
 from stoker.storage.database import StorageFailed, now
 from stoker.storage.history import AssistantTurn, History, Record, Turn, UserTurn, finished
@@ -33,25 +35,28 @@ class _Quoted(Shape):
     source: Source | None = None
 
 
-def history_of(call: Call) -> History:
-    return call.engine.kept(History, call.configuration.folders.data)
+@dataclass(frozen=True)
+class SessionHistory:
+    """The stored conversations, and in them the session of one request."""
 
+    store: History
+    project: Project
+    request: Request
+    client_name: str
 
-def pass_on_notices(call: Call) -> None:
-    notices = history_of(call).notices
-    while notices:
-        call.notify(notices.pop(0))
+    async def past_turns(self) -> list[Record]:
+        """Empty if the history cannot be read: a question is still answered."""
+        try:
+            return await self.store.records(self.request.session_id) if self.request.session_id else []
+        except StorageFailed as error:
+            self.project.notify(f"Earlier turns are left out. {error}")
+            return []
+        finally:
+            self.report_notices()
 
-
-async def session_so_far(call: Call) -> list[Record]:
-    """Empty if the history cannot be read: a question is still answered."""
-    try:
-        return await history_of(call).records(call.request.session_id) if call.request.session_id else []
-    except StorageFailed as error:
-        call.notify(f"Earlier turns are left out. {error}")
-        return []
-    finally:
-        pass_on_notices(call)
+    def report_notices(self) -> None:
+        while self.store.notices:
+            self.project.notify(self.store.notices.pop(0))
 
 
 def evidence_in(record: Record) -> list[Evidence]:
@@ -71,13 +76,14 @@ def exchanges(past: list[Record]) -> list[Exchange]:
     ]
 
 
-class Recorder:
+class TurnRecorder:
     """A turn is written when it starts and every second, marked `interrupted`. Only finishing removes the mark."""
 
     def __init__(
-        self, call: Call, session_id: str, question: str, past: list[Record], replacing: Record | None
+        self, history: SessionHistory, question: str, past: list[Record], replacing: Record | None = None
     ) -> None:
-        self._call, self._history = call, history_of(call)
+        self._history, self._project = history, history.project
+        self.session_id = history.request.session_id or uuid.uuid4().hex[:12]
         self._turn = Turn(bool(past), replacing.id if replacing else None)
         earlier = past[-1] if past else replacing
         self.title = earlier.title if earlier and earlier.title else _title_for(question)
@@ -88,9 +94,9 @@ class Recorder:
         self._record = Record(
             id=uuid.uuid4().hex,
             start_time=max(now(), earlier.start_time if earlier else 0),  # the clock may have been set back
-            platform=call.client_name,
-            type=replacing.type if replacing else call.request.command,
-            session_id=session_id,
+            platform=history.client_name,
+            type=replacing.type if replacing else history.request.command,
+            session_id=self.session_id,
             title=self.title,
             user=UserTurn(content=question),
         )
@@ -106,15 +112,10 @@ class Recorder:
             _Quoted(name=one.part.name, text=one.part.text, source=one.source) for one in shown if not one.was_found
         ]
         sources = [one.source for one in shown if one.source]
-        self._details = {
-            "project": str(self._call.workspace.root),
-            "model": model,
-            "sources": sources,
-            "quoted": quoted,
-        }
+        self._details = {"project": str(self._project.root), "model": model, "sources": sources, "quoted": quoted}
         self._checkpoint()
 
-    def emit(self, event: Event) -> None:
+    def record(self, event: Event) -> None:
         if isinstance(event, Text):
             self.text += event.text
         elif isinstance(event, Reasoning | Retraction):
@@ -122,28 +123,29 @@ class Recorder:
             self.text = "" if isinstance(event, Retraction) else self.text
         if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
             self._checkpoint()
-        self._call.emit(event)
 
     async def finish(self, outcome: dict[str, Any]) -> str | None:
         """`outcome` joins the record's data. Gives its id once it is on the disk, or else says why it is not."""
         record, self._details = self._as_it_stands(outcome | {"interrupted": False}), None
         try:
-            if not await finished(self._history.save(record, self._turn)):
-                self._call.notify("This answer is not saved, since its turn was deleted or answered again meanwhile.")
+            if not await finished(self._history.store.save(record, self._turn)):
+                self._project.notify(
+                    "This answer is not saved, since its turn was deleted or answered again meanwhile."
+                )
                 return None
-            self._history.keep_within(partial(_limits, self._call.configuration.env))
+            self._history.store.keep_within(partial(_limits, self._project.configuration.env))
             return str(record.id)
         except StorageFailed as error:
-            self._call.notify(f"This answer is not saved. {error}")
+            self._project.notify(f"This answer is not saved. {error}")
             return None
         finally:
-            pass_on_notices(self._call)
+            self._history.report_notices()
 
     def _checkpoint(self) -> None:
         # Half a new answer must not stand beside the whole one that it was to replace.
         if self._details is not None and self._turn.replacing is None:
             self._saved_at = time.monotonic()
-            self._history.save(self._as_it_stands({"interrupted": True}), self._turn)
+            self._history.store.save(self._as_it_stands({"interrupted": True}), self._turn)
 
     def _as_it_stands(self, outcome: dict[str, Any]) -> Record:
         assistant = AssistantTurn(content=self.text, reason_content=self._reasoning)

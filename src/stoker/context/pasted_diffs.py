@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stoker.base.errors import BadRequest
-from stoker.call import Call
+from stoker.index.project import Project
 from stoker.workspace.changes.from_diff import unquoted_path
 from stoker.workspace.workspace import Workspace
 
@@ -32,16 +32,16 @@ class _Section:
     has_old_name: bool = False
 
 
-def without_ignored_files(call: Call, text: str) -> str:
+def without_ignored_files(project: Project, text: str) -> str:
     kept, left_out = list[str](), dict[str, None]()
     for section in _sections(text.split("\n")):
-        if name := _ignored_name(section.names, call.workspace, call.configuration.working_folder):
+        if name := _ignored_name(section.names, project.workspace, project.configuration.working_folder):
             left_out[name] = None
             kept.append(f"(The changes to {name} are left out.)")
         else:
             kept += section.lines
     if left_out:
-        call.notify(f"Ignored files are left out of the diff: {', '.join(left_out)}.")
+        project.notify(f"Ignored files are left out of the diff: {', '.join(left_out)}.")
     return "\n".join(kept)
 
 

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from stoker.edits.unsaved import unsaved_files
-from stoker.edits.writing import with_store
 from stoker.features.agent.tools.tool import Bench
 from stoker.storage.edits import Edits
 from stoker.workspace.sandbox.sandbox import Access, Confinement, project_cache
@@ -29,9 +27,9 @@ async def tracked(bench: Bench, access: Access) -> AsyncIterator[Confinement]:
     async with (
         bench.sandbox.turn(),
         AsyncExitStack() as afterwards,
-        bench.sandbox.confinement(access, unsaved_files(call)) as confined,
+        bench.sandbox.confinement(access, call.writer.unsaved_files()) as confined,
     ):
-        await with_store(call, take)
-        afterwards.push_async_callback(with_store, call, journal)
+        await call.writer.with_store(take)
+        afterwards.push_async_callback(call.writer.with_store, journal)
         afterwards.callback(asyncio.create_task(snapshot.keep_time()).cancel)
         yield confined

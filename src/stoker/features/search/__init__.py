@@ -1,1 +1,0 @@
-"""Indexing and code search."""

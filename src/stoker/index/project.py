@@ -1,0 +1,78 @@
+"""A project with its index: as all clients share it, and as one client sees it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from stoker.base.settings import Configuration
+from stoker.code.document import Document
+from stoker.index.index import Index
+from stoker.index.view import OpenFile, ProjectView, Snapshot
+from stoker.protocol.events import Notify
+from stoker.workspace.workspace import Workspace
+
+
+class IndexedWorkspace(Workspace):
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self._index: Index | None = None
+        self._snapshot: Snapshot | None = None
+
+    @property
+    def is_indexed(self) -> bool:
+        return self._index is not None
+
+    @property
+    def has_job(self) -> bool:
+        return super().has_job or bool(self._index and self._index.pending and self._index.is_refreshing)
+
+    def index(self, folder: Path) -> Index:
+        """Opened on first use, in the folder of the client that asks first."""
+        self._index = self._index or Index(self.root, self.ignore, folder)
+        return self._index
+
+    def view(self, index: Index, open_files: Mapping[str, OpenFile]) -> ProjectView:
+        if self._snapshot is None or self._snapshot.files is not index.files:
+            self._snapshot = Snapshot(index)
+        allowed = {path: file for path, file in open_files.items() if path in index.files or self._may_index(path)}
+        return ProjectView(self._snapshot, allowed)
+
+    async def close(self) -> None:
+        await super().close()
+        if self._index:
+            await self._index.close()
+
+    def _may_index(self, name: str) -> bool:
+        return not Path(name).is_absolute() and not self.ignore.reason(self.root / name)
+
+
+@dataclass(frozen=True)
+class Project:
+    """Read access to a workspace, with one client's open documents and settings. It cannot write or call a model."""
+
+    workspace: IndexedWorkspace
+    open_documents: Mapping[str, OpenFile]
+    load_configuration: Callable[[], Configuration]
+    """Called only where a setting is needed: a file can be read while the settings are broken."""
+    notify: Notify
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    @property
+    def configuration(self) -> Configuration:
+        return self.load_configuration()
+
+    @property
+    def index(self) -> Index:
+        return self.workspace.index(self.configuration.folders.indexes)
+
+    def view(self) -> ProjectView:
+        """The project as far as it is indexed now."""
+        return self.workspace.view(self.index, self.open_documents)
+
+    def read(self, path: str, content: str | None = None) -> Document:
+        if content is None and (opened := self.open_documents.get(self.workspace.name_of(path))):
+            content = opened.content
+        return self.workspace.read(path, content)
