@@ -58,3 +58,16 @@ class UpstreamFailed(StokerError):
 
 class TimedOut(StokerError):
     code = 504
+
+
+_BY_CODE = {kind.code: kind for kind in StokerError.__subclasses__()}
+
+
+def error_with_code(code: int, message: str) -> StokerError:
+    """An error that came in a frame, as the class that the engine raised."""
+    return _BY_CODE.get(code, StokerError)(message, code)
+
+
+def unusable_path(error: OSError) -> BadRequest:
+    """For an error that has a `filename`."""
+    return BadRequest(f"{str(error.filename)[:200]} cannot be used: {error.strerror}. Check the path.")

@@ -8,12 +8,13 @@ import httpx
 
 from stoker import __version__
 from stoker.base.errors import BadRequest
-from stoker.base.hosts import is_loopback, port_of, without_credentials
+from stoker.base.hosts import port_of, without_credentials
 from stoker.base.network import Proxies, Trust
 from stoker.base.policy.rules import Limit, Policy
 from stoker.base.settings import Configuration
+from stoker.base.urls import parse_url, secure_url
 
-__all__ = ["HttpClients", "describe_failure", "is_loopback", "parse_url", "secure_url", "without_credentials"]
+__all__ = ["HttpClients", "describe_failure", "parse_url", "secure_url", "without_credentials"]
 
 CONNECT_SECONDS = 10
 
@@ -98,24 +99,6 @@ class HttpClients:
                 trust_env=False,
             )
         return self._clients[key]
-
-
-def parse_url(text: str, setting: str) -> httpx.URL:
-    try:
-        url = httpx.URL(text)
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16:
-            return url
-    except httpx.InvalidURL:
-        pass
-    raise BadRequest(f"{setting} is not an http:// or https:// address. Write it like http://localhost:8000/v1.")
-
-
-def secure_url(address: str, name: str) -> httpx.URL:
-    """For sign-in and policies, which nobody on the way may read or change."""
-    url = parse_url(address, name)
-    if url.scheme != "https" and not is_loopback(url.host):
-        raise BadRequest(f"{name} is not encrypted, so others could read or change it. Use https://{url.host}.")
-    return url
 
 
 def describe_failure(error: httpx.RequestError) -> str:

@@ -2,11 +2,10 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import Generic, TypeVar
-
-from stoker.protocol.events import Emit, Event
+from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+Listener = Callable[[Any], None]
 
 
 class SharedTask(Generic[T]):
@@ -14,20 +13,20 @@ class SharedTask(Generic[T]):
 
     def __init__(self) -> None:
         self._task: asyncio.Task[T] | None = None
-        self._listeners: list[Emit] = []
+        self._listeners: list[Listener] = []
 
     @property
     def running(self) -> bool:
         return self._task is not None and not self._task.done()
 
-    def start(self, work: Callable[[Emit], Coroutine[None, None, T]]) -> asyncio.Task[T]:
+    def start(self, work: Callable[[Listener], Coroutine[None, None, T]]) -> asyncio.Task[T]:
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(work(self._broadcast))
             # A failure with nobody left waiting is not worth a warning: the next run meets it again.
             self._task.add_done_callback(lambda task: task.cancelled() or task.exception())
         return self._task
 
-    async def join(self, work: Callable[[Emit], Coroutine[None, None, T]], emit: Emit) -> T:
+    async def join(self, work: Callable[[Listener], Coroutine[None, None, T]], emit: Listener) -> T:
         self._listeners.append(emit)
         try:
             return await asyncio.shield(self.start(work))
@@ -39,6 +38,6 @@ class SharedTask(Generic[T]):
             self._task.cancel()
             await asyncio.wait([self._task])
 
-    def _broadcast(self, event: Event) -> None:
+    def _broadcast(self, event: object) -> None:
         for listener in self._listeners:
             listener(event)

@@ -1,14 +1,15 @@
 """The engine for Python programs: `stoker.Client`."""
 
 import logging
+import weakref
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from stoker.frontends.daemon.finding import own_environment, wants_daemon
-from stoker.frontends.daemon.lasting import LastingConnection
+from stoker.frontends.connections.blocking import Connection
+from stoker.frontends.daemon.discovery import own_environment, wants_daemon
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,8 @@ class Client:
         whole_env = own_environment(env)
         use_daemon = wants_daemon(whole_env) if daemon is None else daemon
         warn = logging.getLogger("stoker").warning
-        self._connection = LastingConnection(Path(project).absolute(), "python", whole_env, use_daemon, warn)
+        self._connection = Connection(Path(project).absolute(), "python", whole_env, use_daemon, warn)
+        weakref.finalize(self, self._connection.link.hang_up).atexit = False  # for one that is dropped unclosed
 
     def __enter__(self) -> Self:
         return self
@@ -157,10 +159,10 @@ class Client:
 
     def call(self, command: str, data: Mapping[str, Any] | None = None, **fields: object) -> dict[str, Any]:
         """Any command of the protocol. Gives the final frame's `data`, with the streamed text joined into it."""
-        return self._connection.get().call(command, dict(data or {}), **fields)
+        return self._connection.call(command, dict(data or {}), **fields)
 
     def stream(
         self, command: str, data: Mapping[str, Any] | None = None, **fields: object
     ) -> Generator[dict[str, Any], None, None]:
         """The `data` of each frame as it comes. Closing the generator aborts the request."""
-        return self._connection.get().stream(command, dict(data or {}), **fields)
+        return self._connection.stream(command, dict(data or {}), **fields)

@@ -1,7 +1,7 @@
 """What Stoker knows of a project, as MCP tools for other agents. None of them writes, or calls a chat model."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +14,8 @@ from pydantic import Field
 from stoker import __version__
 from stoker.base.errors import StokerError
 from stoker.base.positions import utf16_length
-from stoker.frontends.rpc.async_connection import AsyncConnection
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.connections.asynchronous import AsyncConnection
+from stoker.frontends.rpc.link import Data
 from stoker.models.privacy.masks import STEM, Masks
 
 File = Annotated[str, Field(description="Relative to the project.")]
@@ -42,7 +42,15 @@ def _masked(text: str, sources: Iterable[str] = ()) -> str:
     return Masks([text, *sources]).hide(text)
 
 
-def server_for(engine: AsyncConnection, project: Path) -> MCPServer:
+async def serve(project: Path, env: Mapping[str, str], use_daemon: bool) -> None:
+    engine = AsyncConnection(project, "mcp", env, use_daemon)
+    try:
+        await _server_for(engine, project).run_stdio_async()
+    finally:
+        await engine.close()
+
+
+def _server_for(engine: AsyncConnection, project: Path) -> MCPServer:
     server = _FilteredServer("stoker", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
 

@@ -4,7 +4,7 @@ import pytest
 
 from kit.model_server import PATIENCE, Gate
 from stoker.base.errors import StokerError
-from stoker.frontends.rpc.async_connection import AsyncConnection
+from stoker.frontends.connections.asynchronous import AsyncConnection
 
 
 def test_requests_run_side_by_side_and_a_cancelled_one_closes_the_models_stream(project, env, model):

@@ -4,10 +4,10 @@ import os
 import sys
 import time
 import typing
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stoker.base.account import Account
 from stoker.base.errors import Forbidden, StokerError
 from stoker.base.folders import entry_named
 from stoker.base.hosts import origin_of, without_credentials
@@ -16,7 +16,6 @@ from stoker.base.textfile import read_text
 
 if TYPE_CHECKING:
     from stoker.base.policy.document import Document
-    from stoker.base.settings import Configuration
 
 # Not from platformdirs, which lets a user's environment move it.
 SYSTEM_FOLDER = Path(
@@ -27,16 +26,17 @@ SYSTEM_FOLDER = Path(
 _KINDS: tuple[Kind, ...] = typing.get_args(Kind)
 
 
-def read_policy(configuration: "Configuration") -> Policy:
-    policy, files, own_url = Policy(), list(_files(configuration)), configuration.settings.policy.url
+def read_policy(
+    own_file: Path | None, own_url: str, data_folder: Path, account: Account | None, *, may_sign_in: bool
+) -> Policy:
+    """The system's policy, with those that the user's settings name. `may_sign_in`: nobody has, and somebody could."""
+    policy, files = Policy(), list(filter(None, [_system_file(), own_file]))
     if not (files or own_url):
         return policy
     from stoker.base.policy.copies import copy_path, read_copy
     from stoker.base.policy.document import parse_policy
 
-    account, login = configuration.account, configuration.settings.login
     groups = account.groups if account else None
-    may_sign_in = configuration.signs_in and not login.token_command and not account
     urls = []
     for file in files:
         try:
@@ -46,7 +46,7 @@ def read_policy(configuration: "Configuration") -> Policy:
         _join(policy, document, str(file), groups, may_sign_in, is_fetched=False)
         urls.append(document.url)
     for url in dict.fromkeys(filter(None, [*urls, own_url])):
-        copy, shown = read_copy(copy_path(configuration.folders.data, url, account)), without_credentials(url)
+        copy, shown = read_copy(copy_path(data_folder, url, account)), without_credentials(url)
         if copy is None or time.time() >= copy.due:
             policy.due.append(url)
         if copy:
@@ -58,13 +58,12 @@ def read_policy(configuration: "Configuration") -> Policy:
     return policy
 
 
-def _files(configuration: "Configuration") -> Iterator[Path]:
-    if os.path.lexists(SYSTEM_FOLDER):
-        if not os.access(SYSTEM_FOLDER, os.X_OK):
-            raise Forbidden(f"{SYSTEM_FOLDER} may hold a policy, but cannot be read. Ask your administrator.")
-        yield from filter(None, [entry_named(SYSTEM_FOLDER, "policy.toml")])
-    if own := configuration.settings.policy.file:
-        yield configuration.path(own)
+def _system_file() -> Path | None:
+    if not os.path.lexists(SYSTEM_FOLDER):
+        return None
+    if not os.access(SYSTEM_FOLDER, os.X_OK):
+        raise Forbidden(f"{SYSTEM_FOLDER} may hold a policy, but cannot be read. Ask your administrator.")
+    return entry_named(SYSTEM_FOLDER, "policy.toml")
 
 
 def _join(

@@ -10,12 +10,12 @@ from stoker.base.atomic import write_atomically
 from stoker.base.errors import BadRequest
 from stoker.base.folders import Folders, entry_named
 from stoker.base.hosts import HIDDEN
-from stoker.base.http import parse_url
 from stoker.base.settings.bindings import ADDRESSES, unbind
 from stoker.base.settings.layers import FILE_NAME, convert
 from stoker.base.settings.schema import DECLARED
 from stoker.base.textfile import TextFile, read_text
 from stoker.base.toml import normal_name
+from stoker.base.urls import parse_url
 from stoker.prompts.errors import suggest
 
 _ADDRESSES = ("url", "login.issuer", "login.gateway")

@@ -72,7 +72,10 @@ class Configuration:
     @cached_property
     def policy(self) -> Policy:
         """What the administrator allows this user, going by the files on this machine."""
-        return read_policy(self)
+        own, account = self.settings.policy, self.account
+        own_file = self.path(own.file) if own.file else None
+        may_sign_in = self.signs_in and not self.settings.login.token_command and not account
+        return read_policy(own_file, own.url, self.folders.data, account, may_sign_in=may_sign_in)
 
     def path(self, setting: str) -> Path:
         """The file that a setting's value names."""

@@ -13,8 +13,8 @@ from acp import PROTOCOL_VERSION, Agent, Client, RequestError, run_agent, schema
 from stoker import __version__
 from stoker.base.errors import StokerError
 from stoker.frontends.acp import translating
-from stoker.frontends.rpc.async_connection import AsyncConnection
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.connections.asynchronous import AsyncConnection
+from stoker.frontends.rpc.link import Data
 
 _MODES = [
     schema.SessionMode(id="agent", name="Agent", description="Reads, edits and runs commands, with your approval"),

@@ -7,7 +7,7 @@ from urllib.request import url2pathname
 
 from acp import schema
 
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 from stoker.prompts import quote
 
 Update = (

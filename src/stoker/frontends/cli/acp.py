@@ -4,7 +4,7 @@ import click
 
 from stoker.frontends.cli.main import debug_option, no_daemon_option
 from stoker.frontends.cli.requests import uses_daemon
-from stoker.frontends.daemon.finding import own_environment
+from stoker.frontends.daemon.discovery import own_environment
 
 
 @click.command()

@@ -20,7 +20,7 @@ from stoker.frontends.cli.terminal import (
     print_aside,
     print_text,
 )
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _MARKS = {"pending": "[ ]", "in_progress": "[>]", "completed": "[x]"}
 _SHOWN_LINES = 6

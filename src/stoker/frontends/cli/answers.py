@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request, stream
 from stoker.frontends.cli.terminal import print_aside, print_text, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 if TYPE_CHECKING:
     from rich.markdown import Markdown

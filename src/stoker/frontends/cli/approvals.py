@@ -7,7 +7,7 @@ import click
 from stoker.frontends.cli.offers import show_diff
 from stoker.frontends.cli.requests import connection
 from stoker.frontends.cli.terminal import ask, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _ANSWERS = {"y": "once", "yes": "once", "a": "always", "always": "always"}
 

@@ -7,7 +7,7 @@ import click
 from stoker.frontends.cli.options import engine_options, model_options
 from stoker.frontends.cli.requests import print_if_raw, request, uses_daemon
 from stoker.frontends.cli.terminal import discard_typed_ahead, format_table, format_time, print_aside, print_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 framework_option = click.option("--framework", metavar="NAME", help="Use this one instead of the project's.")
 run_option = click.option(

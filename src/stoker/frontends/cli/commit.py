@@ -11,7 +11,7 @@ from stoker.base.errors import StokerError
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
 from stoker.frontends.cli.terminal import print_aside, print_failure, print_skipped, print_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 
 @click.command()

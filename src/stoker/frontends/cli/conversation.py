@@ -19,7 +19,7 @@ from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
 from stoker.frontends.cli.terminal import format_table, print_aside, print_text
 from stoker.frontends.cli.undo import show_undone
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 from stoker.prompts.errors import suggest
 
 

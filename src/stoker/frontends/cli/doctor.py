@@ -1,6 +1,5 @@
 """`stoker doctor`."""
 
-import json
 import os
 from collections import Counter
 
@@ -8,13 +7,12 @@ import click
 
 from stoker.base.errors import StokerError
 from stoker.base.folders import Folders
-from stoker.base.version import BUILD
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import request, uses_daemon
 from stoker.frontends.cli.terminal import print_json, printable
 from stoker.frontends.daemon.address import LOG_FILE, read_address
-from stoker.frontends.daemon.finding import running_daemon
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.daemon.discovery import is_same_build, running_daemon
+from stoker.frontends.rpc.link import Data
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
@@ -64,7 +62,7 @@ def _daemon() -> Data:
         return check("failed", f"{cause}.", remedy)
     if not (link and address):
         return check("failed", "It does not start.", f"Run `stoker serve`, or read {folder / LOG_FILE}, to see why.")
-    link.channel.close()
-    if json.loads(link.greeting)["data"].get("build") != BUILD:
+    link.close()
+    if not is_same_build(link):
         return check("warning", "One of another version is still at work.", "Run `stoker stop`.")
     return check("ok", f"Process {address.pid} answers.")

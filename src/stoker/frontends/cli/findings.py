@@ -8,7 +8,7 @@ import click
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.requests import project_folder
 from stoker.frontends.cli.terminal import print_aside, print_skipped, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 

@@ -12,7 +12,7 @@ from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.options import F, engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import confirm, format_table, format_time, print_aside, print_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _PAGE = 50
 _LARGEST_IMPORT = 500 * 2**20

@@ -7,7 +7,7 @@ import click
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request, stream
 from stoker.frontends.cli.terminal import print_aside, print_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 
 @click.command()

@@ -9,7 +9,7 @@ import sys
 import click
 
 from stoker import __version__
-from stoker.base.errors import StokerError
+from stoker.base.errors import StokerError, unusable_path
 
 COMMANDS = (
     *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo", "review", "commit", "test"),
@@ -112,7 +112,7 @@ def _run() -> int:
         if "--debug" in sys.argv:
             raise
         if isinstance(error, OSError) and error.filename:
-            return _fail(f"{str(error.filename)[:200]} cannot be used: {error.strerror}. Check the path.", 1)
+            return _fail(str(unusable_path(error)), 1)
         return _fail(f"Stoker has a bug: {type(error).__name__}: {error}. Run with --debug and report it.", 1)
 
 

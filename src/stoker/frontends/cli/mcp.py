@@ -6,7 +6,7 @@ import click
 
 from stoker.frontends.cli.main import debug_option, no_daemon_option
 from stoker.frontends.cli.requests import project_folder, uses_daemon
-from stoker.frontends.daemon.finding import own_environment
+from stoker.frontends.daemon.discovery import own_environment
 
 
 @click.command()
@@ -22,16 +22,6 @@ def mcp(folder: Path | None) -> None:
     """
     import asyncio
 
-    from stoker.frontends.mcp_server import server_for
-    from stoker.frontends.rpc.async_connection import AsyncConnection
+    from stoker.frontends.mcp_server import serve
 
-    project = folder.resolve() if folder else project_folder()
-    engine = AsyncConnection(project, "mcp", own_environment(), uses_daemon())
-
-    async def serve() -> None:
-        try:
-            await server_for(engine, project).run_stdio_async()
-        finally:
-            await engine.close()
-
-    asyncio.run(serve())
+    asyncio.run(serve(folder.resolve() if folder else project_folder(), own_environment(), uses_daemon()))

@@ -15,7 +15,7 @@ from stoker.frontends.cli.terminal import (
     print_text,
     printable,
 )
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 

@@ -6,7 +6,7 @@ from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.places import PLACE, Place
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import print_aside, print_text, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _FILES_NAMED = 3
 

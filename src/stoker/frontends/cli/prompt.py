@@ -8,7 +8,7 @@ from stoker.frontends.cli.options import engine_options, model_options
 from stoker.frontends.cli.prompt_sources import language_option, metadata_option, only, source_options
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import format_table, print_aside, print_text, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _SIZE = click.IntRange(min=0)
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -10,7 +10,7 @@ import click
 
 from stoker.frontends.cli.options import F
 from stoker.frontends.cli.piped import piped_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 language_option = click.option(
     "--language", type=click.Choice(["en", "zh"], case_sensitive=False), help="The language of Stoker's own text."

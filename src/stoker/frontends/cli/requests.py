@@ -11,9 +11,9 @@ import click
 
 from stoker.base.folders import find_project
 from stoker.frontends.cli.terminal import ProgressDisplay, format_table, print_aside, print_json, print_text
-from stoker.frontends.daemon.finding import own_environment, own_folder, wants_daemon
-from stoker.frontends.daemon.lasting import LastingConnection
-from stoker.frontends.rpc.connection import Connection, Data, joined
+from stoker.frontends.connections.blocking import Connection
+from stoker.frontends.daemon.discovery import own_environment, own_folder, wants_daemon
+from stoker.frontends.rpc.link import Data, joined
 
 
 @cache
@@ -29,9 +29,9 @@ def connection() -> Connection:
     """The command's one connection, in the current project. It closes when the command ends."""
     context = click.get_current_context().find_root()
     if "connection" not in context.meta:
-        lasting = LastingConnection(project_folder(), "cli", own_environment(), uses_daemon(), print_aside)
-        context.meta["connection"] = context.with_resource(closing(lasting))
-    connected: Connection = context.meta["connection"].get()
+        opened = Connection(project_folder(), "cli", own_environment(), uses_daemon(), print_aside)
+        context.meta["connection"] = context.with_resource(closing(opened))
+    connected: Connection = context.meta["connection"]
     return connected
 
 

@@ -13,7 +13,7 @@ from stoker.frontends.cli.piped import is_piped, piped_bytes
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.review_formats import FORMATS
 from stoker.frontends.cli.terminal import can_ask, confirm, print_aside, print_failure, print_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _SEVERITIES = ("info", "warning", "error", "never")
 _LARGEST_DIFF = 16 * 2**20
@@ -86,9 +86,7 @@ def review(
 def _review(data: Data) -> Data:
     try:
         return request("GIT:REVIEW", data)
-    except StokerError as error:
-        if error.code != Unconfirmed.code:
-            raise
+    except Unconfirmed as error:
         estimate = str(error).partition(". ")[0]
     if not can_ask():
         raise Unconfirmed(f"{estimate}, and there is no terminal to ask on. Review less, or add --yes.")

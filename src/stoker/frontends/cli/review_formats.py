@@ -7,7 +7,7 @@ from urllib.parse import quote as url_quote
 
 from stoker import __version__
 from stoker.frontends.cli.findings import summary_of
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 from stoker.prompts.quoting import quote
 
 _SARIF_LEVELS = {"error": "error", "warning": "warning", "info": "note"}

@@ -18,7 +18,7 @@ def rpc(wait: bool) -> None:
       echo '{"id": "1", "command": "USER:VERSION"}' | stoker rpc --wait
     """
     if uses_daemon() and not wait:
-        from stoker.frontends.daemon.relay import relay_stdio
+        from stoker.frontends.connections.relay import relay_stdio
 
         relay_stdio()
     else:

@@ -8,7 +8,7 @@ import click
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
 from stoker.frontends.cli.terminal import print_aside, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _LINES_SHOWN = 4
 _WIDEST = 200

@@ -28,18 +28,17 @@ def serve(port: int | None, on_demand: bool) -> None:
     from stoker.base.folders import Folders
     from stoker.base.settings import load_configuration
     from stoker.engine.engine import own_settings
-    from stoker.frontends.daemon.address import ADDRESS_FILE, Address, read_address
-    from stoker.frontends.daemon.finding import own_folder, running_daemon
-    from stoker.frontends.daemon.logs import log_to_file
-    from stoker.frontends.daemon.serving import serve_daemon
+    from stoker.frontends.daemon.address import ADDRESS_FILE, DaemonAddress, read_address
+    from stoker.frontends.daemon.discovery import own_folder, running_daemon
+    from stoker.frontends.daemon.server import log_to_file, serve_daemon
 
-    def announce(address: Address) -> None:
+    def announce(address: DaemonAddress) -> None:
         print_text(f"[PORT:{address.port}]")
         print_aside(f"The daemon is process {address.pid}. Its token is in {folder / ADDRESS_FILE}.")
 
     folder = Folders.of(os.environ).daemon
     if (link := running_daemon(folder)) and (running := read_address(folder)):
-        link.channel.close()
+        link.close()
         if port and port != running.port:
             raise click.UsageError(f"A daemon is already running, on port {running.port}. Run `stoker stop` first.")
         print_aside("A daemon is already running.")

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from stoker.base.errors import Stale, StokerError
+from stoker.base.errors import Stale
 from stoker.frontends.cli.history import chosen_session
 from stoker.frontends.cli.options import F, engine_options, model_options
 from stoker.frontends.cli.piped import piped_text
@@ -76,9 +76,7 @@ def add(name: str, url: str, user: str | None, asks: bool, replace: bool, as_jso
     data = {"name": name, "url": url, "user": user, "password": password}
     try:
         result = request("SQL:SOURCE_EDIT", data | {"replace": replace})
-    except StokerError as error:
-        if error.code != Stale.code:
-            raise
+    except Stale as error:
         if not sys.stdin.isatty():
             raise Stale(f"{str(error).removesuffix('.')} with --replace.") from None
         print_aside(str(error))

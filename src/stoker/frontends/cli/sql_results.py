@@ -9,7 +9,7 @@ import click
 from stoker.databases.cells import cell_text
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.terminal import format_table, print_aside, print_json, print_text, printable
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _WIDEST_CELL = 80
 _ESCAPES = str.maketrans({"\n": r"\n", "\r": r"\r", "\t": r"\t"})

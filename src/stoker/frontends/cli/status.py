@@ -9,8 +9,7 @@ from stoker.base.folders import Folders
 from stoker.frontends.cli.options import json_option
 from stoker.frontends.cli.terminal import print_json, print_text
 from stoker.frontends.daemon.address import LOG_FILE, read_address
-from stoker.frontends.daemon.finding import running_daemon
-from stoker.frontends.rpc.connection import Connection
+from stoker.frontends.daemon.discovery import running_daemon
 
 
 @click.command()
@@ -27,13 +26,8 @@ def status(as_json: bool) -> None:
     if not link or not address:
         print_json({"running": False}) if as_json else print_text("The daemon is not running.")
         raise click.exceptions.Exit(1)
-    with closing(Connection(link.channel)) as connection:
-        report = {
-            "running": True,
-            **connection.call("ACTION:STATUS"),
-            **address._asdict(),
-            "log": str(folder / LOG_FILE),
-        }
+    with closing(link):
+        report = {"running": True, **link.call("ACTION:STATUS"), **address._asdict(), "log": str(folder / LOG_FILE)}
     if as_json:
         print_json(report)
         return

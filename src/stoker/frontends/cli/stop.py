@@ -6,7 +6,7 @@ import click
 
 from stoker.base.folders import Folders
 from stoker.frontends.cli.terminal import print_aside
-from stoker.frontends.daemon.finding import running_daemon, stop_daemon
+from stoker.frontends.daemon.discovery import running_daemon, stop_daemon
 
 
 @click.command()

@@ -17,7 +17,7 @@ from stoker.frontends.cli.places import PLACE, Place
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.skeleton import skeleton
 from stoker.frontends.cli.terminal import ask, can_ask, print_aside, print_text
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 
 class _WritesByDefault(click.Group):

@@ -6,11 +6,11 @@ from functools import partial
 
 import click
 
-from stoker.base.errors import NotFound, StokerError
+from stoker.base.errors import NotFound
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import connection, project_folder, uses_daemon
 from stoker.frontends.cli.terminal import print_aside, print_json, print_text
-from stoker.frontends.daemon.finding import own_environment, own_folder
+from stoker.frontends.daemon.discovery import own_environment, own_folder
 
 
 @click.command()
@@ -35,20 +35,17 @@ def web(no_browser: bool, valid_for: int, as_json: bool) -> None:
     import asyncio
 
     from stoker.engine.passes import Inviter
-    from stoker.frontends.web.alone import serve_alone
+    from stoker.frontends.daemon.server import serve_panel
 
     print_aside("The panel is served from here. Ctrl-C ends it.")
-    asyncio.run(serve_alone(Inviter(project_folder(), own_folder(), own_environment()), valid_for, announce))
+    asyncio.run(serve_panel(Inviter(project_folder(), own_folder(), own_environment()), valid_for, announce))
 
 
 def _daemons_link(seconds: int) -> str:
     """Empty if the daemon could not be used, so that the engine which answered has no port."""
-    connected = connection()
     try:
-        return str(connected.call("ACTION:PANEL_LINK", {"seconds": seconds})["url"])
-    except StokerError as error:
-        if error.code != NotFound.code:
-            raise
+        return str(connection().call("ACTION:PANEL_LINK", {"seconds": seconds})["url"])
+    except NotFound:
         return ""
 
 

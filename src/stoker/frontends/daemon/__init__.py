@@ -1,1 +1,1 @@
-"""One engine for all of a user's editors and terminals: being it, and finding it."""
+"""One engine for all of a user's editors and terminals: running it, and discovering it."""

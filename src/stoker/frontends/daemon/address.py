@@ -8,7 +8,7 @@ ADDRESS_FILE = "daemon.json"
 LOG_FILE = "daemon.log"
 
 
-class Address(NamedTuple):
+class DaemonAddress(NamedTuple):
     pid: int
     socket: str | int
     """A Unix socket's path, or a loopback port that wants the token as its first line."""
@@ -17,9 +17,9 @@ class Address(NamedTuple):
     token: str
 
 
-def read_address(folder: Path) -> Address | None:
+def read_address(folder: Path) -> DaemonAddress | None:
     try:
         saved = json.loads((folder / ADDRESS_FILE).read_bytes())
-        return Address(*(saved[name] for name in Address._fields))  # another version may have more
+        return DaemonAddress(*(saved[name] for name in DaemonAddress._fields))  # another version may have more
     except (OSError, ValueError, KeyError, TypeError):
         return None

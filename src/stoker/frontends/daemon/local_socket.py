@@ -2,17 +2,15 @@
 
 import asyncio
 import secrets
-import shutil
 import sys
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 
+from stoker.base.sockets import socket_path
 from stoker.engine.engine import Engine
-from stoker.frontends.rpc.lines import serve_lines
+from stoker.frontends.rpc.server import serve_lines
 
-_LONGEST_SOCKET_PATH = 100  # macOS allows 104 bytes, and Linux 108
 _TOKEN_SECONDS = 5
 _BACKLOG = 512
 
@@ -44,7 +42,7 @@ async def listen_locally(engine: Engine, folder: Path, transport: str, token: st
         if is_port:
             server = await asyncio.start_server(accept, "127.0.0.1", 0, backlog=_BACKLOG)
         else:
-            path = _socket_path(folder, cleanup)
+            path = cleanup.enter_context(socket_path(folder / "daemon.sock"))
             server = await asyncio.start_unix_server(accept, path, backlog=_BACKLOG)
             path.chmod(0o600)
         try:
@@ -55,19 +53,8 @@ async def listen_locally(engine: Engine, folder: Path, transport: str, token: st
                 await asyncio.wait(serving)  # each ends by itself when the engine stops
 
 
-def _socket_path(folder: Path, cleanup: ExitStack) -> Path:
-    path = folder / "daemon.sock"
-    if len(bytes(path)) > _LONGEST_SOCKET_PATH:
-        path = Path(tempfile.mkdtemp(prefix="stoker-", dir="/tmp"), path.name)
-        cleanup.callback(shutil.rmtree, path.parent, ignore_errors=True)
-    path.unlink(missing_ok=True)  # a crashed daemon's
-    cleanup.callback(path.unlink, missing_ok=True)
-    return path
-
-
 async def _gives_token(reader: asyncio.StreamReader, token: str) -> bool:
     with suppress(TimeoutError, ValueError, OSError):
-        return secrets.compare_digest(
-            (await asyncio.wait_for(reader.readline(), _TOKEN_SECONDS)).strip(), token.encode()
-        )
+        line = await asyncio.wait_for(reader.readline(), _TOKEN_SECONDS)
+        return secrets.compare_digest(line.strip(), token.encode())
     return False

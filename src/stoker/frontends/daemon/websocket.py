@@ -15,7 +15,7 @@ from websockets.http11 import Request, Response
 from stoker.base.errors import Busy
 from stoker.engine.engine import Engine
 from stoker.engine.passes import Inviter
-from stoker.frontends.rpc.lines import serve_lines
+from stoker.frontends.rpc.server import serve_lines
 from stoker.frontends.web import files
 from stoker.protocol.command import MAX_FRAME_BYTES
 

@@ -17,7 +17,7 @@ from stoker.frontends.lsp.job import Job
 from stoker.frontends.lsp.offers import take
 from stoker.frontends.lsp.projects import file_of
 from stoker.frontends.lsp.titles import title
-from stoker.frontends.rpc.connection import Data, joined
+from stoker.frontends.rpc.link import Data, joined
 from stoker.workspace.changes.moving import shifted_diff
 
 
@@ -104,9 +104,7 @@ async def review(job: Job, confirmed: bool = False) -> None:
             saved[uri] = _saved(job, uri)
     try:
         result = job.told(await home.engine.call("GIT:REVIEW", {"confirmed": confirmed}, job.watch))
-    except StokerError as error:
-        if error.code != Unconfirmed.code:
-            raise
+    except Unconfirmed as error:
         estimate = str(error).partition(". ")[0]
         if await job.editor.agrees(f"{estimate}.", title("start", job.editor.is_chinese)):
             await review(job, confirmed=True)

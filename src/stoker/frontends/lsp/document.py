@@ -10,7 +10,7 @@ from typing import Self
 
 from lsprotocol import types as lsp
 
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 ENCODINGS = ("utf-16", "utf-8", "utf-32")
 

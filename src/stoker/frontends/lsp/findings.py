@@ -10,7 +10,7 @@ from lsprotocol import types as lsp
 
 from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.editor import Editor
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 from stoker.workspace.changes.moving import is_touched, shift_of
 from stoker.workspace.edits.hunks import hunks_between
 

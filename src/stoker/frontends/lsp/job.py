@@ -10,7 +10,7 @@ from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.editor import Editor
 from stoker.frontends.lsp.findings import Findings
 from stoker.frontends.lsp.projects import Home, Projects
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 from stoker.protocol.events import Shape
 
 

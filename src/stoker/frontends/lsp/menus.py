@@ -11,7 +11,7 @@ from stoker.frontends.lsp.findings import SOURCE, Findings
 from stoker.frontends.lsp.instruction import written_instruction
 from stoker.frontends.lsp.projects import Projects
 from stoker.frontends.lsp.titles import title
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
 

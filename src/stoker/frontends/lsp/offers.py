@@ -8,7 +8,7 @@ from lsprotocol import types as lsp
 from stoker.base.errors import Stale
 from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.job import Job
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 
 async def take(

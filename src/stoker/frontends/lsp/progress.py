@@ -9,7 +9,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from stoker.frontends.lsp.editor import Editor
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 
 class Progress:

@@ -13,11 +13,11 @@ from pygls.uris import to_fs_path
 from stoker.base.errors import BadRequest, StokerError
 from stoker.base.folders import find_project
 from stoker.base.textfile import MAX_FILE_BYTES, check_size
-from stoker.frontends.daemon.finding import own_environment
+from stoker.frontends.connections.asynchronous import AsyncConnection
+from stoker.frontends.daemon.discovery import own_environment
 from stoker.frontends.lsp.document import Document
 from stoker.frontends.lsp.editor import Editor
-from stoker.frontends.rpc.async_connection import AsyncConnection
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 _UNTITLED = "untitled:"
 _TYPING_SECONDS = 0.1
@@ -136,7 +136,7 @@ class Projects:
         """So that no other client writes under unsaved text. The wait gathers a burst of keystrokes."""
         await asyncio.sleep(_TYPING_SECONDS)
         if self._engines.get(home.root) is home.engine:  # its folder may have been removed
-            await home.engine.send_documents()
+            home.engine.send_documents()
 
     def _root_for_stray(self, file: Path | None) -> Path:
         """A file of another repository keeps to that one's ignore rules. A lone file's folder may be a whole home."""

@@ -20,7 +20,7 @@ from stoker.frontends.lsp.progress import Progress
 from stoker.frontends.lsp.projects import Home, Projects
 from stoker.frontends.lsp.suggestions import ACCEPTED, Suggestions
 from stoker.frontends.lsp.titles import title
-from stoker.frontends.rpc.connection import Data
+from stoker.frontends.rpc.link import Data
 
 
 class Session:

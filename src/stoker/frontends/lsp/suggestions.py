@@ -12,7 +12,7 @@ from stoker.frontends.lsp.editor import Editor, State
 from stoker.frontends.lsp.progress import Progress
 from stoker.frontends.lsp.projects import Projects
 from stoker.frontends.lsp.uptake import Uptake
-from stoker.frontends.rpc.async_connection import EngineLost
+from stoker.frontends.rpc.link import EngineLost
 
 ACCEPTED = "stoker.accepted"
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +9,7 @@ from functools import partial
 
 from stoker.engine.engine import Engine
 from stoker.engine.table import COMMANDS
-from stoker.frontends.rpc.lines import serve_lines
+from stoker.frontends.rpc.server import serve_lines
 
 
 @contextmanager
@@ -23,8 +22,7 @@ def engine_in_process() -> Iterator[socket.socket]:
     finally:
         with ours, suppress(OSError):
             ours.shutdown(socket.SHUT_RDWR)  # closing would not reach the engine while a file of the socket is open
-        if not sys.is_finalizing():  # a client that was never closed: by now the thread can no longer run
-            thread.join()
+        thread.join()
 
 
 async def _serve(connection: socket.socket) -> None:

@@ -5,10 +5,10 @@ from dataclasses import replace
 import httpx
 
 from stoker.base.errors import BadRequest
-from stoker.base.http import parse_url
 from stoker.base.policy.rules import Policy
 from stoker.base.settings import Endpoint
 from stoker.base.settings.schema import NetworkSettings
+from stoker.base.urls import parse_url
 from stoker.models.backends import anthropic
 from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.ollama import Ollama

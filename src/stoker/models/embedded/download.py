@@ -11,7 +11,8 @@ from pathlib import Path
 import httpx
 
 from stoker.base.errors import UpstreamFailed
-from stoker.base.http import describe_failure, parse_url
+from stoker.base.http import describe_failure
+from stoker.base.urls import parse_url
 from stoker.protocol.events import Emit, progress
 
 _DEFAULT_HUB = "https://huggingface.co"

@@ -13,7 +13,7 @@ from stoker.base.errors import NotFound, StokerError
 from stoker.base.folders import Folders
 from stoker.base.version import BUILD
 from stoker.frontends.daemon.address import LOG_FILE, read_address
-from stoker.frontends.rpc.connection import Connection, Link, greeted
+from stoker.frontends.rpc.link import Link
 
 PATIENCE_SECONDS = 20
 
@@ -27,20 +27,20 @@ def wants_daemon(env: Mapping[str, str]) -> bool:
 
 
 @contextmanager
-def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str], None]) -> Iterator[Link]:
+def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str], object]) -> Iterator[Link]:
     link = None
     try:
         link = _reach_daemon(env) if use_daemon else None
     except (OSError, StokerError) as error:
         warn(f"The daemon cannot be used ({error}), so this runs by itself. To always do so, set STOKER_NO_DAEMON=1.")
     if link:
-        with link.channel:
+        with closing(link):
             yield link
     else:
         from stoker.frontends.rpc.in_process import engine_in_process
 
-        with engine_in_process() as channel:
-            yield greeted(channel)
+        with engine_in_process() as channel, closing(Link(channel)) as link:
+            yield link
 
 
 def running_daemon(folder: Path) -> Link | None:
@@ -55,7 +55,7 @@ def running_daemon(folder: Path) -> Link | None:
         channel.connect(("127.0.0.1", address.socket) if is_port else address.socket)  # type: ignore[arg-type]
         if is_port:
             channel.sendall(address.token.encode() + b"\n")
-        link = greeted(channel)
+        link = Link(channel)
         channel.settimeout(None)
         return link
     except TimeoutError:
@@ -69,8 +69,8 @@ def running_daemon(folder: Path) -> Link | None:
 def stop_daemon(folder: Path, link: Link, *, when_idle: bool = False) -> bool:
     """Ask it to stop, and wait until it has. False if it stays for its other clients."""
     address = read_address(folder)
-    with link.channel, closing(Connection(link.channel)) as connection:
-        if not connection.call("ACTION:STOP", {"whenIdle": when_idle})["stopping"]:
+    with closing(link):
+        if not link.call("ACTION:STOP", {"whenIdle": when_idle})["stopping"]:
             return False
     deadline = time.monotonic() + PATIENCE_SECONDS
     while address and read_address(folder) == address and time.monotonic() < deadline:
@@ -82,23 +82,23 @@ def _reach_daemon(env: Mapping[str, str]) -> Link | None:
     """None while a daemon of another version is still at work."""
     folder = Folders.of(env).daemon
     link = running_daemon(folder)
-    if link and _is_ours(link):
+    if link and is_same_build(link):
         return link
     if link:
-        link.channel.close()
+        link.close()
     from filelock import FileLock
 
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     with FileLock(folder / "start.lock", timeout=3 * PATIENCE_SECONDS):  # of ten clients at once, one starts it
         link = running_daemon(folder)
-        if link and _is_ours(link):
+        if link and is_same_build(link):
             return link
         if link and not stop_daemon(folder, link, when_idle=True):
             return None
         return _start_daemon(folder, env)
 
 
-def _is_ours(link: Link) -> bool:
+def is_same_build(link: Link) -> bool:
     with suppress(ValueError, KeyError, TypeError):
         return bool(json.loads(link.greeting)["data"]["build"] == BUILD)
     return False
