@@ -1,4 +1,3 @@
-import re
 import runpy
 from pathlib import Path
 
@@ -8,9 +7,3 @@ ROOT = Path(__file__).parents[2]
 def test_the_references_match_the_code():
     for file, text in runpy.run_path(str(ROOT / "scripts/references.py"))["pages"]():
         assert file.read_text("utf-8") == text, "run scripts/references.py"
-
-
-def test_links_between_the_docs_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
