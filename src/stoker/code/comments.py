@@ -62,7 +62,8 @@ class Remarks:
                 pieces.append(self._source[start : node.start_byte])
                 start = node.end_byte
                 if node.id in self._annotation_ids:
-                    start += self._source[start : start + 1] == b" "
+                    if self._source.startswith(b" ", start):
+                        start += 1
                     if not any(b"(" in piece for piece in pieces):  # later ones belong to parameters
                         annotations.append(node)
         pieces.append(self._source[start:end])

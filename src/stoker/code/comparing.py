@@ -2,8 +2,6 @@
 
 import re
 
-from tree_sitter import Node
-
 from stoker.code.parsing import Parsed, changed_bytes
 
 _MARKUP_COMMENT = re.compile(rb"(?s)<!--.*?-->")
@@ -44,7 +42,7 @@ def _code_in(parsed: Parsed, start: int, end: int) -> tuple[list[tuple[object, .
         node, depth = waiting.pop()
         if node.end_byte <= start:
             continue
-        if "comment" in node.type or (parsed.language.name == "python" and is_docstring(node)):
+        if parsed.language.is_comment(node):
             rest[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
         elif node.child_count and "string" not in node.type:
             nodes += [(node.type, depth)] if node.start_byte >= start else []
@@ -55,12 +53,5 @@ def _code_in(parsed: Parsed, start: int, end: int) -> tuple[list[tuple[object, .
                 stop = node.start_byte
                 nodes.append((len(parsed.source) - stop,))
                 break
-    is_vue = parsed.language.name == "vue"
-    return nodes, b"".join((_MARKUP_COMMENT.sub(b"", rest) if is_vue else rest[start:stop]).split())
-
-
-def is_docstring(node: Node) -> bool:
-    """A string that is a statement by itself, and has no code in it."""
-    string = node.children[0] if node.type == "expression_statement" and node.child_count == 1 else node
-    is_alone = string.type == "string" and node.parent and node.parent.type in ("block", "module")
-    return bool(is_alone and not any(child.type == "interpolation" for child in string.children))
+    has_markup = parsed.language.script_language is not None
+    return nodes, b"".join((_MARKUP_COMMENT.sub(b"", rest) if has_markup else rest[start:stop]).split())

@@ -17,7 +17,7 @@ from stoker.code import (
     parse,
     walk,
 )
-from stoker.code.languages.mybatis.syntax import mapper_outline
+from stoker.code.languages import MARKUP_FORMATS, markup_outline
 from stoker.prompts.errors import suggest
 
 
@@ -37,13 +37,12 @@ class Document:
 
 def outline_of(document: Document, language_name: str | None = None) -> Outline:
     language = (language_named(language_name) if language_name else None) or language_of(document.path)
-    if mapper := mapper_outline(document.path, document.text):
-        return mapper
+    if outlined := markup_outline(document.path, document.text):
+        return outlined
     if language is None:
         known = ", ".join(language.name for language in LANGUAGES)
-        raise BadRequest(
-            f"{document.path} is in no language that has an outline. Those are {known}, and MyBatis mappers."
-        )
+        formats = ", ".join(one.title for one in MARKUP_FORMATS)
+        raise BadRequest(f"{document.path} is in no language that has an outline. Those are {known}, and {formats}.")
     try:
         return outline(parse(document.text, language))
     except TooDeepError as error:

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from contextlib import suppress
 from functools import cache
 from typing import Literal
 
@@ -13,7 +14,7 @@ from stoker.code.language import Language
 _MAX_DEPTH = 150
 
 Captures = dict[str, list[tree_sitter.Node]]
-Purpose = Literal["outline", "bindings"]
+Purpose = Literal["outline", "bindings", "calls"]
 
 
 @cache
@@ -23,17 +24,28 @@ def load_grammar(reference: str) -> tree_sitter.Language:
 
 
 def matches(
-    language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None
+    language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None, rows: range | None = None
 ) -> list[tuple[int, Captures]]:
-    """Run one of a language's queries under a node, up to the byte `end`. Each match comes with its pattern's index."""
+    """Run one of a language's queries under a node, up to the byte `end` or on some rows.
+
+    Each match comes with its pattern's index.
+    """
     cursor = tree_sitter.QueryCursor(_load_query(language.grammar, language.queries, purpose))
     cursor.set_max_start_depth(_MAX_DEPTH)
+    if rows is not None:
+        cursor.set_point_range((rows.start, 0), (rows.stop, 0))
     if end is not None:
         cursor.set_byte_range(0, end)
     return cursor.matches(node)
 
 
 @cache
-def _load_query(grammar: str, stems: tuple[str, ...], purpose: Purpose) -> tree_sitter.Query:
-    files = (pkgutil.get_data(__package__, f"languages/queries/{stem}.{purpose}.scm") or b"" for stem in stems)
-    return tree_sitter.Query(load_grammar(grammar), b"\n".join(files).decode())
+def _load_query(grammar: str, folders: tuple[str, ...], purpose: Purpose) -> tree_sitter.Query:
+    def read(folder: str) -> bytes:
+        return pkgutil.get_data(__package__, f"languages/{folder}/{purpose}.scm") or b""
+
+    source = read(folders[0])
+    for dialect in folders[1:]:
+        with suppress(FileNotFoundError):
+            source += read(dialect)
+    return tree_sitter.Query(load_grammar(grammar), source.decode())

@@ -1,13 +1,16 @@
-"""The description of a language: some facts, two queries, and hooks for what queries cannot say."""
+"""The description of a language: some facts, three queries, and hooks for what queries cannot say."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
 from stoker.code.declaration import Declaration, DeclaredFile
 from stoker.code.nodes import field, flat, parts, text
-from stoker.code.symbols import Import, Parameter
+from stoker.code.symbols import Import, Outline, Parameter
+
+if TYPE_CHECKING:
+    from stoker.code.parsing import Parsed
 
 
 class BoundName(NamedTuple):
@@ -15,6 +18,38 @@ class BoundName(NamedTuple):
     position: int = 0
     member: str = ""
     """The member of the value that the name takes, as in `{member: name} = value`."""
+
+
+class Compiler(NamedTuple):
+    """How to have a language's own compiler parse a file."""
+
+    names: Sequence[str]
+    arguments: Sequence[Sequence[str]]
+    """The text is valid if it passes with any of these. `{}` is its file, and it is on standard input too."""
+    version_flag: str = ""
+    installs: Sequence[str] = ()
+    """Where versions that are not on PATH are kept."""
+    declared_in: Mapping[str, str] = {}
+    """The project's files that name a version of the language, each with a pattern for it."""
+
+
+class SyntaxVerdict(NamedTuple):
+    problem: str = ""
+    """Why an edit is not valid, such as `its tags do not match`."""
+    is_certain: bool = False
+    is_partial: bool = False
+    """The check could read neither the old text nor the new one."""
+
+
+class MarkupFormat:
+    """A kind of file that has an outline but no grammar, and that its extension alone does not identify."""
+
+    title: str
+    extensions: tuple[str, ...]
+
+    def outline(self, text: str) -> Outline | None:
+        """None if the text is in another format."""
+        raise NotImplementedError
 
 
 class Language:
@@ -29,12 +64,24 @@ class Language:
     implicit_self: bool = False
     """Members can be used without a receiver."""
     indent_blocks: bool = False
+    semicolons: bool = True
+    """A statement goes on until its semicolon."""
     keywords: frozenset[str]
+    built_ins: frozenset[str] | None = frozenset()
+    """The functions that need no import. None if there are too many for an unknown name to mean anything."""
+    doc_style: str = "Javadoc (/** … */, @param, @return, @throws)"
+    """How a model is told to write doc comments."""
+    docstrings: bool = False
+    """A function's documentation is the first thing in its body, and not a comment above it."""
+    directives: str = ""
+    """A regular expression for comments that tools act on, which an edit of comments must keep."""
+    script_language: "Language | None" = None
+    """For markup with scripts in it, the language of a script that stands alone."""
 
     grammar: str
     """The function that gives the grammar, as `module:function`."""
     queries: tuple[str, ...]
-    """The stems of its files in `languages/queries`."""
+    """The folders in `languages/` that have its `.scm` files. Those after the first add what a dialect needs."""
     function_nodes: frozenset[str]
     """The node types that have parameters and locals."""
     result_field: str = "type"
@@ -86,3 +133,14 @@ class Language:
 
     def finish(self, file: DeclaredFile) -> None:
         """Do what needs the whole file, such as adding implied members."""
+
+    def is_comment(self, node: Node) -> bool:
+        return "comment" in node.type
+
+    def check_edit(self, before: "Parsed", after: "Parsed") -> SyntaxVerdict:
+        """Find errors that the grammar lets pass."""
+        return SyntaxVerdict()
+
+    def compiler(self, text: str) -> Compiler | None:
+        """The compiler that can confirm or dismiss an error that the grammar finds in this text."""
+        return None

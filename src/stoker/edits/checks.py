@@ -3,20 +3,18 @@
 import asyncio
 import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from xml.parsers import expat
 
 from stoker.code import Language, Parsed, TooDeepError, language_of, parse
 from stoker.code.comparing import error_lines, only_comments_differ
 from stoker.code.literals import blank_literals
 from stoker.code.parsing import changed_bytes
 from stoker.edits.compilers import newest_compiler
-from stoker.edits.data_files import Reader, read_jsonc, reader_for, without_comments
+from stoker.edits.data_files import parse_error, read_jsonc, reader_for, without_comments
 from stoker.llm.asking import Refused
 
 
@@ -54,9 +52,6 @@ class Doubted(Refused):
 
 
 _PROSE = re.compile(r"\s*(?:[A-Z][a-z']*(?:,? [\w']+){2,}[:.!]|[\u4e00-\u9fff].*[：。])\s*")
-_DIRECTIVE = re.compile(r"//go:\w+|//export \w+|/// <reference\b|@ts-(?:ignore|expect-error|nocheck)|\A#!.*")
-_TAG = re.compile(r"""<(/?)([A-Za-z][\w.-]*)(?:"[^"]*"|'[^']*'|[^<>"'])*?(/?)>""")
-_VOID_TAGS = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 
 
 async def confirm_syntax(before: Version, after: Version, root: Path, env: Mapping[str, str]) -> str:
@@ -89,9 +84,9 @@ def check_syntax(before: Version, after: Version) -> str:
     old, language = _errors_in(before.parsed) if new else [], after.parsed.language
     if new and _open_brackets(after.parsed) not in (_open_brackets(before.parsed), [0, 0, 0]):
         raise Refused("it has a syntax error: its brackets do not match")
-    if language.name == "vue" and _open_tags(after.parsed) not in (_open_tags(before.parsed), {}):
-        raise Refused("its tags do not match")
-    is_compiled = language.name != "python" or _check_python(before.parsed, after.parsed, after)
+    verdict = language.check_edit(before.parsed, after.parsed)
+    if verdict.problem:
+        raise Refused(verdict.problem) if verdict.is_certain else Doubted(verdict.problem, after)
     had, lines = set(map(str.strip, before.text.split("\n"))), after.text.split("\n")
     on_new_lines = [number for number in new if lines[number].strip() not in had]
     if on_new_lines or len(new) > len(old):
@@ -99,7 +94,7 @@ def check_syntax(before: Version, after: Version) -> str:
         number = next((number for number in [*on_new_lines, *new] if number >= first), new[-1])
         reason = f"it has a syntax error near `{lines[number].strip()[:80]}` (line {number + 1})"
         raise Refused(reason) if _PROSE.fullmatch(lines[number]) and "</" not in after.text else Doubted(reason, after)
-    is_partial = new or not is_compiled
+    is_partial = new or verdict.is_partial
     return f"{before.path} does not parse cleanly, so its syntax was only partly checked." if is_partial else ""
 
 
@@ -115,15 +110,15 @@ def _errors_in(parsed: Parsed) -> list[int]:
 
 def _check_data(before: Version, after: Version) -> str:
     read = reader_for(before.path)
-    if read is json.loads and _problem(read, before.text) and not _problem(read_jsonc, before.text):
+    if read is json.loads and parse_error(read, before.text) and not parse_error(read_jsonc, before.text):
         read = read_jsonc
-    if read is None or not after.text.strip() or (before.text.strip() and _problem(read, before.text)):
+    if read is None or not after.text.strip() or (before.text.strip() and parse_error(read, before.text)):
         return f"The syntax of {before.path} was not checked."
-    if problem := _problem(read, after.text.removeprefix("\ufeff")):
+    if problem := parse_error(read, after.text.removeprefix("\ufeff")):
         reason = f"it has a syntax error: {problem}"
         has_comments = read is json.loads and without_comments(after.text) != after.text
         # Many tools take comments in their JSON, and only the user knows which one reads this file.
-        raise Doubted(reason, after) if has_comments and not _problem(read_jsonc, after.text) else Refused(reason)
+        raise Doubted(reason, after) if has_comments and not parse_error(read_jsonc, after.text) else Refused(reason)
     return ""
 
 
@@ -131,73 +126,11 @@ def check_only_comments(before: Version, after: Version) -> None:
     assert before.parsed and after.parsed
     if not only_comments_differ(before.parsed, after.parsed):
         raise Refused("it changes the code, and only comments may change")
-    if lost := Counter(_DIRECTIVE.findall(before.text)) - Counter(_DIRECTIVE.findall(after.text)):
+    directive = re.compile("|".join(filter(None, [r"\A#!.*", before.parsed.language.directives])))
+    if lost := Counter(directive.findall(before.text)) - Counter(directive.findall(after.text)):
         raise Refused(f"it drops `{next(iter(lost))[:80]}`, which is more than a comment")
-
-
-def _check_python(before: Parsed, after: Parsed, version: Version) -> bool:
-    """The grammar lets wrong indentation pass, and Python's own compiler does not. It is slow, so it gets little.
-
-    False if it can read neither text. It may be older than the project's, but indentation never changes.
-    """
-    start, old_end, new_end = changed_bytes(before.source, after.source)
-    node = before.tree.root_node.descendant_for_byte_range(start, old_end)
-    while node and not (node.type == "function_definition" and node.start_byte < start and old_end <= node.end_byte):
-        node = node.parent
-    spans = [(0, len(before.source))]
-    if node:
-        spans.insert(0, (node.start_byte - node.start_point.column, node.end_byte))
-    elif around := _whole_statements(before, start, old_end):
-        spans.insert(0, around)
-    for first, last in spans:
-        last += len(before.source[last:].partition(b"\n")[0])
-        old, new = before.source[first:last], after.source[first : last + new_end - old_end]
-        margin = old[: len(old) - len(old.lstrip(b" \t"))]
-        head, tail = (b"class _:\n", b"\n" + margin + b"pass") if margin else (b"", b"")
-        if not _problem(_compile, (head + old + tail).decode()):
-            if problem := _problem(_compile, (head + new + tail).decode()):
-                reason = f"it has a syntax error: {problem}"
-                raise Refused(reason) if "indent" in problem.partition("`")[0] else Doubted(reason, version)
-            return True
-    return not _problem(_compile, after.text)
-
-
-def _whole_statements(parsed: Parsed, start: int, end: int) -> tuple[int, int] | None:
-    """The statements of a module or a class that a change touches, with the one on each side."""
-    node = parsed.tree.root_node.descendant_for_byte_range(start, end)
-    while node and not (
-        node.type == "module" or (node.type == "block" and node.start_byte < start <= end < node.end_byte)
-    ):
-        node = node.parent
-    first = next((one for one in reversed(node.children if node else []) if one.start_byte < start), None)
-    last = next((one for one in (node.children if node else []) if one.end_byte > end), None)
-    return (first.start_byte - first.start_point.column, last.end_byte) if first and last else None
-
-
-def _compile(text: str) -> None:
-    with warnings.catch_warnings(action="ignore"):
-        compile(text, "", "exec", dont_inherit=True)
-
-
-def _problem(read: Reader, text: str) -> str:
-    try:
-        read(text)
-    except SyntaxError as error:
-        return error.msg + (f" near `{error.text.strip()[:80]}`" if error.text else "")
-    except (ValueError, RecursionError, MemoryError, expat.ExpatError) as error:
-        return str(error) or "it is nested too deeply"
-    return ""
 
 
 def _open_brackets(parsed: Parsed) -> list[int]:
     code = blank_literals(parsed.masked.decode(errors="replace"), parsed.language)
     return [code.count(opener) - code.count(closer) for opener, closer in ("()", "[]", "{}")]
-
-
-def _open_tags(parsed: Parsed) -> dict[str, int]:
-    markup = re.sub(r"(?s)<!--.*?-->|\{\{.*?\}\}|<(script|style)\b.*?</\1>", "", parsed.text)
-    depths: Counter[str] = Counter()
-    for closing, name, empty in _TAG.findall(markup):
-        if not empty and name not in _VOID_TAGS:
-            depths[name] += -1 if closing else 1
-    return {name: depth for name, depth in depths.items() if depth}

@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -19,26 +19,11 @@ from stoker.base import process
 from stoker.base.errors import StokerError
 from stoker.base.textfile import read_text
 from stoker.code import Parsed
+from stoker.code.language import Compiler
 
 _SECONDS = 20
 # Not the others: some load code, such as NODE_OPTIONS and CLASSPATH.
 _VARIABLES = ("HOME", "USERPROFILE", "SYSTEMROOT", "JAVA_HOME", "RUSTUP_HOME", "PYENV_VERSION")
-_PYTHON = """import sys
-try: compile(open(sys.argv[1], encoding="utf-8").read(), "", "exec")
-except SyntaxError as error: sys.exit(f"{sys.argv[1]}:{error.lineno}: error: {error.msg}")"""
-
-
-class Compiler(NamedTuple):
-    names: Sequence[str]
-    arguments: Sequence[Sequence[str]]
-    """The text is valid if it passes with any of these. `{}` is its file, and it is on standard input too."""
-    version_flag: str = ""
-    installs: Sequence[str] = ()
-    """Where versions that are not on PATH are kept."""
-    declared_in: Mapping[str, str] = {}
-    """The project's files that name a version of the language, each with a pattern for it."""
-
-
 _GRADLE = r"(?:sourceCompatibility|JavaLanguageVersion\.of|jvmToolchain)\D{1,30}(\d+)"
 _JAVA = Compiler(
     ["javac"],
@@ -48,42 +33,11 @@ _JAVA = Compiler(
     ["$JAVA_HOME/bin", "/usr/lib/jvm/*/bin", "$HOME/.sdkman/candidates/java/*/bin", "$HOME/.jdks/*/bin"],
     {"pom.xml": r"(?:java\.version|release|source)>(\d+)", "build.gradle": _GRADLE, "build.gradle.kts": _GRADLE},
 )  # fmt: skip
-_TYPESCRIPT = Compiler(
-    ["tsc"],
-    [["--listFilesOnly", "--noResolve", "--noLib", "--allowJs", "--jsx", "preserve", "--target", "esnext", "{}"]],
-    "--version",
-    declared_in={"package.json": r'"typescript"\s*:\s*"\W*(\d+\.\d+)'},
-)
-_COMPILERS = {
-    "java": _JAVA,
-    "python": Compiler(
-        ["python3", "python", *(f"python3.{minor}" for minor in range(12, 20))],
-        [["-I", "-S", "-W", "ignore", "-c", _PYTHON, "{}"]],
-        "--version",
-        ["$HOME/.pyenv/versions/3*/bin", "$HOME/.local/share/uv/python/*/bin"],
-        {
-            "pyproject.toml": r"""(?m)^(?:requires-)?python\s*=\s*["'][>=~^ ]*(3\.\d+)""",
-            ".python-version": r"(3\.\d+)",
-            **dict.fromkeys((".venv/pyvenv.cfg", "venv/pyvenv.cfg"), r"(?m)^version\w*\s*=\s*(3\.\d+)"),
-        },
-    ),
-    "javascript": Compiler(
-        ["node"],
-        [["--check", f"--input-type={kind}"] for kind in ("module", "commonjs")],
-        "--version",
-        declared_in={".nvmrc": r"(\d+)", "package.json": r'"node"\s*:\s*"\W*(\d+)'},
-    ),
-    "typescript": _TYPESCRIPT,
-    "tsx": _TYPESCRIPT,
-    "go": Compiler(["gofmt"], [[]]),
-    "rust": Compiler(["rustfmt"], [["--edition", edition] for edition in ("2021", "2024", "2015")]),
-}
-_NOT_FOR_NODE = re.compile(r"(?m)</|/>|^\s*@\w|@flow")
 _ERROR_LINE = re.compile(r"(?:Source\.\w+|stdin[>\]]|input>)[:(](\d+)")
 _ERROR_MESSAGE = re.compile(r"(?m)(?:^SyntaxError|\berror(?: TS\d+)?|input>:\d+:\d+): (.+)")
 
 
-class Installed(NamedTuple):
+class InstalledCompiler(NamedTuple):
     version: tuple[int, ...]
     program: str
     compiler: Compiler
@@ -114,9 +68,8 @@ class Installed(NamedTuple):
         return self.version >= max(declared) if declared else None
 
 
-async def newest_compiler(parsed: Parsed, root: Path, env: Mapping[str, str]) -> Installed | None:
-    name = parsed.language.name
-    compiler = _TYPESCRIPT if name == "javascript" and _NOT_FOR_NODE.search(parsed.text) else _COMPILERS.get(name)
+async def newest_compiler(parsed: Parsed, root: Path, env: Mapping[str, str]) -> InstalledCompiler | None:
+    compiler = _JAVA if parsed.language.name == "java" else parsed.language.compiler(parsed.text)
     if compiler is None:
         return None
 
@@ -131,13 +84,15 @@ async def newest_compiler(parsed: Parsed, root: Path, env: Mapping[str, str]) ->
     found = (shutil.which(one, path=folder) for folder in folders for one in compiler.names)
     programs = {Path(program).resolve(): program for program in found if program and is_outside(program)}
 
-    async def installed(program: str) -> Installed | None:
+    async def installed(program: str) -> InstalledCompiler | None:
         if not compiler.version_flag:
-            return Installed((), program, compiler, clean)
+            return InstalledCompiler((), program, compiler, clean)
         with tempfile.TemporaryDirectory(prefix="stoker-") as folder, suppress(StokerError, OSError):
             done = await process.run([program, compiler.version_flag], seconds=_SECONDS, cwd=Path(folder), env=clean)
             if done.status == 0:
-                return Installed(_version_in(process.output_text(done.stdout + done.stderr)), program, compiler, clean)
+                return InstalledCompiler(
+                    _version_in(process.output_text(done.stdout + done.stderr)), program, compiler, clean
+                )
         return None
 
     working = filter(None, await asyncio.gather(*map(installed, programs.values())))

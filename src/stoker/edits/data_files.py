@@ -23,6 +23,14 @@ def reader_for(path: str) -> Reader | None:
     return read_jsonc if _TAKES_COMMENTS.search(path) else {".json": json.loads, ".toml": tomllib.loads}.get(suffix)
 
 
+def parse_error(read: Reader, text: str) -> str:
+    try:
+        read(text)
+    except (ValueError, RecursionError, MemoryError, expat.ExpatError) as error:
+        return str(error) or "it is nested too deeply"
+    return ""
+
+
 def read_jsonc(text: str) -> object:
     """JSON with comments and trailing commas."""
     return json.loads(_blanked(r",(?=\s*[\]}])", without_comments(text)))

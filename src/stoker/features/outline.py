@@ -67,7 +67,7 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
     if call.request.range:
         start, end = call.request.range
         offset_at(document.text, start, document.path)  # refuses a line past the end
-        last = end.line - (end.character == 0 and end.line > start.line)
+        last = end.line - 1 if end.character == 0 and end.line > start.line else end.line
         function, owner = enclosing_function(outlined, start.line, last), enclosing_class(outlined, start.line, last)
     names = None
     if params.resolve and outlined.imports:

@@ -13,6 +13,7 @@ from stoker.code import (
     FUNCTION_KINDS,
     TYPE_KINDS,
     Outline,
+    Parsed,
     Symbol,
     TooDeepError,
     language_of,
@@ -21,8 +22,8 @@ from stoker.code import (
     terms,
     walk,
 )
+from stoker.code.calls import find_calls
 from stoker.code.terms import Field, key
-from stoker.index.call_sites import call_sites
 from stoker.index.chunks import chunk_lines
 from stoker.workspace.kinds import Role, language_name, role_of
 
@@ -84,7 +85,8 @@ def analyse(path: str, stamp: Stamp, text: str) -> Analysis:
     if role != "document" and _is_minified(path, text, lines):
         return skipped(path, stamp, "minified")
     try:
-        outlined = outline(parse(text, language)) if language else None
+        parsed = parse(text, language) if language else None
+        outlined = outline(parsed) if parsed else None
     except TooDeepError as error:
         return skipped(path, stamp, str(error))
     chunks = chunk_lines(lines, outlined.symbols if outlined else None)
@@ -111,7 +113,7 @@ def analyse(path: str, stamp: Stamp, text: str) -> Analysis:
         lines=len(lines),
         chunks=sizes.tobytes(),
         postings=postings.tobytes(),
-        calls=_pack_calls(text, language.keywords, symbols, starts) if language else b"",
+        calls=_pack_calls(parsed, symbols, starts) if parsed else b"",
     )
     return Analysis(facts, msgspec.msgpack.encode(outlined) if outlined else b"")
 
@@ -153,10 +155,10 @@ def _name_keys(name: str) -> tuple[list[int], list[int]]:
     return wholes, [key(word, Field.NAME) for word in terms.words(name)]
 
 
-def _pack_calls(text: str, keywords: frozenset[str], symbols: list[Symbol], starts: list[int]) -> bytes:
+def _pack_calls(parsed: Parsed, symbols: list[Symbol], starts: list[int]) -> bytes:
     declared = {(symbol.name, symbol.name_line) for symbol in symbols}
     packed = array("I")
-    for name, receiver, lead, line in call_sites(text, keywords):
+    for name, receiver, lead, line, _ in find_calls(parsed):
         if (name, line) not in declared:
             packed.extend((key(name, Field.DEFINED), key(receiver), key(lead), line, bisect_right(starts, line) - 1))
     return packed.tobytes()

@@ -1,28 +1,29 @@
-"""One description per language. `docs/languages.md` tells how to add one."""
+"""One folder for each language. `docs/languages.md` tells how to add one."""
 
-from stoker.code.language import Language
-from stoker.code.languages.c.syntax import C, Cpp
-from stoker.code.languages.csharp.syntax import CSharp
-from stoker.code.languages.go.syntax import Go
-from stoker.code.languages.java.syntax import Java
-from stoker.code.languages.javascript.syntax import JavaScript, Tsx, TypeScript
-from stoker.code.languages.python.syntax import Python
-from stoker.code.languages.rust.syntax import Rust
-from stoker.code.languages.vue.syntax import Vue
+from importlib import import_module
 
-LANGUAGES: tuple[Language, ...] = (
-    Java(),
-    Python(),
-    JavaScript(),
-    TypeScript(),
-    Tsx(),
-    C(),
-    Cpp(),
-    CSharp(),
-    Go(),
-    Vue(),
-    Rust(),
-)
+from stoker.code.language import Language, MarkupFormat
+from stoker.code.symbols import Outline
+
+# Each folder, with the classes in its syntax.py.
+_REGISTERED = {
+    "java": ["Java"],
+    "python": ["Python"],
+    "javascript": ["JavaScript", "TypeScript", "Tsx"],
+    "c": ["C", "Cpp"],
+    "csharp": ["CSharp"],
+    "go": ["Go"],
+    "vue": ["Vue"],
+    "rust": ["Rust"],
+    "mybatis": ["MyBatis"],
+}
+_DESCRIPTIONS = [
+    getattr(import_module(f"{__name__}.{folder}.syntax"), name)()
+    for folder, names in _REGISTERED.items()
+    for name in names
+]
+LANGUAGES = tuple(one for one in _DESCRIPTIONS if isinstance(one, Language))
+MARKUP_FORMATS = tuple(one for one in _DESCRIPTIONS if isinstance(one, MarkupFormat))
 
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
 _BY_NAME = {name: language for language in LANGUAGES for name in (language.name, *language.aliases)}
@@ -36,3 +37,9 @@ def language_of(path: str) -> Language | None:
 def language_named(name: str) -> Language | None:
     """Look a language up by its name, or by what an editor calls it."""
     return _BY_NAME.get(name.lower())
+
+
+def markup_outline(path: str, text: str) -> Outline | None:
+    """The outline of a file that has no grammar. None if it is in no known format."""
+    outlines = (one.outline(text) for one in MARKUP_FORMATS if path.lower().endswith(one.extensions))
+    return next(filter(None, outlines), None)

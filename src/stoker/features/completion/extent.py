@@ -152,7 +152,7 @@ def _is_over(last: str, depth: int, floor: int, gap: Gap) -> bool:
     """Whether the statement has certainly ended, so that the next line need not be waited for."""
     if depth > 0 or indent_of(last) > floor or _GOES_ON.search(last):
         return False
-    has_semicolons = gap.language is not None and gap.language.family in ("java", "c", "csharp", "rust")
+    has_semicolons = gap.language is not None and gap.language.semicolons
     return last.rstrip().endswith(";") or not (has_semicolons or last.rstrip().endswith("}"))
 
 

@@ -3,25 +3,16 @@
 import re
 import textwrap
 
-from stoker.code import Language, TooDeepError, enclosing_function, language_named, parse, walk
-from stoker.code.comparing import is_docstring, is_only_comments
+from stoker.code import Language, TooDeepError, enclosing_function, parse, walk
+from stoker.code.comparing import is_only_comments
 from stoker.context.target import Target
 from stoker.workspace.edits.indentation import indentation
 
-_CONVENTIONS = {
-    "java": "Javadoc (/** … */, @param, @return, @throws)",
-    "python": 'PEP 257 docstring (""" … """)',
-    "javascript": "JSDoc (/** … */, @param, @returns)",
-    "go": "Go doc comment (// Name …)",
-    "c": "Doxygen (/** … */, @brief, @param, @return)",
-    "csharp": "XML documentation (/// <summary>, <param>, <returns>)",
-    "rust": "rustdoc (/// …)",
-}
 _COMMENT = re.compile(r"""(?m)(?:(?<!\S)(?://|# |/\*|<!--|\"\"\")|^[ \t]*\* )(.*)""")
 
 
 def convention_of(language: Language | None) -> str:
-    return _CONVENTIONS.get(language.family, "") if language else ""
+    return language.doc_style if language else ""
 
 
 def chinese_comments(text: str) -> str:
@@ -57,7 +48,7 @@ def with_lone_comment(code: str, target: Target) -> str | None:
     if not (parsed and symbol and symbol.start_line <= target.last_line and _is_comment(comment, parsed.language)):
         return None
     lines, at = target.text.split("\n"), symbol.start_line - target.first_line
-    if parsed.language.name != "python" or comment.startswith("#"):
+    if not parsed.language.docstrings or comment.startswith(parsed.language.line_comment):
         old = target.file.lines(symbol.start_line, symbol.start_line).with_doc_comment().first_line - target.first_line
         return "\n".join([*lines[: max(old, 0)], textwrap.indent(comment, indentation(lines[at])), *lines[at:]])
     point = (symbol.name_line, len(indentation(lines[symbol.name_line - target.first_line])))
@@ -66,14 +57,13 @@ def with_lone_comment(code: str, target: Target) -> str | None:
     if not (body and body.children) or not symbol.name_line < body.start_point.row <= target.last_line:
         return None
     at = body.start_point.row - target.first_line
-    rest = body.children[0].end_point.row + 1 - target.first_line if is_docstring(body.children[0]) else at
+    first = body.children[0]
+    rest = first.end_point.row + 1 - target.first_line if parsed.language.is_comment(first) else at
     return "\n".join([*lines[:at], textwrap.indent(comment, indentation(lines[at])), *lines[rest:]])
 
 
 def _is_comment(text: str, language: Language) -> bool:
     try:
-        return is_only_comments(
-            parse(text, language_named("javascript") or language if language.name == "vue" else language)
-        )
+        return is_only_comments(parse(text, language.script_language or language))
     except TooDeepError:
         return False

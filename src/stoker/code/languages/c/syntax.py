@@ -36,6 +36,8 @@ class C(Language):
     extensions: tuple[str, ...] = (".c", ".h")
     self_names: tuple[str, ...] = ()
     keywords = frozenset(_KEYWORDS.split())
+    built_ins = None
+    doc_style = "Doxygen (/** … */, @brief, @param, @return)"
 
     grammar = "tree_sitter_c:language"
     queries: tuple[str, ...] = ("c",)
@@ -151,7 +153,7 @@ class Cpp(C):
     keywords = C.keywords | frozenset(_CPP_KEYWORDS.split())
 
     grammar = "tree_sitter_cpp:language"
-    queries = ("c", "cpp")
+    queries = ("c", "c/cpp")
 
 
 _CPP = Cpp()

@@ -32,6 +32,8 @@ class CSharp(Language):
     aliases = ("cs", "c#", "c_sharp")
     implicit_self = True
     keywords = frozenset(_KEYWORDS.split())
+    built_ins = frozenset({"nameof"})
+    doc_style = "XML documentation (/// <summary>, <param>, <returns>)"
 
     grammar = "tree_sitter_c_sharp:language"
     queries = ("csharp",)

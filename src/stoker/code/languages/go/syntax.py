@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from stoker.code.declaration import Declaration, DeclaredFile
-from stoker.code.language import BoundName, Language
+from stoker.code.language import BoundName, Compiler, Language
 from stoker.code.nodes import bare_type, child, field, flat, parts, text, unquoted
 from stoker.code.symbols import Import, Parameter
 
 _KEYWORDS = """
     break case chan const continue default defer else fallthrough false for func go goto if import interface map nil
     package range return select struct switch true type var
+"""
+_BUILT_INS = """
+    append cap clear close complex copy delete len make max min new panic print println recover
+    string int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 byte rune bool
 """
 _SPEC_KEYWORDS = {"type_spec": "type", "type_alias": "type", "var_spec": "var", "const_spec": "const"}
 
@@ -21,13 +25,20 @@ class Go(Language):
     extensions = (".go",)
     aliases = ("golang",)
     self_names = ()
+    semicolons = False
     keywords = frozenset(_KEYWORDS.split())
+    built_ins = frozenset(_BUILT_INS.split())
+    doc_style = "Go doc comment (// Name …)"
+    directives = r"//go:\w+|//export \w+"
 
     grammar = "tree_sitter_go:language"
     queries = ("go",)
     function_nodes = frozenset({"function_declaration", "method_declaration", "func_literal"})
     result_field = "result"
     literals = r"`[^`]*`|" + Language.literals
+
+    def compiler(self, text: str) -> Compiler:
+        return Compiler(["gofmt"], [[]])
 
     def describe(self, declaration: Declaration) -> bool:
         symbol, node = declaration.symbol, declaration.node

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from tree_sitter import Node
 
 from stoker.code.declaration import Declaration, DeclaredFile, implied_by
-from stoker.code.language import BoundName, Language
+from stoker.code.language import BoundName, Compiler, Language
 from stoker.code.languages.javascript.jsdoc import apply_jsdoc_types
 from stoker.code.languages.javascript.modules import is_required, read_imports, settle_exports
 from stoker.code.nodes import child, field, first_part, flat, parts, text
@@ -22,16 +22,33 @@ _TYPESCRIPT_KEYWORDS = """
     readonly satisfies string unknown
 """
 _ASSIGNED_MEMBER = re.compile(r"(?:(?:module\.)?exports|(?P<owner>[\w$]+)(?P<instance>\.prototype)?)\.[\w$]+")
+_NOT_FOR_NODE = re.compile(r"(?m)</|/>|^\s*@\w|@flow")
+_NODE = Compiler(
+    ["node"],
+    [["--check", f"--input-type={kind}"] for kind in ("module", "commonjs")],
+    "--version",
+    declared_in={".nvmrc": r"(\d+)", "package.json": r'"node"\s*:\s*"\W*(\d+)'},
+)
+_TSC = Compiler(
+    ["tsc"],
+    [["--listFilesOnly", "--noResolve", "--noLib", "--allowJs", "--jsx", "preserve", "--target", "esnext", "{}"]],
+    "--version",
+    declared_in={"package.json": r'"typescript"\s*:\s*"\W*(\d+\.\d+)'},
+)
 
 
 class JavaScript(Language):
     name = family = "javascript"
     extensions: tuple[str, ...] = (".js", ".jsx", ".mjs", ".cjs")
     aliases: tuple[str, ...] = ("js", "jsx", "javascriptreact")
+    semicolons = False
     keywords = frozenset(_KEYWORDS.split())
+    built_ins = None
+    doc_style = "JSDoc (/** … */, @param, @returns)"
+    directives = r"/// <reference\b|@ts-(?:ignore|expect-error|nocheck)"
 
     grammar = "tree_sitter_javascript:language"
-    queries: tuple[str, ...] = ("ecmascript", "javascript")
+    queries: tuple[str, ...] = ("javascript", "javascript/untyped")
     function_nodes = frozenset(
         {
             "function_declaration",
@@ -55,6 +72,9 @@ class JavaScript(Language):
 
     def dialect(self, text: str) -> Language:
         return _LENIENT_JSX if self.grammar == JavaScript.grammar and has_reserved_attribute(text) else self
+
+    def compiler(self, text: str) -> Compiler | None:
+        return _TSC if _NOT_FOR_NODE.search(text) else _NODE
 
     def describe(self, declaration: Declaration) -> bool:
         symbol, node = declaration.symbol, declaration.node
@@ -121,7 +141,10 @@ class TypeScript(JavaScript):
     keywords = JavaScript.keywords | frozenset(_TYPESCRIPT_KEYWORDS.split())
 
     grammar = "tree_sitter_typescript:language_typescript"
-    queries = ("ecmascript", "typescript")
+    queries = ("javascript", "javascript/typescript")
+
+    def compiler(self, text: str) -> Compiler:
+        return _TSC
 
 
 class Tsx(TypeScript):

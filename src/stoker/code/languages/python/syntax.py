@@ -1,5 +1,6 @@
 """Python."""
 
+import builtins
 import inspect
 import keyword
 import re
@@ -8,14 +9,30 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from stoker.code.declaration import Declaration, DeclaredFile, implied_by
-from stoker.code.language import BoundName, Language
-from stoker.code.nodes import field, first_part, flat, parts, text
+from stoker.code.language import BoundName, Compiler, Language, SyntaxVerdict
+from stoker.code.languages.python.checks import check_by_compiling
+from stoker.code.nodes import child, field, first_part, flat, parts, text
+from stoker.code.parsing import Parsed
 from stoker.code.symbols import Import, Parameter, Symbol
 
 _PATTERNS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "as_pattern_target"})
 _PROPERTY = re.compile(r"\w*property$|\.(?:setter|getter|deleter)$")
 _DATACLASS = re.compile(r"(?:\w+\.)*(?:dataclass|define|frozen)\b(?!.*\binit=False)")
 _ENUM = re.compile(r"(?:\w+\.)*(?:Int|Str)?(?:Enum|Flag)")
+_COMPILE = """import sys
+try: compile(open(sys.argv[1], encoding="utf-8").read(), "", "exec")
+except SyntaxError as error: sys.exit(f"{sys.argv[1]}:{error.lineno}: error: {error.msg}")"""
+_PYTHON = Compiler(
+    ["python3", "python", *(f"python3.{minor}" for minor in range(12, 20))],
+    [["-I", "-S", "-W", "ignore", "-c", _COMPILE, "{}"]],
+    "--version",
+    ["$HOME/.pyenv/versions/3*/bin", "$HOME/.local/share/uv/python/*/bin"],
+    {
+        "pyproject.toml": r"""(?m)^(?:requires-)?python\s*=\s*["'][>=~^ ]*(3\.\d+)""",
+        ".python-version": r"(3\.\d+)",
+        **dict.fromkeys((".venv/pyvenv.cfg", "venv/pyvenv.cfg"), r"(?m)^version\w*\s*=\s*(3\.\d+)"),
+    },
+)
 
 
 class Python(Language):
@@ -25,7 +42,11 @@ class Python(Language):
     line_comment = "#"
     self_names = ("self", "cls")
     indent_blocks = True
+    semicolons = False
     keywords = frozenset(keyword.kwlist)
+    built_ins = frozenset(dir(builtins))
+    doc_style = 'PEP 257 docstring (""" … """)'
+    docstrings = True
 
     grammar = "tree_sitter_python:language"
     queries = ("python",)
@@ -33,6 +54,19 @@ class Python(Language):
     result_field = "return_type"
     newer_syntax = ((r"(\b(?:class|def|type) \w+\[[^=\]\n]+)=.*?\](?= ?[(:=])", r"\1]"),)  # `class Box[T = int]`
     literals = r'''#.*|"""(?s:\\.|.)*?"""|\'\'\'(?s:\\.|.)*?\'\'\'|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\''''
+
+    def is_comment(self, node: Node) -> bool:
+        """Also a docstring: a string that is a statement by itself, and has no code in it."""
+        string = node.children[0] if node.type == "expression_statement" and node.child_count == 1 else node
+        if string.type == "string" and node.parent and node.parent.type in ("block", "module"):
+            return child(string, "interpolation") is None
+        return super().is_comment(node)
+
+    def check_edit(self, before: Parsed, after: Parsed) -> SyntaxVerdict:
+        return check_by_compiling(before, after)
+
+    def compiler(self, text: str) -> Compiler:
+        return _PYTHON
 
     def describe(self, declaration: Declaration) -> bool:
         symbol = declaration.symbol

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from stoker.code.declaration import Declaration, DeclaredFile
-from stoker.code.language import BoundName, Language
+from stoker.code.language import BoundName, Compiler, Language
 from stoker.code.nodes import bare_type, child, field, flat, parts, text
 from stoker.code.symbols import TYPE_KINDS, Import, Parameter
 
@@ -22,6 +22,8 @@ class Rust(Language):
     aliases = ("rs",)
     self_names = ("self", "Self")
     keywords = frozenset(_KEYWORDS.split())
+    built_ins = None
+    doc_style = "rustdoc (/// …)"
 
     grammar = "tree_sitter_rust:language"
     queries = ("rust",)
@@ -29,6 +31,9 @@ class Rust(Language):
     result_field = "return_type"
     inferred_types = frozenset({"_"})
     literals = r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|r#+"(?s:.*?)"#+|"(?s:\\.|[^"\\])*"|'(?:\\.[^'\n]{0,8}|[^'\\\n])'"""
+
+    def compiler(self, text: str) -> Compiler:
+        return Compiler(["rustfmt"], [["--edition", edition] for edition in ("2021", "2024", "2015")])
 
     def describe(self, declaration: Declaration) -> bool:
         symbol, node, parent = declaration.symbol, declaration.node, declaration.parent

@@ -1,12 +1,14 @@
 """Vue single-file components: the script blocks are parsed where they stand, and the rest is blanked."""
 
 import re
+from collections import Counter
 
 from stoker.code.declaration import DeclaredFile
-from stoker.code.language import Language
+from stoker.code.language import Language, SyntaxVerdict
 from stoker.code.languages.javascript.syntax import JavaScript, Tsx, TypeScript, has_reserved_attribute
 from stoker.code.languages.vue.component import add_component
 from stoker.code.nodes import blanked
+from stoker.code.parsing import Parsed
 
 # No HTML parser is asked, so a half-typed template cannot hide the script.
 _SCRIPT = re.compile(
@@ -17,12 +19,15 @@ _SCRIPT = re.compile(
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 _TYPED_SCRIPT = re.compile(r"""<script\s(?:"[^"]*"|[^<>"])*?\blang=["']?(tsx?)\b""")
+_TAG = re.compile(r"""<(/?)([A-Za-z][\w.-]*)(?:"[^"]*"|'[^']*'|[^<>"'])*?(/?)>""")
+_VOID_TAGS = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 
 
 class Vue(JavaScript):
     name = "vue"
     extensions = (".vue",)
     aliases = ()
+    script_language = JavaScript()
 
     def dialect(self, text: str) -> Language:
         if match := _TYPED_SCRIPT.search(text):
@@ -42,6 +47,14 @@ class Vue(JavaScript):
         super().finish(file)
         add_component(file)
 
+    def check_edit(self, before: Parsed, after: Parsed) -> SyntaxVerdict:
+        if _open_tags(after) in (_open_tags(before), {}):
+            return SyntaxVerdict()
+        return SyntaxVerdict("its tags do not match", is_certain=True)
+
+    def compiler(self, text: str) -> None:
+        return None
+
 
 class _TypeScriptVue(Vue):
     keywords = TypeScript.keywords
@@ -54,3 +67,12 @@ class _TsxVue(_TypeScriptVue):
 
 
 _DIALECTS = {"js": Vue(), "ts": _TypeScriptVue(), "tsx": _TsxVue()}
+
+
+def _open_tags(parsed: Parsed) -> dict[str, int]:
+    markup = re.sub(r"(?s)<!--.*?-->|\{\{.*?\}\}|<(script|style)\b.*?</\1>", "", parsed.text)
+    depths: Counter[str] = Counter()
+    for closing, name, empty in _TAG.findall(markup):
+        if not empty and name not in _VOID_TAGS:
+            depths[name] += -1 if closing else 1
+    return {name: depth for name, depth in depths.items() if depth}

@@ -1,0 +1,92 @@
+"""Finding the calls in code, by each language's `calls.scm`.
+
+A grammar cannot find a call in text that it does not parse: a half-typed line, the body of a macro, a Vue template.
+`scan_calls` reads those by their brackets, and is the only fallback.
+"""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from stoker.code.grammars import Captures, matches
+from stoker.code.literals import blank_literals
+from stoker.code.parsing import Parsed
+
+# Both are matched against reversed text, since they read from a name or a bracket towards the start of the line.
+_WORDS_BEFORE = re.compile(r"(?:(\.\??|>-|::)\s*(?:\)[^()\n]*\()?(\w+|.)[\w.>:-]*)?[^\w\n]*(\w*)")
+_BRACKET_AND_NAME = re.compile(rf"\([ ]?(?:>[\w,. <>?\[\]]{{1,60}}?<)?([\w$]+)(?={_WORDS_BEFORE.pattern})")
+
+
+class CallSite(NamedTuple):
+    name: str
+    receiver: str
+    """The word before the dot; empty for a plain call."""
+    lead: str
+    """The word before the whole expression on its line, such as `return` or the variable assigned to."""
+    line: int
+    column: int = 0
+    """Where the name starts, in code points."""
+
+
+def find_calls(parsed: Parsed, first_line: int = 0, last_line: int | None = None) -> list[CallSite]:
+    """The calls whose names stand on these lines, in order. Where code does not parse, declarations are among them."""
+    lines = parsed.text.split("\n")
+    rows = range(first_line, len(lines) if last_line is None else min(last_line + 1, len(lines)))
+    found = _captures(parsed, rows)
+    sites = {(site.line, site.column): site for site in _scan_unparsed(parsed, lines, rows, found)}
+    backwards, is_ascii = parsed.text[::-1], parsed.text.isascii()
+    line_starts = [] if is_ascii else [0, *accumulate(len(line) + 1 for line in lines)]
+    for name in (captures["name"][0] for captures in found if "name" in captures):
+        (line, column), (start, end) = name.start_point, name.byte_range
+        if line in rows and start < end:
+            written = parsed.source[start:end].decode()
+            if not is_ascii:
+                column = len(parsed.source[start - column : start].decode())
+                start = line_starts[line] + column
+            words = _WORDS_BEFORE.match(backwards, len(backwards) - start)
+            _, receiver, lead = words.groups("") if words else ("", "", "")
+            sites[line, column] = CallSite(written, receiver[::-1], lead[::-1], line, column)
+    return [sites[place] for place in sorted(sites)]
+
+
+def call_nodes(parsed: Parsed, under: Node) -> list[Node]:
+    """The syntax nodes of the calls under a node, for reading their arguments."""
+    return [captures["call"][0] for _, captures in matches(parsed.language, "calls", under) if "call" in captures]
+
+
+def scan_calls(text: str, keywords: Container[str]) -> list[CallSite]:
+    """Each name before a bracket, in order. Declarations look like calls and are among them."""
+    backwards = text[::-1]
+    sites = []
+    line, position = text.count("\n"), 0
+    for found in _BRACKET_AND_NAME.finditer(backwards):
+        name, dot, receiver, lead = found.groups("")
+        if dot or name[::-1] not in keywords:
+            line -= backwards.count("\n", position, found.start())
+            position, start = found.start(), len(text) - found.end(1)
+            column = start - text.rfind("\n", 0, start) - 1
+            sites.append(CallSite(name[::-1], receiver[::-1], lead[::-1], line, column))
+    return sites[::-1]
+
+
+def _captures(parsed: Parsed, rows: range) -> list[Captures]:
+    root = parsed.tree.root_node
+    return [captures for _, captures in matches(parsed.language, "calls", root, rows=rows)] if rows else []
+
+
+def _scan_unparsed(parsed: Parsed, lines: list[str], rows: range, found: list[Captures]) -> Iterator[CallSite]:
+    language = parsed.language
+    nodes = (node for captures in found for node in captures.get("unparsed", ()))
+    spans = [(node.start_point.row, node.end_point.row + 1) for node in nodes]
+    if parsed.has_errors:  # an error can change how the lines around it are read
+        spans = [(rows.start, rows.stop)]
+    pieces = [(first, blank_literals("\n".join(lines[first:stop]), language)) for first, stop in dict.fromkeys(spans)]
+    if language.script_language:  # a template's code stands in quotes
+        masked = parsed.masked.split(b"\n")
+        pieces += [(row, lines[row]) for row in rows if "(" in lines[row] and not masked[row].strip()]
+    for first, text in pieces:
+        sites = scan_calls(text, language.keywords)
+        yield from (site._replace(line=first + site.line) for site in sites if first + site.line in rows)

@@ -1,0 +1,69 @@
+"""The parser of MyBatis mappers. An XML parser stops at the first error, and this one also reads a half-typed file."""
+
+import html
+import re
+from dataclasses import dataclass, field
+
+STATEMENTS = ("select", "insert", "update", "delete")
+TOP_LEVEL = (*STATEMENTS, "sql", "resultMap")
+
+_TOKEN = re.compile(
+    r"""(?sx) <!--.*?(?:-->|\Z)
+            | <!\[CDATA\[(?P<verbatim>.*?)(?:\]\]>|\Z)
+            | <(?P<closes>/?)(?P<tag>\w[\w:.-]*+)(?P<attributes>(?:"[^"<]*"|'[^'<]*'|[^<>"'])*?)(?P<empty>/?)>
+            | <[?!][^<>]*>
+            | (?P<text>[^<]+|<)"""
+)
+_ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_ENTITY = re.compile(r"""<!ENTITY\s+(\w+)\s+(["'])([^<]*?)\2""")
+
+
+@dataclass
+class Element:
+    tag: str
+    attributes: dict[str, str]
+    start: int
+    end: int
+    """Of its closing tag, or of its opening tag if it has none."""
+    content: list["Element | str"] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return self.attributes.get("id", "")
+
+    def children(self, *tags: str) -> list["Element"]:
+        return [one for one in self.content if isinstance(one, Element) and (not tags or one.tag in tags)]
+
+    def descendants(self, tag: str) -> list["Element"]:
+        found = self.children()
+        for element in found:
+            found += element.children()
+        return sorted((one for one in found if one.tag == tag), key=lambda one: one.start)
+
+
+def parse_mapper(xml: str) -> Element | None:
+    """The root element. What is left open is closed by the next statement, or by the end of an element around it."""
+    entities = {f"&{name};": value for name, _, value in _ENTITY.findall(xml)}
+
+    def unescaped(text: str) -> str:
+        return html.unescape(re.sub(r"&\w+;", lambda found: entities.get(found[0], found[0]), text))
+
+    document = Element("", {}, 0, len(xml))
+    opened = [document]
+    for token in _TOKEN.finditer(xml):
+        tag = token["tag"]
+        if not tag:
+            opened[-1].content.append(token["verbatim"] or unescaped(token["text"] or ""))
+        elif token["closes"]:
+            if depth := next((at for at in reversed(range(len(opened))) if opened[at].tag == tag), 0):
+                opened[depth].end = token.end()
+                del opened[depth:]
+        else:
+            if tag in TOP_LEVEL:
+                del opened[2:]
+            pairs = _ATTRIBUTE.findall(token["attributes"])
+            element = Element(tag, {name: unescaped(double or single) for name, double, single in pairs}, *token.span())
+            opened[-1].content.append(element)
+            if not token["empty"]:
+                opened.append(element)
+    return next(iter(document.children()), None)
