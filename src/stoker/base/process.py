@@ -20,9 +20,10 @@ Process = asyncio.subprocess.Process
 _PARTING_SECONDS = 3
 _SECRET_NAME = re.compile(
     r"(?i)^STOKER_|(^|_)(API_?)?KEYS?($|_)|TOKEN|SECRET|PASS(WORD|WD|PHRASE|$)|_PWD|CREDENTIAL|AUTH($|_)"
+    r"|(^|_)(PW|PAT|DSN)($|_)"
 )
 _TERMINAL_CODE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])|[\0-\x08\x0e-\x1f]")
-_SECRET_URL = re.compile(r"://[^/@\s]*:[^/@\s]+@")
+_SECRET_VALUE = re.compile(r"(?i)://[^/@\s]+@|(password|passwd|pwd|secret|token|api_?key)\s*=")
 
 
 class Finished(NamedTuple):
@@ -126,7 +127,9 @@ async def run(
 
 def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
     """The environment for code that a model wrote."""
-    return {name: value for name, value in env.items() if not (_SECRET_NAME.search(name) or _SECRET_URL.search(value))}
+    return {
+        name: value for name, value in env.items() if not (_SECRET_NAME.search(name) or _SECRET_VALUE.search(value))
+    }
 
 
 def output_text(output: bytes) -> str:

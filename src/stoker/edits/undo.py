@@ -19,7 +19,7 @@ from stoker.workspace.edits.hunks import rebase
 from stoker.workspace.edits.splicing import spliced
 from stoker.workspace.inventory import take_inventory
 from stoker.workspace.sandbox.sandbox import project_cache, project_lock
-from stoker.workspace.snapshot import FileState, Snapshot, state_of
+from stoker.workspace.snapshot import FileState, Snapshot, is_kept, state_of
 
 _REDO = "redo-"
 
@@ -48,11 +48,12 @@ async def undo(writer: Writer, edit_id: str | None) -> Undone:
             if (entry := next(wanted, None)) is None:
                 named = f" {edit_id[:40]}" if edit_id else ""
                 raise NotFound(f"There is no edit{named} to undo. See `stoker undo --list`.")
-            writes = defaultdict[str, list[Write]](list)
+            writes, moves = defaultdict[str, list[Write]](list), list[Write]()
             for write in edits.writes(entry.edit_id):
-                writes[write.path].append(write)
-            has_commands = any(one.before_mode is not None for some in writes.values() for one in some)
-            return (_undo_run if has_commands else _undo_edit)(writer, edits, entry, writes)
+                (moves if write.moved_to else writes[write.path]).append(write)
+            if moves or any(one.before_mode is not None for some in writes.values() for one in some):
+                return _undo_run(writer, edits, entry, writes, moves)
+            return _undo_edit(writer, edits, entry, writes)
 
     return await writer.with_store(restore)
 
@@ -86,7 +87,7 @@ def _undo_edit(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, lis
     return Undone(label=entry.label, restored=entry.paths)
 
 
-def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
+def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list[Write]], moves: list[Write]) -> Undone:
     """A formatter may have touched every file, so one that has changed since does not hold up the others."""
     root, reversals, kept = writer.project.root, list[Write](), list[str]()
     unsaved = writer.unsaved_files()
@@ -96,16 +97,18 @@ def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list
             kept.append(path)
         elif restored != current:
             reversals.append(Write(path, current.data, restored.data, current.mode, restored.mode))
-    if kept and not reversals:
+    if kept and not (reversals or moves):
         raise _stale(encodable(kept[0]))
     # What the user saved while a command ran looks like that command's work, so undo keeps what it replaces.
     redo_id = entry.edit_id.removeprefix(_REDO) if _is_redo(entry) else _REDO + entry.edit_id
-    edits.journal(redo_id, entry.label, reversals)
+    moves_back = [Write.of_move(move.moved_to or "", move.path) for move in reversed(moves)]
+    edits.journal(redo_id, entry.label, [*moves_back, *(one for one in reversals if is_kept(one.before))])
     try:
+        kept += [move.path for move in moves_back if not _move(root / move.path, root / (move.moved_to or ""))]
         kept += _put_back(writer, sorted(reversals))
     except OSError as error:
         raise Forbidden(f"{error.filename} cannot be restored: {error.strerror}. Mend that, and undo again.") from None
-    edits.forget_paths(entry.edit_id, list(writes.keys() - kept))
+    edits.forget_paths(entry.edit_id, list({*writes, *(move.path for move in moves)}.difference(kept)))
     kept = sorted(map(encodable, kept))
     files = [path for path in entry.paths if path not in kept]
     return Undone(label=entry.label, restored=files, kept=kept, redo_id=redo_id)
@@ -137,6 +140,16 @@ def _merged(root: Path, write: Write, current: bytes | None) -> bytes | None:
         if (text := rebase(after.text, before.text, file.text)) is not None:
             return spliced(current, file, text, write.path)
     return None
+
+
+def _move(source: Path, target: Path) -> bool:
+    """False if something of the user's is in the way."""
+    if os.path.lexists(target) or target.parent.resolve() != target.parent:
+        return not os.path.lexists(source)
+    if os.path.lexists(source):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.rename(target)
+    return True
 
 
 def _put_back(writer: Writer, reversals: list[Write]) -> list[str]:

@@ -15,13 +15,12 @@ from stoker.index.store import Damaged, Store
 from stoker.index.watcher import Watcher
 from stoker.index.workers import analyse_all
 from stoker.protocol.events import Emit, discard, progress
-from stoker.workspace.ignore import IgnorePolicy
+from stoker.workspace.ignore import MAX_FILES, IgnorePolicy
 from stoker.workspace.kinds import UNREADABLE, reason_to_skip, role_of
 
 if TYPE_CHECKING:
     from stoker.index.tables import Tables
 
-MAX_FILES = 200_000
 
 _NOT_TEXT = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _SAVE_SECONDS = 0.1

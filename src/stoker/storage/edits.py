@@ -12,6 +12,7 @@ from stoker.storage.database import execute, now, transact
 
 KEPT_EDITS, KEPT_DAYS = 100, 30
 
+_MOVED = 1  # which is no file's mode
 _MIGRATIONS = (
     """create table proposals (id text primary key, project text not null, time integer not null, data blob not null);
        create table writes (
@@ -37,6 +38,15 @@ class Write(NamedTuple):
     before_mode: int | None = None
     after_mode: int | None = None
     """Only a command's writes have modes, which tell links and folders from files. Where nothing is, it is 0."""
+
+    @classmethod
+    def of_move(cls, path: str, to: str) -> "Write":
+        """For what is moved and not copied into the journal."""
+        return cls(path, None, os.fsencode(to), _MOVED, _MOVED)
+
+    @property
+    def moved_to(self) -> str | None:
+        return os.fsdecode(self.after or b"") if self.before_mode == _MOVED else None
 
     @property
     def is_folder(self) -> bool:

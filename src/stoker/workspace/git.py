@@ -8,7 +8,7 @@ from stoker.base import process
 from stoker.base.errors import UpstreamFailed
 
 # A clone's own settings must not make a question run a program or take a lock.
-_SAFELY = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.ui=false")
+GIT = ("git", "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "color.ui=false")
 
 
 class GitFailed(UpstreamFailed):
@@ -23,9 +23,7 @@ async def git_bytes(
     root: Path, env: Mapping[str, str], *arguments: str, seconds: float = 60, stdin: bytes = b""
 ) -> bytes:
     """`env` is the client's, which in a hook names the index."""
-    finished = await process.run(
-        [*_SAFELY, *arguments], cwd=root, seconds=seconds, env={**env, "LC_ALL": "C"}, stdin=stdin
-    )
+    finished = await process.run([*GIT, *arguments], cwd=root, seconds=seconds, env={**env, "LC_ALL": "C"}, stdin=stdin)
     if finished.status:
         complaints = re.findall(rb"(?m)^(?:fatal|error): .*", finished.stderr)
         reason = re.sub(r"(?<=://)[^/\s]*@", "", process.last_line(complaints[0] if complaints else finished.stderr))

@@ -19,6 +19,9 @@ from stoker.base.errors import Forbidden, StokerError
 from stoker.base.surrogates import encodable
 from stoker.base.textfile import decode, read_bytes
 
+MAX_FILES = 200_000
+"""In one project."""
+
 OWN_FILE = ".stokerignore"
 IGNORE_FILES = (".gitignore", OWN_FILE)
 """Within a folder, the later file wins."""

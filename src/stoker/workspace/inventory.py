@@ -5,15 +5,17 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from posixpath import dirname
 from typing import Literal
 
+from stoker.base import process
 from stoker.base.errors import TooLarge
 from stoker.code import language_of
-from stoker.index.index import MAX_FILES
-from stoker.workspace.ignore import SECRETS, Entry, IgnorePolicy
+from stoker.workspace.git import GIT
+from stoker.workspace.ignore import MAX_FILES, SECRETS, Entry, IgnorePolicy
 
 Kind = Literal["own", "private", "local", "output", "dependency", "repository"]
 """`private` is secret by its name or by .stokerignore. `local` is ignored by git, and no build is known to make it."""
@@ -25,17 +27,21 @@ _REPOSITORY = re.compile(r"\.(git|hg|svn)")
 _INSTALLED = re.compile(r"node_modules|site-packages|__pycache__|\.(gradle|tox|nox|mypy_cache|pytest_cache|ruff_cache)")
 _DEPENDENCIES = re.compile(r"(?i)vendor|_?deps|third[_-]?party|bower_components|pods|\.(yarn|pnpm-store|mvn|eggs)")
 _USUAL_OUTPUT = re.compile(r"target|build|dist|out|bin|obj")
+_BUILT_BY = {"target": "pom.xml", "build": "build.gradle*", "bin": "*.csproj", "obj": "*.csproj"}
+"""These are output even if nothing ignores them."""
 _OUTPUT = re.compile(
-    r"(?i)(.*[._-])?(target|build|dist|out(put)?|bin|obj|gen(erated)?|cache|cov(erage)?|reports?|results)([._-].*)?"
-    r"|libs?|es|cjs|esm|classes|debug|release|packages|gradle|htmlcov|unpackage|_?site|.*\.egg-info"
-    r"|\.(next|nuxt|svelte-kit|angular|vite|turbo|umi|kotlin|hypothesis)"
+    r"(?i)_?(target|build|dist)([._-].*)?|out|bin|obj|(.*[._-])?(gen(erated)?|cache|coverage)|cmake-build-.*"
+    r"|htmlcov|unpackage|_site|.*\.egg-info|\.(next|nuxt|output|svelte-kit|angular|vite|turbo|umi|kotlin|hypothesis)"
 )
-_GENERATED_FILE = re.compile(
-    r"(?i).*\.(class|jar|war|[oad]|so(\.\d+)*|dylib|dll|exe|lib|py[cdi]|node|wasm|map|css|lock|log|tsbuildinfo|mk|cmake)"
-    r"|.*-lock\.(json|yaml)|\.coverage.*|coverage\.\w+|\.\w+cache|\.flattened-pom\.xml|go\.work(\.sum)?|Makefile"
-    r"|(mvn|gradle)w(\.\w+)?|\.(\w+-version|nvmrc|tool-versions|gitignore)"
+_OUTPUT_OF_A_MODULE = re.compile(r"lib|es|cjs|esm|classes|gradle|test-output")
+_MARKS_OF_OUTPUT = ("CACHEDIR.TAG", "CMakeCache.txt")
+_HARMLESS_FILE = re.compile(
+    r"(?i).*\.(class|jar|war|[oad]|so(\.\d+)*|dylib|dll|exe|lib|py[cdi]|node|wasm|css|lock|tsbuildinfo|mk|cmake|iml)"
+    r"|.*(-lock\.(json|yaml)|\.d\.ts|_pb2(_grpc)?\.py|\.pb\.\w+|\.generated\.\w+)|_?version\.py|\.coverage.*"
+    r"|coverage\.\w+|\.\w+cache|\.flattened-pom\.xml|go\.work(\.sum)?|Makefile|(mvn|gradle)w(\.\w+)?"
+    r"|\.(\w+-version|nvmrc|tool-versions|gitignore|DS_Store)|Thumbs\.db"
 )
-_PERSONAL = re.compile(r"(?i)local|secret|private|credential|passw|key|conf|settings|env(?!\.d\.ts)")
+_GENERATED_HEADER = re.compile(rb"(?i)\A\x7fELF|generated (by|from|code|file)|auto-?generated|do not edit")
 
 
 @dataclass
@@ -57,16 +63,19 @@ class Inventory:
 
 def take_inventory(policy: IgnorePolicy, private_folders: Collection[Path] = ()) -> Inventory:
     inventory, is_private = Inventory(policy.root), policy.privacy_test()
-    entered: dict[str, Kind] = {"": "own"}
+    entered: dict[str, Kind] = {"": "own"}  # by what their untracked content is
+    tracked = cache(lambda: _tracked_though_ignored(policy.root))
     for entry in policy.scan(lambda entry: entry.name in entered):
         name, outer = entry.name, entered[dirname(entry.name)]
         is_secret = bool(entry.ignored_by or outer != "own") and is_private(f"{name}/" if entry.is_folder else name)
-        kind = _kind_of(entry, outer, is_secret)
+        kind = content = _kind_of(entry, outer, is_secret)
         if entry.is_folder and Path(entry.found.path) in private_folders:
             kind = "private"
-        elif entry.is_folder and (kind in ("own", "output") or kind == outer or _is_small_and_hidden(entry, kind)):
+        elif kind in ("local", "output") and not is_secret and name in tracked():
+            kind, entered[name] = "own", content
+        elif entry.is_folder and (kind in ("own", "output") or _is_small_and_hidden(entry, kind)):
             entered[name] = kind
-        if entry.is_folder and entered.get(name, "output") == "output":
+        if entry.is_folder and (kind == "output" or name not in entered):
             inventory.closed.add(name)
         if entry.ignored_by and outer == "own":
             inventory.ignored.append(name)
@@ -78,6 +87,12 @@ def take_inventory(policy: IgnorePolicy, private_folders: Collection[Path] = ())
         if len(inventory.kinds) > MAX_FILES:
             raise TooLarge(f"{policy.root} has over {MAX_FILES:,} files, so no command is run. Start in one project.")
     return inventory
+
+
+def _tracked_though_ignored(root: Path) -> set[str]:
+    """With the folders above them. A pattern such as `lib/` often catches source that is in git all the same."""
+    listed = process.output_of([*GIT, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"], root)
+    return {one for name in os.fsdecode(listed).split("\0") for one in (name, *folders_above(name))}
 
 
 def folders_above(name: str) -> list[str]:
@@ -96,27 +111,40 @@ def _is_small_and_hidden(folder: Entry, kind: Kind) -> bool:
 
 def _kind_of(entry: Entry, outer: Kind, is_secret: bool) -> Kind:
     name, path = entry.found.name, Path(entry.found.path)
-    if outer in ("private", "local"):
-        return outer
     if entry.ignored_by == SECRETS or name == ".stoker":
         return "private"
+    if outer in ("private", "local"):
+        return "private" if is_secret else outer
     if _REPOSITORY.fullmatch(name):
         return "repository" if outer == "own" else "output"
     is_folder = entry.is_folder or (entry.found.is_symlink() and path.is_dir())
     if is_folder and entry.ignored_by and (_INSTALLED.fullmatch(name) or (path / "pyvenv.cfg").is_file()):
         return "dependency"
     if outer == "output":  # a .stokerignore often names `target/` or `*.class`, as noise and not as secrets
-        return "private" if entry.ignored_by and is_secret and not _GENERATED_FILE.fullmatch(name) else "output"
+        return "private" if entry.ignored_by and is_secret and not _HARMLESS_FILE.fullmatch(name) else "output"
     if not entry.ignored_by:
-        return "own"
+        is_built = entry.is_folder and name in _BUILT_BY and any(path.parent.glob(_BUILT_BY[name]))
+        return "output" if is_built else "own"
     if is_secret:
-        is_built = is_folder and _USUAL_OUTPUT.fullmatch(name) and any(map(BUILD_FILE.fullmatch, _names_beside(path)))
-        return "output" if is_built else "private"
-    if is_folder:
-        return "dependency" if _DEPENDENCIES.fullmatch(name) else "output" if _OUTPUT.fullmatch(name) else "local"
-    is_generated = _GENERATED_FILE.fullmatch(name) or (language_of(name) and not _PERSONAL.search(name))
-    return "own" if is_generated or ("." not in name and os.access(path, os.X_OK)) else "local"
+        return "output" if is_folder and _USUAL_OUTPUT.fullmatch(name) and _is_in_module(path) else "private"
+    if not is_folder:
+        return "own" if _HARMLESS_FILE.fullmatch(name) or _is_generated(path) else "local"
+    if _DEPENDENCIES.fullmatch(name):
+        return "dependency"
+    is_output = _OUTPUT.fullmatch(name) or (_OUTPUT_OF_A_MODULE.fullmatch(name) and _is_in_module(path))
+    return "output" if is_output or any((path / mark).exists() for mark in _MARKS_OF_OUTPUT) else "local"
 
 
-def _names_beside(path: Path) -> list[str]:
-    return [other.name for other in path.parent.iterdir()]
+def _is_in_module(path: Path) -> bool:
+    return any(BUILD_FILE.fullmatch(other.name) for other in path.parent.iterdir())
+
+
+def _is_generated(file: Path) -> bool:
+    """A program, a script compiled beside its TypeScript, or source code that says so."""
+    if file.suffix == ".js" and file.with_suffix(".ts").exists():
+        return True
+    with suppress(OSError):
+        if file.is_file() and (language_of(file.name) or not file.suffix):
+            with file.open("rb") as opened:
+                return bool(_GENERATED_HEADER.search(opened.read(500)))
+    return False

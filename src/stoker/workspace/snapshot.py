@@ -52,6 +52,11 @@ def state_of(root: Path, name: str) -> FileState:
     return FileState(status.st_mode, path.read_bytes())
 
 
+def is_kept(data: bytes | None) -> bool:
+    """Whether it is a file's content, and not what stands for one that is too large or cannot be read."""
+    return not (data or b"").startswith(_NOT_KEPT)
+
+
 class _Command(msgspec.Struct):
     edit_id: str
     label: str
@@ -92,15 +97,17 @@ class Snapshot:
             await asyncio.sleep(_BEAT_SECONDS)
             os.utime(self._running)
 
-    def journal(self, edits: Edits, files: Files, is_commands: Callable[[str], bool] = bool) -> list[str]:
+    def journal(
+        self, edits: Edits, files: Files, moves: Mapping[str, str], is_commands: Callable[[str], bool] = bool
+    ) -> list[str]:
         """Record the changes since it was taken as writes, and name the files. `files` are those there now."""
-        command, writes = self._command(), list[Write]()
+        command, writes = self._command(), [Write.of_move(*move) for move in moves.items()]
 
         def compare(database: sqlite3.Connection) -> None:
             for name in filter(is_commands, _outdated(database, files)):
                 row = database.execute("select mode, data from files where path = ?", [os.fsencode(name)]).fetchone()
                 before, after = FileState(*row or ()), state_of(self._root, name)
-                if before != after and not (before.data or b"").startswith(_NOT_KEPT):
+                if before != after and is_kept(before.data) and (is_kept(after.data) or before.data is not None):
                     writes.append(Write(name, before.data, after.data, before.mode, after.mode))
 
         self._transact(compare)
@@ -119,7 +126,7 @@ class Snapshot:
             path = self._root / name
             return not os.path.lexists(path) or start <= path.lstat().st_ctime_ns <= end
 
-        self.journal(edits, files, is_commands)
+        self.journal(edits, files, {}, is_commands)
 
     def _command(self) -> _Command:
         return msgspec.json.decode(self._running.read_bytes(), type=_Command)

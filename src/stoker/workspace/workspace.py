@@ -10,8 +10,7 @@ from stoker.base.errors import BadRequest, Forbidden
 from stoker.base.kept import Kept
 from stoker.base.textfile import read_text
 from stoker.code.document import Document
-from stoker.index.index import MAX_FILES
-from stoker.workspace.ignore import SECRETS, IgnorePolicy
+from stoker.workspace.ignore import MAX_FILES, SECRETS, IgnorePolicy
 
 
 class Workspace:

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from kit.agent import calls
+from kit.git import commit_all
 from kit.outside import eventually
 
 
@@ -106,3 +107,25 @@ def test_a_file_too_large_to_keep_cannot_be_changed(project, use):
     os.truncate(large := project.save("data.bin", ""), 51 * 2**20)
     assert use(("Bash", {"command": "rm data.bin || echo x > data.bin"}), allow=["Bash"])[0].startswith("Error")
     assert large.stat().st_size == 51 * 2**20
+
+
+@pytest.mark.parametrize("sandbox", ["true", "false"])
+def test_what_no_snapshot_holds_is_moved_back_with_its_folder(files, env, use, stoker, sandbox):
+    env["STOKER_AGENT_SANDBOX"] = sandbox
+    files.write("//- lib/.env\nA=1\n//- lib/node_modules/a/index.js\n1\n//- lib/.DS_Store\n")
+    os.truncate(files.save("lib/weights.bin", ""), 51 * 2**20)
+    before = tree(files)
+    assert use(("Bash", {"command": "mv lib server"}), allow=["Bash"]) == ["(nothing)"]
+    after, redo = tree(files), stoker("undo", "--json").json["redoId"]
+    assert tree(files) == before
+    assert (stoker("undo", redo).status, tree(files) == after) == (0, True)
+
+
+def test_a_file_that_git_tracks_is_the_users_though_a_pattern_ignores_it(files, repository, use, stoker):
+    files.write("//- build/run.py\n1\n//- conf/example.yml\n1\n")
+    commit_all(files.root)
+    files.write("//- .gitignore\nbuild/\nconf/\n//- conf/mine.yml\ncanary\n")
+    before = tree(files)
+    told = use(("Bash", {"command": "cat conf/*; rm build/run.py; echo 2 > conf/example.yml"}), allow=["Bash"])
+    assert told[0].startswith("1\n") and "canary" not in told[0]
+    assert (stoker("undo", "--json").json["restored"], tree(files)) == (["build/run.py", "conf/example.yml"], before)

@@ -147,6 +147,7 @@ def test_answers_and_files_stay_text(open_panel, project, model):
 
 
 def test_an_edit_is_a_diff_to_refine_accept_undo_or_reject(open_panel, project, model):
+    project.save(".editorconfig", "[*.sql]\ncharset = gbk\n")
     before = "-- 订单\r\nselect 1;\r\n".encode("gbk")
     file, panel = project.save("a.sql", before), open_panel()
     model.says("```sql\nselect 2;\n```")

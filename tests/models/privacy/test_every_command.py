@@ -68,7 +68,7 @@ DATA = {
 }
 PARTICULAR = {
     "ACTION:OPEN_DOCUMENT": {"content": "x = 1\n"},
-    "TALK:DELETE": {"data": {"recordId": None}},
+    **{name: {"data": {"recordId": None}} for name in ("TALK:DELETE", "TALK:RESEND")},
     "INLINECHAT:DIRECT": {"data": {"category": "edit"}},
     "GIT:REVIEW": {"path": None, "range": None, "data": {"staged": True}},
     "SQL:OPTIMIZE": {"path": None, "range": None},

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from stoker.base.errors import Forbidden, StokerError, TooLarge
 from stoker.context.knowledge.documents import CONVERTED, text_of
-from stoker.index.index import MAX_FILES
-from stoker.workspace.ignore import IGNORE_FILES, IgnorePolicy
+from stoker.workspace.ignore import IGNORE_FILES, MAX_FILES, IgnorePolicy
 from stoker.workspace.kinds import reason_to_skip
 
 

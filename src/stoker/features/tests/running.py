@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stoker.base.errors import NotFound, TimedOut
+from stoker.base.surrogates import encodable
 from stoker.base.textfile import decode
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
 from stoker.features.tests.merging import pruned
@@ -18,7 +19,7 @@ from stoker.features.tests.trial import MARK, Report, Trial
 from stoker.protocol.events import ToolCalled, ToolUse, progress
 from stoker.workspace import approvals
 from stoker.workspace.edits.hunks import unified_diff
-from stoker.workspace.sandbox.sandbox import Sandbox
+from stoker.workspace.sandbox.sandbox import Access, Sandbox
 from stoker.workspace.sandbox.toolchains import NEEDS_NETWORK
 
 _MOST_RUNS = 4
@@ -45,6 +46,7 @@ class Verdicts:
 class Runner:
     def __init__(self, ecosystem: Ecosystem, sandbox: Sandbox) -> None:
         self._ecosystem, self._sandbox = ecosystem, sandbox
+        self._may_download = ecosystem.downloads and not ecosystem.call.configuration.policy.limits_on("hosts")
         self._reports: dict[str, Report] = {}
 
     async def report(self, text: str) -> Report:
@@ -109,18 +111,33 @@ class Runner:
             raise CannotRun("you said no")
 
     async def _run(self, text: str) -> Report:
+        report, ecosystem = await self._try(text, "build"), self._ecosystem
+        if self._may_download and NEEDS_NETWORK.search(report.output):
+            # The project's own build, with a skeleton that Stoker wrote, holds no code of the model's.
+            self._may_download = False
+            ecosystem.call.notify(
+                "The build lacks a download, so it is run once outside the sandbox, without the new tests."
+            )
+            await self._try(await ecosystem.skeleton(), "outside")
+            report = await self._try(text, "build")
+        return report
+
+    async def _try(self, text: str, access: Access) -> Report:
         call, seconds = self._ecosystem.call, self._ecosystem.call.settings.test.seconds
         call.emit(progress("Running the tests"))
-        async with self._sandbox.turn(), self._sandbox.confinement("build") as confined:
+        async with self._sandbox.turn(), self._sandbox.confinement(access) as confined:
             with tempfile.TemporaryDirectory(dir=self._sandbox.work) as scratch, ExitStack() as afterwards:
+                trial = Trial(text, self._encoding(), Path(scratch), confined, seconds, afterwards)
                 try:
                     async with asyncio.timeout(seconds):
-                        trial = Trial(text, self._encoding(), Path(scratch), confined, seconds, afterwards)
-                        return await self._ecosystem.run(trial)
+                        report = await self._ecosystem.run(trial)
                 except NotFound as missing:
                     raise CannotRun(str(missing)) from None
                 except (TimeoutError, TimedOut):
-                    return Report(f"{MARK} The tests did not end within {seconds:g} s (test.seconds).")
+                    report = Report(f"{MARK} The tests did not end within {seconds:g} s (test.seconds).")
+        if left := sorted(confined.changeable(confined.after).keys() - confined.before.kinds.keys()):
+            self._ecosystem.warnings.append(f"{encodable(left[0])} appeared while the tests ran. It may be theirs.")
+        return report
 
     def _encoding(self) -> str:
         """A build that is set up for GBK would misread a copy in UTF-8."""
@@ -151,9 +168,6 @@ def _unmarked(message: str) -> str:
 
 
 def _gist(output: str) -> str:
-    if artifact := re.search(r"offline mode and the artifact (\S+:\S+):(?:jar|pom):(\S+)", output):
-        fetch = f"mvn dependency:get -Dartifact={artifact[1]}:{artifact[2]}"
-        return f"Maven needs a download, and the sandbox has no network. Run `mvn test` once, and then `{fetch}`."
     if NEEDS_NETWORK.search(output):
         return "the build wants to download something, and the sandbox has no network. Run the project's tests once."
     lines = [line.strip() for line in output.splitlines() if line.strip()] or ["the tool ran no test"]

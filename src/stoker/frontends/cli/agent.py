@@ -86,7 +86,7 @@ class RunView:
             print_if_raw(result := request("AGENT:RUN", data), as_json)
             self.run_id = result.get("runId", self.run_id)
             return result
-        self._written = []
+        self._written, self._is_shown = [], False
         try:
             with closing(stream("AGENT:RUN", data | {"interactive": can_ask()})) as run:
                 return show_answer(run, self._show)
@@ -97,6 +97,8 @@ class RunView:
             raise
         finally:
             discard_typed_ahead()
+            if self._is_shown:
+                print_aside("If the last step has changed any file, `stoker undo` takes that back too.")
             if self._written:
                 print_aside(f"Changed: {format_paths(self._written)}. `stoker undo` takes it all back.")
 

@@ -27,10 +27,11 @@ def restore_ignore_files(before: dict[Path, bytes], after: Inventory) -> None:
 
 def disable_new_settings(before: Inventory, after: Inventory) -> list[str]:
     """Git and Stoker would obey these later, outside the sandbox. Gives what the model is told."""
+    known = {status.st_ino for name, status in before.statuses.items() if basename(name).lower() in _SETTINGS}
     return [
         f"A command may not make {name}, so it is now {_set_aside(after.root / name).name}. Ask the user to make it."
         for name in sorted(after.kinds, reverse=True)
-        if basename(name).lower() in _SETTINGS and name not in before.kinds
+        if basename(name).lower() in _SETTINGS and name not in before.kinds and after.statuses[name].st_ino not in known
         if not (before.closed | after.closed).intersection(folders_above(name))
     ]
 

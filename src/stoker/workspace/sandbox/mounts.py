@@ -1,6 +1,8 @@
 """What a confined command finds at each path: what it may read, what it may write, and what is hidden."""
 
+import filecmp
 import os
+import re
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -8,15 +10,22 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from posixpath import basename, dirname
 
+import msgspec
+
+from stoker.base.atomic import write_atomically
 from stoker.base.errors import TooLarge
 from stoker.base.settings import Configuration
-from stoker.workspace.ignore import OWN_FILE, SECRETS, IgnorePolicy
+from stoker.base.surrogates import encodable
+from stoker.code import language_of
+from stoker.workspace.ignore import OWN_FILE, IgnorePolicy
 from stoker.workspace.inventory import BUILD_FILE, Inventory, folders_above
 from stoker.workspace.sandbox.backends import SYSTEM, Mount
 from stoker.workspace.sandbox.repositories import PLACEHOLDER, repository_mounts
 from stoker.workspace.sandbox.toolchains import Toolchains
 from stoker.workspace.snapshot import LARGEST_FILE
 
+_BUNDLES = (".js", ".map", ".jar", ".war")
+_PUBLIC_SETTING = re.compile(rb"(?m)^(VITE|VUE_APP|NEXT_PUBLIC|REACT_APP)_")
 _MOST_MOUNTS = 2500  # bubblewrap takes 9,000 arguments
 
 
@@ -33,12 +42,18 @@ class MountPlanner:
         self._own = [Mount(fixed), Mount(work, writable=True), Mount(builds, writable=True)]
         self._repositories: dict[str, list[Mount]] = {}
         self._stand_ins: dict[Path, Path] = {}
-        self._made_by_commands: set[str] = set()
+        self._made = builds.with_name("made.json")
+        """The ignored files that commands made, by when they last changed. Those are no secret of the user's."""
         self.variables = self._toolchains.variables | {"GOCACHE": str(builds), "TMPDIR": str(work)}
 
     def hidden(self, inventory: Inventory) -> set[str]:
-        names = set(inventory.named("private", "local")) - self._made_by_commands
-        return {name for name in names if not self._is_lent(name)}
+        made = msgspec.json.decode(self._made.read_bytes()) if self._made.exists() else {}
+        local = [
+            name
+            for name in inventory.named("local")
+            if made.get(encodable(name)) != inventory.statuses[name].st_mtime_ns
+        ]
+        return {name for name in (*inventory.named("private"), *local) if not self._is_lent(name)}
 
     async def plan(
         self, inventory: Inventory, own_folders: list[Path], unsaved: Collection[Path], *, only_output: bool
@@ -49,6 +64,7 @@ class MountPlanner:
         outside = [one for one in outside if one.exists() and not one.resolve().is_relative_to(root)]
         outside += [one.resolve() for one in outside]
         mounts = [Mount(one) for one in outside if one.is_relative_to(self._home) or not _is_in_system(one)]
+        mounts += self._vite_caches(outside)
         mounts += [Mount(root, writable=True), *self._read_only(inventory, only_output), *toolchains.stand_ins]
         mounts += [Mount(path) for path in unsaved if root in path.parents and path.resolve() == path]
         mounts += [*await self._history(inventory, hidden), *self._hiding(inventory, hidden)]
@@ -61,16 +77,36 @@ class MountPlanner:
             raise TooLarge(f"The sandbox would have to guard over {_MOST_MOUNTS:,} files. Ignore their folders whole.")
         return [*mounts, *self._own]
 
-    def tidy(self, before: Inventory, after: Inventory) -> None:
-        self._made_by_commands |= {name for name in after.named("local") if name not in before.kinds}
-        for _, name in _copies(after, self.hidden(before)):  # a later build, outside, could take it for the real one
+    def tidy(self, after: Inventory, hidden: set[str], start_ns: int) -> list[str]:
+        """After a command. Gives the hidden places that it wrote to."""
+        made = {
+            encodable(name): after.statuses[name].st_mtime_ns
+            for name in after.named("local")
+            if name not in hidden and hidden.isdisjoint(folders_above(name))
+        }
+        write_atomically(self._made, msgspec.json.encode(made))
+        for _, name in _copies(after, hidden):  # a later build, outside, could take it for the real one
             copy = self._root / name
             with suppress(OSError):
                 if copy.lstat().st_size == len(PLACEHOLDER) and copy.read_bytes() == PLACEHOLDER:
                     copy.unlink()
+        return [
+            path.relative_to(self._root).as_posix()
+            for path, stand_in in self._stand_ins.items()
+            if self._root in path.parents
+            and any(one.lstat().st_mtime_ns > start_ns for one in (stand_in, *stand_in.glob("**/*")))
+        ]
 
     def _is_lent(self, name: str) -> bool:
         return any((self._root / name).is_relative_to(path) for path in self._lent if path.is_relative_to(self._root))
+
+    def _vite_caches(self, outside: list[Path]) -> Iterator[Mount]:
+        """Vite fails unless it can write inside `node_modules`, which may be linked or hoisted out of the project."""
+        for modules in {one.resolve() for one in outside if one.name == "node_modules" and (one / "vite").exists()}:
+            for folder in (modules / ".vite", modules / ".vite-temp"):
+                with suppress(OSError):
+                    folder.mkdir(exist_ok=True)
+                    yield Mount(folder, True, self._stand_in(folder))
 
     def _read_only(self, inventory: Inventory, only_output: bool) -> Iterator[Mount]:
         """A hook or a setting would act later, outside. A large file is not in the snapshot, so undo could not help."""
@@ -88,9 +124,11 @@ class MountPlanner:
                 yield Mount(self._root / name, writable=True)
         if not only_output:  # a folder that is renamed would take a hidden file out from under its pattern
             for name in inventory.ignored:
+                elsewhere = self._root / "elsewhere" / basename(name) / ("a" if (self._root / name).is_dir() else "")
                 if (
-                    inventory.kinds.get(name) in ("private", "local")
-                    and self._policy.reason(self._root / name) != SECRETS
+                    dirname(name)
+                    and inventory.kinds.get(name) in ("private", "local")
+                    and not self._policy.reason(elsewhere)
                 ):
                     yield from (Mount(self._root / folder, writable=True) for folder in folders_above(name))
 
@@ -128,6 +166,7 @@ class MountPlanner:
                 stand_in.mkdir()
             else:
                 stand_in.write_bytes(PLACEHOLDER)
+            os.utime(stand_in, (1, 1))  # so that a later write shows
         return self._stand_ins[path]
 
 
@@ -136,14 +175,27 @@ def _is_in_system(path: Path) -> bool:
 
 
 def _copies(inventory: Inventory, hidden: set[str]) -> Iterator[tuple[str, str]]:
-    """What a build has made of a hidden file in `src`, such as `target/classes/prod.yml`, with its output folder."""
-    files = [*inventory.built, *inventory.named("private")]
-    for output in inventory.named("output"):
-        sources = (name for name in hidden if name.startswith(f"{PurePosixPath(output).with_name('src')}/"))
-        stems = {PurePosixPath(name).stem for name in sources if not (inventory.root / name).is_dir()}
-        for name in files if stems else ():
-            if name.startswith(f"{output}/") and PurePosixPath(name).stem in stems:
-                yield output, name
+    """What a build has made of a hidden file, such as `target/classes/prod.yml`, with its folder of output."""
+    root, made = inventory.root, [*inventory.built, *inventory.named("private")]
+    hidden_files = [PurePosixPath(name) for name in hidden if not (root / name).is_dir()]
+    for output in map(PurePosixPath, inventory.named("output")):
+        own = [file for file in hidden_files if output.parent in file.parents and output not in file.parents]
+        sources = [file for file in own if output.with_name("src") in file.parents]
+        stems, names = {file.stem for file in sources}, {file.name: file for file in own}
+        # A bundle holds code and public settings under a name of its own.
+        is_bundled = any(language_of(file.name) for file in sources) or any(
+            _has_public_settings(root / one) for one in own
+        )
+        for file in (PurePosixPath(name) for name in made if own and name.startswith(f"{output}/")):
+            is_copy = (
+                file.name in names and (root / file).is_file() and filecmp.cmp(root / file, root / names[file.name])
+            )
+            if is_copy or file.stem in stems or (is_bundled and file.suffix in _BUNDLES):
+                yield str(output), str(file)
+
+
+def _has_public_settings(file: Path) -> bool:
+    return file.name.startswith(".env") and file.is_file() and bool(_PUBLIC_SETTING.search(file.read_bytes()))
 
 
 def _in_order(mounts: list[Mount]) -> list[Mount]:

@@ -1,6 +1,7 @@
 """A repository as a command sees it. Git keeps every version of a private file, and logins in its settings."""
 
 import re
+import shutil
 import tempfile
 import zlib
 from collections.abc import Callable, Mapping
@@ -24,10 +25,12 @@ async def repository_mounts(
     env = {name: value for name, value in env.items() if not re.match(r"GIT_(DIR|WORK_TREE|INDEX_FILE)", name)}
     try:
         folder = (entry.parent / (await git(entry.parent, env, "rev-parse", "--git-common-dir")).strip()).resolve()
-        if not folder.is_relative_to(root):
-            return []
         prefix = "" if entry.parent == root else f"{entry.parent.relative_to(root).as_posix()}/"
         mounts = await _objects(entry.parent, folder, lambda name: is_hidden(prefix + name), env, own)
+        if mounts:
+            mounts += await _index(entry.parent, lambda name: is_hidden(prefix + name), env, own)
+        if not folder.is_relative_to(root):  # the project is a worktree or a submodule
+            mounts.append(Mount(folder))
         settings = (folder / "config").read_bytes()
     except (StokerError, OSError):
         return [Mount(entry, stand_in=own)] if entry.is_dir() else []
@@ -60,3 +63,15 @@ async def _objects(
         (copy / name[:2] / name[2:]).write_bytes(zlib.compress(b"blob %d\0%s" % (len(PLACEHOLDER), PLACEHOLDER)))
     (own / "lfs").mkdir()
     return [Mount(folder / name, stand_in=own / name) for name in ("objects", "lfs") if (folder / name).exists()]
+
+
+async def _index(tree: Path, is_hidden: Callable[[str], bool], env: Mapping[str, str], own: Path) -> list[Mount]:
+    """A copy in which git does not look at hidden files, since it would take them for changed."""
+    index = (tree / (await git(tree, env, "rev-parse", "--git-path", "index")).strip()).resolve()
+    hidden = [name for name in (await git(tree, env, "ls-files", "-z")).split("\0") if name and is_hidden(name)]
+    if not hidden:
+        return []
+    shutil.copy2(index, own / "index")
+    marking, names = ("update-index", "--skip-worktree", "-z", "--stdin"), "\0".join(hidden).encode()
+    await git_bytes(tree, {**env, "GIT_INDEX_FILE": str(own / "index")}, *marking, stdin=names)
+    return [Mount(index, stand_in=own / "index")]

@@ -4,11 +4,13 @@ import asyncio
 import hashlib
 import os
 import tempfile
+import time
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
+from posixpath import basename, dirname
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -22,6 +24,7 @@ from stoker.workspace.inventory import Inventory, folders_above, take_inventory
 from stoker.workspace.sandbox import guards
 from stoker.workspace.sandbox.backends import Backend, Mount, Unavailable, find_backend
 from stoker.workspace.sandbox.mounts import MountPlanner
+from stoker.workspace.snapshot import LARGEST_FILE
 
 Access = Literal["project", "build", "outside"]
 """What may be changed: the project's files, or only build output. `outside` is for a program that already runs."""
@@ -54,9 +57,24 @@ class Confinement:
 
     def changeable(self, inventory: Inventory) -> dict[str, os.stat_result]:
         """The user's files that the command can change, as the inventory from before or after it has them."""
-        apart = self.hidden | self.before.closed | inventory.closed
-        names = (name for name in inventory.named("own", "private", "local") if name not in apart)
-        return {name: inventory.statuses[name] for name in names if apart.isdisjoint(folders_above(name))}
+        apart = self.hidden | self.before.closed | inventory.closed | set(self.moves.values())
+        is_open = cache(lambda folder: apart.isdisjoint([folder, *folders_above(folder)]))
+        names = inventory.named("own", "private", "local")
+        return {name: inventory.statuses[name] for name in names if name not in apart and is_open(dirname(name))}
+
+    @property
+    def moves(self) -> dict[str, str]:
+        """Where the command has moved what no snapshot holds: hidden and large files, dependencies, build output."""
+        before, after = self.before.statuses, self.after.statuses
+        large = {name for name, status in before.items() if status.st_size > LARGEST_FILE}
+        gone = (self.hidden | self.before.closed | large) & (before.keys() - after.keys())
+        new = {status.st_ino: name for name, status in after.items() if name not in before} if gone else {}
+        return {
+            old: name
+            for old in sorted(gone)
+            if gone.isdisjoint(folders_above(old)) and (name := new.get(before[old].st_ino))
+            if basename(name) == basename(old) or after[name].st_mtime_ns == before[old].st_mtime_ns
+        }
 
     def on_host(self, path: Path) -> Path:
         """Where what a command wrote at `path` really is."""
@@ -129,10 +147,11 @@ class Sandbox:
                 before, self._own_folders, unsaved, only_output=access == "build"
             )
             confined.env |= self._planner.variables
+        start_ns = time.time_ns()
         try:
             yield confined
         finally:
-            await asyncio.to_thread(self._put_right, confined, ignore_files)
+            await asyncio.to_thread(self._put_right, confined, ignore_files, start_ns)
 
     @cached_property
     def _planner(self) -> MountPlanner:
@@ -142,7 +161,7 @@ class Sandbox:
     def _inventory(self) -> Inventory:
         return take_inventory(self._policy, self._own_folders)
 
-    def _put_right(self, confined: Confinement, ignore_files: dict[Path, bytes]) -> None:
+    def _put_right(self, confined: Confinement, ignore_files: dict[Path, bytes], start_ns: int) -> None:
         before, after, remarks = confined.before, self._inventory(), confined.remarks
         has_changed_rules = guards.read_ignore_files(after) != ignore_files
         if has_changed_rules and (exposed := self._policy.exposed(before.ignored)):
@@ -152,6 +171,10 @@ class Sandbox:
             )
             after = self._inventory()
         if confined.backend:
-            self._planner.tidy(before, after)
+            hidden = confined.hidden | set(replace(confined, after=after).moves.values())
+            for name in self._planner.tidy(after, hidden, start_ns):
+                remarks.append(
+                    f"{encodable(name)} is hidden, or built from hidden files. What was written there is not saved."
+                )
             remarks += guards.disable_new_settings(before, after)
         confined.after = self._inventory() if remarks else after

@@ -12,7 +12,9 @@ from stoker.base.errors import StokerError
 from stoker.base.textfile import read_text
 from stoker.workspace.sandbox.backends import Mount
 
-NEEDS_NETWORK = re.compile(r"offline mode|GOPROXY=off|EAI_AGAIN|UnknownHostException|failure in name resolution")
+NEEDS_NETWORK = re.compile(
+    r"offline mode|No plugin found for prefix|GOPROXY=off|EAI_AGAIN|UnknownHostException|failure in name resolution"
+)
 """How builds say that something has not been downloaded yet."""
 
 _AT_HOME = (
@@ -28,7 +30,7 @@ _AT_HOME = (
     ),
     *(".pyenv", ".local/lib", ".local/pipx", ".local/share/pipx", ".local/share/uv/python", ".local/share/uv/tools"),
     *(".virtualenvs", ".local/share/virtualenvs", ".cache/pypoetry/virtualenvs"),
-    *("go/pkg/mod", ".cargo/registry", ".rustup", ".nuget/packages", ".asdf", ".tool-versions", ".local/share/mise"),
+    *("go/pkg/mod", ".rustup", ".nuget/packages", ".asdf", ".tool-versions", ".local/share/mise"),
 )
 _VARIABLES = (
     *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "JAVA_HOME", "MAVEN_HOME", "M2_HOME", "GRADLE_HOME"),
@@ -38,6 +40,7 @@ _PROGRAMS = ("python3", "python", "node", "java", "mvn", "gradle", "go", "cc")
 _CREDENTIALS = ("etc/npmrc", "pip.conf", ".condarc", "init.d")
 _SYSTEM_CREDENTIALS = ("shadow", "shadow-", "gshadow", "ssh", "ssl/private", "mysql/debian.cnf", "npmrc", "pip.conf")
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
+_TOKEN_LINE = re.compile(r"(?im)^.*(token|secret|passw).*")
 _MAVEN_KEEPS = ("localRepository", "mirrors", "profiles", "activeProfiles", "pluginGroups")
 _HARMLESS_PROPERTY = re.compile(
     r"(org\.gradle|kotlin|android|maven\.compiler|project)\.[^=]*=(?!.*(?i:passw|token|secret))"
@@ -60,9 +63,9 @@ class Toolchains:
             "CARGO_NET_OFFLINE": "true",
             "UV_NO_SYNC": "1",
         }
-        folders = [*self._installed(), *self._maven(), *self._gradle(), *self._go()]
-        self._folders = [folder for folder in dict.fromkeys(folders) if self._may_be_shown(folder)]
-        self.stand_ins = list(self._global_maven_settings(self._folders))
+        folders = [*self._installed(), *self._maven(), *self._gradle(), *self._go(), *self._cargo()]
+        self._folders = [folder for folder in dict.fromkeys(folders) if folder.is_absolute()]
+        self.stand_ins = [*self._global_maven_settings(self._folders), *self._cargo_settings()]
         self.credentials = [
             *((folder / name).resolve() for folder in self._folders for name in _CREDENTIALS),
             *(Path("/etc", name).resolve() for name in _SYSTEM_CREDENTIALS),
@@ -71,10 +74,12 @@ class Toolchains:
     def folders_for(self, root: Path, dependencies: list[Path]) -> list[Path]:
         """A command can write a dependency's link and settings, so each must lead to what it claims to be."""
         folders = [*self._folders, *(folder / "node_modules" for folder in root.parents)]
-        for folder in map(Path.resolve, dependencies):
+        for link in dependencies:
+            folder = link.resolve()
             settings = _text_of(folder / "pyvenv.cfg")
             if settings or folder.name == "node_modules":
-                folders.append(folder)
+                first_hop = Path(os.path.normpath(link.parent / link.readlink())) if link.is_symlink() else folder
+                folders.append(first_hop if first_hop.resolve() == folder else folder)
             if base := re.search(r"(?m)^home *= *(/.*)", settings):
                 homes = Path(base[1]).parent, Path(base[1]).resolve().parent
                 folders += [home for home in homes if any(home.glob("lib/python3*/os.py"))]
@@ -82,7 +87,7 @@ class Toolchains:
 
     def _may_be_shown(self, path: Path) -> bool:
         shared = (self._home, self._home / ".local", self._home / ".cargo", Path("/tmp"))
-        return path.is_absolute() and path.exists() and not any(one.is_relative_to(path.resolve()) for one in shared)
+        return os.access(path, os.R_OK) and not any(one.is_relative_to(path.resolve()) for one in shared)
 
     def _installed(self) -> Iterator[Path]:
         yield from (self._home / name for name in _AT_HOME)
@@ -158,6 +163,16 @@ class Toolchains:
         self.variables |= settings | {"GOENV": "off", "GOPROXY": "off"}
         env = {**self._env, **settings}
         yield Path(env.get("GOMODCACHE") or Path(env.get("GOPATH", "").split(os.pathsep)[0], "pkg/mod"))
+
+    def _cargo(self) -> list[Path]:
+        home = Path(self._env.get("CARGO_HOME") or self._home / ".cargo")
+        return [home / "registry", home / "git", home / "config.toml"]
+
+    def _cargo_settings(self) -> Iterator[Mount]:
+        """They name the mirrors."""
+        if text := _text_of(file := self._cargo()[-1]):
+            (copy := self._fixed / "cargo.toml").write_text(_LOGIN.sub("", _TOKEN_LINE.sub("", text)), "utf-8")
+            yield Mount(file.resolve(), stand_in=copy)
 
 
 def _maven_settings(file: Path) -> ElementTree.Element:

@@ -53,6 +53,8 @@ async def bash(bench: Bench, given: BashArguments) -> Action:
             remarks.append("The sandbox hides most of the home folder. The user can lend a part with agent.readable.")
         if confined.backend and failure and NEEDS_NETWORK.search(str(output)):
             remarks.append("The sandbox has no network. Ask the user to run this once, to download what it needs.")
+        if confined.backend and "Device or resource busy" in str(output):
+            remarks.append("Hidden files, the folders that hold them, and very large files cannot be moved or deleted.")
         said = "\n".join(filter(None, [failure, str(output), *(f"[{remark}]" for remark in remarks)]))
         if failure:
             raise Failed(said)

@@ -22,7 +22,7 @@ async def tracked(bench: Bench, access: Access) -> AsyncIterator[Confinement]:
         snapshot.take(files, run.id, run.label)
 
     def journal(edits: Edits) -> None:
-        bench.touched.extend(snapshot.journal(edits, confined.changeable(confined.after)))
+        bench.touched.extend(snapshot.journal(edits, confined.changeable(confined.after), confined.moves))
 
     async with (
         bench.sandbox.turn(),

@@ -29,6 +29,8 @@ class Ecosystem(ABC):
     has_one_class = False
     """All tests of a file stand in one class, which is named as the file is."""
     sorts_imports = False
+    downloads = False
+    """Its build fetches a test runner only when it first finds a test."""
     indent = "    "
 
     def __init__(self, call: Call, subject: File, framework: str | None) -> None:

@@ -23,6 +23,7 @@ _STYLE_CHECKS = ("rat", "license", "checkstyle", "spotless.check", "spotless.app
 class Java(InOneClass):
     assertion = r"\b(assert\w*|verify\w*|expectThrows|fail|then|andExpect\w*)\b|\bexpected(Exceptions)?\s*="
     switched_off = r"@(\w+\.)*(Disabled|Ignore)\b|@Test\s*\([^)]*\benabled\s*=\s*false"
+    downloads = True
     test_mark = r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest)\b"
 
     @cached_property
