@@ -7,7 +7,7 @@ import httpx
 
 from stoker.auth.peers import AuthHost
 from stoker.auth.printed import PrintedToken
-from stoker.auth.session import Session, session_of
+from stoker.auth.session import SignInSession, session_of
 from stoker.base.hosts import origin_of
 from stoker.base.http import parse_url
 from stoker.base.settings import Configuration, Endpoint
@@ -25,7 +25,7 @@ _WITHHELD = _Withheld()
 
 @dataclass(frozen=True)
 class _Bearer(Bearer):
-    source: Session | PrintedToken
+    source: SignInSession | PrintedToken
     identity: object
     """A model that was looked up for one user is not remembered for another."""
     configuration: Configuration = field(compare=False)

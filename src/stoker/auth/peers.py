@@ -62,7 +62,7 @@ class _Address(msgspec.Struct):
     token: str
 
 
-class _Frame(msgspec.Struct):
+class _PeerFrame(msgspec.Struct):
     id: str
     command: str
     data: Change
@@ -101,7 +101,7 @@ class Peers:
     async def announce(self) -> None:
         change = Change(change_id=secrets.token_hex(8))
         self.hear(change)
-        frame = msgspec.json.encode(_Frame(change.change_id, COMMAND, change)) + b"\n"
+        frame = msgspec.json.encode(_PeerFrame(change.change_id, COMMAND, change)) + b"\n"
         others = [file for file in (self._daemon_file, *self._registry.glob("*.json")) if file.stem != self._name]
         await asyncio.gather(*(self._tell(file, frame, change) for file in others))
 
@@ -131,7 +131,7 @@ class Peers:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 is_port = isinstance(writer.get_extra_info("sockname"), tuple)
                 if not is_port or secrets.compare_digest((await reader.readline()).strip(), self._token.encode()):
-                    self.hear(msgspec.json.decode(await reader.readline(), type=_Frame).data)
+                    self.hear(msgspec.json.decode(await reader.readline(), type=_PeerFrame).data)
 
     async def _tell(self, file: Path, frame: bytes, change: Change) -> None:
         address = _read(file)

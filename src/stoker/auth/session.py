@@ -35,7 +35,7 @@ class _Saved(msgspec.Struct):
     tokens: Tokens
 
 
-class Session:
+class SignInSession:
     """The account's file says who is signed in. Tokens are held in memory only for as long as it agrees."""
 
     def __init__(self, engine: AuthHost, folder: Path) -> None:
@@ -154,5 +154,5 @@ class Session:
             raise Busy("Another Stoker is still renewing your sign-in. Try again.") from None
 
 
-def session_of(engine: AuthHost, configuration: Configuration) -> Session:
-    return engine.kept(Session, engine, configuration.folders.data)
+def session_of(engine: AuthHost, configuration: Configuration) -> SignInSession:
+    return engine.kept(SignInSession, engine, configuration.folders.data)

@@ -22,7 +22,7 @@ _COMMIT = re.compile(r"[ |*]*(?:commit|From) [0-9a-f]{40}\b")
 
 
 @dataclass
-class _Section:
+class _PastedSection:
     """One file's part of a diff, or else the text between two."""
 
     margin: int = 0
@@ -45,14 +45,14 @@ def without_ignored_files(project: Project, text: str) -> str:
     return "\n".join(kept)
 
 
-def _sections(lines: list[str]) -> Iterator[_Section]:
+def _sections(lines: list[str]) -> Iterator[_PastedSection]:
     plain = [_COLOUR.sub("", line).rstrip("\r").removeprefix("\ufeff") for line in lines]
-    section, old, new, is_counted = _Section(), 0, 0, False
+    section, old, new, is_counted = _PastedSection(), 0, 0, False
     for line, whole, following in zip(lines, plain, [*plain[1:], ""], strict=True):
         body = whole[section.margin :]
         mark = body[:1] or " "
         if (old > 0 or new > 0) and mark in " +-\\":
-            old, new = old - (mark in " -"), new - (mark in " +")
+            old, new = old - 1 if mark in " -" else old, new - 1 if mark in " +" else new
             section.lines.append(line)
             continue
         if old or new:  # a diff by words, or an edited one: only the next heading ends it
@@ -63,7 +63,7 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
         if heading or (naming and (section.has_old_name or not section.names)) or is_after:
             yield section
             start = heading or naming
-            section, is_counted = _Section(len(start["margin"]) if start else 0), False
+            section, is_counted = _PastedSection(len(start["margin"]) if start else 0), False
             body = whole[section.margin :]
         section.lines.append(line)
         section.has_old_name |= bool(naming)

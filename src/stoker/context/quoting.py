@@ -55,7 +55,7 @@ def cutter(quoted: str) -> Callable[[int, Measure], str]:
 
     def cut(limit: int, measure: Measure) -> str:
         kept = leading_lines(body, limit - measure(fence) - 1, measure).removesuffix("\n")
-        lines = kept.count("\n") - (not quoted.startswith("```"))
+        lines = kept.count("\n") - (0 if quoted.startswith("```") else 1)  # less any heading
         kept = re.sub(r"\A(.*:(\d+)-)\d+(?=\n)", lambda found: f"{found[1]}{int(found[2]) + lines - 1}", kept)
         return f"{kept}\n{fence}" if lines > 0 else ""
 

@@ -132,9 +132,8 @@ class Writer:
     async def with_store(self, work: Callable[[Edits], T]) -> T:
         notices: list[str] = []
         try:
-            return await asyncio.to_thread(
-                work, Edits(self.project.configuration.folders.data, self.project.root, notices.append)
-            )
+            store = Edits(self.project.configuration.folders.data, self.project.root, notices.append)
+            return await asyncio.to_thread(work, store)
         finally:
             for notice in notices:
                 self.project.notify(notice)
@@ -161,9 +160,8 @@ class Writer:
         if left is not None:
             self.project.notify("Stoker was stopped while it wrote files, so that write has been rolled back.")
             for path in left[:_MOST_NAMED]:
-                self.project.notify(
-                    f"{self.project.workspace.name_of(str(path))} has changed since, or cannot be written, and is left."
-                )
+                name = self.project.workspace.name_of(str(path))
+                self.project.notify(f"{name} has changed since, or cannot be written, and is left.")
 
     def check_saved(self, paths: Iterable[str | Path], known_text: str | None = None) -> None:
         """Refuse if any client holds unsaved text for one of these files, other than the `known_text`."""

@@ -17,9 +17,8 @@ from stoker.base.settings import Configuration, load_configuration
 from stoker.base.version import BUILD
 from stoker.call import Call
 from stoker.engine import frames
-from stoker.engine.client_state import ClientState
 from stoker.engine.editor_files import EditorFiles
-from stoker.engine.engine import Engine
+from stoker.engine.engine import ClientState, Engine
 from stoker.engine.policy_gate import admit
 from stoker.index.view import OpenFile
 from stoker.llm.asking import DryRun

@@ -5,8 +5,9 @@ import logging
 import os
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +15,9 @@ from stoker.base.errors import StokerError
 from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
-from stoker.engine.client_state import ClientState
+from stoker.engine.editor_files import FileAccess, FileReply
 from stoker.engine.passes import Passes
+from stoker.engine.requests import Requests
 from stoker.index.project import IndexedWorkspace
 from stoker.index.view import OpenFile
 from stoker.protocol.command import Command
@@ -35,6 +37,22 @@ def own_settings() -> DaemonSettings:
     with suppress(StokerError):
         return load_configuration(None, os.environ, Path.cwd()).settings.daemon
     return DaemonSettings()
+
+
+@dataclass(eq=False)
+class ClientState:
+    """What the engine knows of one client."""
+
+    project: Path
+    working_folder: Path
+    env: Mapping[str, str]
+    push: Callable[[str, Shape], None]
+    """Sends a frame that nobody asked for."""
+    name: str = ""
+    open_documents: dict[str, OpenFile] = field(default_factory=dict)
+    requests: Requests = field(default_factory=Requests)
+    file_access: FileAccess = "none"
+    file_replies: dict[str, asyncio.Future[FileReply]] = field(default_factory=dict)
 
 
 class Engine:

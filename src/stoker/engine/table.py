@@ -37,7 +37,7 @@ _FAMILIES = {
     "LOG": ("features.completion.outcomes", "features.usage.commands"),
     "USER": (
         *("features.settings", "features.models", "features.knowledge"),
-        *("features.login", "features.policy.commands", "features.doctor.commands"),
+        *("features.login", "features.policy", "features.doctor.commands"),
     ),
 }
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from stoker.llm.budget import TokenBudget
-from stoker.llm.task import Prompt, Task, lay_out
+from stoker.llm.task import FittedPrompt, Task, lay_out
 from stoker.models.messages import (
     Abilities,
     Chat,
@@ -174,7 +174,7 @@ class ModelClient:
 
         return watch
 
-    def preview(self, prompt: Prompt, budget: int) -> Preview:
+    def preview(self, prompt: FittedPrompt, budget: int) -> Preview:
         messages = self.model.as_sent(Chat(prompt.messages, 0)).messages
         return Preview(
             model=self.abilities.name,
@@ -205,7 +205,7 @@ class ModelClient:
     def _budget_within(self, room: int) -> int:
         return room if self.readable_tokens is None else min(room, max(_SMALLEST_BUDGET, self.readable_tokens))
 
-    def _report_omissions(self, prompt: Prompt, budget: int, room: int) -> None:
+    def _report_omissions(self, prompt: FittedPrompt, budget: int, room: int) -> None:
         changes = prompt.omissions
         if len(changes) > _MOST_NAMED:
             changes = [*changes[:_MOST_NAMED], f"and so were {len(changes) - _MOST_NAMED} more"]

@@ -26,7 +26,7 @@ class Exchange(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Prompt:
+class FittedPrompt:
     messages: list[Message]
     parts: list[PartReport]
     tokens: int
@@ -47,7 +47,7 @@ class Task:
     past: Sequence[Exchange] = ()
     after: Sequence[Message] = ()
     """Turns that follow the request, such as a reply that was refused and the reason."""
-    on_send: Callable[[Prompt], None] = lambda prompt: None
+    on_send: Callable[[FittedPrompt], None] = lambda prompt: None
 
     def followed_by(self, reply: str, response: str) -> "Task":
         """With one more turn: something that the model said, and what it is told about it."""
@@ -55,7 +55,7 @@ class Task:
         return replace(self, after=[*self.after, *turn])
 
 
-def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> Prompt:
+def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> FittedPrompt:
     """`budget` is what we would like the prompt to stay within, and `room` what it must."""
     count = abilities.count
 
@@ -85,7 +85,7 @@ def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> Prompt:
         state = "whole" if text == part.text else "shortened" if text else "dropped"
         reports.append(PartReport(name=part.name, tokens=count(text), state=state, reason=part.reason))
         omissions += [f"{part.name} was {state}"] if state != "whole" and not part.spare else []
-    return Prompt(messages, reports, size(messages), slots, omissions)
+    return FittedPrompt(messages, reports, size(messages), slots, omissions)
 
 
 class _Past(NamedTuple):

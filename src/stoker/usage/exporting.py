@@ -30,7 +30,7 @@ _ENCODERS = {"traces": otlp.traces, "logs": otlp.logs}
 _RETRYABLE = (429, 502, 503, 504)
 
 
-class Unavailable(UpstreamFailed):
+class CollectorUnavailable(UpstreamFailed):
     """The collector may take the same batch later."""
 
 
@@ -57,14 +57,14 @@ class Destination:
             url = self.url.copy_with(path=f"{base}/v1/{signal}")
             response = await self.http.post(url, content=body, headers=headers, timeout=_ANSWER_SECONDS)
         except httpx.RequestError as error:
-            raise Unavailable(f"{name} cannot be reached: {describe_failure(error)}. {remedy}") from None
+            raise CollectorUnavailable(f"{name} cannot be reached: {describe_failure(error)}. {remedy}") from None
         if not response.is_success:
-            kind = Unavailable if response.status_code in _RETRYABLE else UpstreamFailed
+            kind = CollectorUnavailable if response.status_code in _RETRYABLE else UpstreamFailed
             raise kind(f"{name} answered {response.status_code} to {signal}. {remedy}")
 
 
 def export(
-    report: otlp.Report, configuration: Configuration, kept: Kept, http: Callable[[], httpx.AsyncClient]
+    report: otlp.UsageReport, configuration: Configuration, kept: Kept, http: Callable[[], httpx.AsyncClient]
 ) -> None:
     try:
         exporter = kept(Exporter, Destination.of(configuration, http()), configuration.folders.data)
@@ -77,12 +77,12 @@ def export(
 class Exporter:
     def __init__(self, destination: Destination, folder: Path) -> None:
         self._destination = destination
-        self._waiting = {signal: deque[otlp.Report](maxlen=_MOST_WAITING) for signal in _ENCODERS}
+        self._waiting = {signal: deque[otlp.UsageReport](maxlen=_MOST_WAITING) for signal in _ENCODERS}
         self._task: asyncio.Task[None] | None = None
         self._stalled = folder / "collector-stalled"
         """Touched when the collector kept an exit waiting, so that the next commands do not wait too."""
 
-    def add(self, report: otlp.Report) -> None:
+    def add(self, report: otlp.UsageReport) -> None:
         self._waiting["traces" if isinstance(report.entry, ModelCall) else "logs"].append(report)
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._keep_sending())
@@ -114,7 +114,7 @@ class Exporter:
                     await self._destination.post(signal, body)
             except StokerError as error:
                 log.info("usage was not exported: %s", error)
-                if isinstance(error, Unavailable):
+                if isinstance(error, CollectorUnavailable):
                     return False
             sent = set(map(id, batch))
             while waiting and id(waiting[0]) in sent:

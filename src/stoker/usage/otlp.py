@@ -25,7 +25,7 @@ _STANDARD_NAMES = {
 }
 
 
-class Report(NamedTuple):
+class UsageReport(NamedTuple):
     entry: Entry
     client: str
     traceparent: str | None
@@ -37,7 +37,7 @@ class _Parent(NamedTuple):
     is_sampled: bool = True
 
 
-def traces(reports: Sequence[Report]) -> bytes:
+def traces(reports: Sequence[UsageReport]) -> bytes:
     spans = [
         _span(report, report.entry)
         for report in reports
@@ -47,13 +47,13 @@ def traces(reports: Sequence[Report]) -> bytes:
     return ExportTraceServiceRequest(resource_spans=[scoped]).SerializeToString() if spans else b""
 
 
-def logs(reports: Sequence[Report]) -> bytes:
+def logs(reports: Sequence[UsageReport]) -> bytes:
     events = [_event(report, report.entry) for report in reports if not isinstance(report.entry, ModelCall)]
     scoped = ResourceLogs(resource=_resource(), scope_logs=[ScopeLogs(scope=_scope(), log_records=events)])
     return ExportLogsServiceRequest(resource_logs=[scoped]).SerializeToString() if events else b""
 
 
-def _span(report: Report, call: ModelCall) -> Span:
+def _span(report: UsageReport, call: ModelCall) -> Span:
     parent, start = _parent(report), call.time * _NANOSECONDS
     return Span(
         trace_id=parent.trace_id or secrets.token_bytes(16),
@@ -70,7 +70,7 @@ def _span(report: Report, call: ModelCall) -> Span:
     )
 
 
-def _event(report: Report, entry: Outcome | Action | Rating) -> LogRecord:
+def _event(report: UsageReport, entry: Outcome | Action | Rating) -> LogRecord:
     parent, name = _parent(report), f"stoker.{type(entry).__name__.lower()}"
     return LogRecord(
         time_unix_nano=entry.time * _NANOSECONDS,
@@ -82,7 +82,7 @@ def _event(report: Report, entry: Outcome | Action | Rating) -> LogRecord:
     )
 
 
-def _parent(report: Report) -> _Parent:
+def _parent(report: UsageReport) -> _Parent:
     """A `traceparent` that is not valid is ignored, as the W3C asks."""
     found = _TRACEPARENT.fullmatch((report.traceparent or "").strip())
     return (
@@ -90,7 +90,7 @@ def _parent(report: Report) -> _Parent:
     )
 
 
-def _attributes_of(report: Report) -> list[KeyValue]:
+def _attributes_of(report: UsageReport) -> list[KeyValue]:
     fields = report.entry._asdict() | {"client": report.client}
     told = {name: value for name, value in fields.items() if name not in ("time", "milliseconds") and value != ""}
     return _attributes({_STANDARD_NAMES.get(name, f"stoker.{name}"): value for name, value in told.items()})

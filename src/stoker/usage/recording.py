@@ -66,7 +66,7 @@ class UsageRecorder:
         if settings.collector_url:
             from stoker.usage import exporting, otlp  # slow to import, and seldom wanted
 
-            report = otlp.Report(entry, self.client_name[:40], self.request.traceparent)
+            report = otlp.UsageReport(entry, self.client_name[:40], self.request.traceparent)
             exporting.export(report, self.configuration, self.kept, self.http)
 
     async def record_and_save(self, entry: Entry) -> None:

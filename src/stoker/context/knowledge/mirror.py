@@ -19,7 +19,7 @@ def mirror(source: Path, copy: Path) -> tuple[int, dict[str, str]]:
         if count == MAX_FILES:
             raise TooLarge(f"{source} has over {MAX_FILES:,} files. Add a folder within it.")
         is_converted = name.lower().endswith(CONVERTED)
-        target = copy / (name + ".md" * is_converted)
+        target = copy / (f"{name}.md" if is_converted else name)
         if not is_converted and (reason := reason_to_skip(name)):
             skipped[name] = reason
             continue

@@ -56,21 +56,21 @@ def _line(schema: Schema, table: Table, columns: list[Column], physical: bool) -
 
     def written(column: Column) -> str:
         kind = (column.choices or column.type)[:_LONGEST_TYPE].replace("character varying", "varchar")
-        words = [schema.identifier(column.name), kind]
-        words += [
-            "PK" * (column.name in table.primary_key),
-            f"-> {targets[column.name]}" if column.name in targets else "",
-        ]
-        return " ".join(filter(None, [*words, f"/* {_short(column.comment)} */" * bool(column.comment)]))
+        key = "PK" if column.name in table.primary_key else ""
+        target = f"-> {targets[column.name]}" if column.name in targets else ""
+        comment = f"/* {_short(column.comment)} */" if column.comment else ""
+        return " ".join(filter(None, [schema.identifier(column.name), kind, key, target, comment]))
 
-    hidden = len(table.columns) - len(columns)
-    listed = ", ".join([*map(written, columns), *[f"… {hidden} more"] * bool(hidden)])
-    remarks = ["view" * table.is_view, _short(table.comment)]
+    listed = list(map(written, columns))
+    if hidden := len(table.columns) - len(columns):
+        listed.append(f"… {hidden} more")
+    remarks = ["view" if table.is_view else "", _short(table.comment)]
     if physical:
-        remarks.append(f"~{table.rows} rows" * (table.rows is not None))
-        remarks += [f"{'unique ' * one.is_unique}index {_keys(one)}" for one in table.indexes]
+        remarks.append(f"~{table.rows} rows" if table.rows is not None else "")
+        remarks += [f"{'unique ' if one.is_unique else ''}index {_keys(one)}" for one in table.indexes]
     remark = "; ".join(filter(None, remarks))
-    return f"{schema.reference(table.schema, table.name)}({listed})" + f" -- {remark}" * bool(remark)
+    line = f"{schema.reference(table.schema, table.name)}({', '.join(listed)})"
+    return f"{line} -- {remark}" if remark else line
 
 
 def _keys(index: Index) -> str:

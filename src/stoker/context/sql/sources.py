@@ -41,9 +41,8 @@ class DatabaseSources:
         if source and not SOURCE_NAME.fullmatch(source):
             address = read_address(source, folder)
             if address.kind in ("sqlite", "ddl") and not Path(address.database).is_file():
-                shown = (
-                    "that name" if re.search("[@=]", source) else address.database
-                )  # a mistyped URL holds a password
+                # A mistyped URL holds a password.
+                shown = "that name" if re.search("[@=]", source) else address.database
                 raise NotFound(f"There is no database file of {shown}. Check the path, or give a URL or a saved name.")
             return address
         name, url = self.named(source)

@@ -13,7 +13,7 @@ from stoker.features.agent.arguments import mended
 from stoker.features.agent.transcript import Run
 from stoker.llm.asking import ModelClient
 from stoker.llm.budget import TokenBudget
-from stoker.llm.task import Prompt, opening_of
+from stoker.llm.task import FittedPrompt, opening_of
 from stoker.models.backends.failures import Refused
 from stoker.models.messages import Chat, Message, Reply, Tool, ToolCall
 from stoker.prompts import Texts
@@ -48,7 +48,7 @@ class ToolCallingClient:
         self._llm.notify("The server takes no tool calls, so the model is asked to write them as text.")
         return await self.reply(run)
 
-    def prompt(self, run: Run) -> Prompt:
+    def prompt(self, run: Run) -> FittedPrompt:
         def size() -> int:
             return self._laid_out(run).tokens
 
@@ -87,7 +87,7 @@ class ToolCallingClient:
         alone = Chat([Message(role="assistant", content="", tool_calls=(call,))], 0)
         return self._model.as_sent(alone).messages[0].tool_calls[0]
 
-    def _laid_out(self, run: Run) -> Prompt:
+    def _laid_out(self, run: Run) -> FittedPrompt:
         count, messages = self._model.abilities.count, compaction.shown(run, self._texts)
         if self._is_native:
             system, manual = self._system, json.dumps([vars(tool) for tool in self._tools], ensure_ascii=False)
@@ -109,7 +109,7 @@ class ToolCallingClient:
             PartReport(name="steps", tokens=sum(sizes[1:]), state="shortened" if run.faded else "whole"),
         ]
         opening = opening_of(system, self._texts, self._model.abilities)
-        return Prompt([*opening, *messages], parts, sum(part.tokens for part in parts), {}, [])
+        return FittedPrompt([*opening, *messages], parts, sum(part.tokens for part in parts), {}, [])
 
 
 def _with_json_arguments(message: Message) -> Message:

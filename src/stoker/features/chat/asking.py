@@ -20,7 +20,7 @@ from stoker.features.chat.styles import styled_prompt
 from stoker.index.project import Project
 from stoker.llm.asking import ModelClient
 from stoker.llm.repetition import stopping_loops
-from stoker.llm.task import Prompt, Task
+from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
 from stoker.models.messages import Finish, Reply, Usage
 from stoker.prompts import Texts
@@ -170,11 +170,13 @@ async def _gather(call: Call, params: TalkParams, llm: ModelClient, texts: Texts
     return rankings
 
 
-async def _ask(llm: ModelClient, task: Task, evidence: list[Evidence], recorder: TurnRecorder) -> tuple[Reply, Prompt]:
+async def _ask(
+    llm: ModelClient, task: Task, evidence: list[Evidence], recorder: TurnRecorder
+) -> tuple[Reply, FittedPrompt]:
     """Stream the answer to the client and to the history. Gives it with the prompt that the server took."""
-    sent = list[Prompt]()
+    sent = list[FittedPrompt]()
 
-    def on_send(prompt: Prompt) -> None:
+    def on_send(prompt: FittedPrompt) -> None:
         sent.append(prompt)
         recorder.begin(llm.abilities.name, _shown(evidence, prompt))
 
@@ -188,5 +190,5 @@ async def _ask(llm: ModelClient, task: Task, evidence: list[Evidence], recorder:
     return reply, sent[-1]
 
 
-def _shown(evidence: list[Evidence], prompt: Prompt) -> list[Evidence]:
+def _shown(evidence: list[Evidence], prompt: FittedPrompt) -> list[Evidence]:
     return [one.as_sent(text) for one, text in zip(evidence, prompt.slots["code"], strict=True) if text]

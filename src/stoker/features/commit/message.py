@@ -12,7 +12,7 @@ from stoker.context.functions import Functions, outline_of_text
 from stoker.context.quoting import MAX_FILE_CHARS, cutter
 from stoker.context.system_prompt.building import system_prompt
 from stoker.features.commit.unwrapping import bare_message
-from stoker.llm.task import Prompt, Task
+from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, Texts, quote
 from stoker.protocol.command import command
@@ -59,7 +59,7 @@ async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
     )
     read = await asyncio.to_thread(lambda: {one.path: _functions_touched(one) for one in readable[:_MOST_DIFFS]})
     diffs = [_diff(change) for change in readable[:_MOST_DIFFS]]
-    sent: list[Prompt] = []
+    sent: list[FittedPrompt] = []
     examples = (
         quote("\n".join(subject[:120] for subject in subjects[:_EXAMPLES])) if subjects and chosen == "auto" else ""
     )

@@ -19,7 +19,7 @@ from stoker.features.sql.drafting import draft, tables_in
 from stoker.features.sql.running import RowLimit
 from stoker.features.sql.tables import MOST_SCHEMA_CHARS, choose, summary_of
 from stoker.llm.code_blocks import code_blocks
-from stoker.llm.task import Prompt, Task
+from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, Texts, quote
 from stoker.protocol.command import command
@@ -80,7 +80,7 @@ async def generate(call: Call, params: GenerateParams) -> Generated:
     )
     shown = quote("\n".join(line for _, line in chosen), texts.render("sql/tables"))
     samples = await _samples(database, [table for table, _ in chosen], texts) if params.samples else []
-    plans, sent = list[Plan | None](), list[Prompt]()
+    plans, sent = list[Plan | None](), list[FittedPrompt]()
 
     async def check(sql: str) -> None:
         plans.append(await database.plan(sql))

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -206,7 +206,7 @@ class Repository:
             else:
                 if change.status != "deleted":
                     change.after = (decode(blobs[new], change.path, file) if new else read_text(file, change.path)).text
-                with suppress(*[BinaryFile] * bool(change.after)):  # what has become text is read as new
+                with suppress(BinaryFile) if change.after else nullcontext():  # what has become text is read as new
                     change.before = decode(blobs[old], change.path, file).text if old else ""
                 change.skipped = skipped_by_content(change)
         except BinaryFile:

@@ -1,1 +1,0 @@
-"""Keeping the policy current, holding requests to it, and reporting it."""
