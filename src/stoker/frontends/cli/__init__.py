@@ -1,1 +1,1 @@
-"""The command line. Each command is a module here, imported only when it runs."""
+"""The command line: `main.py` lists the commands, `commands/` has them, and the rest is what they share."""

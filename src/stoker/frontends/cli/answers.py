@@ -9,7 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request, stream
-from stoker.frontends.cli.terminal import print_aside, print_text, printable
+from stoker.frontends.cli.terminal import (
+    print_aside,
+    print_text,
+    printable,
+)
 from stoker.frontends.rpc.link import Data
 
 if TYPE_CHECKING:
@@ -36,7 +40,7 @@ def talk(command: str, data: Data, fields: Data, as_json: bool, named: Sequence[
 
 def show_answer(frames: Iterable[Data], show_other: Callable[[Data], None] | None = None) -> Data:
     """Gives the final frame. If the request fails midway, what had come stays on the screen."""
-    with closing(_Rendered() if sys.stdout.isatty() else _Plain()) as view:
+    with closing(_MarkdownView() if sys.stdout.isatty() else _PlainView()) as view:
         mid_thought = False
         for frame in frames:
             if mid_thought and ("reasonText" not in frame or frame["ended"]):
@@ -59,7 +63,7 @@ def show_answer(frames: Iterable[Data], show_other: Callable[[Data], None] | Non
     return frame
 
 
-class _Plain:
+class _PlainView:
     def __init__(self) -> None:
         self._line_is_open = False
 
@@ -72,7 +76,7 @@ class _Plain:
             self.add("\n")
 
 
-class _Rendered:
+class _MarkdownView:
     """Finished blocks are printed for good and only the last is redrawn, so a long answer scrolls as usual."""
 
     def __init__(self) -> None:

@@ -1,15 +1,82 @@
-"""Showing a call that waits for approval, and taking the user's answer."""
+"""Asking the user to accept an edit, or to allow a tool call."""
 
 import re
+import sys
 
 import click
 
-from stoker.frontends.cli.offers import show_diff
-from stoker.frontends.cli.requests import connection
-from stoker.frontends.cli.terminal import ask, printable
+from stoker.base.errors import StokerError
+from stoker.frontends.cli.requests import connection, print_if_raw, request
+from stoker.frontends.cli.terminal import (
+    DIFF_COLOURS,
+    ask,
+    can_ask,
+    discard_typed_ahead,
+    print_aside,
+    print_failure,
+    print_text,
+    print_warning,
+    printable,
+)
 from stoker.frontends.rpc.link import Data
 
+yes_option = click.option("--yes", "-y", is_flag=True, help="Accept the edit without asking.")
 _ANSWERS = {"y": "once", "yes": "once", "a": "always", "always": "always"}
+
+
+def offer_edit(offer: Data, options: Data | None, *, yes: bool = False, as_json: bool = False) -> None:
+    """With no terminal to ask on, the edit is left waiting. `options` go with a retry; with None, there is none."""
+    if yes and offer.get("doubt"):  # only a person may overrule a parser
+        offer_edit(offer, options, as_json=as_json)
+        if as_json or not can_ask():
+            raise StokerError("--yes does not accept an edit that may be broken. Check it, and use --accept.")
+        return
+    if as_json or offer.get("dryRun"):
+        print_if_raw(offer | (request("DIALOG:ACCEPT", offer) if yes and offer.get("editId") else {}), as_json)
+        return
+    if yes:
+        discard_typed_ahead()
+    _show_offer(offer)
+    while offer["editId"]:
+        named = {"editId": offer["editId"]}
+        if not (yes or can_ask()):
+            print_aside(f"Nothing is written yet. To accept: stoker edit --accept {offer['editId']}")
+            return
+        question = "Accept? [y]es, [n]o" + ("" if options is None else ", [r]etry, or say what to change")
+        answer = "y" if yes else ask(question)
+        if answer.lower() in ("y", "yes"):
+            say_written(request("DIALOG:ACCEPT", named))
+            return
+        if answer.lower() in ("n", "no", "q"):
+            request("DIALOG:REJECT", named)
+            return
+        if options is None:
+            continue
+        try:
+            instruction = "" if answer.lower() in ("r", "retry") else answer
+            another = request("DIALOG:RETRY", options | named | {"inputText": instruction})
+            offer = another if another["editId"] else offer
+        except StokerError as error:
+            print_failure(str(error))
+        _show_offer(offer)
+
+
+def say_written(applied: Data) -> None:
+    print_aside(f"Written: {', '.join(applied['written'])}. `stoker undo` takes it back.")
+
+
+def show_diff(diff: str, *, aside: bool = False) -> None:
+    if not (aside or sys.stdout.isatty()):
+        print_text(diff, end="")
+        return
+    for line in printable(diff).split("\n")[:-1]:
+        click.secho(line, err=aside, fg=DIFF_COLOURS.get(line[:1]), bold=line.startswith(("+++", "---")))
+
+
+def _show_offer(offer: Data) -> None:
+    show_diff(offer["diff"])
+    for warning in offer["warnings"]:
+        print_warning(f"Warning: {warning}")
 
 
 def show_call(use: Data) -> None:
@@ -19,7 +86,7 @@ def show_call(use: Data) -> None:
 
 def answer_approval(question: Data) -> None:
     if question["warning"]:
-        click.secho(printable(question["warning"]), err=True, fg="yellow")
+        print_warning(question["warning"])
     always = "" if question["warning"] else ", [a]lways in this run"
     typed = ask(f"Allow? [y]es{always}, [n]o, or say why not")
     answer = _ANSWERS.get(typed.lower(), "no")

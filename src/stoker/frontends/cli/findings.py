@@ -7,7 +7,11 @@ import click
 
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.requests import project_folder
-from stoker.frontends.cli.terminal import print_aside, print_skipped, printable
+from stoker.frontends.cli.terminal import (
+    print_aside,
+    print_skipped,
+    printable,
+)
 from stoker.frontends.rpc.link import Data
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
@@ -42,7 +46,7 @@ def summary_of(result: Data) -> str:
     return "; ".join(f"{label}: {count}" for label, count in counts.items() if count is not None) + "."
 
 
-def in_turn(findings: list[Data]) -> Iterator[Data]:
+def at_current_lines(findings: list[Data]) -> Iterator[Data]:
     """Each at the lines where it stands by then, since fixing one moves the others."""
     from stoker.workspace.changes.moving import is_touched, shift_of, shifted_diff
     from stoker.workspace.edits.hunks import hunks_between

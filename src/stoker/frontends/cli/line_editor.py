@@ -1,7 +1,7 @@
 """Typing in `stoker chat`: editing, earlier questions, several lines, and menus for @ and /."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 
 from prompt_toolkit import PromptSession
@@ -11,27 +11,25 @@ from prompt_toolkit.history import InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from stoker.base.errors import StokerError
-from stoker.frontends.cli.conversation import Conversation
 from stoker.frontends.cli.requests import connection
 from stoker.frontends.cli.terminal import printable
 
 _RECALLED_SESSIONS = 10
 
 
-def typed_lines(conversation: Conversation) -> Iterator[str]:
-    """Until Ctrl-D."""
+def typed_lines(commands: Mapping[str, str], take_draft: Callable[[], str]) -> Iterator[str]:
+    """Until Ctrl-D. `commands` has the summary of each, and `take_draft` gives what the next line starts as."""
     session: PromptSession[str] = PromptSession(
         [("bold ansicyan", "› ")],
         prompt_continuation="  ",
         multiline=True,
         key_bindings=_keys(),
-        completer=_Menus(conversation),
+        completer=_ChatCompleter(commands),
         history=InMemoryHistory(_earlier_questions()),
     )
     while True:
-        draft, conversation.draft = printable(conversation.draft), ""
         try:
-            yield session.prompt(default=draft)
+            yield session.prompt(default=printable(take_draft()))
         except KeyboardInterrupt:
             continue
         except EOFError:
@@ -70,16 +68,16 @@ def _keys() -> KeyBindings:
     return keys
 
 
-class _Menus(Completer):
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
+class _ChatCompleter(Completer):
+    def __init__(self, commands: Mapping[str, str]) -> None:
+        self._commands = commands
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         before = document.text_before_cursor
         if re.fullmatch(r"/[\w-]*", before):
-            for name, command in self._conversation.commands.items():
+            for name, summary in self._commands.items():
                 if name.startswith(before[1:]):
-                    yield Completion(f"/{name}", -len(before), display_meta=command.summary)
+                    yield Completion(f"/{name}", -len(before), display_meta=summary)
         elif typed := re.search(r"(?a)(?<!\w)@(\S*)$", before[-300:]):
             with suppress(StokerError):
                 for mention in connection().call("TALK:MENTIONS", {"prefix": typed[1]})["mentions"]:

@@ -10,13 +10,30 @@ import click
 
 from stoker import __version__
 from stoker.base.errors import StokerError, unusable_path
+from stoker.frontends.cli.options import debug_option, no_daemon_option
 
-COMMANDS = (
-    *("ask", "chat", "complete", "explain", "debug", "edit", "check", "undo", "review", "commit", "test"),
-    *("sql", "agent", "outline", "index", "search", "history", "knowledge"),
-    *("prompt", "models", "config", "login", "logout", "stats", "doctor"),
-    *("web", "serve", "status", "stop", "rpc", "lsp", "acp", "mcp"),
-)
+_MODULES = {
+    "ask": ("ask", "explain", "debug"),
+    "chat": ("chat",),
+    "edit": ("complete", "edit", "check", "undo"),
+    "review": ("review",),
+    "commit": ("commit",),
+    "test": ("test",),
+    "sql": ("sql",),
+    "agent": ("agent",),
+    "search": ("outline", "index", "search"),
+    "history": ("history",),
+    "knowledge": ("knowledge",),
+    "prompt": ("prompt",),
+    "settings": ("models", "config"),
+    "login": ("login", "logout"),
+    "stats": ("stats",),
+    "doctor": ("doctor",),
+    "daemon": ("web", "serve", "status", "stop"),
+    "servers": ("rpc", "lsp", "acp", "mcp"),
+}
+COMMANDS = {command: module for module, commands in _MODULES.items() for command in commands}
+"""The module of each, in `commands/`, and in the order of the help."""
 
 INTERRUPTED = 130
 
@@ -32,36 +49,11 @@ class _LazyGroup(click.Group):
             from stoker.prompts.errors import suggest
 
             raise click.UsageError(f"There is no command {cmd_name}. {suggest(cmd_name, COMMANDS)}")
-        module = importlib.import_module(f"{__package__}.{cmd_name}")
+        module = importlib.import_module(f"{__package__}.commands.{COMMANDS[cmd_name]}")
         command: click.Command = getattr(module, cmd_name)
         for one in (command, *getattr(command, "commands", {}).values()):
             one.short_help = one.get_short_help_str(_WHOLE_SENTENCE)
         return command
-
-
-def _debug(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        import logging
-
-        context.meta["no_daemon"] = True  # the daemon's tracebacks would not reach this terminal
-        logging.basicConfig()
-        logging.getLogger("stoker").setLevel(logging.DEBUG)
-
-
-def _no_daemon(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
-    context.meta["no_daemon"] = wanted or context.meta.get("no_daemon", False)
-
-
-debug_option = click.option(
-    "--debug", is_flag=True, expose_value=False, callback=_debug, help="Show tracebacks; implies --no-daemon."
-)
-no_daemon_option = click.option(
-    "--no-daemon",
-    is_flag=True,
-    expose_value=False,
-    callback=_no_daemon,
-    help="Run the engine inside this process, as STOKER_NO_DAEMON=1 does.",
-)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

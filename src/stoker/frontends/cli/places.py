@@ -14,7 +14,7 @@ _WIDE_COLONS = re.compile(r"：：|：(?=[\d：:-]+$)")  # as a Chinese keyboard
 _MOST_SEARCHED, _MOST_NAMED = 200_000, 5
 
 
-class Place(NamedTuple):
+class FilePlace(NamedTuple):
     path: Path
     line: int | None = None
     last_line: int | None = None
@@ -41,26 +41,26 @@ class Place(NamedTuple):
         return utf16_length(lines[line - 1][: column - 1]) if line <= len(lines) else 0
 
 
-class PlaceType(click.ParamType[Place]):
+class PlaceType(click.ParamType[FilePlace]):
     name = "place"
 
     def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[Any]:
         return click.Path().shell_complete(ctx, param, incomplete)
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Place:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> FilePlace:
         written = _WIDE_COLONS.sub(lambda colons: ":" * len(colons[0]), value)
         found = _PLACE.fullmatch(written)
         if not found or os.path.exists(value):  # noqa: PTH110 (Path's raises at a name that is too long)
-            return Place(Path(value).absolute())
+            return FilePlace(Path(value).absolute())
         path, _, symbol = written.partition("::")
         if symbol:
-            return Place(_file_meant(path, ctx), symbol=symbol)
+            return FilePlace(_file_meant(path, ctx), symbol=symbol)
         line, last, column = (int(number) if number else None for number in found.group("line", "last", "column"))
         if 0 in (line, last, column):
             self.fail(f"{value}: lines and columns start at 1.", param, ctx)
         if line and last and last < line:
             self.fail(f"{value}: the range ends before it starts.", param, ctx)
-        return Place(_file_meant(found["path"], ctx), line, last, column)
+        return FilePlace(_file_meant(found["path"], ctx), line, last, column)
 
 
 def _file_meant(path: str, context: click.Context | None) -> Path:
@@ -81,7 +81,7 @@ def _file_meant(path: str, context: click.Context | None) -> Path:
         print_aside(f"{path} is {files[0]}.")
         return Path(os.path.normpath(Path(files[0]).absolute()))
     if files:
-        shown = ", ".join(files[:_MOST_NAMED]) + ", …" * (len(files) > _MOST_NAMED)
+        shown = ", ".join(files[:_MOST_NAMED]) + (", …" if len(files) > _MOST_NAMED else "")
         raise NotFound(f"{path} could be any of {len(files):,} files. Give more of its path: {shown}")
     arguments = [one for one in context.command.params if isinstance(one, click.Argument)] if context else []
     if context and len(arguments) > 1 and not re.search(r"\.\w+$|/", path, re.ASCII):

@@ -10,7 +10,13 @@ from typing import Any
 import click
 
 from stoker.base.folders import find_project
-from stoker.frontends.cli.terminal import ProgressDisplay, format_table, print_aside, print_json, print_text
+from stoker.frontends.cli.terminal import (
+    ProgressDisplay,
+    format_table,
+    print_aside,
+    print_json,
+    print_text,
+)
 from stoker.frontends.connections.blocking import Connection
 from stoker.frontends.daemon.discovery import own_environment, own_folder, wants_daemon
 from stoker.frontends.rpc.link import Data, joined

@@ -20,7 +20,8 @@ def markdown(result: Data) -> str:
         ("Findings", result["findings"]),
         ("Set apart: the quoted code is not there", result["unanchored"]),
     ):
-        blocks += [f"## {title}"] * bool(findings)
+        if findings:
+            blocks.append(f"## {title}")
         for one in findings:
             place = f"{one['path']}:{one['line']}" if one["line"] else one["path"]
             blocks += [f"### {_plain(place)}: {one['severity']}, {one['class']}", _plain(one["message"])]
@@ -56,14 +57,8 @@ def gitlab(result: Data) -> str:
     """Its code-quality report. That has no place for what was not reviewed, so such a file is an issue too."""
 
     def issue(path: str, line: int, name: str, severity: str, text: str, fingerprint: str) -> Data:
-        location = {"path": path, "lines": {"begin": line}}
-        return {
-            "description": text,
-            "check_name": name,
-            "fingerprint": fingerprint,
-            "severity": severity,
-            "location": location,
-        }
+        described = {"description": text, "check_name": name, "fingerprint": fingerprint, "severity": severity}
+        return described | {"location": {"path": path, "lines": {"begin": line}}}
 
     issues = [
         issue(one["path"], one["line"], one["class"], _GITLAB_SEVERITIES[one["severity"]], one["message"], one["id"])
@@ -84,18 +79,16 @@ def _sarif_result(finding: Data) -> Data:
     region = {"startLine": start["line"] + 1, "startColumn": start["character"] + 1}
     region |= {"endLine": end["line"] + 1, "endColumn": end["character"] + 1}
     replacements = [{"deletedRegion": region, "insertedContent": {"text": finding["fix"]}}]
-    return {
+    result = {
         "ruleId": finding["class"],
         "level": _SARIF_LEVELS[finding["severity"]],
         "message": _sarif_text(finding["message"]),
         "locations": [{"physicalLocation": _artifact(finding) | {"region": region}}],
         "partialFingerprints": {"stoker/v1": finding["id"]},
-        **(
-            {"fixes": [{"artifactChanges": [_artifact(finding) | {"replacements": replacements}]}]}
-            if finding["fix"]
-            else {}
-        ),
     }
+    if finding["fix"]:
+        result["fixes"] = [{"artifactChanges": [_artifact(finding) | {"replacements": replacements}]}]
+    return result
 
 
 def _sarif_text(text: str) -> Data:

@@ -4,11 +4,15 @@ import csv
 import re
 import sys
 
-import click
-
 from stoker.databases.cells import cell_text
 from stoker.frontends.cli.answers import show_answer
-from stoker.frontends.cli.terminal import format_table, print_aside, print_json, print_text, printable
+from stoker.frontends.cli.terminal import (
+    print_aside,
+    print_json,
+    print_table,
+    print_warning,
+    printable,
+)
 from stoker.frontends.rpc.link import Data
 
 _WIDEST_CELL = 80
@@ -31,7 +35,7 @@ def show_rows(result: Data, kind: str) -> None:
     else:
         cells = [[cell_text(cell).translate(_ESCAPES) for cell in row] for row in (result["columns"], *result["rows"])]
         header, *rows = ([_shortened(cell) for cell in row] for row in cells)
-        print_text(format_table(header, rows))
+        print_table(header, rows)
         if rows != cells[1:]:
             print_aside("Long values end in … here. To see them whole, add --format csv or --format json.")
     if result["truncated"]:
@@ -47,9 +51,9 @@ def show_generated(result: Data, kind: str) -> None:
         return
     show_sql(result["sql"])
     if result["write"]:
-        _warn(f"This is a WRITE, so it was neither checked nor run: {result['error']}.")
+        print_warning(f"This is a WRITE, so it was neither checked nor run: {result['error']}.")
     elif not result["valid"]:
-        _warn(f"This is NOT VALID, after {result['attempts']} tries: {result['error']}")
+        print_warning(f"This is NOT VALID, after {result['attempts']} tries: {result['error']}")
     else:
         print_aside(
             "The database has planned it." if result["plan"] else "Its names exist. No database has planned it."
@@ -60,38 +64,31 @@ def show_optimized(result: Data) -> None:
     print_aside(result["explanation"])
     show_sql("\n\n".join([f"{result['sql']};", *result["indexes"]]))
     if not result["valid"]:
-        _warn(f"This rewrite is NOT VALID: {result['error']}")
+        print_warning(f"This rewrite is NOT VALID: {result['error']}")
         return
     for statement in result["droppedIndexes"]:
         print_aside(f"Left out, as an index covers it or it names no real column: {statement}")
     if result["parameters"]:
-        print_aside(
-            "Planned with "
-            + ", ".join(f"{name}={value}" for name, value in result["parameters"].items())
-            + ". See --param."
-        )
+        values = ", ".join(f"{name}={value}" for name, value in result["parameters"].items())
+        print_aside(f"Planned with {values}. See --param.")
     before, after = result["before"], result["after"]
     if before and before["cost"] is not None and after["cost"] is not None:
-        unmade = " No index was created, so none of the advice counts in that." * bool(result["indexes"])
+        unmade = " No index was created, so none of the advice counts in that." if result["indexes"] else ""
         print_aside(
             f"{before['unit'].capitalize()}: {before['cost']:,.12g} before, {after['cost']:,.12g} after.{unmade}"
         )
     if result["worse"]:
-        _warn("The rewrite's plan is WORSE.")
+        print_warning("The rewrite's plan is WORSE.")
     verdict = _VERDICTS[result["verified"]] if result["changed"] else "The query is left as it was."
     if result["changed"] and not before:
         verdict = "Its names exist. No database has planned it, or compared its rows."
-    (_warn if result["verified"] == "different" else print_aside)(verdict)
+    (print_warning if result["verified"] == "different" else print_aside)(verdict)
 
 
 def show_sql(sql: str) -> None:
     from stoker.prompts.quoting import quote
 
     show_answer([{"text": quote(sql, language="sql") if sys.stdout.isatty() else sql, "ended": True}])
-
-
-def _warn(text: str) -> None:
-    click.secho(printable(text), err=True, fg="yellow")
 
 
 def _shortened(text: str) -> str:

@@ -14,6 +14,7 @@ import click
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _JOBS = ("Reviewing", "Checking", "Writing comments", "Listing cases", "Writing tests")
 _NAMED = 3
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -35,6 +36,17 @@ def print_json(data: dict[str, Any]) -> None:
 
 def print_aside(text: str, end: str = "\n") -> None:
     click.secho(printable(text) + end, err=True, dim=True, nl=False)
+
+
+def print_warning(text: str) -> None:
+    click.secho(printable(text), err=True, fg="yellow")
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:
+    if if_empty and not rows:
+        print_aside(if_empty)
+    else:
+        print_text(format_table(header, rows))
 
 
 def print_failure(message: str) -> None:
@@ -80,14 +92,19 @@ def print_skipped(
     for file in files:
         by_reason.setdefault(file["reason"], []).append(file["path"])
     for reason, paths in by_reason.items():
-        shown = paths if name_all else paths[:_NAMED]
-        more = f" and {len(paths) - len(shown):,} more" if shown != paths else ""
-        show(f"Skipped ({reason}): {', '.join(shown)}{more}")
+        show(f"Skipped ({reason}): {format_list(paths, len(paths) if name_all else _NAMED)}")
 
 
 def format_paths(paths: Iterable[str], most: int = 20) -> str:
-    names = list(dict.fromkeys(paths))
+    return format_list(list(dict.fromkeys(paths)), most)
+
+
+def format_list(names: Sequence[str], most: int = 20) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def format_time(milliseconds: int) -> str:

@@ -1,4 +1,4 @@
-"""`stoker login`."""
+"""`stoker login` and `logout`."""
 
 import threading
 
@@ -6,7 +6,10 @@ import click
 
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request, stream
-from stoker.frontends.cli.terminal import print_aside, print_text
+from stoker.frontends.cli.terminal import (
+    print_aside,
+    print_text,
+)
 from stoker.frontends.rpc.link import Data
 
 
@@ -24,18 +27,18 @@ def login(device: bool, browser: bool, status: bool, as_json: bool) -> None:
       stoker login
       stoker login --status    # exits with 1 if a sign-in is needed
     """
-    if device + browser + status > 1:
+    if [device, browser, status].count(True) > 1:
         raise click.UsageError("Give only one of --device, --browser and --status.")
     result = request("USER:STATUS") if status else _sign_in("device" if device else "browser" if browser else "auto")
-    is_wanting = result["required"] and not result["signedIn"]
+    must_sign_in = result["required"] and not result["signedIn"]
     if not as_json:
         _show(result)
-    if status and not is_wanting:
+    if status and not must_sign_in:
         result["permissions"] = request("USER:PERMISSION")
         if not as_json:
             _show_permissions(result["permissions"])
     print_if_raw(result, as_json)
-    if is_wanting:
+    if must_sign_in:
         raise click.exceptions.Exit(1)
 
 
@@ -70,3 +73,17 @@ def _show_permissions(permissions: Data) -> None:
     lines += [(kind, ", ".join(limit["allowed"])) for kind in ("models", "hosts") for limit in permissions[kind]]
     for label, value in lines:
         print_text(f"  {label:9} {value or 'none'}")
+
+
+@click.command()
+@engine_options
+def logout(as_json: bool) -> None:
+    """Sign out, in every editor and terminal of yours on this machine.
+
+    \b
+    Example:
+      stoker logout
+    """
+    result = request("USER:LOGOUT")
+    if not print_if_raw(result, as_json):
+        print_text(f"Signed out {result['user']}." if result["user"] else "Nobody was signed in.")

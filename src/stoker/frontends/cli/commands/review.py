@@ -6,13 +6,19 @@ from pathlib import Path
 import click
 
 from stoker.base.errors import BadRequest, StokerError, Unconfirmed
-from stoker.frontends.cli.findings import in_turn, show_review
-from stoker.frontends.cli.offers import say_written, show_diff
+from stoker.frontends.cli.approvals import say_written, show_diff
+from stoker.frontends.cli.findings import at_current_lines, show_review
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.piped import is_piped, piped_bytes
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.review_formats import FORMATS
-from stoker.frontends.cli.terminal import can_ask, confirm, print_aside, print_failure, print_text
+from stoker.frontends.cli.terminal import (
+    can_ask,
+    confirm,
+    print_aside,
+    print_failure,
+    print_text,
+)
 from stoker.frontends.rpc.link import Data
 
 _SEVERITIES = ("info", "warning", "error", "never")
@@ -51,8 +57,7 @@ def review(
     fix: bool,
     dismiss: str | None,
     yes: bool,
-    model: str | None,
-    dry_run: bool,
+    options: Data,
     as_json: bool,
 ) -> None:
     """Review a change: by default, the working tree. It exits with 1 if anything could not be reviewed.
@@ -71,7 +76,7 @@ def review(
     if working_tree and (what or staged or base is not None):
         raise BadRequest("A review has one subject. Give --working-tree or the other.")
     subject = _subject(what) if what or not (working_tree or staged or base is not None) else {}
-    result = _review(subject | {"staged": staged, "base": base, "model": model, "dryRun": dry_run, "confirmed": yes})
+    result = _review(subject | {"staged": staged, "base": base, **options, "confirmed": yes})
     if not print_if_raw(result, as_json or kind == "json"):
         print_text(FORMATS[kind](result)) if kind in FORMATS else show_review(result)
     if result.get("dryRun"):
@@ -124,7 +129,7 @@ def _offer_fixes(findings: list[Data], yes: bool) -> None:
     if not (yes or can_ask()):
         print_aside("No fix is applied, as there is no terminal to ask on. Add --yes.")
         return
-    for finding in in_turn([one for one in findings if one["editId"]]):
+    for finding in at_current_lines([one for one in findings if one["editId"]]):
         print_aside(f"\nFixing {finding['path']}:{finding['line']}: {finding['message']}")
         if not yes:
             show_diff(finding["diff"])

@@ -7,13 +7,19 @@ import sys
 import click
 
 from stoker.base.errors import Stale
-from stoker.frontends.cli.history import chosen_session
+from stoker.frontends.cli.commands.history import chosen_session
 from stoker.frontends.cli.options import F, engine_options, model_options
 from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.sql_results import show_generated, show_optimized, show_rows, show_sql
-from stoker.frontends.cli.terminal import confirm, format_table, print_aside, print_text
+from stoker.frontends.cli.terminal import (
+    confirm,
+    print_aside,
+    print_table,
+    print_text,
+)
+from stoker.frontends.rpc.link import Data
 
 table_option = click.option(
     "--table", "-t", "tables", multiple=True, metavar="NAME", help="Only this table; may be repeated."
@@ -67,12 +73,10 @@ def add(name: str, url: str, user: str | None, asks: bool, replace: bool, as_jso
       stoker sql add offline db/schema.sql
     """
     password = None
-    if asks:
-        password = (
-            click.prompt("Password", hide_input=True, err=True)
-            if sys.stdin.isatty()
-            else piped_text().removesuffix("\n").removesuffix("\r")
-        )
+    if asks and sys.stdin.isatty():
+        password = click.prompt("Password", hide_input=True, err=True)
+    elif asks:
+        password = piped_text().removesuffix("\n").removesuffix("\r")
     data = {"name": name, "url": url, "user": user, "password": password}
     try:
         result = request("SQL:SOURCE_EDIT", data | {"replace": replace})
@@ -96,12 +100,9 @@ def list_(as_json: bool) -> None:
     Example:
       stoker sql list
     """
-    if print_if_raw(result := request("SQL:SOURCE_LIST"), as_json):
-        return
-    if rows := [(one["name"], one["url"]) for one in result["sources"]]:
-        print_text(format_table(("name", "address"), rows))
-    else:
-        print_aside("No database is saved. Add one with `stoker sql add NAME URL`.")
+    if not print_if_raw(result := request("SQL:SOURCE_LIST"), as_json):
+        rows = [(one["name"], one["url"]) for one in result["sources"]]
+        print_table(("name", "address"), rows, "No database is saved. Add one with `stoker sql add NAME URL`.")
 
 
 @sql.command()
@@ -152,13 +153,13 @@ def tables(
     if not print_if_raw(result, as_json):
         rows = [
             (
-                one["name"] + " (view)" * one["isView"],
+                f"{one['name']} (view)" if one["isView"] else one["name"],
                 "" if one["rows"] is None else f"{one['rows']:,}",
                 " ".join(one["comment"].split()),
             )
             for one in result["tables"]
         ]
-        print_text(format_table(("table", "rows" if exact else "rows, about", "comment"), rows))
+        print_table(("table", "rows" if exact else "rows, about", "comment"), rows)
 
 
 @sql.command()
@@ -189,7 +190,7 @@ def schema(question: str, tables: tuple[str, ...], source: str | None, refresh: 
 @source_options
 @model_options
 def ask(
-    question: str, go_on: bool, kind: str, max_rows: int | None, dry_run: bool, as_json: bool, **data: object
+    question: str, go_on: bool, kind: str, max_rows: int | None, options: Data, as_json: bool, **data: object
 ) -> None:
     """Write a query. It exits with 1 if the database does not accept it, or if it is a write.
 
@@ -198,11 +199,11 @@ def ask(
       stoker sql ask "How many orders were refunded in May?" --run
       stoker sql ask --continue "By day" --run --format csv > refunds.csv
     """
-    data |= {"inputText": question, "maxRows": max_rows, "dryRun": dry_run}
+    data |= {"inputText": question, "maxRows": max_rows, **options}
     result = request("SQL:GENERATE", data, sessionId=chosen_session(go_on, None))
     if not print_if_raw(result, as_json):
         show_generated(result, kind)
-    if not (dry_run or result["valid"]):
+    if not (options["dryRun"] or result["valid"]):
         raise click.exceptions.Exit(1)
 
 
@@ -234,7 +235,7 @@ def run(query: str, source: str | None, kind: str, max_rows: int | None, as_json
 @click.option("--param", "given", multiple=True, metavar="NAME=VALUE", help="A placeholder's value; may be repeated.")
 @source_options
 @model_options
-def optimize(query: str, given: tuple[str, ...], dry_run: bool, as_json: bool, **data: object) -> None:
+def optimize(query: str, given: tuple[str, ...], options: Data, as_json: bool, **data: object) -> None:
     """Rewrite a slow query, and advise indexes. It exits with 1 if the rewrite is invalid, worse or gives other rows.
 
     \b
@@ -245,14 +246,11 @@ def optimize(query: str, given: tuple[str, ...], dry_run: bool, as_json: bool, *
     """
     place = PLACE.convert(query, None, None) if _names_file(query) else None
     data |= {"statement": place.symbol} if place else {"sql": query or piped_text()}
-    data |= {
-        "parameters": {name: value for name, _, value in (pair.partition("=") for pair in given)},
-        "dryRun": dry_run,
-    }
+    data |= options | {"parameters": {name: value for name, _, value in (pair.partition("=") for pair in given)}}
     result = request("SQL:OPTIMIZE", data, **(place.fields() if place else {}))
     if not print_if_raw(result, as_json):
         show_optimized(result)
-    if not dry_run and (result["worse"] or result["verified"] == "different" or not result["valid"]):
+    if not options["dryRun"] and (result["worse"] or result["verified"] == "different" or not result["valid"]):
         raise click.exceptions.Exit(1)
 
 

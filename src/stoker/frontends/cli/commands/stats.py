@@ -4,7 +4,11 @@ import click
 
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import format_table, format_time, print_text
+from stoker.frontends.cli.terminal import (
+    format_table,
+    format_time,
+    print_text,
+)
 from stoker.frontends.rpc.link import Data
 
 _GROUPS = ("day", "language", "model", "command")

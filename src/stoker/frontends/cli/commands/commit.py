@@ -10,7 +10,12 @@ import click
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.options import model_options
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
-from stoker.frontends.cli.terminal import print_aside, print_failure, print_skipped, print_text
+from stoker.frontends.cli.terminal import (
+    print_aside,
+    print_failure,
+    print_skipped,
+    print_text,
+)
 from stoker.frontends.rpc.link import Data
 
 
@@ -38,8 +43,7 @@ def commit(
     yes: bool,
     hook: bool | None,
     fill: Path | None,
-    model: str | None,
-    dry_run: bool,
+    options: Data,
     as_json: bool,
 ) -> None:
     """Write a commit message for the staged change. HINT tells the model what the diff cannot.
@@ -51,13 +55,13 @@ def commit(
       stoker commit --hook
     """
     if hook is not None:
-        if dry_run:
+        if options["dryRun"]:
             raise click.UsageError("--dry-run does not go with --hook.")
         result = request("GIT:COMMIT_HOOK", {"remove": not hook})
         if not print_if_raw(result, as_json):
             print_aside(f"The hook is {'installed in' if hook else 'removed from'} {result['path']}.")
         return
-    options = {"style": style, "model": model, "dryRun": dry_run}
+    options["style"] = style
     if fill:
         _fill(fill, words[0] if words else "", options)
         return
@@ -65,7 +69,7 @@ def commit(
     if not print_if_raw(result, as_json):
         print_text(result["message"])
         print_skipped(result["skipped"], show=print_aside)
-    if apply and not dry_run:
+    if apply and not options["dryRun"]:
         _commit(result["message"], edit=not yes)
 
 

@@ -9,7 +9,10 @@ from stoker.base.errors import StokerError
 from stoker.base.folders import Folders
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import request, uses_daemon
-from stoker.frontends.cli.terminal import print_json, printable
+from stoker.frontends.cli.terminal import (
+    print_json,
+    printable,
+)
 from stoker.frontends.daemon.address import LOG_FILE, read_address
 from stoker.frontends.daemon.discovery import is_same_build, running_daemon
 from stoker.frontends.rpc.link import Data

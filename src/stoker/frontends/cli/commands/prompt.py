@@ -1,17 +1,77 @@
 """`stoker prompt`."""
 
+import functools
+import re
 import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import click
 
-from stoker.frontends.cli.options import engine_options, model_options
-from stoker.frontends.cli.prompt_sources import language_option, metadata_option, only, source_options
+from stoker.frontends.cli.options import F, engine_options, metadata_option, model_options
+from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import format_table, print_aside, print_text, printable
+from stoker.frontends.cli.terminal import (
+    DIFF_COLOURS,
+    format_list,
+    format_table,
+    print_aside,
+    print_table,
+    print_text,
+    printable,
+)
 from stoker.frontends.rpc.link import Data
 
+_language_option = click.option(
+    "--language", type=click.Choice(["en", "zh"], case_sensitive=False), help="The language of Stoker's own text."
+)
 _SIZE = click.IntRange(min=0)
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def _names_option(flag: str, help: str) -> Callable[[F], F]:
+    return click.option(flag, multiple=True, metavar="NAME,...", callback=_names, help=help)
+
+
+def _source_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command gets `sources`, as the engine takes them: those of `--preset`, then the arguments."""
+
+    @click.argument("named", nargs=-1, metavar="[PRESET|FILE]")
+    @click.option("--preset", "presets", multiple=True, metavar="ID", help="A preset, even if a file has that name.")
+    @metadata_option("--set", "metadata", "Metadata, which switches modules on. Repeatable.")
+    @_names_option("--tools", "These tools in place of the preset's.")
+    @_names_option("--disable", "Modules to leave out.")
+    @_language_option
+    @functools.wraps(command)
+    def run(named: tuple[str, ...], presets: tuple[str, ...], **options: Any) -> None:
+        building = {key: options.pop(key) for key in ("metadata", "tools", "disable", "language")}
+        building = {key: value for key, value in building.items() if value is not None}
+        sources = [*({"preset": preset} for preset in presets), *map(_source, named)]
+        if not sources and (text := piped_text()):
+            sources = [{"content": text}]
+        if not sources:
+            remedy = "`stoker prompt list` has the presets."
+            raise click.UsageError(f"Name a preset or a file, or pipe a prompt in. {remedy}")
+        command(sources=[source | building for source in sources], **options)
+
+    return run
+
+
+def _one_source(sources: list[Data]) -> Data:
+    if len(sources) > 1:
+        raise click.UsageError(f"This takes one preset or file, not {len(sources)}.")
+    return sources[0]
+
+
+def _source(name: str) -> Data:
+    if name == "-":
+        return {"content": piped_text()}
+    is_file = re.search(r"[./\\]", name) or Path(name).is_file()
+    return {"path": str(Path(name).absolute())} if is_file else {"preset": name}
+
+
+def _names(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+    return [name.strip() for name in ",".join(given).split(",") if name.strip()] if given else None
 
 
 @click.group()
@@ -25,7 +85,7 @@ def prompt() -> None:
 
 
 @prompt.command("list")
-@language_option
+@_language_option
 @engine_options
 def list_(language: str | None, as_json: bool) -> None:
     """Show the presets and the modules.
@@ -38,11 +98,11 @@ def list_(language: str | None, as_json: bool) -> None:
     if not print_if_raw(result, as_json):
         print_text(format_table(("preset", ""), [(row["id"], row["summary"]) for row in result["presets"]]), "\n\n")
         rows = [(row["name"], row["priority"], row["origin"], row["needs"]) for row in result["modules"]]
-        print_text(format_table(("module", "priority", "from", "needs"), rows))
+        print_table(("module", "priority", "from", "needs"), rows)
 
 
 @prompt.command()
-@source_options
+@_source_options
 @click.option("--explain", is_flag=True, help="Show why each module is in or out.")
 @engine_options
 def build(sources: list[Data], explain: bool, as_json: bool) -> None:
@@ -53,7 +113,7 @@ def build(sources: list[Data], explain: bool, as_json: bool) -> None:
       stoker prompt build --preset code-assistant --set room_id=payments
       stoker prompt build data-analyst --explain
     """
-    result = request("PROMPT:BUILD", {"source": only(sources), "explain": explain})
+    result = request("PROMPT:BUILD", {"source": _one_source(sources), "explain": explain})
     if print_if_raw(result, as_json):
         return
     if explain:
@@ -61,13 +121,13 @@ def build(sources: list[Data], explain: bool, as_json: bool) -> None:
             (row["name"], row["priority"], "in" if row["included"] else "out", row["tokens"] or "", row["reason"])
             for row in result["explanation"]
         ]
-        print_text(format_table(("module", "priority", "state", "tokens", "why"), rows))
+        print_table(("module", "priority", "state", "tokens", "why"), rows)
     else:
         _print_prompt(result["text"])
 
 
 @prompt.command()
-@source_options
+@_source_options
 @engine_options
 def stats(sources: list[Data], as_json: bool) -> None:
     """Show the size of a prompt and of its parts.
@@ -76,15 +136,15 @@ def stats(sources: list[Data], as_json: bool) -> None:
     Example:
       stoker prompt stats AGENTS.md
     """
-    result = request("PROMPT:STATS", {"source": only(sources)})
+    result = request("PROMPT:STATS", {"source": _one_source(sources)})
     if not print_if_raw(result, as_json):
         columns = ("name", "chars", "lines", "sections", "tokens")
         print_text(result["summary"], "\n\n")
-        print_text(format_table(columns, [[row[column] for column in columns] for row in result["modules"]]))
+        print_table(columns, [[row[column] for column in columns] for row in result["modules"]])
 
 
 @prompt.command()
-@source_options
+@_source_options
 @click.option("--max-chars", "--max-length", type=_SIZE, metavar="N", help="Shorten it to this many characters.")
 @click.option("--compact", is_flag=True, help="Remove every blank line and all padding.")
 @engine_options
@@ -95,12 +155,12 @@ def optimize(sources: list[Data], max_chars: int | None, compact: bool, as_json:
     Example:
       stoker prompt optimize system.md --compact --max-chars 4000
     """
-    data = {"source": only(sources), "maxChars": max_chars, "compact": compact}
+    data = {"source": _one_source(sources), "maxChars": max_chars, "compact": compact}
     _show_reduced(request("PROMPT:OPTIMIZE", data), as_json)
 
 
 @prompt.command()
-@source_options
+@_source_options
 @click.option("--chars", type=_SIZE, metavar="N", help="The target, in characters.")
 @click.option("--tokens", type=_SIZE, metavar="N", help="The target, in tokens.")
 @click.option("--preserve", multiple=True, metavar="NAME", help="A module or heading to keep whole. Repeatable.")
@@ -112,8 +172,7 @@ def compress(
     tokens: int | None,
     preserve: tuple[str, ...],
     use_model: bool,
-    model: str | None,
-    dry_run: bool,
+    options: Data,
     as_json: bool,
 ) -> None:
     """Shrink a prompt to a target.
@@ -125,12 +184,12 @@ def compress(
     if (chars is None) == (tokens is None):
         raise click.UsageError("Give one target: --chars N or --tokens N.")
     target = {"target": chars, "unit": "chars"} if tokens is None else {"target": tokens, "unit": "tokens"}
-    data = {"source": only(sources), "preserve": preserve, "useModel": use_model, "model": model, "dryRun": dry_run}
+    data = {"source": _one_source(sources), "preserve": preserve, "useModel": use_model, **options}
     _show_reduced(request("PROMPT:COMPRESS", data | target), as_json)
 
 
 @prompt.command()
-@source_options
+@_source_options
 @metadata_option("--then-set", "changes", "Metadata for the second build only. Repeatable.")
 @engine_options
 def diff(sources: list[Data], changes: dict[str, str], as_json: bool) -> None:
@@ -147,7 +206,7 @@ def diff(sources: list[Data], changes: dict[str, str], as_json: bool) -> None:
     result = request("PROMPT:DIFF", {"first": first, "second": second | {"metadata": second["metadata"] | changes}})
     if not print_if_raw(result, as_json):
         for line in result["unified"].split("\n") if result["unified"] else ():
-            click.secho(printable(line), fg=_DIFF_COLOURS.get(line[:1]))
+            click.secho(printable(line), fg=DIFF_COLOURS.get(line[:1]))
         print_text(result["summary"])
 
 
@@ -158,12 +217,8 @@ def _show_reduced(result: Data, as_json: bool) -> None:
     before, after = result["before"], result["after"]
     report = [f"{before['chars']} → {after['chars']} chars, ~{before['tokens']} → ~{after['tokens']} tokens."]
     for change in ("rewritten", "shortened", "dropped"):
-        report += [f"{change.capitalize()}: {_some_of(result[change])}."] if result[change] else []
+        report += [f"{change.capitalize()}: {format_list(result[change])}."] if result[change] else []
     print_aside(" ".join(report))
-
-
-def _some_of(names: list[str], most: int = 20) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def _print_prompt(text: str) -> None:

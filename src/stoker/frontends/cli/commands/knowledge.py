@@ -4,7 +4,7 @@ import click
 
 from stoker.frontends.cli.options import engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import format_table, print_aside, print_skipped, print_text
+from stoker.frontends.cli.terminal import plural, print_aside, print_skipped, print_table, print_text
 
 
 @click.group(invoke_without_command=True)
@@ -37,7 +37,7 @@ def add(source: str, name: str | None, as_json: bool) -> None:
     """
     result = request("USER:KNOWLEDGE_ADD", {"source": source, "name": name})
     if not print_if_raw(result, as_json):
-        files = f"{result['files']:,} file" + "s" * (result["files"] != 1)
+        files = plural(result["files"], "file")
         print_text(f"{result['name']} has {files}. Ask with @knowledge:{result['name']}.")
         print_skipped(result["skipped"])
 
@@ -51,13 +51,10 @@ def list_(as_json: bool) -> None:
     Example:
       stoker knowledge list
     """
-    result = request("USER:KNOWLEDGE_LIST")
-    if print_if_raw(result, as_json):
-        return
-    if rows := [(base["name"], base["kind"], base["source"]) for base in result["knowledge"]]:
-        print_text(format_table(("name", "kind", "source"), rows))
-    else:
-        print_aside("There is no knowledge base. Add one with `stoker knowledge add FOLDER`.")
+    if not print_if_raw(result := request("USER:KNOWLEDGE_LIST"), as_json):
+        rows = [(base["name"], base["kind"], base["source"]) for base in result["knowledge"]]
+        advice = "There is no knowledge base. Add one with `stoker knowledge add FOLDER`."
+        print_table(("name", "kind", "source"), rows, advice)
 
 
 @knowledge.command()

@@ -1,6 +1,7 @@
-"""What each line of `stoker chat` does: a question, or a /command."""
+"""`stoker chat`."""
 
 import re
+import sys
 import uuid
 from collections.abc import Callable
 from functools import partial
@@ -9,65 +10,123 @@ from typing import NamedTuple
 
 import click
 
-from stoker.frontends.cli.agent import RunView
+from stoker.base.errors import BadRequest, StokerError
 from stoker.frontends.cli.answers import show_answer, talk
-from stoker.frontends.cli.edit import ACTIONS
+from stoker.frontends.cli.approvals import offer_edit
+from stoker.frontends.cli.commands.agent import RunView
+from stoker.frontends.cli.commands.edit import ACTIONS, show_undone
+from stoker.frontends.cli.commands.history import (
+    as_markdown,
+    chosen_session,
+    records_of,
+    session_options,
+    show_sessions,
+)
 from stoker.frontends.cli.findings import show_check
-from stoker.frontends.cli.history import as_markdown, records_of, show_sessions
-from stoker.frontends.cli.offers import decide
+from stoker.frontends.cli.options import model_options
+from stoker.frontends.cli.piped import piped_lines
 from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
-from stoker.frontends.cli.terminal import format_table, print_aside, print_text
-from stoker.frontends.cli.undo import show_undone
+from stoker.frontends.cli.terminal import (
+    print_aside,
+    print_failure,
+    print_table,
+)
 from stoker.frontends.rpc.link import Data
 from stoker.prompts.errors import suggest
 
+_DIFF_HEADING = re.compile(r"(?:\x1b\[\d*m)?(?:diff --(?:git|cc) \S|Index: \S+$|\+\+\+ \S|@@ -\d)")
 
-class Slash(NamedTuple):
+
+@click.command()
+@session_options
+@model_options
+def chat(style: str | None, go_on: bool, session: str | None, options: Data, as_json: bool) -> None:
+    """Talk about the project.
+
+    @ mentions files, folders and symbols, and / starts a command; both complete as you type. Alt-Enter adds a line.
+    Ctrl-C stops an answer, and Ctrl-D leaves. In a pipe, each line is a question.
+
+    \b
+    Example:
+      stoker chat --continue
+    """
+    conversation = _ChatSession({"style": style, **options}, as_json)
+    conversation.session_id = chosen_session(go_on, session)
+    if sys.stdin.isatty():
+        from stoker.frontends.cli.line_editor import typed_lines
+
+        print_aside("Ask about the project. @ mentions code, /help lists commands, Ctrl-D leaves.")
+        summaries = {name: command.summary for name, command in conversation.commands.items()}
+        lines = typed_lines(summaries, conversation.take_draft)
+    else:
+        lines = piped_lines()
+    has_failed = False
+    for line in lines:
+        if not sys.stdin.isatty() and _DIFF_HEADING.match(line):  # line by line, ignored files could not be left out
+            raise BadRequest("`stoker chat` takes a question from each piped line. Pipe a diff into `stoker ask`.")
+        try:
+            conversation.say(line)
+        except (KeyboardInterrupt, click.Abort):
+            if not sys.stdin.isatty():
+                raise
+            print_aside("\nStopped.")
+        except (StokerError, click.UsageError) as error:
+            print_failure(str(error))
+            has_failed = True
+        if conversation.is_over:
+            break
+    if has_failed and not sys.stdin.isatty():
+        raise click.exceptions.Exit(1)
+
+
+class _SlashCommand(NamedTuple):
     run: Callable[[str], object]
     argument: str
     """In brackets if it may be left out."""
     summary: str
 
 
-class Conversation:
+class _ChatSession:
+    """Does what each line says: a question, or a /command."""
+
     def __init__(self, options: Data, as_json: bool) -> None:
         self.session_id: str | None = None
         self._record_id: str | None = None
         self._run = RunView()
         self.is_over = False
-        self.draft = ""
-        """What the next line starts as."""
+        self._draft = ""
         self._options, self._as_json = options, as_json
         self.commands = {
-            "explain": Slash(self._explain, "PLACE [QUESTION]", "Explain code"),
-            "debug": Slash(
-                lambda error: self._talk("CODE:DEBUG", {"inputText": error}), "ERROR", "Find an error's cause"
-            ),
-            "edit": Slash(partial(self._edit, "INLINECHAT:DIRECT"), "PLACE INSTRUCTION", "Change code"),
+            "explain": _SlashCommand(self._explain, "PLACE [QUESTION]", "Explain code"),
+            "debug": _SlashCommand(self._debug, "ERROR", "Find an error's cause"),
+            "edit": _SlashCommand(partial(self._edit, "INLINECHAT:DIRECT"), "PLACE INSTRUCTION", "Change code"),
             **{
-                name: Slash(partial(self._edit, command), "PLACE [INSTRUCTION]", summary)
+                name: _SlashCommand(partial(self._edit, command), "PLACE [INSTRUCTION]", summary)
                 for name, (command, summary) in ACTIONS.items()
             },
-            "check": Slash(self._check, "PLACE", "Look for faults"),
-            "agent": Slash(self._agent, "TASK", "Have the agent do it, going on from its last task"),
-            "undo": Slash(self._undo, "", "Take back the last edit"),
-            "new": Slash(self._new, "", "Start a new session"),
-            "retry": Slash(
-                lambda _: self._talk("TALK:RESEND", {"recordId": self._record_id}), "", "Answer the last question again"
-            ),
-            "next": Slash(self._predict, "", "Suggest a next question"),
-            "sessions": Slash(self._sessions, "[WORDS]", "List or search the sessions"),
-            "open": Slash(self._open, "ID", "Go on with a session"),
-            "rename": Slash(self._rename, "TITLE", "Give this session another title"),
-            "clear": Slash(self._clear, "", "Delete this session's turns"),
-            "style": Slash(
+            "check": _SlashCommand(self._check, "PLACE", "Look for faults"),
+            "agent": _SlashCommand(self._agent, "TASK", "Have the agent do it, going on from its last task"),
+            "undo": _SlashCommand(self._undo, "", "Take back the last edit"),
+            "new": _SlashCommand(self._new, "", "Start a new session"),
+            "retry": _SlashCommand(self._retry, "", "Answer the last question again"),
+            "next": _SlashCommand(self._predict, "", "Suggest a next question"),
+            "sessions": _SlashCommand(self._sessions, "[WORDS]", "List or search the sessions"),
+            "open": _SlashCommand(self._open, "ID", "Go on with a session"),
+            "rename": _SlashCommand(self._rename, "TITLE", "Give this session another title"),
+            "clear": _SlashCommand(self._clear, "", "Delete this session's turns"),
+            "style": _SlashCommand(
                 lambda name: options.update(style=name or None), "[NAME]", "direct, general, pseudocode or a preset"
             ),
-            "model": Slash(lambda name: options.update(model=name or None), "[NAME]", "Use another model"),
-            "help": Slash(self._help, "", "List these commands"),
-            "exit": Slash(self._exit, "", "Leave"),
+            "model": _SlashCommand(lambda name: options.update(model=name or None), "[NAME]", "Use another model"),
+            "help": _SlashCommand(self._help, "", "List these commands"),
+            "exit": _SlashCommand(self._exit, "", "Leave"),
         }
+
+    def take_draft(self) -> str:
+        """What the next line starts as."""
+        draft, self._draft = self._draft, ""
+        return draft
 
     def say(self, line: str) -> None:
         slash = re.fullmatch(r"(?s)/([\w-]+)(?:\s+(.*))?", line.strip())  # `/api/orders fails` is a question
@@ -94,9 +153,15 @@ class Conversation:
         data, fields = _at_place(argument)
         self._talk("CODE:EXPLAIN", data, **fields)
 
+    def _debug(self, error: str) -> None:
+        self._talk("CODE:DEBUG", {"inputText": error})
+
+    def _retry(self, _: str) -> None:
+        self._talk("TALK:RESEND", {"recordId": self._record_id})
+
     def _edit(self, command: str, argument: str) -> None:
         data, fields = _at_place(argument)
-        decide(request(command, data | self._options, **fields), self._options, as_json=self._as_json)
+        offer_edit(request(command, data | self._options, **fields), self._options, as_json=self._as_json)
 
     def _check(self, argument: str) -> None:
         data, fields = _at_place(argument)
@@ -116,8 +181,8 @@ class Conversation:
     def _predict(self, _: str) -> None:
         result = request("TALK:PREDICT", self._options, sessionId=self.session_id)
         if not print_if_raw(result, self._as_json):
-            self.draft = result["question"]
-            print_aside(f"You might ask: {self.draft}" if self.draft else "The model has no suggestion.")
+            self._draft = result["question"]
+            print_aside(f"You might ask: {self._draft}" if self._draft else "The model has no suggestion.")
 
     def _sessions(self, words: str) -> None:
         show_sessions(request("TALK:LIST", {"query": words, "limit": 20})["sessions"])
@@ -139,7 +204,7 @@ class Conversation:
 
     def _help(self, _: str) -> None:
         rows = [(f"/{name} {command.argument}", command.summary) for name, command in self.commands.items()]
-        print_text(format_table(("command", ""), rows))
+        print_table(("command", ""), rows)
 
     def _exit(self, _: str) -> None:
         self.is_over = True

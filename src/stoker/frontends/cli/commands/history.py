@@ -11,7 +11,13 @@ from stoker.base.errors import BadRequest, NotFound
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.options import F, engine_options
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import confirm, format_table, format_time, print_aside, print_text
+from stoker.frontends.cli.terminal import (
+    confirm,
+    format_time,
+    print_aside,
+    print_table,
+    print_text,
+)
 from stoker.frontends.rpc.link import Data
 
 _PAGE = 50
@@ -40,10 +46,7 @@ def show_sessions(sessions: list[Data]) -> None:
         (one["sessionId"], format_time(one["endTime"]), one["turns"], Path(one["project"]).name, _title(one))
         for one in sessions
     ]
-    if rows:
-        print_text(format_table(("session", "last used", "turns", "project", "title"), rows))
-    else:
-        print_aside("No session was found.")
+    print_table(("session", "last used", "turns", "project", "title"), rows, "No session was found.")
 
 
 def records_of(session: str | None) -> Iterator[Data]:
@@ -63,7 +66,7 @@ def as_markdown(records: list[Data]) -> str:
         blocks = sessions.setdefault(record["sessionId"], [f"# {_title(record)}"])
         details = record["data"] if isinstance(record["data"], dict) else {}
         blocks += [f"## You, {format_time(record['startTime'])}", close_fence(record["user"]["content"])]
-        blocks += ["## Assistant" + " (interrupted)" * bool(details.get("interrupted"))]
+        blocks += ["## Assistant (interrupted)" if details.get("interrupted") else "## Assistant"]
         blocks += [close_fence(record["assistant"]["content"])]
     return "\n\n".join(block for blocks in sessions.values() for block in blocks if block)
 
@@ -220,7 +223,7 @@ def import_(file: Path, as_json: bool) -> None:
     imported = sum(request("TALK:IMPORT", {"records": batch})["imported"] for batch in batches)
     known = sum(map(len, batches)) - imported
     if not print_if_raw({"imported": imported, "known": known}, as_json):
-        print_aside(f"Records imported: {imported:,}." + f" Already here: {known:,}." * bool(known))
+        print_aside(f"Records imported: {imported:,}." + (f" Already here: {known:,}." if known else ""))
 
 
 def _batches(text: str, file: Path) -> Iterator[list[Data]]:

@@ -7,18 +7,16 @@ import click
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.approvals import answer_approval, show_call
-from stoker.frontends.cli.options import model_options
+from stoker.frontends.cli.options import metadata_option, model_options
 from stoker.frontends.cli.piped import piped_text
-from stoker.frontends.cli.prompt_sources import metadata_option
 from stoker.frontends.cli.requests import print_if_raw, request, stream
 from stoker.frontends.cli.terminal import (
     can_ask,
     discard_typed_ahead,
     format_paths,
-    format_table,
     format_time,
     print_aside,
-    print_text,
+    print_table,
 )
 from stoker.frontends.rpc.link import Data
 
@@ -46,8 +44,7 @@ def agent(
     resume: str | None,
     is_listing: bool,
     delete: str | None,
-    model: str | None,
-    dry_run: bool,
+    options: Data,
     as_json: bool,
 ) -> int:
     """Have the model work on a task with tools. It asks before it writes, runs a command or uses the network.
@@ -64,13 +61,13 @@ def agent(
     if is_listing:
         if not print_if_raw(listed := request("AGENT:LIST"), as_json):
             rows = [(run["runId"], format_time(run["time"]), run["title"]) for run in listed["runs"]]
-            print_text(format_table(("run", "time", "task"), rows))
+            print_table(("run", "time", "task"), rows)
         return 0
     text = "\n\n".join(filter(None, [" ".join(task), piped_text().strip()]))
     if not (text or resume):
         raise click.UsageError("Say what to do, or give --resume RUN.")
     data = {"inputText": text, "preset": preset, "metadata": metadata, "allow": allow, "runId": resume}
-    return int(RunView().run(data | {"model": model, "dryRun": dry_run}, as_json).get("stopReason", "done") != "done")
+    return int(RunView().run(data | options, as_json).get("stopReason", "done") != "done")
 
 
 class RunView:
@@ -92,7 +89,7 @@ class RunView:
                 return show_answer(run, self._show)
         except (KeyboardInterrupt, click.Abort, StokerError) as stop:
             if self.run_id:
-                after_echo = "\n" * (not isinstance(stop, StokerError))
+                after_echo = "" if isinstance(stop, StokerError) else "\n"
                 print_aside(f"{after_echo}Stopped. To go on: stoker agent --resume {self.run_id}")
             raise
         finally:
@@ -119,4 +116,5 @@ class RunView:
         if use["status"] == "failed" or (use["status"] == "done" and use["kind"] == "execute"):
             lines = use["output"].split("\n")
             shown = [lines[0], "…", *lines[2 - _SHOWN_LINES :]] if len(lines) > _SHOWN_LINES else lines
-            print_aside("\n".join(f"  {line[:_SHOWN_COLUMNS]}{'…' * (len(line) > _SHOWN_COLUMNS)}" for line in shown))
+            for line in shown:
+                print_aside(f"  {line[:_SHOWN_COLUMNS]}…" if len(line) > _SHOWN_COLUMNS else f"  {line}")

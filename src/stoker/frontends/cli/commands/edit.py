@@ -1,0 +1,165 @@
+"""`stoker complete`, `edit`, `check` and `undo`: working on the code at a place."""
+
+import click
+
+from stoker.base.errors import StokerError
+from stoker.frontends.cli.approvals import offer_edit, say_written, yes_option
+from stoker.frontends.cli.findings import at_current_lines, show_check
+from stoker.frontends.cli.options import engine_options, model_options
+from stoker.frontends.cli.places import PLACE, FilePlace
+from stoker.frontends.cli.requests import print_if_raw, request
+from stoker.frontends.cli.terminal import (
+    format_paths,
+    format_time,
+    print_aside,
+    print_failure,
+    print_table,
+    print_text,
+)
+from stoker.frontends.rpc.link import Data
+
+ACTIONS = {
+    "doc": ("CODE:COMMENT", "Add doc comments; no code changes"),
+    "comments": ("CODE:INLINE_COMMENT", "Add comments between the lines; no code changes"),
+    "optimize": ("CODE:OPTIMIZE", "Make it faster or clearer"),
+    "split": ("CODE:SPLIT", "Split a long function"),
+    "fix": ("CODE:FIX", "Fix the problem that the instruction names"),
+}
+
+
+@click.command()
+@click.argument("place", type=PLACE, metavar="FILE:LINE:COLUMN")
+@click.option("--mode", type=click.Choice(["auto", "line", "block"]), help="How much to suggest.")
+@model_options
+def complete(place: FilePlace, mode: str | None, options: Data, as_json: bool) -> None:
+    """Suggest code at a cursor.
+
+    The cursor stands before the given column; both numbers start at 1. The file is not changed.
+
+    \b
+    Example:
+      stoker complete src/app.py:12:9
+    """
+    if place.column is None:
+        raise click.UsageError("Completion needs a cursor, such as app.py:12:9.")
+    result = request("CODE:COMPLETE", {**options, "mode": mode, "wait": True}, **place.fields())
+    if print_if_raw(result, as_json):
+        return
+    if result["text"]:
+        print_text(result["text"])
+    else:
+        print_aside(result["reason"])
+
+
+@click.command()
+@click.argument("place", type=PLACE, required=False)
+@click.argument("instruction", default="")
+@click.option(
+    "--category",
+    type=click.Choice(["doc", "lineDoc", "edit", "generate"], case_sensitive=False),
+    help="The kind of edit, instead of telling it from the instruction.",
+)
+@click.option("--accept", "waiting", metavar="ID", help="Write an edit that was offered earlier.")
+@yes_option
+@model_options
+def edit(
+    place: FilePlace | None,
+    instruction: str,
+    category: str | None,
+    waiting: str | None,
+    yes: bool,
+    options: Data,
+    as_json: bool,
+    **actions: bool,
+) -> None:
+    """Change code, after showing the diff.
+
+    A cursor, FILE:LINE:COLUMN, means its function. Nothing is written until you accept.
+
+    \b
+    Examples:
+      stoker edit src/Order.java::Order.total "Round to whole cents"
+      stoker edit src/shop.py --doc
+      stoker edit src/shop.py:40:1 --split --yes
+    """
+    chosen = [ACTIONS[name][0] for name, is_set in actions.items() if is_set]
+    if waiting:
+        if place or options["dryRun"]:
+            raise click.UsageError("--accept takes only an edit's id.")
+        applied = request("DIALOG:ACCEPT", {"editId": waiting})
+        if not print_if_raw(applied, as_json):
+            say_written(applied)
+        return
+    if place is None or len(chosen) > 1 or not (chosen or instruction or category):
+        raise click.UsageError("Give a place, and an instruction or one action such as --doc.")
+    data = options | {"inputText": instruction, "symbol": place.symbol, "category": category}
+    offer = request(chosen[0] if chosen else "INLINECHAT:DIRECT", data, **place.fields())
+    offer_edit(offer, options, yes=yes, as_json=as_json)
+
+
+edit.params[2:2] = [
+    click.Option([f"--{name}"], is_flag=True, help=f"{summary}.") for name, (_, summary) in ACTIONS.items()
+]
+
+
+@click.command()
+@click.argument("place", type=PLACE)
+@click.option("--fix", is_flag=True, help="Offer a fix for each finding in turn.")
+@yes_option
+@model_options
+def check(place: FilePlace, fix: bool, yes: bool, options: Data, as_json: bool) -> None:
+    """Look for faults. It exits with 1 if there are findings, or if a part could not be checked.
+
+    For a folder or several files, use `stoker review`.
+
+    \b
+    Examples:
+      stoker check src/Order.java
+      stoker check src/Order.java::Order.total --fix
+    """
+    result = request("CODE:CHECK", options | {"symbol": place.symbol}, **place.fields())
+    if not print_if_raw(result, as_json):
+        show_check(result)
+        for finding in at_current_lines(result["findings"][::-1]) if fix else ():
+            print_aside(f"\nFixing line {finding['line']}: {finding['message']}")
+            try:
+                offer_edit(request("CODE:FIX", options | {"finding": finding}, path=finding["path"]), options, yes=yes)
+            except StokerError as error:
+                print_failure(str(error))
+    if result.get("findings") or result.get("unchecked") or result.get("unanchored"):
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("edit_id", required=False, metavar="[ID]")
+@click.option("--list", "listing", is_flag=True, help="List the edits that can be undone.")
+@engine_options
+def undo(edit_id: str | None, listing: bool, as_json: bool) -> int:
+    """Take back this project's last edit, or all that the agent's last run did. It needs no git.
+
+    It never loses your later work. It exits with 1 if that kept it from restoring a file.
+
+    \b
+    Example:
+      stoker undo
+    """
+    result = request("DIALOG:LIST") if listing else request("DIALOG:UNDO", {"editId": edit_id})
+    if print_if_raw(result, as_json):
+        return int(bool(result.get("kept")))
+    if listing:
+        rows = [
+            (one["editId"], format_time(one["time"]), format_paths(one["paths"], 5), one["label"])
+            for one in result["edits"]
+        ]
+        print_table(("edit", "written", "files", "request"), rows, "This project has no edit to undo.")
+    else:
+        show_undone(result)
+    return int(bool(result.get("kept")))
+
+
+def show_undone(undone: Data) -> None:
+    print_text(f"Restored {format_paths(undone['restored']) or 'its folders'} ({undone['label']}).")
+    if undone["kept"]:
+        print_aside(f"Not restored, since that would lose later changes: {format_paths(undone['kept'])}.")
+    if undone["redoId"]:
+        print_aside(f"To bring it back: stoker undo {undone['redoId']}")

@@ -1,0 +1,284 @@
+"""`stoker test`: with a model, as skeletons, and in batches."""
+
+import os
+import re
+import textwrap
+from pathlib import Path
+
+import click
+
+from stoker.base.errors import BadRequest
+from stoker.base.textfile import read_text
+from stoker.frontends.cli.approvals import offer_edit, show_and_answer, yes_option
+from stoker.frontends.cli.options import engine_options, model_options
+from stoker.frontends.cli.places import PLACE, FilePlace
+from stoker.frontends.cli.requests import print_if_raw, request, uses_daemon
+from stoker.frontends.cli.terminal import (
+    ask,
+    can_ask,
+    discard_typed_ahead,
+    format_time,
+    plural,
+    print_aside,
+    print_skipped,
+    print_table,
+    print_text,
+)
+from stoker.frontends.rpc.link import Data
+
+_framework_option = click.option("--framework", metavar="NAME", help="Use this one instead of the project's.")
+_run_option = click.option(
+    "--run", is_flag=True, help="Build and run the model's tests in the sandbox, and keep those that pass."
+)
+_detach_option = click.option("--detach", is_flag=True, help="Leave it to the daemon, and return at once.")
+
+
+class _DefaultToWrite(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_named = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if is_named else ["write", *args])
+
+
+@click.group(cls=_DefaultToWrite)
+def test() -> None:
+    """Write unit tests. `stoker test PLACE` is short for `stoker test write PLACE`.
+
+    \b
+    Examples:
+      stoker test src/shop.py::total --run
+      stoker test skeleton src/main/java/shop/OrderService.java
+      stoker test batch src --exclude 'generated/'
+    """
+
+
+@test.command()
+@click.argument("place", type=PLACE)
+@click.option(
+    "--cases", "case_file", type=click.Path(path_type=Path), help="Take the cases from this file, one a line."
+)
+@_framework_option
+@_run_option
+@yes_option
+@model_options
+def write(
+    place: FilePlace,
+    case_file: Path | None,
+    framework: str | None,
+    run: bool,
+    yes: bool,
+    options: Data,
+    as_json: bool,
+) -> int:
+    """List the cases of a function or a file, write their tests, and show the diff.
+
+    On a terminal you can edit the cases first. It exits with 1 if a test fails, if none is added, or if
+    --run could not run them.
+
+    \b
+    Example:
+      stoker test write src/shop.py::total --run
+    """
+    dry_run = options["dryRun"]
+    data: Data = {"symbol": place.symbol, **options}
+    if os.path.isdir(place.path):  # noqa: PTH112 (Path's raises at a name that is too long)
+        raise BadRequest(f"{place.path} is a folder. Name a file, or use `stoker test batch`.")
+    if case_file:
+        data["cases"] = read_text(case_file).text
+        if not re.search(r"(?m)^\s*[^#\s]", data["cases"]):
+            raise BadRequest(f"{case_file} has no case. Write one on each line, or leave --cases out.")
+    elif can_ask() and not (yes or dry_run):
+        data["cases"] = _confirm_cases(request("TEST:MAKE_CASE", data, **place.fields())["cases"])
+    data |= {"framework": framework, "run": run, "interactive": can_ask()}
+    offer = request("TEST:MAKE_CODE", data, on_frame=show_and_answer, **place.fields())
+    if not (as_json or dry_run):
+        _show_outcome(offer)
+    is_unchecked = run and not (dry_run or offer["ran"])
+    offer_edit(offer, None, yes=yes and not is_unchecked, as_json=as_json)
+    return int(not dry_run and bool(is_unchecked or offer["failing"] or not offer["added"]))
+
+
+@test.command()
+@click.argument("place", type=PLACE)
+@model_options
+def cases(place: FilePlace, options: Data, as_json: bool) -> None:
+    """Only list the cases, to edit them and give them to --cases.
+
+    \b
+    Example:
+      stoker test cases src/shop.py::total > cases.txt
+    """
+    result = request("TEST:MAKE_CASE", {"symbol": place.symbol, **options}, **place.fields())
+    if not print_if_raw(result, as_json):
+        print_text("\n".join(f"- {case}" for case in result["cases"]))
+
+
+def _confirm_cases(listed: list[str]) -> str:
+    text = "\n".join(f"- {case}" for case in listed)
+    print_aside(text)
+    answer = ask("Write these? [y]es, [e]dit them, [n]o", default="y").lower()
+    text = (click.edit(f"{text}\n") or text) if answer.startswith("e") else text
+    if answer.startswith(("n", "q")) or not text.strip():
+        raise click.Abort
+    return text
+
+
+def _show_outcome(offer: Data) -> None:
+    for test in offer["failing"]:
+        print_aside(f"Left out, since it fails. It may have found a bug:\n{test['code']}")
+        print_aside(textwrap.indent(test["reason"], "  > ") + "\n")
+    for test in offer["dropped"]:
+        print_aside(f"Dropped {test['name']}: {test['reason']}")
+    added = plural(len(offer["added"]), "new test")
+    print_aside(f"{added}, run and passing." if offer["ran"] and offer["added"] else f"{added}.")
+    if coverage := offer["coverage"]:
+        print_aside("Lines that this test file covers: {before} before, {after} after, of {lines}.".format(**coverage))
+
+
+@test.command()
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.option(
+    "--framework",
+    metavar="NAME",
+    help="junit4, junit4-mockito, junit4-powermock, junit5, junit5-mockito, springboot-mockito or testng-mockito. "
+    "By default, what the build has.",
+)
+@click.option("--write", is_flag=True, help="Write the test files. One that exists is never replaced.")
+@engine_options
+def skeleton(path: Path, framework: str | None, write: bool, as_json: bool) -> None:
+    """Make test skeletons for a Java file or folder, with no model.
+
+    \b
+    Examples:
+      stoker test skeleton src/main/java/shop/Orders.java
+      stoker test skeleton src/main/java --framework junit5-mockito --write
+    """
+    result = request("TEST:SKELETONS", {"framework": framework, "offer": write}, path=str(path.absolute()))
+    written = request("DIALOG:ACCEPT", {"editId": result["editId"]})["written"] if result["editId"] else []
+    if print_if_raw(result | {"written": written}, as_json):
+        return
+    for each in result["skeletons"]:
+        if write:
+            print_text(each["path"])
+        else:
+            print_text(f"// {each['path']}\n{each['code']}" if path.is_dir() else each["code"].removesuffix("\n"))
+    print_skipped(result["skipped"], show=print_aside)
+    for message in dict.fromkeys(message for each in result["skeletons"] for message in each["missing"]):
+        print_aside(message)
+    if written:
+        count = plural(len(written), "test file")
+        print_aside(f"Written: {count}, with every test marked as unfinished. `stoker undo` takes it back.")
+
+
+@test.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--skeletons", is_flag=True, help="Write Java skeletons, with no model.")
+@click.option("--include", multiple=True, metavar="PATTERN", help="Only files that match, as in .gitignore.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="No files that match.")
+@click.option("--into", type=click.Path(path_type=Path), metavar="FOLDER", help="Put the tests here.")
+@click.option(
+    "--on-clash",
+    type=click.Choice(["skip", "merge", "keep-both"], case_sensitive=False),
+    default="skip",
+    show_default=True,
+    help="Where the test file exists.",
+)
+@_framework_option
+@_run_option
+@_detach_option
+@model_options
+def batch(
+    folder: Path, into: Path | None, on_clash: str, detach: bool, options: Data, as_json: bool, **given: object
+) -> int:
+    """Write tests for every source file of a folder. `stoker undo` takes them all back.
+
+    \b
+    Example:
+      stoker test batch src/main/java --skeletons --exclude '*Dto.java'
+    """
+    data = given | options | {"into": into and str(into.absolute()), "onClash": on_clash}
+    try:
+        return _show_job(request("TEST:BATCH_CREATE", data | _waiting(detach), path=str(folder.absolute())), as_json)
+    except KeyboardInterrupt:
+        print_aside("\nStopped. What is written stays. To go on, see `stoker test jobs` and `stoker test resume`.")
+        raise
+    finally:
+        discard_typed_ahead()
+
+
+@test.command()
+@click.argument("job_id", metavar="[JOB]", required=False)
+@engine_options
+def jobs(job_id: str | None, as_json: bool) -> None:
+    """List this project's batches, or show the files of one.
+
+    \b
+    Example:
+      stoker test jobs
+    """
+    result = request("TEST:BATCH_LIST", {"jobId": job_id})
+    if job_id:
+        _show_job(result["jobs"][0], as_json)
+    elif not print_if_raw(result, as_json):
+        rows = [(j["jobId"], format_time(j["time"]), j["folder"], j["state"], _counted(j)) for j in result["jobs"]]
+        print_table(("job", "started", "folder", "state", "files"), rows)
+
+
+@test.command()
+@click.argument("job_id", metavar="JOB")
+@_detach_option
+@engine_options
+def resume(job_id: str, detach: bool, as_json: bool) -> int:
+    """Go on with a batch that was stopped, and try its failed files again.
+
+    \b
+    Example:
+      stoker test resume 3f9a1c20
+    """
+    return _show_job(request("TEST:BATCH_RESUME", {"jobId": job_id} | _waiting(detach)), as_json)
+
+
+@test.command()
+@click.argument("job_id", metavar="JOB")
+@engine_options
+def cancel(job_id: str, as_json: bool) -> None:
+    """Stop a batch. What it has written stays.
+
+    \b
+    Example:
+      stoker test cancel 3f9a1c20
+    """
+    _show_job(request("TEST:BATCH_CANCEL", {"jobId": job_id}), as_json)
+
+
+@test.command()
+@click.argument("job_id", metavar="JOB")
+@engine_options
+def delete(job_id: str, as_json: bool) -> None:
+    """Forget a batch. Its tests stay.
+
+    \b
+    Example:
+      stoker test delete 3f9a1c20
+    """
+    print_if_raw(request("TEST:BATCH_DELETE", {"jobId": job_id}), as_json)
+
+
+def _waiting(detach: bool) -> Data:
+    if detach and not uses_daemon():
+        raise click.UsageError("--detach needs the daemon, which is switched off.")
+    return {"wait": not detach}
+
+
+def _show_job(job: Data, as_json: bool) -> int:
+    if not print_if_raw(job, as_json):
+        begun = [file for file in job["files"] if file["state"] != "waiting"]
+        if rows := sorted((file["state"], file["path"], file["testPath"], file["reason"]) for file in begun):
+            print_table(("state", "file", "tests", "notes"), rows)
+        is_unfinished = job["state"] in ("cancelled", "interrupted")
+        more = f" Go on with `stoker test resume {job['jobId']}`." if is_unfinished else ""
+        print_text(f"Job {job['jobId']} ({job['state']}): {_counted(job)}.{more}")
+    return int(bool(job.get("counts", {}).get("failed")))
+
+
+def _counted(job: Data) -> str:
+    return ", ".join(f"{number} {state}" for state, number in job["counts"].items() if number or state != "waiting")
