@@ -36,7 +36,7 @@ def test_details(outline_of):
     assert (found.package, shop.doc, shop.start_line) == ("a.b", "Sells.\nThings.", 3)
     assert (shop.supertypes, shop.type_parameters) == (["Base<T>", "Open", "Closed"], ["T"])
     assert (sell.type, sell.visibility, sell.annotations) == ("List<R>", "protected", ["Override"])
-    assert sell.parameters == [Parameter("order", "Order"), Parameter("notes", "String...")]
+    assert sell.parameters == [Parameter("order", "Order", ["Valid"]), Parameter("notes", "String...")]
     assert [find_symbol(found, name).visibility for name in ("Listener", "heard")] == ["package", "public"]
 
 
@@ -99,3 +99,24 @@ def test_lombok_builder(outline_of):
 
 def test_another_librarys_annotation_implies_nothing(outline_of):
     assert implied(outline_of("java", "import other.Data; @Data class U { int n; }").symbols[0]) == []
+
+
+def test_a_long_initial_value_keeps_a_final_field_out_of_lomboks_constructor(outline_of):
+    source = (
+        f'@RequiredArgsConstructor class U {{ final int n; final String text = "{"x" * 100}"; final int a = 1, b; }}'
+    )
+    assert implied(outline_of("java", source).symbols[0]) == ["public U(int n, int b)"]
+
+
+def test_bounds_exceptions_and_modifiers(outline_of):
+    source = """
+        sealed abstract class A<T extends Number & Comparable<T>> extends B implements C {
+            final <E> void f() throws IOException, E {}
+            interface I { int g(); default int h() { return 0; } }
+        }"""
+    found = outline_of("java", source)
+    owner = found.symbols[0]
+    assert (owner.bounds, owner.superclass) == ({"T": ["Number", "Comparable<T>"]}, "B")
+    assert find_symbol(found, "f").throws == ["IOException", "E"]
+    modifiers = [find_symbol(found, name).modifiers for name in "AfIgh"]
+    assert modifiers == [["abstract", "sealed"], ["final"], ["abstract"], ["abstract"], []]

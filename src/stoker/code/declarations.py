@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from stoker.code import TYPE_KINDS, Outline, Symbol
+from stoker.code.symbols import TYPE_KINDS, Outline, Parameter, Symbol, annotation_arguments
 from stoker.code.terms import Field, key, whole
 
 
@@ -17,6 +17,23 @@ class Declaration:
         self.children = [Declaration(file, child, self) for child in symbol.children]
 
     @property
+    def name(self) -> str:
+        return self.symbol.name
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return self.symbol.parameters
+
+    @property
+    def is_generic(self) -> bool:
+        return bool(self.symbol.type_parameters)
+
+    @property
+    def modifiers(self) -> set[str]:
+        """With its visibility and `static`."""
+        return {self.symbol.visibility, *self.symbol.modifiers, *(["static"] if self.symbol.static else [])}
+
+    @property
     def is_type(self) -> bool:
         return self.symbol.kind in TYPE_KINDS
 
@@ -25,6 +42,35 @@ class Declaration:
         """The type or object that this is a member of, if any."""
         is_member = self.parent and self.parent.symbol.kind != "namespace"
         return self.symbol.owner or (self.parent.symbol.name if self.parent and is_member else "")
+
+    @property
+    def enclosing_type(self) -> "Declaration":
+        """The innermost type around it. A type is its own, and so is what stands in none."""
+        return next((outer for outer in self.outward() if outer.is_type), self)
+
+    @property
+    def methods(self) -> list["Declaration"]:
+        return [child for child in self.children if child.symbol.kind == "method"]
+
+    @property
+    def constructors(self) -> list["Declaration"]:
+        return [child for child in self.children if child.symbol.kind == "constructor"]
+
+    @property
+    def fields(self) -> list["Declaration"]:
+        return [child for child in self.children if child.symbol.kind in ("field", "constant")]
+
+    @property
+    def nested_types(self) -> list["Declaration"]:
+        return [child for child in self.children if child.is_type]
+
+    def has_annotation(self, *names: str) -> bool:
+        return annotation_arguments(self.symbol, *names) is not None
+
+    def overloads(self, name: str, count: int) -> list["Declaration"]:
+        """Its methods of this name that take this many arguments."""
+        namesakes = [child for child in self.children if child.symbol.name == name]
+        return [each for each in namesakes if each.symbol.kind == "method" and each.symbol.takes(count)]
 
     def child(self, name: str) -> "Declaration | None":
         return next((child for child in self.children if child.symbol.name == name), None)

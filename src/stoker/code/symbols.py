@@ -37,6 +37,7 @@ TYPE_KINDS: frozenset[Kind] = frozenset(
 class Parameter(Struct, array_like=True, gc=False):
     name: str
     type: str = ""
+    annotations: list[str] = []
 
 
 class Symbol(Struct, array_like=True, gc=False):
@@ -55,7 +56,7 @@ class Symbol(Struct, array_like=True, gc=False):
     type: str = ""
     """A variable's declared type, a function's return type or an alias's target, as written."""
     value: str = ""
-    """The initializer, clipped, where no type is declared."""
+    """The initializer, clipped. Where a type is declared, it may be left out."""
     parameters: list[Parameter] = []
     supertypes: list[str] = []
     type_parameters: list[str] = []
@@ -66,6 +67,21 @@ class Symbol(Struct, array_like=True, gc=False):
     """Not written out: the compiler or a library adds it. The range is that of what implies it."""
     annotations: list[str] = []
     children: list["Symbol"] = []
+    modifiers: list[str] = []
+    """Those that limit how it can be extended or assigned, written or implied: `abstract`, `final`, `sealed`."""
+    superclass: str = ""
+    """Which of the supertypes is a class, where the syntax tells."""
+    bounds: dict[str, list[str]] = {}
+    """What each type parameter must extend."""
+    throws: list[str] = []
+
+    @property
+    def has_varargs(self) -> bool:
+        return bool(self.parameters) and self.parameters[-1].type.endswith("...")
+
+    def takes(self, count: int) -> bool:
+        """Whether it can be called with this many arguments, if no parameter has a default."""
+        return count == len(self.parameters) or (self.has_varargs and count >= len(self.parameters) - 1)
 
 
 class Import(Struct, array_like=True, gc=False):
@@ -100,3 +116,12 @@ class Binding(Struct, array_like=True, gc=False):
     position: int = 0
     """Which of the names of a multiple assignment this is."""
     line: int = 0
+
+
+def annotation_arguments(annotated: Symbol | Parameter, *names: str) -> str | None:
+    """The text in the brackets of the first of these annotations that it has, or None if it has none of them."""
+    if not annotated.annotations:
+        return None
+    split = (each.partition("(") for each in annotated.annotations)
+    found = {name.rpartition(".")[2].strip(): rest.removesuffix(")") for name, _, rest in split}
+    return next((found[name] for name in names if name in found), None)

@@ -28,6 +28,11 @@ class TypeRef(NamedTuple):
     def name(self) -> str:
         return self.path[-1] if self.path else ""
 
+    @property
+    def raw_name(self) -> str:
+        """The simple name with an array's brackets, as in `String[]`."""
+        return self.arguments[0].raw_name + ARRAY if self.name == ARRAY else self.name
+
 
 @lru_cache(maxsize=10_000)
 def parse_type(text: str, depth: int = 0) -> TypeRef:

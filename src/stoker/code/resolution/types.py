@@ -72,6 +72,11 @@ class Type(NamedTuple):
         return f"{self.package}.{self.nested_name}" if self.package and self.kind == "class" else self.nested_name
 
     @property
+    def raw_name(self) -> str:
+        """The simple name with an array's brackets, as in `String[]`."""
+        return self.element.name + ARRAY * self.dimensions
+
+    @property
     def dimensions(self) -> int:
         return 1 + self.arguments[0].dimensions if self.name == ARRAY else 0
 

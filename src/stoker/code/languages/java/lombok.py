@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from stoker.code.declaration import implied_by
-from stoker.code.symbols import Parameter, Symbol, Visibility
+from stoker.code.navigation import walk
+from stoker.code.symbols import Kind, Outline, Parameter, Symbol, Visibility, annotation_arguments
 
 _LOGGERS = {
     "Slf4j": "org.slf4j.Logger",
@@ -14,19 +15,31 @@ _LOGGERS = {
     "Log": "java.util.logging.Logger",
     "CommonsLog": "org.apache.commons.logging.Log",
 }
+_CONSTRUCTING = ("NoArgsConstructor", "RequiredArgsConstructor", "AllArgsConstructor", "SuperBuilder", "UtilityClass")
 _ACCESS: dict[str, Visibility] = {"PRIVATE": "private", "PROTECTED": "protected", "PACKAGE": "package"}
 _IRREGULAR = re.compile(r"(?i)([^s]|((matr|ind|vert)ic|[aeiou]s|[ovxz]|[vb]i)es)$")
 _TYPE_ARGUMENT = re.compile(r"[^,<]+(?:<.*>[^,]*)?")
 
 
-def add_lombok_members(owner: Symbol) -> None:
+def is_used(outline: Outline) -> bool:
+    """A snippet has no imports. A file that has some, and not Lombok's, means some other @Data or @Value."""
+    if not outline.imports or any(each.module.startswith("lombok") for each in outline.imports):
+        return True
+    return any(name.startswith("lombok.") for symbol in walk(outline.symbols) for name in symbol.annotations)
+
+
+def add_members(owner: Symbol) -> None:
+    if not owner.annotations and not any(member.annotations for member in owner.children):
+        return
     fields = [member for member in owner.children if member.kind == "field"]
     if owner.kind == "record":
         fields = [implied_by(owner, each.name, "field", "", type=each.type) for each in owner.parameters]
-    if not owner.annotations and not any(member.annotations for member in owner.children):
-        return
+    if annotation_arguments(owner, "Value") is not None:
+        owner.modifiers.append("final")
+    for member in owner.children if annotation_arguments(owner, "UtilityClass") is not None else ():
+        member.static = member.kind != "constructor"
     instance_fields = [field for field in fields if not field.static]
-    written = {(member.name, len(member.parameters)) for member in _heeded(owner) if member.kind != "field"}
+    written = [member for member in _heeded(owner) if member.kind != "field"]
     added = [
         *(accessor for field in fields for accessor in _accessors(owner, field)),
         *_constructors(owner, instance_fields),
@@ -34,28 +47,48 @@ def add_lombok_members(owner: Symbol) -> None:
         *_loggers(owner),
     ]
     for member in added:
-        if (member.name, len(member.parameters)) not in written:
-            written.add((member.name, len(member.parameters)))
+        rival = next((other for other in written if _is_in_the_way(other, member)), None)
+        if rival is None:
+            written.append(member)
             owner.children.append(member)
         elif member.kind == "class":  # Lombok fills in a builder that is partly written
-            partial = next(nested for nested in owner.children if nested.name == member.name)
-            names = {method.name for method in _heeded(partial) if method.kind != "field"}
-            partial.children += [method for method in member.children if method.name not in names]
+            names = {method.name for method in _heeded(rival) if method.kind != "field"}
+            rival.children += [method for method in member.children if method.name not in names]
+
+
+def builders(owner: Symbol) -> list[Symbol]:
+    """The nested classes that Lombok writes or fills in."""
+    asked = (annotation_arguments(each, "Builder", "SuperBuilder") for each in (owner, *owner.children))
+    names = {_builder_name(owner, arguments) for arguments in asked if arguments is not None}
+    return [member for member in owner.children if member.kind == "class" and member.name in names]
+
+
+def replaces_default_constructor(owner: Symbol) -> bool:
+    has_factory = "staticConstructor" in (annotation_arguments(owner, "Data", "Value") or "")
+    return has_factory or annotation_arguments(owner, *_CONSTRUCTING) is not None
+
+
+def _is_in_the_way(other: Symbol, added: Symbol) -> bool:
+    """Lombok compares methods by their number of parameters, and by their names in any case."""
+    if added.kind == "method":
+        is_namesake = other.kind == "method" and other.name.lower() == added.name.lower()
+        return is_namesake and other.takes(len(added.parameters))
+    return other.name == added.name and len(other.parameters) == len(added.parameters)
 
 
 def _heeded(owner: Symbol) -> list[Symbol]:
     """The members that keep Lombok from adding its own."""
-    return [member for member in owner.children if _arguments(member, "Tolerate") is None]
+    return [member for member in owner.children if annotation_arguments(member, "Tolerate") is None]
 
 
 def _accessors(owner: Symbol, field: Symbol) -> Iterator[Symbol]:
     def requested(name: str, *shorthands: str) -> str | None:
-        inherited = None if field.static else _arguments(owner, name, *shorthands)
-        own = _arguments(field, name)
+        inherited = None if field.static else annotation_arguments(owner, name, *shorthands)
+        own = annotation_arguments(field, name)
         arguments = inherited if own is None else own
         return None if arguments is None or "NONE" in arguments else arguments
 
-    style = _arguments(field, "Accessors") or _arguments(owner, "Accessors") or ""
+    style = annotation_arguments(field, "Accessors") or annotation_arguments(owner, "Accessors") or ""
     fluent = _option(style, "fluent") == "true"
     chained = _option(style, "chain", "true" if fluent else "false") == "true" and not field.static
     is_flag = field.type == "boolean"
@@ -87,16 +120,20 @@ def _unprefixed(name: str, style: str) -> str:
 def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
     assignable = _assignable(owner, fields)
     unset = [field for field in fields if not _is_initialised(field)]
-    required = [one for one in unset if _is_final(owner, one) or _arguments(one, "NonNull", "Nonnull") is not None]
+    required = [
+        one for one in unset if _is_final(owner, one) or annotation_arguments(one, "NonNull", "Nonnull") is not None
+    ]
     kinds = {"NoArgsConstructor": [], "RequiredArgsConstructor": required, "AllArgsConstructor": assignable}
     has_written = any(member.kind == "constructor" for member in _heeded(owner))
-    if not has_written and _arguments(owner, *kinds, "SuperBuilder") is None:
-        if _arguments(owner, "Builder") is not None:  # its constructor takes the place of @Data's and @Value's
+    if not has_written and annotation_arguments(owner, *kinds, "SuperBuilder") is None:
+        if (
+            annotation_arguments(owner, "Builder") is not None
+        ):  # its constructor takes the place of @Data's and @Value's
             yield _method(owner, owner.name, "", [Parameter(each.name, each.type) for each in assignable], "PACKAGE")
             return
-        kinds = {"Value": assignable} if _arguments(owner, "Value") is not None else {"Data": required}
+        kinds = {"Value": assignable} if annotation_arguments(owner, "Value") is not None else {"Data": required}
     for annotation, taken in kinds.items():
-        if (arguments := _arguments(owner, annotation)) is None:
+        if (arguments := annotation_arguments(owner, annotation)) is None:
             continue
         parameters = [Parameter(field.name, field.type) for field in taken]
         if factory := _option(arguments, "staticName") or _option(arguments, "staticConstructor"):
@@ -107,29 +144,30 @@ def _constructors(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
 
 def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
     targets = [owner, *(member for member in owner.children if member.kind in ("constructor", "method"))]
-    target = next((each for each in targets if _arguments(each, "Builder", "SuperBuilder") is not None), None)
+    target = next((each for each in targets if annotation_arguments(each, "Builder", "SuperBuilder") is not None), None)
     if target is None or (target.kind == "method" and not (target.static and target.type == owner.name)):
         return
-    arguments = _arguments(target, "Builder", "SuperBuilder") or ""
-    name = _option(arguments, "builderClassName", f"{owner.name}Builder")
+    arguments = annotation_arguments(target, "Builder", "SuperBuilder") or ""
+    name = _builder_name(owner, arguments)
     builder = implied_by(owner, name, "class", f"public static class {name}", static=True)
-    is_extensible = _arguments(owner, "SuperBuilder") is not None
-    if is_extensible and " extends " in owner.signature:
-        builder.supertypes = [f"{base}.{base}Builder" for base in (s.partition("<")[0] for s in owner.supertypes[:1])]
+    is_extensible = annotation_arguments(owner, "SuperBuilder") is not None
+    if not is_extensible:
+        builder.type_parameters, builder.bounds = owner.type_parameters, owner.bounds
+    elif base := owner.superclass.partition("<")[0]:
+        builder.supertypes = [f"{base}.{base}Builder"]
     type = name if is_extensible else _own_type(owner).replace(owner.name, name, 1)
     prefix = _option(arguments, "setterPrefix")
-    own = [Parameter(field.name, field.type) for field in _assignable(owner, fields)]
-    singular = {field.name: _arguments(field, "Singular") for field in fields if target is owner}
-    for each in own if target is owner else target.parameters:
+    own = [Parameter(field.name, field.type, field.annotations) for field in _assignable(owner, fields)]
+    for each in own if target.kind in ("class", "enum") else target.parameters:
         steps = [(each.name, [each])]
-        if (given := singular.get(each.name)) is not None:
+        if (given := annotation_arguments(each, "Singular")) is not None:
             builder.children.append(_method(owner, f"clear{_capitalised(each.name)}", type, []))
             steps += _adder(each, given)
         for step, parameters in steps:
             builder.children.append(_method(owner, prefix + _capitalised(step) if prefix else step, type, parameters))
     builder.children.append(_method(owner, _option(arguments, "buildMethodName", "build"), _own_type(owner), []))
     yield builder
-    if is_extensible and "abstract" in owner.signature.split():
+    if is_extensible and "abstract" in owner.modifiers:
         return
     if not re.search(r'builderMethodName\s*=\s*""', arguments):
         yield _method(owner, _option(arguments, "builderMethodName", "builder"), type, [], arguments, static=True)
@@ -137,7 +175,11 @@ def _builder(owner: Symbol, fields: list[Symbol]) -> Iterator[Symbol]:
         yield _method(owner, "toBuilder", type, [], arguments)
 
 
-def singular_of(name: str, arguments: str) -> str:
+def _builder_name(owner: Symbol, arguments: str) -> str:
+    return _option(arguments, "builderClassName", f"{owner.name}Builder")
+
+
+def _singular_of(name: str, arguments: str) -> str:
     """What @Singular calls one element. Empty, if that is not given and may be irregular."""
     if given := re.search(r'"(\w+)"', arguments):
         return given[1]
@@ -147,7 +189,7 @@ def singular_of(name: str, arguments: str) -> str:
 
 
 def _adder(collection: Parameter, arguments: str) -> list[tuple[str, list[Parameter]]]:
-    name = singular_of(collection.name, arguments)
+    name = _singular_of(collection.name, arguments)
     elements = re.fullmatch(r"[\w.]+<(.+)>", collection.type)
     types = [each.strip() for each in _TYPE_ARGUMENT.findall(elements[1])] if elements else []
     if not name or len(types) not in (1, 2) or any(each.startswith("?") for each in types):
@@ -162,7 +204,7 @@ def _capitalised(name: str) -> str:
 
 def _loggers(owner: Symbol) -> Iterator[Symbol]:
     for annotation, type in _LOGGERS.items():
-        if _arguments(owner, annotation) is not None:
+        if annotation_arguments(owner, annotation) is not None:
             signature = f"private static final {type} log"
             yield implied_by(owner, "log", "field", signature, type=type, static=True, visibility="private")
 
@@ -175,24 +217,13 @@ def _method(
     listed = ", ".join(f"{parameter.type} {parameter.name}" for parameter in parameters)
     words = ["" if visibility == "package" else visibility, "static" if static else "", result, f"{name}({listed})"]
     signature = " ".join(filter(None, words))
-    return implied_by(
-        cause,
-        name,
-        "method" if result else "constructor",
-        signature,
-        type=result,
-        parameters=parameters,
-        static=static,
-        visibility=visibility,
+    kind: Kind = "method" if result else "constructor"
+    method = implied_by(
+        cause, name, kind, signature, type=result, parameters=parameters, static=static, visibility=visibility
     )
-
-
-def _arguments(symbol: Symbol, *names: str) -> str | None:
-    """The arguments of the first of these annotations that the symbol has, or None if it has none of them."""
-    found = {
-        name.rpartition(".")[2].strip(): rest for name, _, rest in (each.partition("(") for each in symbol.annotations)
-    }
-    return next((found[name] for name in names if name in found), None)
+    if static:  # a generic class's factory declares the same type parameters
+        method.type_parameters, method.bounds = cause.type_parameters, cause.bounds
+    return method
 
 
 def _option(arguments: str, name: str, default: str = "") -> str:
@@ -205,14 +236,14 @@ def _assignable(owner: Symbol, fields: list[Symbol]) -> list[Symbol]:
 
 
 def _is_initialised(field: Symbol) -> bool:
-    return "=" in field.signature and _arguments(field, "Default") is None  # @Builder.Default moves the value away
+    return bool(field.value) and annotation_arguments(field, "Default") is None  # @Builder.Default moves it away
 
 
 def _is_final(owner: Symbol, field: Symbol) -> bool:
-    defaults = _arguments(owner, "FieldDefaults") or ""
-    are_all = _arguments(owner, "Value") is not None or _option(defaults, "makeFinal") == "true"
-    is_made_final = are_all and not field.static and _arguments(field, "NonFinal") is None
-    return is_made_final or "final" in field.signature.partition("=")[0].split()
+    defaults = annotation_arguments(owner, "FieldDefaults") or ""
+    are_all = annotation_arguments(owner, "Value") is not None or _option(defaults, "makeFinal") == "true"
+    is_made_final = are_all and not field.static and annotation_arguments(field, "NonFinal") is None
+    return is_made_final or "final" in field.modifiers
 
 
 def _own_type(owner: Symbol) -> str:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from stoker.code.comments import annotation_text
 from stoker.code.declaration import Declaration, DeclaredFile, implied_by
 from stoker.code.language import Language
-from stoker.code.languages.java.lombok import add_lombok_members
+from stoker.code.languages.java import lombok
 from stoker.code.nodes import child, field, flat, parts, text
 from stoker.code.symbols import Import, Parameter, Symbol, Visibility
 
@@ -41,18 +42,22 @@ class Java(Language):
         default: Visibility = "public" if is_open else "package"
         symbol.visibility = next((word for word in _VISIBILITIES if word in modifiers), default)
         symbol.static = "static" in modifiers or (is_open and symbol.kind != "method")
+        symbol.modifiers = [word for word in ("abstract", "final", "sealed") if word in modifiers]
+        if symbol.kind in ("enum", "record"):
+            symbol.modifiers = ["final"]
+        elif symbol.kind == "interface" or (is_open and symbol.kind == "method" and not field(node, "body")):
+            symbol.modifiers = sorted({"abstract", *symbol.modifiers})
+        symbol.type += text(field(declaration.callable, "dimensions"))
         if symbol.kind == "field":
-            symbol.type += text(field(declaration.callable, "dimensions"))
+            symbol.value = "…" if field(declaration.callable, "value") else ""
             if len(node.children_by_field_name("declarator")) > 1:
                 symbol.signature = " ".join([*filter(str.isalpha, modifiers), symbol.type, symbol.name])
             if is_open or (symbol.static and "final" in modifiers):
                 symbol.kind = "constant"
         elif symbol.kind == "enum_member":
             symbol.signature = symbol.signature.partition("{")[0].rstrip() if field(node, "body") else symbol.signature
-        elif node.type.endswith(
-            ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
-        ):
-            symbol.supertypes = _supertypes(node)
+        else:
+            _read_header(symbol, node)
         return True
 
     def imports(self, node: Node) -> Iterator[Import]:
@@ -67,31 +72,46 @@ class Java(Language):
     def parameters(self, node: Node) -> list[Parameter]:
         found = []
         for part in parts(node):
+            annotations = list(map(annotation_text, parts(child(part, "modifiers"))))
             if part.type == "spread_parameter":
-                *_, element, declarator = parts(part)
-                found.append(Parameter(text(declarator), f"{flat(element)}..."))
-            elif part.type == "formal_parameter":
+                element = next(each for each in parts(part) if each.type != "modifiers")
+                found.append(Parameter(text(parts(part)[-1]), f"{flat(element)}...", annotations))
+            elif part.type == "formal_parameter" and text(field(part, "name")) != "this":
                 written = self.type_text(field(part, "type")) + text(field(part, "dimensions"))
-                found.append(Parameter(text(field(part, "name")), written))
+                found.append(Parameter(text(field(part, "name")), written, annotations))
         return found
 
     def finish(self, file: DeclaredFile) -> None:
-        uses_lombok = any(imported.module.startswith("lombok") for imported in file.outline.imports)
-        uses_lombok |= any(name.startswith("lombok.") for each in file.declarations for name in each.symbol.annotations)
+        uses_lombok = lombok.is_used(file.outline)
         for declaration in file.declarations:
             symbol = declaration.symbol
             if symbol.kind == "record":
                 _add_record_members(symbol)
             elif symbol.kind == "enum":
                 _add_enum_members(symbol)
-            # A snippet has no imports; a file that has some, and not Lombok's, means some other @Data or @Value.
-            if symbol.kind in ("class", "enum", "record") and (uses_lombok or not file.outline.imports):
-                add_lombok_members(symbol)
+            if symbol.kind in ("class", "enum", "record") and uses_lombok:
+                lombok.add_members(symbol)
 
 
-def _supertypes(node: Node) -> list[str]:
-    clauses = [part for part in node.children if part.type in ("superclass", "super_interfaces", "extends_interfaces")]
-    return [flat(supertype) for clause in clauses for supertype in parts(child(clause, "type_list") or clause)]
+def _read_header(symbol: Symbol, node: Node) -> None:
+    """The supertypes, bounds and exceptions of a type or a method."""
+    for clause in node.children:
+        if clause.type == "superclass":
+            symbol.superclass = "".join(_listed(clause))
+            symbol.supertypes.append(symbol.superclass)
+        elif clause.type in ("super_interfaces", "extends_interfaces"):
+            symbol.supertypes += _listed(child(clause, "type_list"))
+        elif clause.type == "throws":
+            symbol.throws = _listed(clause)
+        elif clause.type == "type_parameters":
+            bounds = {
+                text(child(each, "type_identifier")): _listed(child(each, "type_bound")) for each in parts(clause)
+            }
+            symbol.type_parameters, symbol.bounds = list(bounds), bounds
+
+
+def _listed(node: Node | None) -> list[str]:
+    return list(map(flat, parts(node)))
 
 
 def _add_record_members(record: Symbol) -> None:
@@ -103,10 +123,14 @@ def _add_record_members(record: Symbol) -> None:
     constructors = [member for member in record.children if member.kind == "constructor"]
     for compact in (member for member in constructors if "(" not in member.signature):
         compact.parameters = record.parameters
-    if not any(member.parameters == record.parameters for member in constructors):
+    if _types_of(record) not in map(_types_of, constructors):
         listed = ", ".join(f"{component.type} {component.name}" for component in record.parameters)
         signature = f"public {record.name}({listed})"
         record.children.append(implied_by(record, record.name, "constructor", signature, parameters=record.parameters))
+
+
+def _types_of(function: Symbol) -> list[str]:
+    return [parameter.type for parameter in function.parameters]
 
 
 def _add_enum_members(enum: Symbol) -> None:

@@ -1,5 +1,9 @@
 """What is known of the JDK's classes. In a sample, `$a.B` is a class, `$` the class itself, and `%` a name."""
 
+from stoker.code.languages.java.semantics import library_type
+
+OBJECT, STRING = library_type("java.lang.Object"), library_type("java.lang.String")
+
 _LANG = """
     AbstractMethodError Appendable ArithmeticException ArrayIndexOutOfBoundsException AssertionError AutoCloseable
     Boolean Byte CharSequence Character Class ClassCastException ClassLoader ClassNotFoundException

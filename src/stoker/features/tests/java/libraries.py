@@ -1,10 +1,12 @@
-"""The few library interfaces whose methods are known, because so many dependencies inherit them."""
+"""What is known of libraries with no jar to read: the JDK's class names, and a few much inherited interfaces."""
 
 from functools import cache
 
-from stoker.features.tests.java.declarations import Class
-from stoker.features.tests.java.sources import parse_java, unit_of
-from stoker.features.tests.java.types import Type
+from stoker.code import Outline, Symbol
+from stoker.code.declarations import Declaration, FileDeclarations
+from stoker.code.resolution.sources import DeclarationSource
+from stoker.features.tests.java import jdk
+from stoker.features.tests.java.sources import read_java
 
 # Only methods that every version has, and with no overload that a call could mean instead.
 _SPRING_DATA = """<T, ID> extends Unlisted {
@@ -22,11 +24,17 @@ _INTERFACES = {
 }
 
 
-def library_class(type: Type) -> Class | None:
-    return _parsed(type.raw) if type.qualified in _INTERFACES else None
+class KnownLibraries(DeclarationSource):
+    def find(self, package: str, name: str) -> list[Declaration]:
+        is_known = f"{package}.{name}" in jdk.KNOWN or f"{package}.{name}" in _INTERFACES
+        return _file_of(package, name).roots if is_known else []
 
 
 @cache
-def _parsed(type: Type) -> Class:
-    source = f"package {type.package}; public interface {type.name}{_INTERFACES[type.qualified]}"
-    return unit_of(parse_java(source)).classes[type.name]
+def _file_of(package: str, name: str) -> FileDeclarations:
+    qualified = f"{package}.{name}"
+    if qualified in _INTERFACES:
+        return read_java(qualified, f"package {package}; public interface {name}{_INTERFACES[qualified]}")
+    nested = [Symbol(each.rpartition(".")[2], "class") for each in jdk.KNOWN if each.startswith(f"{qualified}.")]
+    outline = Outline("java", package, symbols=[Symbol(name, "class", children=nested)])
+    return FileDeclarations(qualified, outline, has_only_names=True)

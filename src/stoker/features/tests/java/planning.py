@@ -1,17 +1,20 @@
 """The tests for one file's classes, as a template gets them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from stoker.features.tests.java.calls import Calls
-from stoker.features.tests.java.declarations import Class, Method
+from stoker.code.declarations import Declaration
+from stoker.code.resolution.type_refs import parse_type
+from stoker.code.resolution.types import Type
+from stoker.features.tests.java.calls import CallGraph
 from stoker.features.tests.java.frameworks import Abilities
 from stoker.features.tests.java.generics import instance_type, signature_of
-from stoker.features.tests.java.resolving import Resolver
+from stoker.features.tests.java.jdk import OBJECT
+from stoker.features.tests.java.resolving import SkeletonResolver
 from stoker.features.tests.java.stubs import Stubs
 from stoker.features.tests.java.subject import Subject, set_up
-from stoker.features.tests.java.types import OBJECT, VOID, Type
-from stoker.features.tests.java.values import Values
+from stoker.features.tests.java.values import Values, first_constant
 from stoker.features.tests.java.writing import Block, Imports, capitalised, wrapped
 
 _INDENT = "    "
@@ -27,7 +30,7 @@ class Test:
 
 @dataclass
 class Planner:
-    resolver: Resolver
+    resolver: SkeletonResolver
     imports: Imports
     abilities: Abilities
     has_usual_accessors: bool
@@ -39,62 +42,61 @@ class Planner:
     sets_fields: bool = False
     _names: Block = field(default_factory=Block)
 
-    def plan(self, main: Class) -> None:
-        if any("static" not in method.modifiers for method in self._methods(main)):
+    def plan(self, main: Declaration) -> None:
+        main = self.resolver.file.top_level[main.name][0]  # OLD NAME
+        if any(not method.symbol.static for method in self._methods(main)):
             self.subject = set_up(self._values(self.setup), main, as_fields=True)
             self.sets_fields = self.subject.sets_fields
             self.setup.lines = wrapped(self.setup.lines)
-        for top in self.resolver.sources.unit.classes.values():
-            for owner in top.inwards():
-                if self.resolver.can_name(owner.type):
-                    self._plan_class(owner, "test" if owner is main else f"test{owner.name}")
-        if not self.tests and not main.is_abstract:
+        for owner in _types_in(self.resolver.file.roots):
+            if self.resolver.can_name(Type.of(owner)):
+                self._plan_class(owner, "test" if owner is main else f"test{owner.name}")
+        if not self.tests and "abstract" not in main.modifiers:
             self._add(f"test{main.name}", Block(), f"what {main.name} holds")
 
-    def _plan_class(self, owner: Class, prefix: str) -> None:
-        methods, calls = self._methods(owner), Calls(owner)
+    def _plan_class(self, owner: Declaration, prefix: str) -> None:
+        methods, calls = self._methods(owner), CallGraph(self.resolver.parsed)
         constructors = self._values(Block()).constructors(owner)
-        is_made = any("static" not in method.modifiers for method in methods)
-        constructors = [each for each in constructors if not (each.implied and (methods or owner.outer))]
+        is_made = any(not method.symbol.static for method in methods)
+        constructors = [each for each in constructors if not (each.symbol.implied and (methods or owner.parent))]
         for constructor in constructors if len(constructors) > 1 or not is_made else ():
-            self._test_constructor(
-                constructor, f"{prefix}Constructor{_overload(constructor) * (len(constructors) > 1)}"
-            )
-        written = [method for method in methods if not method.implied]
+            suffix = _overload_suffix(constructor) if len(constructors) > 1 else ""
+            self._test_constructor(constructor, f"{prefix}Constructor{suffix}")
+        written = [method for method in methods if not method.symbol.implied]
         counts = Counter(method.name for method in written)
         for method in written:
-            name = prefix + capitalised(method.name) + _overload(method) * (counts[method.name] > 1)
-            self._test_method(method, name, calls)
-        if implied := [method for method in methods if method.implied]:
+            suffix = _overload_suffix(method) if counts[method.name] > 1 else ""
+            self._test_method(method, prefix + capitalised(method.name) + suffix, calls)
+        if implied := [method for method in methods if method.symbol.implied]:
             self._test_implied(owner, implied, f"{prefix}GeneratedMethods")
 
-    def _methods(self, owner: Class) -> list[Method]:
-        can_be_made = not owner.is_abstract or self._values(Block()).can_mock(owner.type)
-        is_sure = owner.kind in ("record", "builder") or self.has_usual_accessors
+    def _methods(self, owner: Declaration) -> list[Declaration]:
+        can_be_made = "abstract" not in owner.modifiers or self._values(Block()).can_mock(Type.of(owner))
+        is_sure = owner.symbol.kind == "record" or owner.symbol.implied or self.has_usual_accessors
         return [
             method
             for method in owner.methods
             if not method.modifiers & {"private", "abstract"}
-            and (can_be_made or "static" in method.modifiers)
-            and (is_sure or not method.implied or method.name in ("equals", "hashCode", "toString", "builder"))
+            and (can_be_made or method.symbol.static)
+            and (is_sure or not method.symbol.implied or method.name in ("equals", "hashCode", "toString", "builder"))
         ]
 
-    def _test_constructor(self, constructor: Method, name: str) -> None:
+    def _test_constructor(self, constructor: Declaration, name: str) -> None:
         values = self._new_values()
-        type = instance_type(self.resolver, constructor.owner)
+        type = instance_type(self.resolver, constructor.enclosing_type)
         made = values.construct(constructor, type, named=True)
         _paragraph(values.block)
         self._add(name, values.block, f"on {values.variable(type, 'result', made)}")
 
-    def _test_method(self, method: Method, name: str, calls: Calls) -> None:
+    def _test_method(self, method: Declaration, name: str, calls: CallGraph) -> None:
         values = self._new_values()
-        block, owner = values.block, method.owner
-        subject = None if "static" in method.modifiers else self._subject_of(owner, values)
-        type = subject.type if subject else owner.type
+        block, owner = values.block, method.enclosing_type
+        subject = None if method.symbol.static else self._subject_of(owner, values)
+        type = subject.type if subject else Type.of(owner)
         target = subject.name if subject else self.imports.write(type)
         signature, holder = signature_of(self.resolver, method, type), subject or self.subject
         shared = holder.mocks if holder else {}
-        given = {name: name for name, wanted, _ in signature.slots if wanted and shared.get(name) == wanted}
+        given = {name: name for name, wanted, _ in signature.parameters if wanted and shared.get(name) == wanted}
         arguments = values.each_argument(method, type, named=True, given=given)
         call = f"{target}.{method.name}({', '.join(arguments)})"
         mocks, pairs = shared | block.mocks, zip(method.parameters, arguments, strict=True)
@@ -103,7 +105,7 @@ class Planner:
         block.lines += stubs.lines
         start = self._stub_statics(block, stubs)
         _paragraph(block)
-        if method.result == VOID:
+        if method.symbol.type == "void":
             block.lines.append(f"{call};")
             wanted = "what it changed"
         else:
@@ -129,20 +131,22 @@ class Planner:
         block.lines += stubs.static_lines
         return start
 
-    def _test_implied(self, owner: Class, methods: list[Method], name: str) -> None:
+    def _test_implied(self, owner: Declaration, methods: list[Declaration], name: str) -> None:
         """One test for all that the compiler and Lombok wrote, which few would test one by one."""
         values = self._new_values()
-        is_made = any("static" not in method.modifiers for method in methods)
+        is_made = any(not method.symbol.static for method in methods)
         subject = self._subject_of(owner, values) if is_made else None
         for method in sorted(methods, key=lambda method: not method.parameters or method.name == "equals"):
-            own = subject if "static" not in method.modifiers else None
-            target, type = (own.name, own.type) if own else (self.imports.write(owner.type), owner.type)
-            given = {"name": f'"{owner.constants[0]}"'} if method.name == "valueOf" and owner.constants else {}
+            own = subject if not method.symbol.static else None
+            target, type = (own.name, own.type) if own else (self.imports.write(Type.of(owner)), Type.of(owner))
+            given = (
+                {"name": f'"{constant}"'} if method.name == "valueOf" and (constant := first_constant(owner)) else {}
+            )
             call = f"{target}.{method.name}({values.arguments(method, type, given=given)})"
             values.block.lines.append(f"{call};")
         self._add(name, values.block, "on what these return")
 
-    def _subject_of(self, owner: Class, values: Values) -> Subject:
+    def _subject_of(self, owner: Declaration, values: Values) -> Subject:
         if self.subject and self.subject.owner is owner:
             return self.subject
         subject = set_up(values, owner, as_fields=False)
@@ -166,8 +170,15 @@ class Planner:
         return Values(self.resolver, self.imports, self.abilities, block)
 
 
-def _overload(method: Method) -> str:
-    names = [capitalised(each.type.simple) + "Array" * each.type.dimensions for each in method.parameters]
+def _types_in(declarations: list[Declaration]) -> Iterator[Declaration]:
+    for each in declarations:
+        if each.is_type:
+            yield each
+            yield from _types_in(each.children)
+
+
+def _overload_suffix(method: Declaration) -> str:
+    names = [capitalised(parse_type(each.type).raw_name).replace("[]", "Array") for each in method.parameters]
     return f"With{'And'.join(names)}" if names else ""
 
 

@@ -1,21 +1,23 @@
 """Finding the project's classes by name, as a compiler does on its source path. It needs no index."""
 
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from stoker.base.errors import StokerError
-from stoker.base.textfile import TextFile, read_text
+from stoker.base.textfile import read_text
 from stoker.call import Call
-from stoker.code import Parsed, TooDeepError, parse
+from stoker.code import Outline, Parsed, TooDeepError, outline, parse
+from stoker.code.declarations import Declaration, FileDeclarations
 from stoker.code.languages.java.syntax import Java
-from stoker.features.tests.java.declarations import Class, Unit, read_unit
-from stoker.features.tests.java.implied import add_implied
+from stoker.code.languages.java.unlisted import add_unlisted_members
+from stoker.code.resolution.sources import DeclarationSource
+from stoker.index.view import OpenFile
 from stoker.workspace.workspace import Workspace
 
-_MOST_UNITS = 3000
+_MOST_FILES, _MOST_OUTLINES = 3000, 1000
 _TRUSTED_SECONDS = 3
 _MODULE_DEPTH = 4
 _NEVER_MODULES = frozenset({"src", "target", "build", "node_modules"})
@@ -25,20 +27,26 @@ def parse_java(text: str) -> Parsed:
     return parse(text, Java())
 
 
-def unit_of(parsed: Parsed, *, with_bodies: bool = False) -> Unit:
-    unit = read_unit(parsed, with_bodies=with_bodies)
-    add_implied(unit, parsed)
-    return unit
+@lru_cache(_MOST_OUTLINES)  # in a folder, each file is read both as a subject and as a dependency
+def full_outline(text: str) -> Outline:
+    """With every member that a compiler sees."""
+    found = outline(parse_java(text))
+    add_unlisted_members(found)
+    return found
 
 
-class _Memory:
+def read_java(path: str, text: str) -> FileDeclarations:
+    return FileDeclarations(path, full_outline(text))
+
+
+class _FileCache:
     """What a workspace keeps between requests. `moment` changes every few seconds, and renews what depends on it."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.unit = lru_cache(_MOST_UNITS)(lambda file, stamp: unit_of(parse_java(read_text(Path(file)).text)))
-        self.is_ignored = lru_cache(_MOST_UNITS)(lambda file, moment: bool(workspace.ignore.reason(Path(file))))
+        self.read = lru_cache(_MOST_FILES)(lambda file, stamp: read_java(str(file), read_text(file).text))
+        self.is_ignored = lru_cache(_MOST_FILES)(lambda file, moment: bool(workspace.ignore.reason(file)))
         self.roots = lru_cache(1)(lambda moment: list(_source_roots(workspace.root, _MODULE_DEPTH)))
-        self.folders = lru_cache(_MOST_UNITS)(self._folders)
+        self.folders = lru_cache(_MOST_FILES)(self._folders)
 
     def _folders(self, package: str, own_root: str, moment: Hashable) -> list[Path]:
         roots = dict.fromkeys([own_root, *self.roots(moment)])
@@ -47,42 +55,38 @@ class _Memory:
         return []
 
 
-class Sources:
-    """The project as one request sees it from one file."""
+class SourcePath(DeclarationSource):
+    """The project as one request sees it from the file `path`, which is in `package`."""
 
-    def __init__(self, call: Call, path: str, unit: Unit) -> None:
-        self.unit, self._workspace = unit, call.workspace
-        self._memory = call.workspace.kept(_Memory, call.workspace)
-        self._open = {str(call.workspace.root / name): file for name, file in call.open_documents.items()}
+    def __init__(self, workspace: Workspace, open_documents: Mapping[str, OpenFile], path: str, package: str) -> None:
+        self._cache = workspace.kept(_FileCache, workspace)
+        self._open = {workspace.root / name: file for name, file in open_documents.items()}
         self._moment: Hashable = time.monotonic() // _TRUSTED_SECONDS
-        self._found = {(unit.package, name): found for name, found in unit.classes.items()}
-        self._absent: set[tuple[str, str]] = set()
-        self._folder = (call.workspace.root / path).parent
-        self._root = str(self._folder)[: len(str(self._folder)) - len(unit.package)].rstrip("/\\")
+        self._package, self._folder = package, (workspace.root / path).parent
+        self._root = str(self._folder)[: len(str(self._folder)) - len(package)].rstrip("/\\")
+        self._found: dict[tuple[str, str], list[Declaration]] = {}
 
-    def find(self, package: str, name: str) -> Class | None:
-        """A top-level class."""
-        key = package, name
-        if key not in self._found and key not in self._absent:
-            folders = self._memory.folders(package, self._root, self._moment)
-            for folder in dict.fromkeys([self._folder, *folders]) if package == self.unit.package else folders:
-                unit = self._read(folder / f"{name}.java")
-                if unit and unit.package == package and name in unit.classes:
-                    self._found = {(package, each): found for each, found in unit.classes.items()} | self._found
+    def find(self, package: str, name: str) -> list[Declaration]:
+        """A class that is not named like its file is found only once that file has been read."""
+        if (package, name) not in self._found and not package.startswith("java."):
+            self._found[package, name] = []
+            folders = self._cache.folders(package, self._root, self._moment)
+            for folder in dict.fromkeys([self._folder, *folders]) if package == self._package else folders:
+                file = self._read(folder / f"{name}.java")
+                if file and file.outline.package == package and name in file.top_level:
+                    self._found |= {(package, each): found for each, found in file.top_level.items()}
                     break
-            else:
-                self._absent.add(key)
-        return self._found.get(key)
+        return self._found.get((package, name), [])
 
-    def _read(self, file: Path) -> Unit | None:
+    def _read(self, file: Path) -> FileDeclarations | None:
         with suppress(OSError, UnicodeError, StokerError, TooDeepError, RecursionError):
-            opened = self._open.get(str(file))
+            opened = self._open.get(file)
             status = None if opened else file.stat()
-            if self._memory.is_ignored(str(file), self._moment):
+            if self._cache.is_ignored(file, self._moment):
                 return None
             if opened:
-                return unit_of(parse_java(TextFile.of(opened.content).text))
-            return self._memory.unit(str(file), status and (status.st_mtime_ns, status.st_size))
+                return read_java(str(file), opened.text)
+            return self._cache.read(file, status and (status.st_mtime_ns, status.st_size))
         return None
 
 
@@ -93,3 +97,22 @@ def _source_roots(folder: Path, depth: int) -> Iterator[str]:
         for entry in sorted(folder.iterdir()) if depth else ():
             if "." not in entry.name[:1] and entry.suffix != ".java" and entry.name not in _NEVER_MODULES:
                 yield from _source_roots(entry, depth - 1) if entry.is_dir() and not entry.is_symlink() else ()
+
+
+# OLD NAMES from here on
+
+
+class Unit:
+    def __init__(self, parsed: Parsed) -> None:
+        self.parsed, self.outline = parsed, full_outline(parsed.text)
+        self.classes = {each.name: each for each in FileDeclarations("", self.outline).roots if each.is_type}
+
+
+def unit_of(parsed: Parsed, *, with_bodies: bool) -> Unit:
+    return Unit(parsed)
+
+
+class Sources(SourcePath):
+    def __init__(self, call: Call, path: str, unit: Unit) -> None:
+        super().__init__(call.workspace, call.open_documents, path, unit.outline.package)
+        self.path, self.unit = path, unit

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from stoker.code.nodes import text
-from stoker.features.tests.java.calls import Invocation, likeness
-from stoker.features.tests.java.declarations import Class, Method
-from stoker.features.tests.java.generics import Signature, is_overloaded, signature_of
+from stoker.code.declarations import Declaration
+from stoker.code.nodes import bare_type, text
+from stoker.code.resolution.types import Type
+from stoker.features.tests.java.calls import Invocation, body_of
+from stoker.features.tests.java.generics import MethodSignature, is_overloaded, signature_of
+from stoker.features.tests.java.jdk import OBJECT, STRING
 from stoker.features.tests.java.subject import Subject
-from stoker.features.tests.java.types import OBJECT, STRING, VOID, Type, parse_type
 from stoker.features.tests.java.values import Values
 from stoker.features.tests.java.writing import variable_for
 
@@ -27,14 +28,14 @@ class Stubs:
     """The classes whose static methods are stubbed, each with the variable that controls that."""
     to_verify: dict[str, None] = field(default_factory=dict)
     """The calls that are made only for their effect."""
-    _done: set[tuple[str, Method]] = field(default_factory=set)
-    _kept_real: list[tuple[Method, Signature]] = field(default_factory=list)
+    _done: set[tuple[str, Declaration]] = field(default_factory=set)
+    _kept_real: list[tuple[Declaration, MethodSignature]] = field(default_factory=list)
 
     def add(self, calls: list[Invocation]) -> None:
         for call in calls:
             self._add(call)
         for method, signature in self._kept_real:
-            if method.owner.type in self.static_mocks:  # which blanks all of a class's static methods
+            if Type.of(method.enclosing_type) in self.static_mocks:  # which blanks all of a class's static methods
                 self.static_lines.append(f"{self._when_static(method, signature)}.thenCallRealMethod();")
 
     def _add(self, call: Invocation) -> None:
@@ -47,28 +48,28 @@ class Stubs:
             mock = self.subject.held_in[call.receiver]
             self._on_mock(call, mock, self.subject.mocks[mock])
         elif self.values.abilities.statics and call.receiver[0].isupper():
-            type = self.values.resolver.resolve(parse_type(call.receiver), call.caller)
-            owner = self.values.resolver.declared(type)
-            if owner and owner.unit is not call.caller.owner.unit and self.values.resolver.can_name(type):
+            type = self.values.resolver.resolve(call.receiver, call.caller)
+            owner = type.declaration
+            if owner and owner.file is not call.caller.file and self.values.resolver.can_name(type):
                 self._on_class(call, owner)
 
     def _on_mock(self, call: Invocation, mock: str, type: Type) -> None:
-        if call.result == VOID:
+        if call.result == "void":
             self.to_verify[f"{mock}.{call.name}"] = None
         candidates = self._candidates(call, type)
         if call.ends_loop:  # a constant answer might never end it
-            candidates = [each for each in candidates if each[0].result.name in _FLAGS]
-        if not candidates and call.result != VOID:
+            candidates = [each for each in candidates if each[0].symbol.type in _FLAGS]
+        if not candidates and call.result != "void":
             line = self._from_use(call, mock, type)
             line = line or f"// TODO: stub {mock}.{call.name}({'...' if call.arguments else ''})"
             self.lines += [line] if line not in self.lines else []
         for method, receiver, signature in candidates:
             is_final = "final" in method.modifiers and not self.values.abilities.mocks_finals
-            if is_final or "static" in method.modifiers or not self._is_new(mock, method):
+            if is_final or method.symbol.static or not self._is_new(mock, method):
                 continue
             matchers, is_typed = self._matchers(method, type, signature)
             invocation = f"{method.name}({matchers})"
-            if method.result == VOID:
+            if method.symbol.type == "void":
                 self.lines.append(f"{self._mockito('doNothing')}().when({mock}).{invocation};")
             elif self._returns_its_argument(method):
                 answer = self.values.block.name("call")
@@ -84,13 +85,12 @@ class Stubs:
     def _from_use(self, call: Invocation, mock: str, type: Type) -> str | None:
         """A library's method cannot be read. But a call with the caller's own types compiles as the caller's does."""
         resolver, caller = self.values.resolver, call.caller
-        sources = [source for _, source in resolver.ancestry(type)]
-        methods = (method for source in sources if source for method in source.methods)
-        is_read = any(each.name == call.name and each.takes(len(call.arguments)) for each in methods)
-        may_be_protected = any(each in sources for each in caller.owner.outwards())
-        if all(sources) or is_read or may_be_protected or call.result is None or None in call.arguments:
+        sources = [above.declaration for above in resolver.ancestors(type)]
+        is_read = any(source.overloads(call.name, len(call.arguments)) for source in sources if source)
+        may_be_protected = any(each in sources for each in caller.enclosing_type.outward())
+        if all(sources) or is_read or may_be_protected or "" in (call.result, *call.arguments):
             return None
-        result, *arguments = (resolver.resolve(each, caller) for each in (call.result, *call.arguments) if each)
+        result, *arguments = (resolver.resolve(each, caller) for each in (call.result, *call.arguments))
         if not all(map(resolver.can_name, (result, *arguments))) or result == OBJECT:
             return None
         if call.ends_loop and result.name not in _FLAGS:
@@ -99,7 +99,7 @@ class Stubs:
         if earlier := next((line for line in self.lines if line.endswith(invocation)), None):
             return earlier
         self.values.block.calls(resolver, caller)
-        is_daring = "Throwable" in text(caller.body) or "SneakyThrows" in caller.annotations
+        is_daring = "Throwable" in text(body_of(resolver.parsed, caller)) or caller.has_annotation("SneakyThrows")
         self.values.block.may_throw("Throwable" if is_daring else "Exception")
         return self._returning(call, result) + invocation
 
@@ -108,23 +108,23 @@ class Stubs:
         values = "true).doReturn(false" if call.ends_loop else self._result(type, inline=False)
         return f"{self._mockito('doReturn')}({values})"
 
-    def _on_class(self, call: Invocation, owner: Class) -> None:
-        for method, _, signature in self._candidates(call, owner.type):
-            is_wanted = method.owner is owner and "static" in method.modifiers and owner.kind != "enum"
-            if not (is_wanted and method.result != VOID and self._is_new("", method)):
+    def _on_class(self, call: Invocation, owner: Declaration) -> None:
+        for method, _, signature in self._candidates(call, Type.of(owner)):
+            is_wanted = method.enclosing_type is owner and method.symbol.static and owner.symbol.kind != "enum"
+            if not (is_wanted and method.symbol.type != "void" and self._is_new("", method)):
                 continue
             # A factory such as `Result.ok(x)` is part of the answer, and `notNull(x)` must give back what it got.
-            is_factory = method.result.simple == owner.name and call.name != "getInstance"
-            if is_factory or method.variables or method.implied or call.ends_loop:
+            is_factory = bare_type(method.symbol.type) == owner.name and call.name != "getInstance"
+            if is_factory or method.is_generic or method.symbol.implied or call.ends_loop:
                 self._kept_real.append((method, signature))
                 continue
-            if owner.type not in self.static_mocks:
-                self.static_mocks[owner.type] = self.values.block.name(f"{variable_for(owner.type)}Mock")
+            if Type.of(owner) not in self.static_mocks:
+                self.static_mocks[Type.of(owner)] = self.values.block.name(f"{variable_for(owner.name)}Mock")
             value = self._result(signature.result, inline=False)
             self.static_lines.append(f"{self._when_static(method, signature)}.thenReturn({value});")
 
-    def _when_static(self, method: Method, signature: Signature) -> str:
-        imports, type = self.values.imports, method.owner.type
+    def _when_static(self, method: Declaration, signature: MethodSignature) -> str:
+        imports, type = self.values.imports, Type.of(method.enclosing_type)
         matchers, is_typed = self._matchers(method, type, signature)
         invocation = f"{imports.write(type)}.{method.name}({matchers})"
         if self.values.abilities.statics == "mockito":
@@ -133,64 +133,69 @@ class Stubs:
             return f"{self._mockito('when')}({invocation})"
         return f"{imports.type('org.mockito.Mockito')}.<{imports.type('java.lang.Object')}>when({invocation})"
 
-    def _candidates(self, call: Invocation, type: Type) -> list[tuple[Method, Type, Signature]]:
+    def _candidates(self, call: Invocation, type: Type) -> list[tuple[Declaration, Type, MethodSignature]]:
         """The methods that the call may mean, of those that a test can call for certain."""
         resolver = self.values.resolver
-        found: dict[tuple[Type, ...], tuple[Method, Type, Signature]] = {}
-        for above, owner in resolver.ancestry(type):
-            for method in owner.methods if owner else ():
-                if method.name == call.name and method.takes(len(call.arguments)):
-                    signature = signature_of(resolver, method, above)
-                    erased = tuple((slot.type or slot.erased).raw for slot in signature.slots)
-                    found.setdefault(erased, (method, above, signature))
-        best = max((likeness(list(types), call) for types in found), default=0)
+        found: dict[tuple[Type, ...], tuple[Declaration, Type, MethodSignature]] = {}
+        for above in resolver.ancestors(type):
+            for method in above.declaration.overloads(call.name, len(call.arguments)) if above.declaration else ():
+                signature = signature_of(resolver, method, above)
+                erased = tuple((each.type or each.erased).raw for each in signature.parameters)
+                found.setdefault(erased, (method, above, signature))
+        best = max(map(call.likeness, found), default=0)
         return [
             (method, above, signature)
             for types, (method, above, signature) in found.items()
-            if likeness(list(types), call) == best
-            and resolver.can_use(method, method.owner.unit)
-            and (signature.result and all(slot.type for slot in signature.slots))
+            if call.likeness(types) == best
+            and resolver.can_use(method)
+            and (signature.result and all(parameter.type for parameter in signature.parameters))
         ]
 
-    def _matchers(self, method: Method, receiver: Type, signature: Signature) -> tuple[str, bool]:
+    def _matchers(self, method: Declaration, receiver: Type, signature: MethodSignature) -> tuple[str, bool]:
         """The arguments, and whether the call then has exactly the signature's result."""
         values = self.values
         values.block.calls(values.resolver, method)
-        must_type = values.abilities.java < 8 or method.varargs or is_overloaded(values.resolver, method, receiver)
-        matchers = [self._matcher(slot.type or slot.erased, typed=must_type) for slot in signature.slots]
-        if method.varargs and values.abilities.mockito < (5,):  # which would test each element against the class
-            last = signature.slots[-1]
+        must_type = (
+            values.abilities.java < 8 or method.symbol.has_varargs or is_overloaded(values.resolver, method, receiver)
+        )
+        matchers = [self._matcher(each.type or each.erased, typed=must_type) for each in signature.parameters]
+        if method.symbol.has_varargs and values.abilities.mockito < (
+            5,
+        ):  # which would test each element against the class
+            last = signature.parameters[-1]
             matchers[-1] = f"({values.imports.write((last.type or last.erased).raw)}) {self._matching('any')}()"
-        is_unchecked = must_type and any(slot.type and slot.type.arguments for slot in signature.slots)
-        is_vague = method.variables or not signature.result or signature.result.has("wildcard")
-        is_erased = signature.result and not signature.result.arguments and method.result.arguments
+        is_unchecked = must_type and any(each.type and each.type.element.arguments for each in signature.parameters)
+        is_vague = method.is_generic or not signature.result or signature.result.has("wildcard")
+        is_erased = signature.result and not signature.result.element.arguments and "<" in method.symbol.type
         is_typed = signature.is_exact and not (is_unchecked or is_vague or is_erased)
         return ", ".join(matchers), is_typed
 
     def _matcher(self, type: Type, *, typed: bool) -> str:
-        if type.is_primitive or (typed and type == STRING):
+        if type.kind == "primitive" or (typed and type == STRING):
             return f"{self._matching(f'any{type.name.title()}')}()"
         return f"{self._matching('any')}({f'{self.values.imports.write(type.raw)}.class' if typed else ''})"
 
     def _exact_matcher(self, type: Type) -> str:
-        inner = type.arguments[0] if type.arguments else VOID
-        if type.qualified == "java.lang.Class" and not type.dimensions and inner.kind == "class" and inner == inner.raw:
+        inner = type.arguments[0] if type.qualified == "java.lang.Class" and type.arguments else None
+        if inner and inner.element.kind == "class" and inner == inner.raw:
             return f"{self._matching('eq')}({self.values.imports.write(inner)}.class)"
         return self._matcher(type, typed=True)
 
-    def _returns_its_argument(self, method: Method) -> bool:
+    def _returns_its_argument(self, method: Declaration) -> bool:
         abilities, types = self.values.abilities, [each.type for each in method.parameters]
+        result = method.symbol.type
         is_modern = abilities.java >= 8 and abilities.mockito >= (2,)
-        return is_modern and method.result.name in method.variables and types == [method.result]
+        return is_modern and result.removesuffix("[]") in method.symbol.type_parameters and types == [result]
 
     def _result(self, type: Type | None, *, inline: bool) -> str:
-        type = type or VOID
+        if type is None:
+            return "null"
         name = _name_for(type)
         if type.dimensions or (type.arguments and not inline):
             return self.values.variable(type, name)
         return self.values.inline(type, name)
 
-    def _is_new(self, mock: str, method: Method) -> bool:
+    def _is_new(self, mock: str, method: Declaration) -> bool:
         is_new = (mock, method) not in self._done
         self._done.add((mock, method))
         return is_new
@@ -205,8 +210,9 @@ class Stubs:
 
 def _name_for(result: Type) -> str:
     """`List<User>` gives `users`."""
-    held = result.arguments if result.simple in ("List", "Set", "Collection", "Iterable", "Stream") else ()
+    held = result.arguments if result.name in ("List", "Set", "Collection", "Iterable", "Stream") else ()
     *_, element = held[0].parts() if held and held[0].kind == "wildcard" else held or (result,)
+    element = element.element
     is_basic = element.kind in ("primitive", "wildcard") or element.package == "java.lang"
-    name = "value" if is_basic else variable_for(element.element)
-    return name + "s" * bool((held or result.dimensions) and not name.endswith("s"))
+    name = "value" if is_basic else variable_for(element.name)
+    return f"{name}s" if (held or result.dimensions) and not name.endswith("s") else name

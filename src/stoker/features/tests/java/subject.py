@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from stoker.code.declarations import Declaration
 from stoker.code.nodes import text
+from stoker.code.resolution.types import Type
+from stoker.code.symbols import Parameter, Symbol, annotation_arguments
 from stoker.features.tests.java import jdk
-from stoker.features.tests.java.declarations import Class, Field, Method
+from stoker.features.tests.java.calls import body_of
 from stoker.features.tests.java.generics import instance_type, signature_of
-from stoker.features.tests.java.types import STRING, Type
+from stoker.features.tests.java.jdk import STRING
+from stoker.features.tests.java.resolving import is_inner
 from stoker.features.tests.java.values import Values
 from stoker.features.tests.java.writing import variable_for
 
@@ -19,13 +23,13 @@ _LONGEST_NAME = 20
 
 @dataclass
 class Subject:
-    owner: Class
+    owner: Declaration
     name: str
     type: Type
     mocks: dict[str, Type] = field(default_factory=dict)
     held_in: dict[str, str] = field(default_factory=dict)
     """The mocks' names, by the subject's fields that hold them."""
-    constructor: Method | None = None
+    constructor: Declaration | None = None
     injected: bool = False
     """Whether `@InjectMocks` makes it, so that only its settings are left to do."""
     sets_fields: bool = False
@@ -33,7 +37,7 @@ class Subject:
     """What a Spring context needs beside the mocks to make it. None if a context cannot."""
 
 
-def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
+def set_up(values: Values, owner: Declaration, *, as_fields: bool) -> Subject:
     """Write the statements that make one. It and its mocks are the test class's fields, or else variables."""
     resolver, block = values.resolver, values.block
     type = instance_type(resolver, owner)
@@ -55,19 +59,14 @@ def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
     injected = [(each, held) for each, held in fields if _is_injected(each) and each.name not in subject.held_in]
     injected = [(each, held) for each, held in injected if resolver.can_name(held)]
     for each, held in injected:
-        if values.can_mock(held) and "Value" not in each.annotations:
+        if values.can_mock(held) and not each.has_annotation("Value"):
             subject.held_in[each.name] = mock(each.name, held)
     setters = list(_setters(values, subject, fields))
     for setter, each, held in setters:
         subject.held_in[each.name] = mock(each.name, held)
         block.calls(resolver, setter)
-    is_plain = (
-        not setters
-        and len(owner.constructors) == 1
-        and constructor
-        and not constructor.parameters
-        and not owner.is_inner
-    )
+    needs_nothing = constructor and len(owner.constructors) == 1 and not constructor.parameters
+    is_plain = needs_nothing and not setters and not is_inner(owner)
     subject.injected = bool(as_fields and is_plain and subject.mocks)
     if not subject.injected:
         made = (
@@ -87,98 +86,105 @@ def set_up(values: Values, owner: Class, *, as_fields: bool) -> Subject:
     return subject
 
 
-def _name_for(owner: Class) -> str:
+def _name_for(owner: Declaration) -> str:
     """A long name is cut to its last word, if the class has no other use for that."""
-    name = variable_for(Type("class", owner.name.removesuffix("Impl") or owner.name))
-    last = variable_for(Type("class", re.split(r"(?<=[a-z])(?=[A-Z])", name)[-1]))
+    name = variable_for(owner.name.removesuffix("Impl") or owner.name)
+    last = variable_for(re.split(r"(?<=[a-z])(?=[A-Z])", name)[-1])
     used = {each.name for each in owner.fields}
     used |= {each.name for method in (*owner.constructors, *owner.methods) for each in method.parameters}
     wanted = [last, name] if len(name) > _LONGEST_NAME else [name]
-    return next((each for each in (*wanted, variable_for(owner.type)) if each not in used), "subject")
+    return next((each for each in (*wanted, variable_for(owner.name)) if each not in used), "subject")
 
 
-def _fields(values: Values, subject: Subject) -> list[tuple[Field, Type]]:
+def _fields(values: Values, subject: Subject) -> list[tuple[Declaration, Type]]:
     """Its own and those that it inherits, with their types."""
-    found: dict[str, tuple[Field, Type]] = {}
-    for type, owner in values.resolver.ancestry(subject.type):
-        for each in owner.fields if owner else ():
-            bindings = dict(zip(each.owner.variables, type.arguments, strict=False))
-            if "static" not in each.modifiers:
-                found.setdefault(each.name, (each, values.resolver.resolve(each.type, each).bound(bindings)))
+    found: dict[str, tuple[Declaration, Type]] = {}
+    for type in values.resolver.ancestors(subject.type):
+        for each in type.declaration.fields if type.declaration else ():
+            if not each.symbol.static:
+                found.setdefault(each.name, (each, values.resolver.resolve(each.symbol.type, each, type.bindings)))
     return list(found.values())
 
 
-def _is_injected(field: Field) -> bool:
-    setters = (each for each in field.owner.methods if each.name.lower() == f"set{field.name.lower()}")
-    return "Value" in field.annotations or any(each.annotations.keys() & _INJECTING for each in (field, *setters))
+def _is_injected(field: Declaration) -> bool:
+    ways_in = (field, *_setters_of(field))
+    return field.has_annotation("Value") or any(each.has_annotation(*_INJECTING) for each in ways_in)
+
+
+def _setters_of(field: Declaration) -> list[Declaration]:
+    wanted = f"set{field.name.lower()}"
+    return [each for each in field.enclosing_type.children if each.symbol.name.lower() == wanted]
 
 
 def _setters(
-    values: Values, subject: Subject, fields: list[tuple[Field, Type]]
-) -> Iterator[tuple[Method, Field, Type]]:
+    values: Values, subject: Subject, fields: list[tuple[Declaration, Type]]
+) -> Iterator[tuple[Declaration, Declaration, Type]]:
     """For the collaborators that the class calls and only a plain setter gives it, as under Spring's XML."""
     owner, resolver = subject.owner, values.resolver
     for each, held in fields:
-        setters = [method for method in owner.methods if method.name.lower() == f"set{each.name.lower()}"]
-        if len(setters) != 1 or each.owner is not owner or each.name in subject.held_in or _is_injected(each):
+        is_wanted = each.parent is owner and each.name not in subject.held_in and values.is_collaborator(held)
+        setters = _setters_of(each) if is_wanted and resolver.can_name(held) and not _is_injected(each) else []
+        if len(setters) != 1:
             continue
         setter, call = setters[0], re.compile(rf"\b{re.escape(each.name)}\s*\.\s*\w+\(")
-        fits = [one.type for one in setter.parameters] == [each.type] and not setter.variables
-        can_be_set = fits and resolver.can_use(setter, owner.unit) and resolver.can_name(held)
-        if can_be_set and values.is_collaborator(held) and any(call.search(text(one.body)) for one in owner.methods):
+        fits = resolver.parameter_types(setter) == [resolver.resolve(each.symbol.type, each)]
+        can_be_set = fits and not setter.is_generic and resolver.can_use(setter)
+        if can_be_set and any(call.search(text(body_of(resolver.parsed, one))) for one in owner.methods):
             yield setter, each, held
 
 
-def _collaborators(values: Values, constructor: Method, type: Type) -> list[tuple[str, Type]]:
-    slots = signature_of(values.resolver, constructor, type).slots
-    return [(name, wanted) for name, wanted, _ in slots if wanted and values.is_collaborator(wanted)]
+def _collaborators(values: Values, constructor: Declaration, type: Type) -> list[tuple[str, Type]]:
+    parameters = signature_of(values.resolver, constructor, type).parameters
+    return [(name, wanted) for name, wanted, _ in parameters if wanted and values.is_collaborator(wanted)]
 
 
-def _best_constructor(values: Values, subject: Subject) -> Method | None:
+def _best_constructor(values: Values, subject: Subject) -> Declaration | None:
     """The one that a container would use; else the one that lets the most be mocked; else the shortest."""
 
-    def merit(constructor: Method) -> tuple[int, ...]:
-        slots = signature_of(values.resolver, constructor, subject.type).slots
+    def merit(constructor: Declaration) -> tuple[int, ...]:
+        parameters = signature_of(values.resolver, constructor, subject.type).parameters
         return (
-            bool(constructor.annotations.keys() & _INJECTING),
-            all(slot.type and slot.type.raw != subject.type.raw for slot in slots),
-            "Deprecated" not in constructor.annotations,
+            constructor.has_annotation(*_INJECTING),
+            all(parameter.type and parameter.type.raw != subject.type.raw for parameter in parameters),
+            not constructor.has_annotation("Deprecated"),
             "public" in constructor.modifiers,
             len(_collaborators(values, constructor, subject.type)),
-            -len(slots),
+            -len(parameters),
         )
 
     return max(values.constructors(subject.owner), key=merit, default=None)
 
 
 def _without_constructor(values: Values, subject: Subject) -> str | None:
-    if subject.owner.is_abstract and values.can_mock(subject.type):
+    if "abstract" in subject.owner.modifiers and values.can_mock(subject.type):
         return values.mock(subject.type, values.imports.static("org.mockito.Mockito.CALLS_REAL_METHODS"))
     return values.made(subject.owner, subject.type)
 
 
 def _spring_properties(
-    values: Values, subject: Subject, injected: list[tuple[Field, Type]], mocked: set[str]
+    values: Values, subject: Subject, injected: list[tuple[Declaration, Type]], mocked: set[str]
 ) -> list[str] | None:
     owner, constructor = subject.owner, subject.constructor
-    if not (owner.annotations.keys() & _BEANS and constructor and len(owner.constructors) == 1) or owner.variables:
+    if not (owner.has_annotation(*_BEANS) and constructor and len(owner.constructors) == 1) or owner.is_generic:
         return None
     # A library's superclass may want beans that cannot be seen, and a context tells mocks apart only by type.
-    superclasses = [source for _, source in values.resolver.ancestry(subject.type) if source and source.superclass]
-    if any(values.resolver.declared(values.resolver.supertypes(each)[0]) is None for each in superclasses):
+    ancestors = values.resolver.ancestors(subject.type)
+    subclasses = [each for each in ancestors if each.declaration and each.declaration.symbol.superclass]
+    if any(values.resolver.supertypes(each)[0].is_foreign for each in subclasses):
         return None
-    annotated = [each.annotations for each, _ in injected] + [each.annotations for each in constructor.parameters]
-    if len(set(subject.mocks.values())) < len(subject.mocks) or any("Qualifier" in each for each in annotated):
+    parameters = constructor.parameters
+    wired: list[Symbol | Parameter] = [*(each.symbol for each, _ in injected), *parameters]
+    is_qualified = any(annotation_arguments(each, "Qualifier") is not None for each in wired)
+    if is_qualified or len(set(subject.mocks.values())) < len(subject.mocks):
         return None
-    others = [(each.annotations, held) for each, held in injected if each.name not in subject.held_in]
+    others: list[tuple[Symbol | Parameter, Type]]
+    others = [(each.symbol, held) for each, held in injected if each.name not in subject.held_in]
     others += [
-        (each.annotations, values.resolver.resolve(each.type, constructor))
-        for each in constructor.parameters
-        if each.name not in mocked
+        (each, values.resolver.resolve(each.type, constructor)) for each in parameters if each.name not in mocked
     ]
     properties = []
-    for annotations, type in others:
-        key = re.fullmatch(r'\(\s*"\$\{([\w.-]+)(:[^"]*)?\}"\s*\)', annotations.get("Value", ""))
+    for each, type in others:
+        key = re.fullmatch(r'\s*"\$\{([\w.-]+)(:[^"]*)?\}"\s*', annotation_arguments(each, "Value") or "")
         sample = jdk.LITERALS.get(type.name) or jdk.SAMPLES.get(type.qualified, "")
         if not key or not (key[2] or type == STRING or sample == "true" or sample[:1] == "1"):
             return None

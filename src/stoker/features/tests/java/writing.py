@@ -4,35 +4,39 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
+from stoker.code.declarations import Declaration
+from stoker.code.languages.java.semantics import library_type
 from stoker.code.languages.java.syntax import Java
-from stoker.features.tests.java.declarations import Method
-from stoker.features.tests.java.resolving import Resolver
-from stoker.features.tests.java.types import Type, named
+from stoker.code.resolution.types import Type
+from stoker.features.tests.java.resolving import SkeletonResolver
 
 # A variable of such a name would hide the package in a qualified name.
 _TAKEN = Java.keywords | {"_", "java", "javax", "org", "com", "mocks"}
 _LONGEST_NESTED = 30  # beyond which it is imported by its own name
 _WIDTH = 108  # and the indent of a method's body
+_DEPTH_CHANGES = dict.fromkeys("({<", 1) | dict.fromkeys(")}>", -1)
 _BRACKETS_AND_COMMAS = re.compile(r'"[^"]*"|->|, |[(){}<>]')
 
 
 class Imports:
     """The first class to want a simple name gets it, and any other is written in full."""
 
-    def __init__(self, resolver: Resolver, test_class: str) -> None:
+    def __init__(self, resolver: SkeletonResolver, test_class: str) -> None:
         self._resolver = resolver
-        self._packages = dict.fromkeys((test_class, *resolver.sources.unit.classes), resolver.package)
+        self._packages = dict.fromkeys((test_class, *resolver.file.top_level), resolver.package)
         self._statics: dict[str, str] = {}
         self._on_demand = False
 
     def write(self, type: Type) -> str:
         if type.kind == "wildcard":
             return " ".join([type.name, *map(self.write, type.arguments)])
+        if type.dimensions:
+            return f"{self.write(type.arguments[0])}[]"
         arguments = f"<{', '.join(map(self.write, type.arguments))}>" if type.arguments else ""
-        return self._name(type) + arguments + "[]" * type.dimensions
+        return self._name(type) + arguments
 
     def type(self, qualified: str) -> str:
-        return self._name(named(qualified))
+        return self._name(library_type(qualified))
 
     def static(self, qualified: str) -> str:
         owner, _, name = qualified.rpartition(".")
@@ -42,28 +46,29 @@ class Imports:
         implicit = ("java.lang", self._resolver.package, "*")
         lines = {f"{package}.{name}" for name, package in self._packages.items() if package not in implicit}
         lines |= {f"static {owner}.{name}" for name, owner in self._statics.items()}
-        for each in self._resolver.sources.unit.imports if self._on_demand else ():
+        for each in self._resolver.file.outline.imports if self._on_demand else ():
             if each.wildcard and not each.module.startswith("lombok"):
-                lines.add(f"{'static ' * each.static}{each.module}.*")
+                lines.add(f"{'static ' if each.static else ''}{each.module}.*")
         groups = ([line for line in sorted(lines) if line.startswith("static ") == wanted] for wanted in (True, False))
         return "\n\n".join("\n".join(f"import {line};" for line in group) for group in groups if group)
 
     def _name(self, type: Type) -> str:
-        top = type.name.partition(".")[0]
-        if type.kind == "doubtful" and not any(each.wildcard for each in self._resolver.sources.unit.imports):
-            return f"{self.type(type.package)}.{type.name}"
-        if type.kind in ("on demand", "doubtful"):
+        resolver, name = self._resolver, type.nested_name
+        top = name.partition(".")[0]
+        if type.kind == "maybe_inherited" and not any(each.wildcard for each in resolver.file.outline.imports):
+            return f"{self.type(type.package)}.{name}"
+        if type.kind in ("on_demand", "maybe_inherited"):
             self._on_demand = True
             self._packages.setdefault(top, "*")
         if type.kind != "class":
-            return type.name
-        if len(type.name) > _LONGEST_NESTED and type.package and type.simple not in (top, "Builder"):
+            return name
+        if len(name) > _LONGEST_NESTED and type.declaration and type.package and type.name not in (top, "Builder"):
             outer = type.qualified.rpartition(".")[0]
-            if self._resolver.declared(type) and self._packages.setdefault(type.simple, outer) == outer:
-                return type.simple
-        is_hidden = type.package == "java.lang" and self._resolver.sources.find(self._resolver.package, top)
+            if self._packages.setdefault(type.name, outer) == outer:
+                return type.name
+        is_hidden = type.package == "java.lang" and resolver.find_in_package(resolver.file.path, resolver.package, top)
         is_ours = not is_hidden and self._packages.setdefault(top, type.package) == type.package
-        return type.name if is_ours else type.qualified
+        return name if is_ours else type.qualified
 
 
 class Block:
@@ -87,10 +92,10 @@ class Block:
     def may_throw(self, what: str = "Exception") -> None:
         self.throws = max(self.throws, what)  # Throwable sorts last
 
-    def calls(self, resolver: Resolver, method: Method) -> None:
-        for written in method.throws:
+    def calls(self, resolver: SkeletonResolver, method: Declaration) -> None:
+        for written in method.symbol.throws:
             thrown = resolver.erasure(resolver.resolve(written, method), method)
-            root = next((above for above, source in resolver.ancestry(thrown) if source is None), thrown)
+            root = next((above for above in resolver.ancestors(thrown) if above.is_foreign), thrown)
             self.may_throw("Exception" if root.name.endswith(("Exception", "Error")) else "Throwable")
 
 
@@ -103,7 +108,7 @@ def _broken(statement: str) -> list[str]:
     indent = " " * (len(statement) - len(statement.lstrip()) + 8)
     depth, start, pieces, links = 0, 0, list[str](), [0]
     for token in _BRACKETS_AND_COMMAS.finditer(statement) if len(statement) > _WIDTH else ():
-        depth += (token[0] in "({<") - (token[0] in ")}>")
+        depth += _DEPTH_CHANGES.get(token[0], 0)
         if token[0] == "(" and depth == 1:
             start, pieces = token.end(), [statement[: token.end()]]
         elif token[0] == ", " and depth == 1 and pieces:
@@ -114,13 +119,14 @@ def _broken(statement: str) -> list[str]:
                 return [pieces[0], *(indent + piece for piece in (*pieces[1:], statement[start:]))]
             pieces = []
             links += [token.end()] if statement.startswith(".", token.end()) else []
-    return [indent * bool(start) + statement[start:end] for start, end in pairwise([*links, len(statement)])]
+    first, *rest = (statement[start:end] for start, end in pairwise([*links, len(statement)]))
+    return [first, *(indent + piece for piece in rest)]
 
 
-def variable_for(type: Type) -> str:
+def variable_for(type_name: str) -> str:
     """`URLReader` gives `urlReader`."""
-    name = re.sub(r"^[A-Z]+?(?=[A-Z][a-z]|[^A-Z]|$)", lambda found: found[0].lower(), type.simple)
-    return f"a{capitalised(name)}" if name in _TAKEN or name == type.simple else name
+    name = re.sub(r"^[A-Z]+?(?=[A-Z][a-z]|[^A-Z]|$)", lambda found: found[0].lower(), type_name)
+    return f"a{capitalised(name)}" if name in _TAKEN or name == type_name else name
 
 
 def capitalised(name: str) -> str:
