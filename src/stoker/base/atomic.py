@@ -13,7 +13,7 @@ import msgspec
 from stoker.base.errors import Forbidden
 
 
-class _Step(msgspec.Struct):
+class _FileWrite(msgspec.Struct):
     """One file's change, with what it takes to roll it back. Paths are bytes, since not every name is Unicode."""
 
     target: bytes
@@ -58,7 +58,7 @@ def write_all(files: Mapping[Path, bytes | None], new_mode: int = 0o666, journal
 def recover(journal: Path, spared: Container[Path]) -> list[Path]:
     """Roll back a write that was killed. Gives the files that stay changed: the `spared`, and those changed since."""
     try:
-        steps = msgspec.msgpack.decode(journal.read_bytes(), type=list[_Step])
+        steps = msgspec.msgpack.decode(journal.read_bytes(), type=list[_FileWrite])
     except msgspec.DecodeError:  # killed while it wrote the journal, so before anything else
         steps = []
     left = _roll_back(steps, spared)
@@ -66,13 +66,13 @@ def recover(journal: Path, spared: Container[Path]) -> list[Path]:
     return left
 
 
-def _plan(target: Path, data: bytes | None, new_mode: int) -> _Step:
+def _plan(target: Path, data: bytes | None, new_mode: int) -> _FileWrite:
     status = target.stat() if target.exists() else None
     if status and not stat.S_ISREG(status.st_mode):  # a rename would put a file in the place of a pipe or a device
         raise Forbidden(f"{target} cannot be written: it is not a regular file. Move it away, or choose another path.")
     if status and data is not None and not (status.st_mode & 0o220 and os.access(target, os.W_OK)):
         raise PermissionError(0, "it is read-only")
-    return _Step(
+    return _FileWrite(
         target=bytes(target),
         staged=bytes(target.with_name(f".stoker-{secrets.token_hex(6)}")),
         old=target.read_bytes() if status else None,
@@ -82,7 +82,7 @@ def _plan(target: Path, data: bytes | None, new_mode: int) -> _Step:
     )
 
 
-def _stage(step: _Step) -> None:
+def _stage(step: _FileWrite) -> None:
     target, staged = _path(step.target), _path(step.staged)
     if step.new is None:
         return
@@ -96,7 +96,7 @@ def _stage(step: _Step) -> None:
         os.utime(staged)
 
 
-def _commit(step: _Step) -> None:
+def _commit(step: _FileWrite) -> None:
     target, staged = _path(step.target), _path(step.staged)
     if step.new is None:
         target.unlink(missing_ok=True)
@@ -107,7 +107,7 @@ def _commit(step: _Step) -> None:
         staged.replace(target)
 
 
-def _roll_back(steps: list[_Step], spared: Container[Path] = ()) -> list[Path]:
+def _roll_back(steps: list[_FileWrite], spared: Container[Path] = ()) -> list[Path]:
     left = []
     for step in steps:  # first, since the disk may be full
         with suppress(OSError):
@@ -136,7 +136,7 @@ def _roll_back(steps: list[_Step], spared: Container[Path] = ()) -> list[Path]:
     return left
 
 
-def _is_ours(current: bytes | None, step: _Step) -> bool:
+def _is_ours(current: bytes | None, step: _FileWrite) -> bool:
     """A file with hard links is written in place, so it may hold the start of the new and the rest of the old."""
     if current is None or step.old is None or step.new is None or _path(step.target).stat().st_nlink == 1:
         return current == step.new

@@ -26,7 +26,8 @@ def origin_of(address: str) -> str:
         url = urlsplit(address)
         if url.hostname:
             host = f"[{url.hostname}]" if ":" in url.hostname else url.hostname
-            return f"{url.scheme}://{host}" + f":{url.port}" * (url.port not in (None, _PORTS.get(url.scheme)))
+            port = "" if url.port in (None, _PORTS.get(url.scheme)) else f":{url.port}"
+            return f"{url.scheme}://{host}{port}"
     return ""
 
 
@@ -49,7 +50,9 @@ def host_matches(pattern: str, host: str, port: int | None) -> bool:
         return False  # a network, which a name is not in
     if re.fullmatch(r"\d[\d.*]*", name) and not re.fullmatch(r"[\d.]+", host):
         return False  # `10.*` means addresses, and anyone can name a host 10.example.com
-    return is_loopback(host) if name == "localhost" else fnmatchcase(host, "*" * name.startswith(".") + name)
+    if name == "localhost":
+        return is_loopback(host)
+    return fnmatchcase(host, f"*{name}" if name.startswith(".") else name)
 
 
 def port_of(scheme: str, port: int | None) -> int | None:

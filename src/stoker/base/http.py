@@ -19,7 +19,7 @@ __all__ = ["HttpClients", "describe_failure", "parse_url", "secure_url", "withou
 CONNECT_SECONDS = 10
 
 
-class _Router(httpx.AsyncBaseTransport):
+class _RoutingTransport(httpx.AsyncBaseTransport):
     """Sends each request direct, through the proxy or not at all. It decides again at each redirect."""
 
     def __init__(self, trust: Trust, proxies: Proxies, limits: Iterable[Limit]) -> None:
@@ -93,7 +93,7 @@ class HttpClients:
         key = (network, trust, proxies, limits)
         if key not in self._clients:
             self._clients[key] = httpx.AsyncClient(
-                transport=_Router(trust, proxies, limits),
+                transport=_RoutingTransport(trust, proxies, limits),
                 timeout=httpx.Timeout(network.idle_seconds, connect=CONNECT_SECONDS),
                 headers={"User-Agent": f"stoker/{__version__}"},
                 trust_env=False,

@@ -23,7 +23,7 @@ def utf16_length(text: str) -> int:
 
 def count_lines(text: str) -> int:
     """Lines as a person counts them: a final line end starts no new one."""
-    return text.count("\n") + (not text.endswith("\n"))
+    return text.removesuffix("\n").count("\n") + 1
 
 
 def offset_at(text: str, position: Position, name: str = "the file") -> int:

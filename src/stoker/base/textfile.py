@@ -46,9 +46,8 @@ class TextFile:
 def read_text(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> TextFile:
     """Read a file. `name` is what messages call it."""
     data = read_bytes(path, name, limit)
-    return decode(
-        data, name or str(path), None if data.isascii() else path
-    )  # ASCII reads the same, whatever is declared
+    declared_for = None if data.isascii() else path  # ASCII reads the same, whatever is declared
+    return decode(data, name or str(path), declared_for)
 
 
 def read_bytes(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> bytes:

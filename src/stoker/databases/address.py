@@ -42,12 +42,13 @@ class Address:
 
     def __str__(self) -> str:
         """With no password. It reads back as the same address."""
-        query = "?" * bool(self.options) + urlencode(self.options, safe="/", quote_via=quote)
+        query = "?" + urlencode(self.options, safe="/", quote_via=quote) if self.options else ""
         if self.kind in ("sqlite", "ddl"):
             return f"{self.kind}:///{self.database.replace('%', '%25').replace('?', '%3F')}{query}"
         host = f"[{self.host}]" if ":" in self.host else quote(self.host, safe="")
-        user = f"{quote(self.user, safe='')}@" * bool(self.user)
-        return f"{self.kind}://{user}{host}{f':{self.port}' * bool(self.port)}/{quote(self.database, safe='')}{query}"
+        user = f"{quote(self.user, safe='')}@" if self.user else ""
+        port = f":{self.port}" if self.port else ""
+        return f"{self.kind}://{user}{host}{port}/{quote(self.database, safe='')}{query}"
 
 
 def read_address(text: str, folder: Path) -> Address:
@@ -59,8 +60,10 @@ def read_address(text: str, folder: Path) -> Address:
         raise BadRequest(f"That is not the address of MySQL, MariaDB, PostgreSQL, Dameng or SQLite. {_EXAMPLE}")
     if kind in ("sqlite", "ddl"):
         path, _, query = re.sub(r"^(///|//|file:)", "", found[3]).partition("?")
-        is_rooted = not (folder / unquote(path)).exists() and Path("/", unquote(path)).exists()  # a slash too few
-        return Address(kind, _absolute("/" * is_rooted + unquote(path), folder), options=_kept(_options(query)))
+        path = unquote(path)
+        if not (folder / path).exists() and Path("/", path).exists():  # a slash too few
+            path = f"/{path}"
+        return Address(kind, _absolute(path, folder), options=_kept(_options(query)))
     rest = found[3].removeprefix("//")
     # A password may hold any of @ : / ? #, so the place is what follows the last @ that leaves a valid one.
     starts = [

@@ -3,14 +3,12 @@
 import importlib
 import math
 import re
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from itertools import groupby
-from typing import Any
 
 from stoker.base.errors import BadRequest
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
-from stoker.databases.session import Plan, Rejected, Rows, Session
+from stoker.databases.session import DbApiSession, Plan, Rejected
 
 _SYSTEM = "('SYS', 'SYSAUDITOR', 'SYSSSO', 'SYSJOB', 'CTISYS')"
 # Two schemas may have a table of one name, so every row is read with its owner.
@@ -27,9 +25,14 @@ _KEYS = f"""SELECT c.OWNER, c.CONSTRAINT_NAME, c.TABLE_NAME, c.CONSTRAINT_TYPE, 
 _INDEXES = f"""SELECT k.TABLE_OWNER, k.TABLE_NAME, k.INDEX_NAME, i.UNIQUENESS, k.COLUMN_NAME
     FROM ALL_IND_COLUMNS k JOIN ALL_INDEXES i ON i.OWNER = k.INDEX_OWNER AND i.INDEX_NAME = k.INDEX_NAME
     WHERE k.TABLE_OWNER NOT IN {_SYSTEM} ORDER BY 1, 2, 3, k.COLUMN_POSITION"""
+_FAILURES = {
+    "login": r"-2501|-2504|password|密码|口令",
+    "database": r"-2103|schema|模式",
+    "driver": r"-70089|加密模块|ncryption module",
+}
 
 
-class Dameng(Session):
+class Dameng(DbApiSession):
     def endpoints(self) -> list[tuple[str, int]]:
         return [(self.address.host or "localhost", self.address.port or 5236)]
 
@@ -40,6 +43,7 @@ class Dameng(Session):
             self._driver = importlib.import_module("dmPython")
         except ImportError as error:
             raise self.failure("driver", error) from None
+        self._driver_errors = (self._driver.Error,)
         address, [(host, port)] = self.address, self.endpoints()
         schema = address.option("schema") or address.database  # it has no databases, only schemas
         try:
@@ -55,14 +59,8 @@ class Dameng(Session):
             )
         except (self._driver.Error, SystemError) as error:
             reason = str(error.__cause__ or error)
-            patterns = {
-                "login": r"-2501|-2504|password|密码|口令",
-                "database": r"-2103|schema|模式",
-                "driver": r"-70089|加密模块|ncryption module",
-            }
-            raise self.failure(
-                next((part for part, words in patterns.items() if re.search(words, reason)), "host"), reason
-            ) from None
+            part = next((part for part, words in _FAILURES.items() if re.search(words, reason)), "host")
+            raise self.failure(part, reason) from None
         self._all("SET TRANSACTION READ ONLY")
 
     def product(self) -> str:
@@ -81,12 +79,11 @@ class Dameng(Session):
             tables.get((owner, name), unlisted).comment = comment or ""
         comments = {tuple(row[:3]): row[3] for row in self._all(_COLUMN_COMMENTS)}
         for owner, table, name, kind, length, precision, scale, nullable, default in self._all(_COLUMNS):
-            size = (
-                f"({length})"
-                if re.search("CHAR|BINARY", kind)
-                else f"({precision},{scale or 0})" * bool(precision and re.match("DEC|NUM", kind))
-            )
-            column = Column(name, kind + size, nullable == "Y", default, comments.get((owner, table, name)) or "")
+            if re.search("CHAR|BINARY", kind):
+                kind += f"({length})"
+            elif precision and re.match("DEC|NUM", kind):
+                kind += f"({precision},{scale or 0})"
+            column = Column(name, kind, nullable == "Y", default, comments.get((owner, table, name)) or "")
             tables.get((owner, table), unlisted).columns.append(column)
         keys = {head: [row[6] for row in rows] for head, rows in groupby(self._all(_KEYS), lambda row: tuple(row[:6]))}
         by_name = {head[:2]: (head[2], columns) for head, columns in keys.items()}
@@ -99,7 +96,8 @@ class Dameng(Session):
         try:
             for (owner, name, index, uniqueness), rows in groupby(self._all(_INDEXES), lambda row: tuple(row[:4])):
                 table, columns = tables.get((owner, name), unlisted), [row[4] for row in rows]
-                table.indexes += [Index(index, columns, uniqueness == "UNIQUE")] * (columns != table.primary_key)
+                if columns != table.primary_key:
+                    table.indexes.append(Index(index, columns, uniqueness == "UNIQUE"))
         except Rejected as error:
             notices.append(f"This user cannot read the indexes: {error}.")
         default = self._all("SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL")[0][0]
@@ -113,34 +111,13 @@ class Dameng(Session):
         return None
 
     def plan(self, sql: str) -> Plan:
-        with self._explained():
+        with self._translating_errors():
             text = str(self._connection.explain(sql)).strip()
         cost = re.search(r"\[(\d+), \d+, \d+\]", text)  # cost, rows and bytes
         return Plan(text, float(cost[1]) if cost else None, "planner cost")
 
-    def rows(self, sql: str, most: int) -> Rows:
-        with self._explained(), closing(self._connection.cursor()) as cursor:
-            cursor.execute(sql)
-            return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
-
     def cancel(self) -> None:
         """The driver has no way to, so a statement runs on until its time limit."""
-
-    def close(self) -> None:
-        with closing(self._connection):
-            self._connection.rollback()
-
-    def _all(self, query: str, *values: str) -> list[Any]:
-        with self._explained(), closing(self._connection.cursor()) as cursor:
-            cursor.execute(query, values) if values else cursor.execute(query)
-            return list(cursor.fetchall()) if cursor.description else []
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except self._driver.Error as error:
-            raise Rejected(str(error)) from None
 
 
 SESSION = Dameng

@@ -32,21 +32,18 @@ def read_ddl(text: str, dialect: str = "") -> Schema:
     named = [kind for kind in _PRODUCTS if dialect and kind.startswith(dialect.lower())]
     named = named or [kind for kind, sign in _SIGNS.items() if re.search(sign, text)]
     kind: Kind = named[0] if named else "postgresql"
-    reader = _Reader(kind)
+    builder = _SchemaBuilder(kind)
     for statement in (one for one in split_statements(text, kind) if _WANTED.match(one)):
-        statement = (
-            _BECOMES_IDENTITY.sub(r"\1 SET DEFAULT nextval()", statement)
-            if _BECOMES_IDENTITY.match(statement)
-            else statement
-        )
+        if found := _BECOMES_IDENTITY.match(statement):
+            statement = f"{found[1]} SET DEFAULT nextval()"
         try:
-            is_read = reader.read(parse_ddl(statement, kind))
+            is_read = builder.read(parse_ddl(statement, kind))
         except (Unreadable, ValueError):
             is_read = False
         if not is_read and _MATTERS.match(statement):
-            reader.schema.notices.append(f"This cannot be read, and is left out: {' '.join(statement.split())[:60]}…")
-    reader.schema.tables = list(reader.tables.values())
-    return reader.schema
+            builder.schema.notices.append(f"This cannot be read, and is left out: {' '.join(statement.split())[:60]}…")
+    builder.schema.tables = list(builder.tables.values())
+    return builder.schema
 
 
 def parse_ddl(statement: str, kind: Kind) -> exp.Expr:
@@ -84,9 +81,9 @@ def split_statements(text: str, kind: Kind, *, keep_hints: bool = False) -> Iter
     yield "".join(pieces) + text[at:]
 
 
-class _Reader:
+class _SchemaBuilder:
     def __init__(self, kind: Kind) -> None:
-        self.schema = Schema(kind, _PRODUCTS[kind], "public" * (kind == "postgresql"), [])
+        self.schema = Schema(kind, _PRODUCTS[kind], "public" if kind == "postgresql" else "", [])
         self._current = self.schema.default
         self.tables: dict[tuple[str, str], Table] = {}
 
@@ -97,7 +94,7 @@ class _Reader:
         elif isinstance(statement, exp.Create) and statement.kind in ("TABLE", "VIEW"):
             self._create(statement)
         elif isinstance(statement, exp.Create) and statement.kind == "INDEX":
-            self._table_in(statement).indexes.append(index_of(statement, self.schema))
+            self._table_in(statement).indexes.append(_created_index(statement, self.schema))
         elif isinstance(statement, exp.Drop):
             for named in statement.find_all(exp.Table):
                 self.tables.pop(self._key(named.args.get("db"), named.this), None)
@@ -170,15 +167,13 @@ class _Reader:
 
     def _index(self, name: str, keys: exp.Expr, *, is_unique: bool) -> Index:
         written = f"({', '.join(map(self._sql, keys.expressions))})"
-        special = "prefix" if re.search(r"\(\d+\)", written) else "expression" * ("(" in written[1:])
+        special = "prefix" if re.search(r"\(\d+\)", written) else "expression" if "(" in written[1:] else ""
         return Index(name, self._names(keys), is_unique, keys.args.get("kind") or special, written)
 
     def _add_column(self, table: Table, item: exp.ColumnDef) -> None:
-        kind = (
-            re.sub(r"(?i)^(datetime|timestamp)\w*tz", r"\1", self._sql(item.kind))
-            if self.schema.kind == "mysql" and item.kind
-            else self._sql(item.kind)
-        )
+        kind = self._sql(item.kind)
+        if self.schema.kind == "mysql":
+            kind = re.sub(r"(?i)^(datetime|timestamp)\w*tz", r"\1", kind)
         column = Column(self._name(item.this), kind, is_identity="SERIAL" in kind.upper())
         table.columns.append(column)
         for constraint in (one.args.get("kind") or one for one in item.constraints):
@@ -231,7 +226,7 @@ class _Reader:
         return [self._name(one.find(exp.Identifier)) for one in node.expressions]
 
     def _name(self, name: exp.Expr | None) -> str:
-        return folded(name, self.schema.kind)
+        return _catalogue_name(name, self.schema.kind)
 
     def _sql(self, node: exp.Expr | None) -> str:
         return node.sql(DIALECTS[self.schema.kind]) if node else ""
@@ -240,30 +235,31 @@ class _Reader:
 def indexes_in(statement: exp.Expr, schema: Schema) -> list[Index]:
     """Those that a CREATE INDEX or an ALTER TABLE would make."""
     if isinstance(statement, exp.Create):
-        return [index_of(statement, schema)]
-    table, reader = Table("", ""), _Reader(schema.kind)
+        return [_created_index(statement, schema)]
+    table, builder = Table("", ""), _SchemaBuilder(schema.kind)
     for action in statement.args.get("actions") or ():
-        reader.add(table, action)
-    return table.indexes + [Index("", table.primary_key)] * bool(table.primary_key)
+        builder.add(table, action)
+    return [*table.indexes, Index("", table.primary_key)] if table.primary_key else table.indexes
 
 
-def index_of(statement: exp.Expr, schema: Schema) -> Index:
+def _created_index(statement: exp.Expr, schema: Schema) -> Index:
     """Of a CREATE INDEX."""
     options = statement.this.args.get("params") or exp.IndexParameters()
     keys = [key.this if isinstance(key, exp.Ordered) else key for key in options.args.get("columns") or ()]
     method = options.args.get("using")
-    is_plain = all(isinstance(key, exp.Column) for key in keys) and not (
-        options.args.get("where") or options.args.get("include")
+    is_special = (
+        not all(isinstance(key, exp.Column) for key in keys)
+        or options.args.get("where")
+        or options.args.get("include")
+        or (method and method.name.lower() != "btree")
     )
     written = options.sql(DIALECTS[schema.kind]).strip()
-    special = statement.meta.get("special") or written * (
-        not is_plain or bool(method and method.name.lower() != "btree")
-    )
-    columns = [folded(key.this, schema.kind) for key in keys if isinstance(key, exp.Column)]
+    special = statement.meta.get("special") or (written if is_special else "")
+    columns = [_catalogue_name(key.this, schema.kind) for key in keys if isinstance(key, exp.Column)]
     return Index(statement.this.name, columns, bool(statement.args.get("unique")), special, written)
 
 
-def folded(name: exp.Expr | None, kind: Kind) -> str:
+def _catalogue_name(name: exp.Expr | None, kind: Kind) -> str:
     """As the catalogue would have it."""
     if name is None or name.args.get("quoted"):
         return name.name if name else ""

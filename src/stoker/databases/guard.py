@@ -60,9 +60,8 @@ def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str]
         if re.search(pattern, sql):
             raise NotReadOnly(f"it has {what}")
     if space := re.search("[\xa0\u3000]", _QUOTED_OR_COMMENT.sub("", sql)):  # our parser takes them, and no server does
-        raise Unreadable(
-            f"it has a {'no-break' if space[0] < chr(256) else 'full-width'} space in place of a plain one"
-        )
+        width = "no-break" if space[0] == "\xa0" else "full-width"
+        raise Unreadable(f"it has a {width} space in place of a plain one")
     statements = parse_all(sql, kind)
     for node in (node for statement in statements for node in statement.walk()):
         if isinstance(node, _WRITES):
@@ -81,7 +80,7 @@ def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str]
 
 def _without_prose(sql: str, kind: Kind) -> str:
     """`'Sleep (8h)'` calls nothing. It is left out only where no server could draw its borders elsewhere."""
-    quoted = re.compile(r"'[^']*'|\"[^\"]*\"" + "|`[^`]*`" * (kind in ("mysql", "sqlite")))
+    quoted = re.compile(r"'[^']*'|\"[^\"]*\"" + ("|`[^`]*`" if kind in ("mysql", "sqlite") else ""))
     if "\\" in sql or re.search(r"(?i)--|/\*|[#$\['\"`]|q\0", quoted.sub("\0", sql)):
         return sql
     # Some functions run a string as a query.

@@ -2,8 +2,7 @@
 
 import re
 import ssl
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from itertools import groupby
 from typing import Any
 
@@ -11,8 +10,9 @@ import pymysql
 from pymysql.constants import FIELD_TYPE
 from pymysql.converters import conversions
 
+from stoker.base.errors import StokerError
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table, literal
-from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session, too_slow
+from stoker.databases.session import CONNECT_SECONDS, DbApiSession, Plan, Rejected, Rows, fetch_rows, too_slow
 
 _OURS = "not in ('mysql', 'sys', 'information_schema', 'performance_schema')"
 _TABLES = f"""select table_schema, table_name, table_type = 'VIEW', table_comment, table_rows, create_options
@@ -32,14 +32,14 @@ _ROUTINES = """select lower(routine_name) from information_schema.routines where
     and (sql_data_access = 'MODIFIES SQL DATA' or (sql_data_access = 'CONTAINS SQL' and is_deterministic = 'NO'))"""
 # These stay the server's text. Python would write -01:00 as `-1 day, 23:00:00`, and .120 as .120000.
 _TIMES = (FIELD_TYPE.TIME, FIELD_TYPE.DATE, FIELD_TYPE.DATETIME, FIELD_TYPE.TIMESTAMP)
-_LOGIN_ERRORS, _DATABASE_ERRORS, _TIMEOUT_ERRORS = (
-    (1045, 1698, 1130, 1862, 2059),
-    (1044, 1049, 1102),
-    (1317, 1969, 3024),
-)
+_LOGIN_ERRORS = (1045, 1698, 1130, 1862, 2059)
+_DATABASE_ERRORS = (1044, 1049, 1102)
+_TIMEOUT_ERRORS = (1317, 1969, 3024)
 
 
-class MySql(Session):
+class MySql(DbApiSession):
+    _driver_errors = (pymysql.Error,)
+
     def endpoints(self) -> list[tuple[str, int]]:
         is_local = self.address.option("unix_socket") or not self.address.host
         return [("localhost" if is_local else self.address.host, self.address.port or 3306)]
@@ -47,11 +47,10 @@ class MySql(Session):
     def connect(self) -> None:
         self._connection = self._open()
         self._is_mariadb = "mariadb" in self._connection.get_server_info().lower()
-        limit = (
-            f"max_statement_time = {self.seconds:f}"
-            if self._is_mariadb
-            else f"max_execution_time = {max(1, int(self.seconds * 1000))}"
-        )
+        if self._is_mariadb:
+            limit = f"max_statement_time = {self.seconds:f}"
+        else:
+            limit = f"max_execution_time = {max(1, int(self.seconds * 1000))}"
         with suppress(Rejected):  # an old server has neither, and is left to our own deadline
             self._all(f"set session {limit}")
         # The transaction's alone would not stop DDL, which commits first.
@@ -69,7 +68,7 @@ class MySql(Session):
                 bool(is_view),
                 "" if is_view else comment,
                 rows,
-                definition="PARTITION BY …" * ("partitioned" in (options or "")),
+                definition="PARTITION BY …" if "partitioned" in (options or "") else "",
                 unwritten=["whatever this user may not see"],
             )
             for schema, name, is_view, comment, rows, options in self._all(_TABLES)
@@ -84,13 +83,11 @@ class MySql(Session):
         for (schema, table, name, is_plural, method), rows in groupby(self._all(_INDEXES), lambda row: row[:5]):
             parts = [row[5:] for row in rows]
             columns, owner = [column for column, _ in parts if column], tables.get((schema, table), unlisted)
-            special = (
-                method
-                if method != "BTREE"
-                else "expression"
-                if len(columns) < len(parts)
-                else "prefix" * any(size for _, size in parts)
-            )
+            special = "prefix" if any(size for _, size in parts) else ""
+            if method != "BTREE":
+                special = method
+            elif len(columns) < len(parts):
+                special = "expression"
             if name == "PRIMARY":
                 owner.primary_key = columns
             else:
@@ -128,9 +125,9 @@ class MySql(Session):
 
     def rows(self, sql: str, most: int) -> Rows:
         cursor = self._connection.cursor(pymysql.cursors.SSCursor)
-        with self._explained():
+        with self._translating_errors():
             cursor.execute(sql)
-            rows = Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
+            rows = fetch_rows(cursor, most)
         if len(rows.rows) == most:
             self.cancel()  # or closing would read all the rest
         with suppress(pymysql.Error):
@@ -139,11 +136,13 @@ class MySql(Session):
 
     def cancel(self) -> None:
         with closing(self._open()) as other:
-            other.cursor().execute(f"kill query {self._connection.thread_id():d}")  # type: ignore[no-untyped-call]
+            other.cursor().execute(f"kill query {self._connection.thread_id():d}")
 
-    def close(self) -> None:
-        with closing(self._connection):
-            self._connection.rollback()
+    def _translate(self, error: pymysql.Error) -> StokerError:
+        code, reason = (*error.args, 0, "")[:2]
+        if code in _TIMEOUT_ERRORS:
+            return too_slow(self.seconds)
+        return self.failure("host", reason) if code in (0, 2006, 2013) else Rejected(str(reason))
 
     def _open(self) -> "pymysql.Connection[Any]":
         address, [(host, port)] = self.address, self.endpoints()
@@ -198,21 +197,6 @@ class MySql(Session):
             return None
         is_sql = self._is_mariadb or "DEFAULT_GENERATED" in extra or re.match(r"(?i)current_timestamp|b'", default)
         return default if is_sql else literal(default, "mysql")
-
-    def _all(self, query: str) -> list[Any]:
-        with self._explained(), self._connection.cursor() as cursor:
-            cursor.execute(query)
-            return list(cursor.fetchall())
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except pymysql.Error as error:
-            code, reason = (*error.args, 0, "")[:2]
-            if code in _TIMEOUT_ERRORS:
-                raise too_slow(self.seconds) from None
-            raise (self.failure("host", reason) if code in (0, 2006, 2013) else Rejected(str(reason))) from None
 
 
 SESSION = MySql

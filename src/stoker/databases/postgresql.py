@@ -1,17 +1,15 @@
 """PostgreSQL 12 and later."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import psycopg
 from psycopg.types.string import TextLoader
 
-from stoker.base.errors import BadRequest
+from stoker.base.errors import BadRequest, StokerError
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
-from stoker.databases.session import CONNECT_SECONDS, Plan, Rejected, Rows, Session, too_slow
+from stoker.databases.session import CONNECT_SECONDS, DbApiSession, Plan, Rejected, Rows, fetch_rows, too_slow
 
 _TABLES = """
     select c.oid, n.nspname, c.relname, c.relkind in ('v', 'm'), coalesce(d.description, ''),
@@ -60,7 +58,9 @@ _FAILURES = {
 _PARSED_TYPES = ("bool", "int2", "int4", "int8", "oid", "float4", "float8", "numeric", "bytea")
 
 
-class PostgreSql(Session):
+class PostgreSql(DbApiSession):
+    _driver_errors = (psycopg.Error,)
+
     def endpoints(self) -> list[tuple[str, int]]:
         hosts, addresses, ports = (value.split(",") for value in self._target().values())
         found = []
@@ -105,10 +105,8 @@ class PostgreSql(Session):
             "jit": "off",
         }
         local |= {"search_path": path} if (path := address.option("currentschema", "schema")) else {}
-        self._all(
-            "select " + ", ".join(["set_config(%s, %s, true)"] * len(local)),
-            [text for pair in local.items() for text in pair],
-        )
+        calls = ", ".join("set_config(%s, %s, true)" for _ in local)
+        self._all(f"select {calls}", *chain.from_iterable(local.items()))
 
     def product(self) -> str:
         return f"PostgreSQL {self._connection.info.server_version // 10000}"
@@ -125,7 +123,7 @@ class PostgreSql(Session):
             if oid in tables:
                 names[oid, number] = name
                 is_identity = is_identity or (default or "").startswith("nextval(")
-                computed = f"GENERATED ALWAYS AS ({default}) STORED" * is_generated
+                computed = f"GENERATED ALWAYS AS ({default}) STORED" if is_generated else ""
                 default = None if is_identity or computed else default
                 tables[oid].columns.append(
                     Column(name, kind, nullable, default, comment, is_identity, computed, choices)
@@ -143,7 +141,7 @@ class PostgreSql(Session):
         for oid, name, keys, is_unique, is_special, written in self._all(_INDEXES):
             if oid in tables:
                 columns = [names[oid, key] for key in keys if key]
-                tables[oid].indexes.append(Index(name, columns, is_unique, written * is_special, written))
+                tables[oid].indexes.append(Index(name, columns, is_unique, written if is_special else "", written))
         return Schema(
             "postgresql", self.product(), self._all("select current_schema()")[0][0] or "", list(tables.values())
         )
@@ -152,43 +150,32 @@ class PostgreSql(Session):
         return {name for (name,) in self._all(_VOLATILE)}
 
     def plan(self, sql: str) -> Plan:
-        with self._explained():  # `binary` takes the extended protocol, which allows one statement only
+        with self._translating_errors():  # `binary` takes the extended protocol, which allows one statement only
             lines = [line for (line,) in self._connection.execute(f"explain (costs) {sql}".encode(), binary=True)]
         cost = re.search(r"\(cost=[\d.]+\.\.([\d.]+)", lines[0])
         return Plan("\n".join(lines), float(cost[1]) if cost else None, "planner cost")
 
     def rows(self, sql: str, most: int) -> Rows:
-        with self._explained(), self._connection.cursor("stoker") as cursor:  # on the server, so only `most` travel
+        with (
+            self._translating_errors(),
+            self._connection.cursor("stoker") as cursor,
+        ):  # on the server, so only `most` travel
             for kind in cursor.adapters.types:
                 cursor.adapters.register_loader(kind.array_oid, TextLoader)
                 if kind.name not in _PARSED_TYPES:
                     cursor.adapters.register_loader(kind.oid, TextLoader)
             cursor.execute(sql.encode())
-            return Rows([column.name for column in cursor.description or ()], cursor.fetchmany(most))
+            return fetch_rows(cursor, most)
 
     def cancel(self) -> None:
         self._connection.cancel_safe(timeout=CONNECT_SECONDS)
 
-    def close(self) -> None:
-        try:
-            self._connection.rollback()
-        finally:
-            self._connection.close()
-
-    def _all(self, query: str, values: list[str] | None = None) -> list[Any]:
-        with self._explained():
-            return self._connection.execute(query.encode(), values).fetchall()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except psycopg.errors.QueryCanceled:
-            raise too_slow(self.seconds) from None
-        except psycopg.Error as error:
-            if error.sqlstate is None:
-                raise self.failure("host", error) from None
-            raise Rejected(". ".join(filter(None, (error.diag.message_primary, error.diag.message_hint)))) from None
+    def _translate(self, error: psycopg.Error) -> StokerError:
+        if isinstance(error, psycopg.errors.QueryCanceled):
+            return too_slow(self.seconds)
+        if error.sqlstate is None:
+            return self.failure("host", error)
+        return Rejected(". ".join(filter(None, (error.diag.message_primary, error.diag.message_hint))))
 
 
 SESSION = PostgreSql

@@ -3,8 +3,8 @@
 import asyncio
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
 from stoker.base.errors import Cancelled, StokerError, TimedOut, UpstreamFailed
@@ -89,6 +89,41 @@ class Session(ABC):
         said = " ".join(str(reason).split())
         said = said.replace(self.address.password, "********") if self.address.password else said
         return UpstreamFailed(f"The {part} is the problem with {self.address}: {said[:300].rstrip('.')}. {remedy}")
+
+
+class DbApiSession(Session):
+    """A session over a driver with Python's DB-API, which raises `_driver_errors`."""
+
+    _connection: Any
+    _driver_errors: tuple[type[Exception], ...]
+
+    def rows(self, sql: str, most: int) -> Rows:
+        with self._translating_errors(), closing(self._connection.cursor()) as cursor:
+            cursor.execute(sql)
+            return fetch_rows(cursor, most)
+
+    def close(self) -> None:
+        with closing(self._connection):
+            self._connection.rollback()
+
+    def _all(self, query: str, *values: str) -> list[Any]:
+        with self._translating_errors(), closing(self._connection.cursor()) as cursor:
+            cursor.execute(query, values) if values else cursor.execute(query)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    def _translate(self, error: Any) -> StokerError:
+        return Rejected(str(error))
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._driver_errors as error:
+            raise self._translate(error) from None
+
+
+def fetch_rows(cursor: Any, most: int) -> Rows:
+    return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
 
 
 def session_for(address: Address, seconds: float) -> Session:

@@ -3,14 +3,13 @@
 import re
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
+from stoker.base.errors import StokerError
 from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
-from stoker.databases.session import Plan, Rejected, Rows, Session, too_slow
+from stoker.databases.session import DbApiSession, Plan, Rejected, Rows, too_slow
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 # json_each and the like ask to update the catalogue, which a read-only file cannot do. Full-text tables ask the rest.
@@ -18,13 +17,16 @@ _HARMLESS = (
     (sqlite3.SQLITE_UPDATE, "sqlite_master"),
     *((sqlite3.SQLITE_PRAGMA, name) for name in ("data_version", "page_size", "table_info")),
 )
+_COSTLY = re.compile(r"^\s*SCAN (?!CONSTANT)|TEMP B-TREE|AUTOMATIC|CORRELATED")
 _TABLES = "select name, type, sql from sqlite_master where type in ('table', 'view') and name not glob 'sqlite_*'"
 _INDEXES = """select i.name, i."unique", i.partial, c.name from pragma_index_list(?) i, pragma_index_info(i.name) c
     where i.origin <> 'pk' order by i.name, c.seqno"""
 
 
-class Sqlite(Session):
+class Sqlite(DbApiSession):
     """Its catalogue is in this process, so a query for each table is cheap. A broken view then spoils only itself."""
+
+    _driver_errors = (sqlite3.Error, sqlite3.Warning)
 
     def connect(self) -> None:
         file = Path(self.address.database)
@@ -58,8 +60,8 @@ class Sqlite(Session):
         for step, parent, _, detail in self.rows(f"explain query plan {sql}", 1000).rows:
             depths[step] = depths.get(parent, -1) + 1
             lines.append("  " * depths[step] + detail)
-        costly = sum(bool(re.search(r"^\s*SCAN (?!CONSTANT)|TEMP B-TREE|AUTOMATIC|CORRELATED", line)) for line in lines)
-        return Plan("\n".join(lines), costly, "scans and sorts")
+        costly = [line for line in lines if _COSTLY.search(line)]
+        return Plan("\n".join(lines), len(costly), "scans and sorts")
 
     def rows(self, sql: str, most: int) -> Rows:
         self._connection.set_authorizer(
@@ -69,15 +71,16 @@ class Sqlite(Session):
         )
         deadline = time.monotonic() + self.seconds
         self._connection.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
-        with self._explained():
-            cursor = self._connection.execute(sql)
-            return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
+        return super().rows(sql, most)
 
     def cancel(self) -> None:
         self._connection.interrupt()
 
     def close(self) -> None:
         self._connection.close()
+
+    def _translate(self, error: Exception) -> StokerError:
+        return too_slow(self.seconds) if str(error) == "interrupted" else Rejected(str(error))
 
     def _table(self, name: str, is_view: bool, sql: str) -> Table:
         """SQLite has no comments but those in a table's own text."""
@@ -94,23 +97,12 @@ class Sqlite(Session):
             table.foreign_keys.append(ForeignKey(list(own), "main", other, list(filter(None, theirs))))
         for (index, is_unique, is_partial), rows in groupby(self._all(_INDEXES, name), lambda row: row[:3]):
             keys = [row[3] for row in rows]
-            special = "partial" if is_partial else "expression" * (None in keys)
+            special = "partial" if is_partial else "expression" if None in keys else ""
             table.indexes.append(Index(index, list(filter(None, keys)), bool(is_unique), special))
         with suppress(Rejected):  # there may be no statistics
             counted = self._all("select stat from sqlite_stat1 where tbl = ?", name)
             table.rows = int(counted[0][0].split()[0]) if counted else None
         return table
-
-    def _all(self, query: str, *values: str) -> list[Any]:
-        with self._explained():
-            return self._connection.execute(query, values).fetchall()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, sqlite3.Warning) as error:
-            raise (too_slow(self.seconds) if str(error) == "interrupted" else Rejected(str(error))) from None
 
 
 SESSION = Sqlite

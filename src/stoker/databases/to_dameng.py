@@ -41,10 +41,8 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
     notes: list[str] = []
     if table.is_view:
         return "", [f"{table.name} is a view, and its query is not translated."]
-    target, new = (
-        Schema("dameng", "", schema.default.upper(), []),
-        Table(table.schema.upper(), table.name.upper(), comment=table.comment),
-    )
+    target = Schema("dameng", "", schema.default.upper(), [])
+    new = Table(table.schema.upper(), table.name.upper(), comment=table.comment)
     keyed = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
     keyed |= {name for index in table.indexes if index.is_unique and not index.special for name in index.columns}
     for column in table.columns:
@@ -57,21 +55,19 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
     new.primary_key = list(map(str.upper, table.primary_key))
     for key in table.foreign_keys:
         actions = " ".join(re.findall(r"(?i)ON \w+ (?:CASCADE|SET \w+)", key.actions)).upper()
-        notes += [f"{table.name}: a foreign key is no longer deferrable."] * ("DEFERRABLE" in key.actions.upper())
+        if "DEFERRABLE" in key.actions.upper():
+            notes.append(f"{table.name}: a foreign key is no longer deferrable.")
         own, theirs = list(map(str.upper, key.columns)), list(map(str.upper, key.references))
         new.foreign_keys.append(ForeignKey(own, key.schema.upper(), key.table.upper(), theirs, actions))
     large = {column.name for column in new.columns if column.type in ("CLOB", "BLOB")}
     for index in table.indexes:
         name, columns = index_name(table, index).upper(), list(map(str.upper, index.columns))
+        covered = [one.columns for one in new.indexes if one.is_unique or not index.is_unique]
         if index.special not in ("", "prefix") or large.intersection(columns):
             notes.append(f"{table.name}: the index {index.name} ({index.special or 'on a LOB'}) has no equivalent.")
-        elif columns not in [
-            new.primary_key,
-            *(one.columns for one in new.indexes if one.is_unique >= index.is_unique),
-        ]:
-            notes += [f"{table.name}: the index {index.name} now covers whole values, and not a prefix."] * bool(
-                index.special
-            )
+        elif columns != new.primary_key and columns not in covered:
+            if index.special:
+                notes.append(f"{table.name}: the index {index.name} now covers whole values, and not a prefix.")
             # An index's name must be unique in its schema, and in MySQL only in its table.
             new.indexes.append(Index(name if new.name in name else f"{new.name}_{name}", columns, index.is_unique))
     notes += [
@@ -100,27 +96,21 @@ def _column(column: Column, table: Table, note: Note) -> Column:
 def _type(written: str, note: Note) -> str:
     lowered = written.lower()
     base = re.sub(r"character varying", "varchar", lowered).partition("(")[0].partition(" ")[0]
-    sizes = (
-        [int(size) for size in re.findall(r"\d{1,9}", lowered.partition("(")[2])] if base not in ("enum", "set") else []
-    )
+    arguments = "" if base in ("enum", "set") else lowered.partition("(")[2]
+    sizes = [int(size) for size in re.findall(r"\d{1,9}", arguments)]
+    length = max(sizes, default=1)
     if lowered.endswith("[]"):
         base = "array"
     elif base in _TYPES:
         return _UNSIGNED.get(_TYPES[base], _TYPES[base]) if "unsigned" in lowered else _TYPES[base]
     if base in ("decimal", "numeric") and (not sizes or sizes[0] <= _MOST_DIGITS):
         return f"DECIMAL({', '.join(map(str, sizes))})" if sizes else "DECIMAL"
-    if (
-        base in ("char", "character", "varchar")
-        and (sizes or base != "varchar")
-        and max(sizes, default=1) <= _LONGEST_STRING
-    ):
-        return (
-            f"{'VARCHAR' if base == 'varchar' else 'CHAR'}({max(sizes, default=1)} CHAR)"  # a bare length counts bytes
-        )
+    if base in ("char", "character", "varchar") and (sizes or base != "varchar") and length <= _LONGEST_STRING:
+        return f"{'VARCHAR' if base == 'varchar' else 'CHAR'}({length} CHAR)"  # a bare length counts bytes
     if base in ("binary", "varbinary") or (base == "bit" and sizes in ([], [1])):
-        return "BIT" if base == "bit" else f"{base.upper()}({max(sizes, default=1)})"
+        return "BIT" if base == "bit" else f"{base.upper()}({length})"
     if base in ("datetime", "timestamp", "timestamptz", "time", "timetz"):
-        zone = " WITH TIME ZONE" * ("with time zone" in lowered or base.endswith("tz"))
+        zone = " WITH TIME ZONE" if "with time zone" in lowered or base.endswith("tz") else ""
         return ("TIME" if base in ("time", "timetz") else "TIMESTAMP") + (f"({sizes[0]})" if sizes else "") + zone
     if base == "enum":
         longest = max(map(len, re.findall(r"'((?:[^']|'')*)'", written)), default=1)

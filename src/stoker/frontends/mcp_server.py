@@ -1,7 +1,7 @@
 """What Stoker knows of a project, as MCP tools for other agents. None of them writes, or calls a chat model."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,7 +24,7 @@ FromOne = Annotated[int, Field(ge=1)]
 _INSTRUCTIONS = f"{STEM}_1 and the like stand for secrets that are kept from you. Never write one into a file."
 
 
-class _FilteredServer(MCPServer):
+class _MaskingServer(MCPServer):
     """What a tool returns goes to another agent's model, so its secrets are masked."""
 
     async def call_tool(self, *arguments: Any, **options: Any) -> CallToolResult | InputRequiredResult:
@@ -51,7 +51,7 @@ async def serve(project: Path, env: Mapping[str, str], use_daemon: bool) -> None
 
 
 def _server_for(engine: AsyncConnection, project: Path) -> MCPServer:
-    server = _FilteredServer("stoker", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
+    server = _MaskingServer("stoker", instructions=_INSTRUCTIONS, version=__version__, log_level="ERROR")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True), structured_output=False)
 
     async def call(command: str, data: Data | None = None, path: str | None = None, span: object = None) -> Data:
@@ -62,7 +62,7 @@ def _server_for(engine: AsyncConnection, project: Path) -> MCPServer:
         except StokerError as error:
             raise ToolError(str(error)) from None
 
-    async def excerpted(text: str, paths: Iterable[str]) -> str:
+    async def mask_excerpts(text: str, paths: Iterable[str]) -> str:
         """An excerpt may part a secret from its key, so the whole files say what the secrets are."""
         files = []
         for path in dict.fromkeys(paths):
@@ -75,13 +75,13 @@ def _server_for(engine: AsyncConnection, project: Path) -> MCPServer:
         """Find code in the project by a description, a symbol or a snippet, in English or Chinese."""
         hits = (await call("RAG:SEARCH", {"query": query, "limit": limit, "wait": True}))["hits"]
         found = (f"{hit['path']}:{hit['startLine']}-{hit['endLine']}\n{hit['text'].rstrip()}" for hit in hits)
-        return await excerpted("\n\n".join(found), (hit["path"] for hit in hits)) or "Nothing was found."
+        return await mask_excerpts("\n\n".join(found), (hit["path"] for hit in hits)) or "Nothing was found."
 
     @tool
     async def outline(path: File) -> str:
         """List a file's declarations, with their signatures and first lines. It costs far less than the file."""
-        listed = _listed((await call("CODE:OUTLINE", path=path))["symbols"], "")
-        return await excerpted("\n".join(listed), [path]) or "It declares nothing."
+        listed = _outline_lines((await call("CODE:OUTLINE", path=path))["symbols"], "")
+        return await mask_excerpts("\n".join(listed), [path]) or "It declares nothing."
 
     @tool
     async def context(path: File, line: FromOne, column: FromOne | None = None, max_chars: FromOne = 4000) -> str:
@@ -92,7 +92,7 @@ def _server_for(engine: AsyncConnection, project: Path) -> MCPServer:
         cursor = {"line": row, "character": utf16_length(lines[row][: column - 1 if column else None])}
         snippets = (await call("CODE:CONTEXT", {"maxChars": max_chars}, path=path, span=[cursor, cursor]))["snippets"]
         found = "\n\n".join(f"{one['path']}\n{one['text'].rstrip()}" for one in snippets)
-        return await excerpted(found, (one["path"] for one in snippets)) or "No other file matters here."
+        return await mask_excerpts(found, (one["path"] for one in snippets)) or "No other file matters here."
 
     @tool
     async def schema(question: str, source: str = "", max_chars: FromOne = 8000) -> str:
@@ -107,17 +107,12 @@ def _server_for(engine: AsyncConnection, project: Path) -> MCPServer:
     async def skeleton(path: File, framework: str = "") -> str:
         """Make a Java class's unit test file, with mocks and a call of each public method. It writes nothing."""
         made = await call("TEST:SKELETON", {"framework": framework or None}, path=path)
-        return await excerpted(f"{made['path']}\n{made['code']}", [path])
+        return await mask_excerpts(f"{made['path']}\n{made['code']}", [path])
 
     return server
 
 
-def _listed(symbols: list[Data], margin: str) -> list[str]:
-    return [
-        line
-        for symbol in symbols
-        for line in (
-            f"{margin}{symbol['range'][0]['line'] + 1} {symbol['signature'] or symbol['name']}",
-            *_listed(symbol["children"], margin + "  "),
-        )
-    ]
+def _outline_lines(symbols: list[Data], margin: str) -> Iterator[str]:
+    for symbol in symbols:
+        yield f"{margin}{symbol['range'][0]['line'] + 1} {symbol['signature'] or symbol['name']}"
+        yield from _outline_lines(symbol["children"], margin + "  ")

@@ -15,7 +15,7 @@ from stoker.models.backends.connect import connect, only_model
 from stoker.models.backends.server import Bearer
 from stoker.models.embedded import library
 from stoker.models.embedded.backend import Embedded, launch_for
-from stoker.models.embedded.download import Hub
+from stoker.models.embedded.download import HubClient
 from stoker.models.embedded.library import Choice
 from stoker.models.embedded.requirements import check_machine
 from stoker.models.embedded.supervisor import Launch, Supervisor
@@ -66,7 +66,7 @@ class ModelPool:
 
     async def pull(self, configuration: Configuration, choice: Choice, emit: Emit) -> None:
         configuration.policy.check_model(choice.name)
-        hub = Hub(self.http.get(configuration), configuration.env)
+        hub = HubClient(self.http.get(configuration), configuration.env)
         await self._downloads[choice.path].join(partial(library.fetch, choice, hub), emit)
 
     async def close(self) -> None:

@@ -47,7 +47,7 @@ class Difference(NamedTuple):
 
 def analyze(prompt: Prompt | str, *, warn_tokens: int = WARN_TOKENS, count: Measure = estimate_tokens) -> Stats:
     def size(text: str) -> Size:
-        lines = text.count("\n") + (bool(text) and not text.endswith("\n"))
+        lines = text.removesuffix("\n").count("\n") + 1 if text else 0
         return Size(len(text), lines, len(as_prompt(text).sections), count(text))
 
     total = size(str(prompt))

@@ -8,7 +8,7 @@ _OPENING = r"([ \t>]*+(?:(?:[-*+]|\d+[.)])[ \t]+)?)(`{3,}+(?!.*`)|~{3,})"
 _HEADING = r" {0,3}(#{1,6})[ \t]+(\S.*)"
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     """A whole code fence, or one line of anything else."""
 
     text: str
@@ -23,15 +23,15 @@ class Block(NamedTuple):
         return (len(found[1]), found[2].rstrip().rstrip("#").rstrip() or found[2].strip()) if found else None
 
 
-def blocks(text: str) -> Iterator[Block]:
+def blocks(text: str) -> Iterator[MarkdownBlock]:
     """Joined by line ends, they are the text again."""
     lines = iter(text.split("\n"))
     for line in lines:
         opening = ("```" in line or "~~~" in line) and re.match(_OPENING, line)
-        yield _fence(opening, lines) if opening else Block(line)
+        yield _fence(opening, lines) if opening else MarkdownBlock(line)
 
 
-def _fence(opening: re.Match[str], rest: Iterator[str]) -> Block:
+def _fence(opening: re.Match[str], rest: Iterator[str]) -> MarkdownBlock:
     margin, marks = opening.groups()
     indent = " \t>" if ">" in margin else " \t"
     lines = [opening.string]
@@ -40,8 +40,8 @@ def _fence(opening: re.Match[str], rest: Iterator[str]) -> Block:
         content = line.lstrip(indent)
         is_aligned = len(line) - len(content) <= len(margin) + 3
         if is_aligned and content.startswith(marks) and not content.rstrip().strip(marks[0]):
-            return Block("\n".join(lines), is_code=True)
-    return Block("\n".join(lines), is_code=True, missing=re.sub(r"[^\t>]", " ", margin) + marks)
+            return MarkdownBlock("\n".join(lines), is_code=True)
+    return MarkdownBlock("\n".join(lines), is_code=True, missing=re.sub(r"[^\t>]", " ", margin) + marks)
 
 
 def fences(text: str) -> list[str]:

@@ -2,33 +2,32 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from stoker.base.settings import Configuration
-from stoker.storage.database import execute
+from stoker.storage.database import Store
 
 _SERVICE = "stoker"
 _MIGRATIONS = ("create table secrets (name text primary key, secret text not null)",)
 
 
-class Credentials:
+class Credentials(Store):
     def __init__(self, configuration: Configuration, tell: Callable[[str], object]) -> None:
-        self._run = partial(execute, configuration.folders.data / "credentials.sqlite", _MIGRATIONS, tell)
+        super().__init__(configuration.folders.data / "credentials.sqlite", _MIGRATIONS, tell)
         self._uses_keyring = not configuration.env.get("STOKER_HOME")  # which is to hold everything
 
     def get(self, name: str) -> str | None:
-        rows = self._run("select secret from secrets where name = ?", name)
+        rows = self._execute("select secret from secrets where name = ?", name)
         return str(rows[0][0]) if rows else self._in_keyring(lambda keyring: keyring.get_password(_SERVICE, name))
 
     def set(self, name: str, secret: str) -> None:
         if self._in_keyring(lambda keyring: keyring.set_password(_SERVICE, name, secret) or "saved"):
-            self._run("delete from secrets where name = ?", name)
+            self._execute("delete from secrets where name = ?", name)
         else:
-            self._run("replace into secrets values (?, ?)", name, secret)
+            self._execute("replace into secrets values (?, ?)", name, secret)
 
     def delete(self, name: str) -> None:
-        self._run("delete from secrets where name = ?", name)
+        self._execute("delete from secrets where name = ?", name)
         self._in_keyring(lambda keyring: keyring.delete_password(_SERVICE, name))
 
     def _in_keyring(self, work: Callable[[Any], str | None]) -> str | None:

@@ -55,14 +55,19 @@ def transact(
         raise StorageFailed(f"{problem} Check the free space and the folder's permissions.") from None
 
 
-def execute(
-    path: Path, migrations: Sequence[str], tell: Callable[[str], object], statement: str, *values: object
-) -> list[Any]:
-    """One statement as a transaction. Gives its rows."""
-    writes = not statement.startswith("select")
-    return transact(
-        path, migrations, lambda database: database.execute(statement, values).fetchall(), tell, writes=writes
-    )
+class Store:
+    """One such file, for subclasses to query. `tell` hears that a damaged one was set aside."""
+
+    def __init__(self, path: Path, migrations: Sequence[str], tell: Callable[[str], object]) -> None:
+        self._path, self._migrations, self._tell = path, migrations, tell
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        """One statement as a transaction. Gives its rows."""
+        writes = not statement.startswith("select")
+        return self._transact(lambda database: database.execute(statement, values).fetchall(), writes=writes)
+
+    def _transact(self, work: Callable[[sqlite3.Connection], T], *, writes: bool = True) -> T:
+        return transact(self._path, self._migrations, work, self._tell, writes=writes)
 
 
 def _is_damage(error: sqlite3.DatabaseError) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stoker.base.surrogates import encodable
-from stoker.storage.database import execute, now, transact
+from stoker.storage.database import Store, now
 
 KEPT_EDITS, KEPT_DAYS = 100, 30
 
@@ -60,25 +60,26 @@ class Entry(NamedTuple):
     paths: list[str]
 
 
-class Edits:
+class Edits(Store):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:
-        self._path, self._project, self._tell = folder / "edits.sqlite", str(project), tell
+        super().__init__(folder / "edits.sqlite", _MIGRATIONS, tell)
+        self._project = str(project)
 
     def propose(self, edit_id: str, data: bytes) -> None:
         def write(database: sqlite3.Connection) -> None:
             database.execute("insert into proposals values (?, ?, ?, ?)", [edit_id, self._project, now(), data])
             self._trim(database, "proposals", "id")
 
-        transact(self._path, _MIGRATIONS, write, self._tell, writes=True)
+        self._transact(write)
 
     def proposal(self, edit_id: str) -> bytes | None:
-        rows = self._run("select data from proposals where project = ? and id = ?", edit_id)
+        rows = self._in_project("select data from proposals where project = ? and id = ?", edit_id)
         return rows[0][0] if rows else None
 
     def withdraw(self, edit_id: str) -> None:
-        self._run("delete from proposals where project = ? and id = ?", edit_id)
+        self._in_project("delete from proposals where project = ? and id = ?", edit_id)
 
     def journal(self, edit_id: str, label: str, writes: Sequence[Write]) -> None:
         def write(database: sqlite3.Connection) -> None:
@@ -86,13 +87,13 @@ class Edits:
             database.executemany("insert into writes values (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             self._trim(database, "writes", "edit")
 
-        transact(self._path, _MIGRATIONS, write, self._tell, writes=True)
+        self._transact(write)
 
     def entries(self) -> list[Entry]:
         """The latest first."""
         found: dict[str, Entry] = {}
         query = "select edit, time, label, path, before_mode, after_mode from writes where project = ?"
-        for edit_id, when, label, path, *modes in self._run(f"{query} order by rowid desc"):
+        for edit_id, when, label, path, *modes in self._in_project(f"{query} order by rowid desc"):
             entry = found.setdefault(edit_id, Entry(edit_id, when, label, []))
             if not Write(path, None, None, *modes).is_folder:
                 entry.paths.append(encodable(os.fsdecode(path)))
@@ -100,12 +101,12 @@ class Edits:
 
     def writes(self, edit_id: str) -> list[Write]:
         query = "select path, before, after, before_mode, after_mode from writes where project = ? and edit = ?"
-        return [Write(os.fsdecode(path), *row) for path, *row in self._run(f"{query} order by rowid", edit_id)]
+        return [Write(os.fsdecode(path), *row) for path, *row in self._in_project(f"{query} order by rowid", edit_id)]
 
     def forget(self, edit_id: str, last: int = -1) -> None:
         """All of its writes, or only the last few."""
         latest = "select rowid from writes where project = ? and edit = ? order by rowid desc limit ?"
-        self._run(f"delete from writes where rowid in ({latest})", edit_id, last)
+        self._in_project(f"delete from writes where rowid in ({latest})", edit_id, last)
 
     def forget_paths(self, edit_id: str, paths: Sequence[str]) -> None:
         def delete(database: sqlite3.Connection) -> None:
@@ -116,7 +117,7 @@ class Edits:
             )
 
         key = self._project, edit_id
-        transact(self._path, _MIGRATIONS, delete, self._tell, writes=True)
+        self._transact(delete)
 
     def _trim(self, database: sqlite3.Connection, table: str, key: str) -> None:
         latest = (
@@ -127,8 +128,8 @@ class Edits:
             {"project": self._project, "most": KEPT_EDITS, "oldest": now() - KEPT_DAYS * 86_400_000},
         )
 
-    def _run(self, statement: str, *values: object) -> list[Any]:
-        return execute(self._path, _MIGRATIONS, self._tell, statement, self._project, *values)
+    def _in_project(self, statement: str, *values: object) -> list[Any]:
+        return self._execute(statement, self._project, *values)
 
 
 def _storable(path: str) -> str | bytes:

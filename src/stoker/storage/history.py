@@ -15,7 +15,7 @@ import msgspec
 from stoker.base.errors import StokerError
 from stoker.base.settings.schema import HistorySettings
 from stoker.protocol.events import Shape
-from stoker.storage.database import now, transact
+from stoker.storage.database import Store, now
 
 T = TypeVar("T")
 Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**47)]
@@ -82,16 +82,16 @@ class Turn:
     is_saved: bool = False
 
 
-class History:
+class History(Store):
     """Work is done on one thread, in the order asked for, and goes on if its caller is cancelled."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "history.sqlite"
         self._thread = ThreadPoolExecutor(1)
         self._read_limits: Callable[[], HistorySettings] | None = None
         self._swept_at: float | None = None
         self.notices: list[str] = []
         """What the user has yet to be told."""
+        super().__init__(folder / "history.sqlite", _MIGRATIONS, self.notices.append)
 
     async def records(self, session_id: str | None = None, offset: int = 0, limit: int = -1) -> list[Record]:
         """Oldest first."""
@@ -131,7 +131,7 @@ class History:
             return True
 
         def commit() -> bool:
-            is_saved = transact(self._path, _MIGRATIONS, write, self.notices.append, writes=True)
+            is_saved = self._transact(write)
             turn.is_saved |= is_saved
             return is_saved
 
@@ -185,7 +185,7 @@ class History:
         return await finished(self._start(work, writes=writes))
 
     def _start(self, work: Callable[[sqlite3.Connection], T], *, writes: bool) -> "Future[T]":
-        return self._thread.submit(transact, self._path, _MIGRATIONS, work, self.notices.append, writes=writes)
+        return self._thread.submit(self._transact, work, writes=writes)
 
 
 async def finished(work: "Future[T]") -> T:

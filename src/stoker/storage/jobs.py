@@ -2,11 +2,10 @@
 
 import sqlite3
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stoker.storage.database import execute, now, transact
+from stoker.storage.database import Store, now
 
 FileState = Literal["waiting", "done", "skipped", "failed"]
 
@@ -35,13 +34,12 @@ class JobFile(NamedTuple):
     reason: str = ""
 
 
-class Jobs:
+class Jobs(Store):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:
         self._project = str(project)
-        self._run = partial(execute, folder / "jobs.sqlite", _MIGRATIONS, tell)
-        self._write = partial(transact, folder / "jobs.sqlite", _MIGRATIONS, tell=tell, writes=True)
+        super().__init__(folder / "jobs.sqlite", _MIGRATIONS, tell)
 
     def create(self, job_id: str, folder: str, options: bytes, paths: Sequence[str]) -> None:
         def write(database: sqlite3.Connection) -> None:
@@ -50,28 +48,28 @@ class Jobs:
             )
             database.executemany("insert into files values (?, ?, ?, ?, ?)", [(job_id, *JobFile(one)) for one in paths])
 
-        self._write(write)
+        self._transact(write)
 
     def all(self) -> list[Job]:
         query = "select id, time, folder, options, cancelled from jobs where project = ? order by rowid desc"
-        return [Job(*row) for row in self._run(query, self._project)]
+        return [Job(*row) for row in self._execute(query, self._project)]
 
     def files(self, job_id: str) -> list[JobFile]:
         query = "select path, state, test_path, reason from files where job = ? order by path"
-        return [JobFile(*row) for row in self._run(query, job_id)]
+        return [JobFile(*row) for row in self._execute(query, job_id)]
 
     def record(self, job_id: str, file: JobFile) -> None:
-        self._run("replace into files values (?, ?, ?, ?, ?)", job_id, *file)
+        self._execute("replace into files values (?, ?, ?, ?, ?)", job_id, *file)
 
     def is_cancelled(self, job_id: str) -> bool:
-        return not self._run("select 1 from jobs where id = ? and not cancelled", job_id)
+        return not self._execute("select 1 from jobs where id = ? and not cancelled", job_id)
 
     def set_cancelled(self, job_id: str, *, is_cancelled: bool) -> None:
-        self._run("update jobs set cancelled = ? where id = ?", is_cancelled, job_id)
+        self._execute("update jobs set cancelled = ? where id = ?", is_cancelled, job_id)
 
     def delete(self, job_id: str) -> None:
         def write(database: sqlite3.Connection) -> None:
             database.execute("delete from files where job = ?", [job_id])
             database.execute("delete from jobs where id = ?", [job_id])
 
-        self._write(write)
+        self._transact(write)

@@ -1,11 +1,10 @@
 """The list of the user's knowledge bases."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from stoker.storage.database import execute
+from stoker.storage.database import Store
 
 _MIGRATIONS = ("create table bases (name text primary key collate nocase, kind text not null, source text not null)",)
 
@@ -17,15 +16,15 @@ class Base(NamedTuple):
     source: str
 
 
-class Bases:
+class Bases(Store):
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
-        self._run = partial(execute, folder / "knowledge.sqlite", _MIGRATIONS, tell)
+        super().__init__(folder / "knowledge.sqlite", _MIGRATIONS, tell)
 
     def all(self) -> list[Base]:
-        return [Base(*row) for row in self._run("select * from bases order by name")]
+        return [Base(*row) for row in self._execute("select * from bases order by name")]
 
     def save(self, base: Base) -> None:
-        self._run("replace into bases values (?, ?, ?)", *base)
+        self._execute("replace into bases values (?, ?, ?)", *base)
 
     def delete(self, name: str) -> None:
-        self._run("delete from bases where name = ?", name)
+        self._execute("delete from bases where name = ?", name)

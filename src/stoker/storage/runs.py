@@ -2,10 +2,9 @@
 
 import sqlite3
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from stoker.storage.database import execute, now, transact
+from stoker.storage.database import Store, now
 
 KEPT = 200
 
@@ -22,13 +21,12 @@ _MIGRATIONS = (
 )
 
 
-class Runs:
+class Runs(Store):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], object]) -> None:
         self._project = str(project)
-        self._run = partial(execute, folder / "runs.sqlite", _MIGRATIONS, tell)
-        self._write = partial(transact, folder / "runs.sqlite", _MIGRATIONS, tell=tell, writes=True)
+        super().__init__(folder / "runs.sqlite", _MIGRATIONS, tell)
         self._saved: set[str] = set()
 
     def save(self, run_id: str, title: str, run: bytes) -> None:
@@ -42,17 +40,17 @@ class Runs:
             oldest = "select rowid from runs where project = ? order by time desc limit -1 offset ?"
             database.execute(f"delete from runs where rowid in ({oldest})", [self._project, KEPT])
 
-        self._write(write)
+        self._transact(write)
         self._saved.add(run_id)
 
     def load(self, run_id: str) -> bytes | None:
-        found = self._run("select run from runs where id = ? and project = ?", run_id, self._project)
+        found = self._execute("select run from runs where id = ? and project = ?", run_id, self._project)
         return bytes(found[0][0]) if found else None
 
     def all(self) -> list[tuple[str, int, str]]:
-        return self._run("select id, time, title from runs where project = ? order by time desc", self._project)
+        return self._execute("select id, time, title from runs where project = ? order by time desc", self._project)
 
     def delete(self, *run_ids: str) -> int:
         """Gives how many there were."""
         statement, keys = "delete from runs where id = ? and project = ?", [(one, self._project) for one in run_ids]
-        return int(self._write(lambda database: database.executemany(statement, keys).rowcount))
+        return self._transact(lambda database: database.executemany(statement, keys).rowcount)

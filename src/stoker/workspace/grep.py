@@ -19,10 +19,10 @@ def _matches(pattern: re.Pattern[str], files: list[str]) -> Iterator[str]:
         with suppress(StokerError):  # binary, too large or gone
             for number, line in enumerate(read_text(Path(name)).text.split("\n"), 1):
                 if found := pattern.search(line):
-                    start = max(0, found.start() - _LONGEST_LINE // 2) * (len(line) > _LONGEST_LINE)
-                    yield f"{name}:{number}:{'…' * bool(start)}{line[start : start + _LONGEST_LINE]}"
+                    start = max(0, found.start() - _LONGEST_LINE // 2) if len(line) > _LONGEST_LINE else 0
+                    yield f"{name}:{number}:{'…' if start else ''}{line[start : start + _LONGEST_LINE]}"
 
 
 if __name__ == "__main__":
-    order = json.load(sys.stdin)
-    json.dump(list(islice(_matches(re.compile(order["pattern"]), order["files"]), order["most"])), sys.stdout)
+    query = json.load(sys.stdin)
+    json.dump(list(islice(_matches(re.compile(query["pattern"]), query["files"]), query["most"])), sys.stdout)

@@ -30,7 +30,7 @@ class Grant(msgspec.Struct, frozen=True, kw_only=True):
     knowledge: dict[Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]{0,79}$")], str] = {}
 
 
-class Document(Grant, frozen=True, kw_only=True):
+class PolicyDocument(Grant, frozen=True, kw_only=True):
     url: str = ""
     """Of a further policy. Only a file may name one."""
     refresh_seconds: Annotated[float, msgspec.Meta(ge=0)] = 900
@@ -38,13 +38,15 @@ class Document(Grant, frozen=True, kw_only=True):
     groups: dict[str, Grant] = {}
 
 
-def parse_policy(text: str, origin: str) -> Document:
+def parse_policy(text: str, origin: str) -> PolicyDocument:
     """TOML or JSON. A misspelt name is an error, since passing over it could lift a limit."""
     try:
-        table = _checked(json.loads(text) if text.lstrip().startswith("{") else parse_toml(text, origin), Document)
+        table = _checked(
+            json.loads(text) if text.lstrip().startswith("{") else parse_toml(text, origin), PolicyDocument
+        )
         if isinstance(groups := table.get("groups"), dict):
             table["groups"] = {name: _checked(grant, Grant) for name, grant in groups.items()}
-        return msgspec.convert(table, Document, strict=False)
+        return msgspec.convert(table, PolicyDocument, strict=False)
     except (ValueError, RecursionError) as error:
         raise BadRequest(f"{origin} is not a valid policy: {str(error).rstrip('.?')}.") from None
 

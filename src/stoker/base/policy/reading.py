@@ -15,7 +15,7 @@ from stoker.base.policy.rules import Kind, Limit, Policy, Supplied
 from stoker.base.textfile import read_text
 
 if TYPE_CHECKING:
-    from stoker.base.policy.document import Document
+    from stoker.base.policy.document import PolicyDocument
 
 # Not from platformdirs, which lets a user's environment move it.
 SYSTEM_FOLDER = Path(
@@ -68,7 +68,7 @@ def _system_file() -> Path | None:
 
 def _join(
     policy: Policy,
-    document: "Document",
+    document: "PolicyDocument",
     origin: str,
     groups: tuple[str, ...] | None,
     may_sign_in: bool,

@@ -27,7 +27,7 @@ class Limit(NamedTuple):
             )
         if self.kind == "features" or not self.patterns:
             return Forbidden(f"The policy {self.origin} does not allow {what}. Ask {self.contact}.")
-        allowed = ", ".join(self.patterns[:5]) + ", …" * (len(self.patterns) > 5)
+        allowed = ", ".join(self.patterns[:5]) + (", …" if len(self.patterns) > 5 else "")
         return Forbidden(f"The policy {self.origin} does not allow {what}. Use {allowed}, or ask {self.contact}.")
 
 
@@ -50,28 +50,28 @@ class Policy:
     knowledge: dict[str, Supplied] = field(default_factory=dict)
 
     def check_feature(self, name: str) -> None:
-        _refuse(self._against("features", _named(name)), f"the feature {name}")
+        _refuse(self._violated("features", _matcher_for(name)), f"the feature {name}")
 
     def check_model(self, name: str) -> None:
-        _refuse(self._against("models", _named(name)), f"the model {name}")
+        _refuse(self._violated("models", _matcher_for(name)), f"the model {name}")
 
     def check_host(self, host: str, port: int | None) -> None:
-        _refuse(self._against("hosts", lambda pattern: host_matches(pattern, host, port)), f"the host {host}")
+        _refuse(self._violated("hosts", lambda pattern: host_matches(pattern, host, port)), f"the host {host}")
 
     def allows_feature(self, name: str) -> bool:
-        return not self._against("features", _named(name))
+        return not self._violated("features", _matcher_for(name))
 
     def allows_model(self, name: str) -> bool:
-        return not self._against("models", _named(name))
+        return not self._violated("models", _matcher_for(name))
 
     def limits_on(self, kind: Kind) -> tuple[Limit, ...]:
         return tuple(limit for limit in self.limits if limit.kind == kind)
 
-    def _against(self, kind: Kind, matches: Callable[[str], bool]) -> list[Limit]:
+    def _violated(self, kind: Kind, matches: Callable[[str], bool]) -> list[Limit]:
         return [limit for limit in self.limits_on(kind) if not any(map(matches, limit.patterns))]
 
 
-def _named(name: str) -> Callable[[str], bool]:
+def _matcher_for(name: str) -> Callable[[str], bool]:
     """Ollama's `:latest` may be left off on either side."""
     plain = name.lower().removesuffix(":latest")
     return lambda pattern: fnmatchcase(plain, pattern) or fnmatchcase(f"{plain}:latest", pattern)

@@ -27,7 +27,7 @@ Endpoint = ModelSettings
 """The model settings of one role, with the top-level ones filled in."""
 
 
-class Given(NamedTuple):
+class SettingValue(NamedTuple):
     value: Any
     origin: str
     rank: int
@@ -38,7 +38,7 @@ class Configuration:
     """The settings of one client in one project."""
 
     settings: Settings
-    given: Mapping[str, Given]
+    given: Mapping[str, SettingValue]
     warnings: tuple[str, ...]
     env: Mapping[str, str]
     folders: Folders
@@ -115,7 +115,7 @@ class Configuration:
 
 def load_configuration(project: Path | None, env: Mapping[str, str], working_folder: Path) -> Configuration:
     folders = Folders.of(env)
-    given: dict[str, Given] = {}
+    given: dict[str, SettingValue] = {}
     warnings: list[str] = []
     user_file = entry_named(folders.config, FILE_NAME)
     project_file = entry_named(project / PROJECT_FOLDER, FILE_NAME) if project else None
@@ -128,9 +128,9 @@ def load_configuration(project: Path | None, env: Mapping[str, str], working_fol
                     f"{file}: {key} is ignored in a project's file. Set it in {folders.config / FILE_NAME}."
                 )
             else:
-                given[key] = Given(convert(DECLARED[key], value, str(file)), str(file), rank)
+                given[key] = SettingValue(convert(DECLARED[key], value, str(file)), str(file), rank)
     variables = {
-        key: Given(convert(setting, text, setting.variable), setting.variable, 2)
+        key: SettingValue(convert(setting, text, setting.variable), setting.variable, 2)
         for key, setting in DECLARED.items()
         if (text := env.get(setting.variable))
     }
@@ -160,7 +160,9 @@ def convert(setting: Setting, value: object, origin: str) -> Any:
         raise BadRequest(f"{origin}: {setting.key} cannot be {shown}. {remedy}") from None
 
 
-def _withhold_credentials(saved: dict[str, Given], variables: dict[str, Given], folders: Folders) -> tuple[str, ...]:
+def _withhold_credentials(
+    saved: dict[str, SettingValue], variables: dict[str, SettingValue], folders: Folders
+) -> tuple[str, ...]:
     """Takes those that belong to another server out of both layers, and says which they were."""
     merged, withheld = _values(saved | variables), []
     for layer in (saved, variables):
@@ -181,7 +183,9 @@ def _withhold_credentials(saved: dict[str, Given], variables: dict[str, Given], 
     return tuple(withheld)
 
 
-def _providers_of_another_server(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> Iterator[str]:
+def _providers_of_another_server(
+    saved: Mapping[str, SettingValue], variables: Mapping[str, SettingValue]
+) -> Iterator[str]:
     """Those in the files whose server the environment replaces."""
     for scope in ("", *(f"{role}." for role in ROLES)):
         key = f"{scope}provider"
@@ -191,11 +195,13 @@ def _providers_of_another_server(saved: Mapping[str, Given], variables: Mapping[
                 yield key
 
 
-def _values(layer: Mapping[str, Given]) -> dict[str, object]:
+def _values(layer: Mapping[str, SettingValue]) -> dict[str, object]:
     return {key: given.value for key, given in layer.items()}
 
 
-def _gateway_of_the_file(saved: Mapping[str, Given], variables: Mapping[str, Given]) -> dict[str, Given]:
+def _gateway_of_the_file(
+    saved: Mapping[str, SettingValue], variables: Mapping[str, SettingValue]
+) -> dict[str, SettingValue]:
     """A sign-in that the file sets up stays with the file's server when the environment names another."""
     name = "base_url" if "base_url" in saved else "chat.base_url"
     is_replaced = name in saved and variables.keys() & {"base_url", name}
@@ -222,7 +228,7 @@ def _flatten(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, object]]
             yield key, value
 
 
-def _assemble(given: Mapping[str, Given]) -> Settings:
+def _assemble(given: Mapping[str, SettingValue]) -> Settings:
     tree: dict[str, Any] = {}
     for key, item in given.items():
         table, _, name = key.rpartition(".")

@@ -24,11 +24,11 @@ SECRET = "secret"
 """Marks a setting whose value is never shown."""
 
 
-class Table(msgspec.Struct, frozen=True, kw_only=True):
+class SettingsTable(msgspec.Struct, frozen=True, kw_only=True):
     pass
 
 
-class ModelSettings(Table, frozen=True):
+class ModelSettings(SettingsTable, frozen=True):
     """Which model to call. These stand at the top level for all roles, and again under each role."""
 
     base_url: Annotated[str, Meta(description="A model server's address. Empty: the embedded model."), USER_ONLY] = ""
@@ -57,13 +57,13 @@ class CompletionSettings(ModelSettings, frozen=True):
     pause_seconds: Annotated[float, Meta(gt=0, description="A pause this long refreshes the context.")] = 3
 
 
-class EmbeddedSettings(Table, frozen=True):
+class EmbeddedSettings(SettingsTable, frozen=True):
     threads: Annotated[int, Meta(ge=0, le=512, description="CPU threads. 0: chosen from the cores."), USER_ONLY] = 0
     unload_seconds: Annotated[float, Meta(gt=0, description="An unused model leaves memory after this.")] = 600
     reading_seconds: Annotated[float, Meta(gt=0, description="A chat prompt holds what can be read in this.")] = 20
 
 
-class NetworkSettings(Table, frozen=True):
+class NetworkSettings(SettingsTable, frozen=True):
     idle_seconds: Annotated[float, Meta(gt=0, description="Silence from a model that ends a request.")] = 60
     total_seconds: Annotated[float, Meta(gt=0, description="The longest that one model call may take.")] = 600
     retries: Annotated[int, Meta(ge=0, le=10, description="Further tries when a server is busy or down.")] = 2
@@ -76,7 +76,7 @@ class NetworkSettings(Table, frozen=True):
     mask_secrets: Annotated[bool, Meta(description="Hide keys and passwords from model servers."), USER_ONLY] = True
 
 
-class LoginSettings(Table, frozen=True):
+class LoginSettings(SettingsTable, frozen=True):
     issuer: Annotated[str, Meta(description="An OpenID Connect provider. Empty: no sign-in."), USER_ONLY] = ""
     client_id: Annotated[str, Meta(min_length=1, description="Stoker's name at the provider."), USER_ONLY] = "stoker"
     client_secret: Annotated[str, Meta(description="If the provider has no public clients."), USER_ONLY, SECRET] = ""
@@ -89,18 +89,18 @@ class LoginSettings(Table, frozen=True):
     token_seconds: Annotated[float, Meta(gt=0, description="How long a printed token is used."), USER_ONLY] = 300
 
 
-class PolicySettings(Table, frozen=True):
+class PolicySettings(SettingsTable, frozen=True):
     file: Annotated[str, Meta(description="A policy that applies beside the system's."), USER_ONLY] = ""
     url: Annotated[str, Meta(description="The same, fetched with the token and cached."), USER_ONLY] = ""
 
 
-class PromptSettings(Table, frozen=True):
+class PromptSettings(SettingsTable, frozen=True):
     warn_tokens: Annotated[int, Meta(gt=0, description="`stoker prompt` warns of a prompt larger than this.")] = 5000
     task_tokens: Annotated[int, Meta(gt=0, description="The largest system prompt of a question or task.")] = 2000
     disabled_modules: Annotated[tuple[str, ...], Meta(description="Modules left out of every system prompt.")] = ()
 
 
-class CommitSettings(Table, frozen=True):
+class CommitSettings(SettingsTable, frozen=True):
     style: Annotated[CommitStyle, Meta(description="`auto` follows the log. `files` is a line for each file.")] = "auto"
     language: Annotated[Literal["auto", "en", "zh"], Meta(description="`auto`: that of `language`, or the log's.")] = (
         "auto"
@@ -108,21 +108,21 @@ class CommitSettings(Table, frozen=True):
     hook_seconds: Annotated[float, Meta(gt=0, le=600, description="The longest that the hook delays a commit.")] = 30
 
 
-class ReviewSettings(Table, frozen=True):
+class ReviewSettings(SettingsTable, frozen=True):
     parallel: Annotated[int, Meta(ge=1, le=32, description="Requests to a model server at once.")] = 4
 
 
-class SqlSettings(Table, frozen=True):
+class SqlSettings(SettingsTable, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=86_400, description="The longest that a query may run."), USER_ONLY] = 30
     max_rows: Annotated[int, Meta(ge=1, le=100_000, description="The most rows that are shown.")] = 200
 
 
-class TestSettings(Table, frozen=True):
+class TestSettings(SettingsTable, frozen=True):
     seconds: Annotated[float, Meta(gt=0, le=86_400, description="The longest that one run of tests may take.")] = 300
     parallel: Annotated[int, Meta(ge=1, le=32, description="Files of a batch at once.")] = 2
 
 
-class AgentSettings(Table, frozen=True):
+class AgentSettings(SettingsTable, frozen=True):
     max_steps: Annotated[int, Meta(ge=1, le=10_000, description="Model calls in one run."), USER_ONLY] = 50
     max_tokens: Annotated[int, Meta(ge=1, description="Tokens read and written in one run."), USER_ONLY] = 2_000_000
     max_seconds: Annotated[float, Meta(gt=0, description="One run's time, less waits for approval."), USER_ONLY] = 1800
@@ -140,19 +140,19 @@ class AgentSettings(Table, frozen=True):
     ] = "auto"
 
 
-class UsageSettings(Table, frozen=True):
+class UsageSettings(SettingsTable, frozen=True):
     max_days: Annotated[int, Meta(ge=1, le=3650, description="How long usage is kept."), USER_ONLY] = 90
     collector_url: Annotated[str, Meta(description="An OTLP/HTTP collector. Empty: nothing is sent."), USER_ONLY] = ""
     collector_headers: Annotated[tuple[str, ...], Meta(description="Each is `NAME=VALUE`."), USER_ONLY, SECRET] = ()
 
 
-class HistorySettings(Table, frozen=True):
+class HistorySettings(SettingsTable, frozen=True):
     max_records: Annotated[int, Meta(ge=0, le=2**31, description="The turns that are kept. 0: all."), USER_ONLY] = 1500
     max_days: Annotated[int, Meta(ge=0, le=2**20, description="How long they are kept. 0: for ever."), USER_ONLY] = 90
     sweep_minutes: Annotated[float, Meta(gt=0, description="How often the others are deleted."), USER_ONLY] = 30
 
 
-class DaemonSettings(Table, frozen=True):
+class DaemonSettings(SettingsTable, frozen=True):
     idle_seconds: Annotated[
         float, Meta(ge=0, description="It exits this long after its last client. 0: never."), USER_ONLY
     ] = 300
@@ -213,9 +213,9 @@ class Setting(NamedTuple):
         return SECRET in self.type.__metadata__
 
 
-def _declared(table: type[Table], prefix: str) -> Iterator[Setting]:
+def _declared(table: type[SettingsTable], prefix: str) -> Iterator[Setting]:
     for field in msgspec.structs.fields(table):
-        if isinstance(field.default, Table):
+        if isinstance(field.default, SettingsTable):
             yield from _declared(field.type, f"{prefix}{field.name}.")
         else:
             yield Setting(prefix + field.name, field.type, field.default)

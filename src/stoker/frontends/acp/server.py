@@ -12,7 +12,7 @@ from acp import PROTOCOL_VERSION, Agent, Client, RequestError, run_agent, schema
 
 from stoker import __version__
 from stoker.base.errors import StokerError
-from stoker.frontends.acp import translating
+from stoker.frontends.acp import messages
 from stoker.frontends.connections.asynchronous import AsyncConnection
 from stoker.frontends.rpc.link import Data
 
@@ -30,7 +30,7 @@ _SIGN_IN, _NOT_FOUND, _INTERNAL = -32000, -32002, -32603
 
 
 @dataclass
-class _Session:
+class _AcpSession:
     id: str
     project: Path
     engine: AsyncConnection
@@ -39,12 +39,12 @@ class _Session:
     turn: asyncio.Task[schema.StopReason] | None = None
 
 
-class _Stoker:
+class _AcpAgent:
     """The SDK calls these by name, and answers for those that are missing."""
 
     def __init__(self, env: Mapping[str, str], use_daemon: bool) -> None:
         self._env, self._use_daemon = env, use_daemon
-        self._sessions: dict[str, _Session] = {}
+        self._sessions: dict[str, _AcpSession] = {}
         self.engines: dict[Path, AsyncConnection] = {}
         self._file_access = "none"
         self._file_requests: set[asyncio.Task[None]] = set()
@@ -58,13 +58,15 @@ class _Stoker:
         files = client_capabilities.fs if client_capabilities else None
         if files and files.read_text_file:  # to write a buffer unread would replace its unsaved text
             self._file_access = "write" if files.write_text_file else "read"
-        able = schema.AgentCapabilities(
+        capabilities = schema.AgentCapabilities(
             load_session=True,
             prompt_capabilities=schema.PromptCapabilities(embedded_context=True),
             mcp_capabilities=schema.McpCapabilities(http=True),
         )
         about = schema.Implementation(name="stoker", title="Stoker", version=__version__)
-        return schema.InitializeResponse(protocol_version=PROTOCOL_VERSION, agent_capabilities=able, agent_info=about)
+        return schema.InitializeResponse(
+            protocol_version=PROTOCOL_VERSION, agent_capabilities=capabilities, agent_info=about
+        )
 
     async def new_session(self, cwd: str, mcp_servers: Any = None, **_: Any) -> schema.NewSessionResponse:
         session = await self._open(uuid.uuid4().hex[:12], cwd, mcp_servers)
@@ -77,13 +79,13 @@ class _Stoker:
         with suppress(StokerError):  # it may have had only one of the two modes
             for record in (await session.engine.call("TALK:HISTORY", sessionId=session_id))["records"]:
                 updates += [
-                    translating.asked(record["user"]["content"]),
-                    translating.said(record["assistant"]["content"]),
+                    messages.user_message(record["user"]["content"]),
+                    messages.agent_message(record["assistant"]["content"]),
                 ]
                 session.mode = "chat"
         with suppress(StokerError):
             history = await session.engine.call("AGENT:HISTORY", {"runId": session_id})
-            updates += translating.replayed(history, session.project)
+            updates += messages.history_updates(history, session.project)
             session.mode = "agent"
         if not updates:
             del self._sessions[session_id]
@@ -108,8 +110,8 @@ class _Stoker:
         if (session := self._sessions.get(session_id)) and session.turn:
             session.turn.cancel()
 
-    async def _turn(self, session: _Session, blocks: Sequence[object]) -> schema.StopReason:
-        text, files = translating.question_in(blocks, session.project)
+    async def _turn(self, session: _AcpSession, blocks: Sequence[object]) -> schema.StopReason:
+        text, files = messages.question_in(blocks, session.project)
         if session.mode == "chat":
             data: Data = {"inputText": text, "places": [await self._place(session, file) for file in files]}
             stream = session.engine.stream("TALK:ASK", data, sessionId=session.id)
@@ -121,15 +123,15 @@ class _Stoker:
             async with aclosing(stream) as frames:
                 async for frame in frames:
                     use = frame.get("toolCall", use)
-                    for update in translating.updates_in(frame, session.project, started):
+                    for update in messages.updates_in(frame, session.project, started):
                         await self._editor.session_update(session.id, update)
                     if "approval" in frame:
-                        await self._ask(session, frame["approval"], use)
+                        await self._request_permission(session, frame["approval"], use)
         reason = frame.get("stopReason") or ("length" if frame["truncated"] else "done")
         return _STOP_REASONS.get(reason, "max_turn_requests")
 
-    async def _ask(self, session: _Session, question: Data, use: Data) -> None:
-        call = schema.ToolCallUpdate(**translating.call_fields(use, session.project))
+    async def _request_permission(self, session: _AcpSession, question: Data, use: Data) -> None:
+        call = schema.ToolCallUpdate(**messages.call_fields(use, session.project))
         options = _OPTIONS
         if question["warning"]:
             call.title = f"{call.title}\n\n{question['warning']}"
@@ -139,7 +141,7 @@ class _Stoker:
             raise asyncio.CancelledError
         await session.engine.call("AGENT:APPROVE", {"approvalId": question["approvalId"], "answer": outcome.option_id})
 
-    def _pushed(self, frame: Data) -> None:
+    def _on_push(self, frame: Data) -> None:
         if frame["id"] == "file":
             task = asyncio.create_task(self._serve_file(frame["data"]))
             self._file_requests.add(task)
@@ -158,7 +160,7 @@ class _Stoker:
         with suppress(StokerError):  # the turn may have been cancelled
             await session.engine.call("ACTION:FILE_REPLY", reply)
 
-    async def _place(self, session: _Session, name: str) -> Data:
+    async def _place(self, session: _AcpSession, name: str) -> Data:
         """A linked file, with the editor's text if it can read it."""
         with suppress(RequestError):
             text = None if self._file_access == "none" else await self._buffer(session, name)
@@ -166,7 +168,7 @@ class _Stoker:
                 return {"path": name, "content": text}
         return {"path": name}
 
-    async def _buffer(self, session: _Session, name: str) -> str | None:
+    async def _buffer(self, session: _AcpSession, name: str) -> str | None:
         try:
             return (await self._editor.read_text_file(session_id=session.id, path=str(session.project / name))).content
         except RequestError as error:
@@ -174,26 +176,26 @@ class _Stoker:
                 raise
             return None
 
-    async def _open(self, session_id: str, cwd: str, servers: Sequence[object] | None) -> _Session:
+    async def _open(self, session_id: str, cwd: str, servers: Sequence[object] | None) -> _AcpSession:
         project = Path(cwd)
         if project not in self.engines:
             self.engines[project] = AsyncConnection(
-                project, "acp", self._env, self._use_daemon, on_push=self._pushed, file_access=self._file_access
+                project, "acp", self._env, self._use_daemon, on_push=self._on_push, file_access=self._file_access
             )
         engine = self.engines[project]
         with _as_request_errors():
             await engine.call("USER:VERSION")
-        named = list(filter(None, map(translating.mcp_server, servers or ())))
-        self._sessions[session_id] = _Session(session_id, project, engine, named)
+        named = list(filter(None, map(messages.mcp_server, servers or ())))
+        self._sessions[session_id] = _AcpSession(session_id, project, engine, named)
         return self._sessions[session_id]
 
-    def _session(self, session_id: str) -> _Session:
+    def _session(self, session_id: str) -> _AcpSession:
         if session_id not in self._sessions:
             raise RequestError.resource_not_found(session_id)
         return self._sessions[session_id]
 
 
-def _modes_of(session: _Session) -> schema.SessionModeState:
+def _modes_of(session: _AcpSession) -> schema.SessionModeState:
     return schema.SessionModeState(current_mode_id=session.mode, available_modes=_MODES)
 
 
@@ -206,7 +208,7 @@ def _as_request_errors() -> Iterator[None]:
 
 
 async def serve(env: Mapping[str, str], use_daemon: bool) -> None:
-    agent = _Stoker(env, use_daemon)
+    agent = _AcpAgent(env, use_daemon)
     try:
         await run_agent(cast(Agent, agent))
     finally:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stoker.base.errors import StokerError
 from stoker.frontends.daemon.discovery import own_folder, reach_engine
-from stoker.frontends.rpc.link import LOST, Data, Link, encode, is_final
+from stoker.frontends.rpc.link import LOST, Data, EngineLink, encode, is_final
 
 Warn = Callable[[str], object]
 
@@ -36,7 +36,7 @@ class ReconnectingLink:
         self._to_restore: dict[str | None, Data] = {}
         """The client's own ACTION:INIT, and its open documents by path."""
         self._lock = threading.Lock()
-        self._link: Link | None = None
+        self._link: EngineLink | None = None
         self._unanswered: set[str | int] = set()
         self._reader: threading.Thread | None = None
 
@@ -83,7 +83,7 @@ class ReconnectingLink:
         if self._reader:
             self._reader.join()
 
-    def _expect_answer(self, request_id: object) -> Link | None:
+    def _expect_answer(self, request_id: object) -> EngineLink | None:
         with self._lock:
             if self._link and isinstance(request_id, str | int):
                 self._unanswered.add(request_id)
@@ -101,7 +101,7 @@ class ReconnectingLink:
             case "ACTION:CLOSE_DOCUMENT":
                 self._to_restore.pop(str(request.get("path")), None)
 
-    def _read(self, link: Link, held: ExitStack) -> None:
+    def _read(self, link: EngineLink, held: ExitStack) -> None:
         with held:
             try:
                 for line in link.lines():

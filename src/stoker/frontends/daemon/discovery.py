@@ -13,7 +13,7 @@ from stoker.base.errors import NotFound, StokerError
 from stoker.base.folders import Folders
 from stoker.base.version import BUILD
 from stoker.frontends.daemon.address import LOG_FILE, read_address
-from stoker.frontends.rpc.link import Link
+from stoker.frontends.rpc.link import EngineLink
 
 PATIENCE_SECONDS = 20
 
@@ -27,7 +27,7 @@ def wants_daemon(env: Mapping[str, str]) -> bool:
 
 
 @contextmanager
-def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str], object]) -> Iterator[Link]:
+def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str], object]) -> Iterator[EngineLink]:
     link = None
     try:
         link = _reach_daemon(env) if use_daemon else None
@@ -39,11 +39,11 @@ def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str],
     else:
         from stoker.frontends.rpc.in_process import engine_in_process
 
-        with engine_in_process() as channel, closing(Link(channel)) as link:
+        with engine_in_process() as channel, closing(EngineLink(channel)) as link:
             yield link
 
 
-def running_daemon(folder: Path) -> Link | None:
+def running_daemon(folder: Path) -> EngineLink | None:
     """None if there is none, or only what a crashed one left."""
     address = read_address(folder)
     if address is None:
@@ -55,7 +55,7 @@ def running_daemon(folder: Path) -> Link | None:
         channel.connect(("127.0.0.1", address.socket) if is_port else address.socket)  # type: ignore[arg-type]
         if is_port:
             channel.sendall(address.token.encode() + b"\n")
-        link = Link(channel)
+        link = EngineLink(channel)
         channel.settimeout(None)
         return link
     except TimeoutError:
@@ -66,7 +66,7 @@ def running_daemon(folder: Path) -> Link | None:
         return None
 
 
-def stop_daemon(folder: Path, link: Link, *, when_idle: bool = False) -> bool:
+def stop_daemon(folder: Path, link: EngineLink, *, when_idle: bool = False) -> bool:
     """Ask it to stop, and wait until it has. False if it stays for its other clients."""
     address = read_address(folder)
     with closing(link):
@@ -78,7 +78,7 @@ def stop_daemon(folder: Path, link: Link, *, when_idle: bool = False) -> bool:
     return True
 
 
-def _reach_daemon(env: Mapping[str, str]) -> Link | None:
+def _reach_daemon(env: Mapping[str, str]) -> EngineLink | None:
     """None while a daemon of another version is still at work."""
     folder = Folders.of(env).daemon
     link = running_daemon(folder)
@@ -98,13 +98,13 @@ def _reach_daemon(env: Mapping[str, str]) -> Link | None:
         return _start_daemon(folder, env)
 
 
-def is_same_build(link: Link) -> bool:
+def is_same_build(link: EngineLink) -> bool:
     with suppress(ValueError, KeyError, TypeError):
         return bool(json.loads(link.greeting)["data"]["build"] == BUILD)
     return False
 
 
-def _start_daemon(folder: Path, env: Mapping[str, str]) -> Link:
+def _start_daemon(folder: Path, env: Mapping[str, str]) -> EngineLink:
     from stoker.base.process import detach, python_module
 
     kept = {

@@ -19,7 +19,7 @@ _BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
-class Document:
+class TextDocument:
     uri: str
     lines: list[str]
     """Without their ends."""

@@ -1,4 +1,4 @@
-"""Telling and asking the editor, by the best means that it has."""
+"""The LSP client: its options and capabilities, and the best way that it has to show or ask something."""
 
 import itertools
 import os
@@ -14,26 +14,56 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from stoker.base.errors import Stale
-from stoker.frontends.lsp.document import ENCODINGS, Document
-from stoker.frontends.lsp.options import Options
+from stoker.frontends.lsp.document import ENCODINGS, TextDocument
+from stoker.protocol.events import Shape
 
+_TITLES = {
+    "explain": ("Explain", "解释"),
+    "document": ("Document", "写注释"),
+    "fix": ("Fix", "修复"),
+    "optimize": ("Optimize", "优化"),
+    "tests": ("Write tests", "写测试"),
+    "edit": ("Edit", "编辑"),
+    "check": ("Check", "检查"),
+    "review": ("Review the uncommitted changes", "审查未提交的改动"),
+    "start": ("Start the review", "开始审查"),
+    "dismiss": ("Dismiss", "忽略"),
+    "commitMessage": ("Write a commit message", "写提交信息"),
+    "index": ("Indexing", "正在索引"),
+    "instruction": ("What should change?", "要怎么改？"),
+}
+Action = Literal["explain", "document", "fix", "optimize", "tests", "edit"]
+
+ACTIONS: tuple[Action, ...] = ("explain", "document", "fix", "optimize", "tests", "edit")
 State = Literal["ready", "working", "empty", "failed"]
 
 
-class Editor:
+class InitializationOptions(Shape, forbid_unknown_fields=True):
+    """What an editor may choose in `initializationOptions`."""
+
+    lenses: tuple[Action, ...] = ACTIONS
+    menu: bool | None = None
+    """Suggest in the completion menu. By default, where the editor has no ghost text."""
+    insert_only: bool = False
+    """For an editor that cannot replace what follows the cursor."""
+    extras: tuple[Literal["status", "answer", "input", "confirm"], ...] = ()
+    """The `stoker/…` messages that the editor's plugin handles."""
+
+
+class LspEditor:
     def __init__(self, server: LanguageServer, params: lsp.InitializeParams) -> None:
         self.server, self._capabilities = server, params.capabilities
         offered = (params.capabilities.general or lsp.GeneralClientCapabilities()).position_encodings or ()
         self.encoding = next((ours for theirs in offered for ours in ENCODINGS if ours == theirs), "utf-16")
         self.name = params.client_info.name if params.client_info else "lsp"
         locale = params.locale or os.environ.get("LC_ALL") or os.environ.get("LANG", "")
-        self.is_chinese = locale.lower().startswith("zh")
+        self._is_chinese = locale.lower().startswith("zh")
         self._told: set[str] = set()
         self._answers = itertools.count(1)
         try:
-            self.options = msgspec.convert(params.initialization_options or {}, Options)
+            self.options = msgspec.convert(params.initialization_options or {}, InitializationOptions)
         except msgspec.ValidationError as error:
-            self.options = Options()
+            self.options = InitializationOptions()
             self.warn(f"The initialization options are ignored: {error}. See docs/editors.md.")
 
     def can(self, capability: str) -> bool:
@@ -42,6 +72,10 @@ class Editor:
         for name in capability.split("."):
             found = getattr(found, name, None)
         return found not in (None, False)
+
+    def title(self, name: str) -> str:
+        english, chinese = _TITLES[name]
+        return chinese if self._is_chinese else english
 
     @cached_property
     def scratch(self) -> tempfile.TemporaryDirectory[str]:
@@ -102,7 +136,9 @@ class Editor:
         offer = {"uri": uri, "diff": diff, "warnings": warnings}
         return await self.server.protocol.send_request_async("stoker/confirm", offer) is True
 
-    async def apply(self, label: str, edits: Mapping[str, list[lsp.TextEdit]], basis: Mapping[str, Document]) -> None:
+    async def apply(
+        self, label: str, edits: Mapping[str, list[lsp.TextEdit]], basis: Mapping[str, TextDocument]
+    ) -> None:
         """Each document's edits, which hold only for its version in `basis`."""
         if self.can("workspace.workspace_edit.document_changes"):
             changes = [

@@ -4,12 +4,12 @@ import re
 
 from lsprotocol import types as lsp
 
-from stoker.frontends.lsp.document import Document
+from stoker.frontends.lsp.document import TextDocument
 
 _COMMENT = re.compile(r"(?i)\s*(?://+|#+|--|;+|/\*+|<!--)\s*stoker\s*[:：](.*)")
 
 
-def written_instruction(document: Document, first: int, last: int) -> tuple[str, str] | None:
+def written_instruction(document: TextDocument, first: int, last: int) -> tuple[str, str] | None:
     """The first line such as `// stoker: use a stream` among these, and what it asks for."""
     for line in document.lines[first : last + 1]:
         if (found := _COMMENT.match(line)) and (words := found[1].strip().removesuffix("*/").removesuffix("-->")):
@@ -17,7 +17,7 @@ def written_instruction(document: Document, first: int, last: int) -> tuple[str,
     return None
 
 
-def removal_of(line: str, near: int, document: Document, edits: list[lsp.TextEdit]) -> list[lsp.TextEdit]:
+def removal_of(line: str, near: int, document: TextDocument, edits: list[lsp.TextEdit]) -> list[lsp.TextEdit]:
     """The edit that deletes an instruction's line, unless the other edits already change it."""
     numbers = [number for number, text in enumerate(document.lines[:-1]) if text == line]
     if not numbers:

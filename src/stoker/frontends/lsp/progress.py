@@ -8,12 +8,12 @@ from contextlib import contextmanager, suppress
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from stoker.frontends.lsp.editor import Editor
+from stoker.frontends.lsp.editor import LspEditor
 from stoker.frontends.rpc.link import Data
 
 
-class Progress:
-    def __init__(self, editor: Editor) -> None:
+class ProgressReporter:
+    def __init__(self, editor: LspEditor) -> None:
         self._editor = editor
         self._tasks: dict[lsp.ProgressToken, asyncio.Task[object] | None] = {}
 
@@ -22,7 +22,7 @@ class Progress:
             task.cancel()
 
     @contextmanager
-    def shown(
+    def reporting(
         self, title: str, given: lsp.ProgressToken | None = None, after_seconds: float = 0
     ) -> Iterator[Callable[[Data], None]]:
         """Gives what to call with each of the engine's frames. The work never waits for the editor."""

@@ -15,8 +15,8 @@ from stoker.base.folders import find_project
 from stoker.base.textfile import MAX_FILE_BYTES, check_size
 from stoker.frontends.connections.asynchronous import AsyncConnection
 from stoker.frontends.daemon.discovery import own_environment
-from stoker.frontends.lsp.document import Document
-from stoker.frontends.lsp.editor import Editor
+from stoker.frontends.lsp.document import TextDocument
+from stoker.frontends.lsp.editor import LspEditor
 from stoker.frontends.rpc.link import Data
 
 _UNTITLED = "untitled:"
@@ -24,7 +24,7 @@ _TYPING_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class Home:
+class FileLocation:
     """Where a file is, for the engine."""
 
     root: Path
@@ -32,35 +32,35 @@ class Home:
     engine: AsyncConnection
 
 
-class Projects:
-    def __init__(self, editor: Editor, params: lsp.InitializeParams, use_daemon: bool) -> None:
+class WorkspaceFolders:
+    def __init__(self, editor: LspEditor, params: lsp.InitializeParams, use_daemon: bool) -> None:
         self._editor, self._use_daemon = editor, use_daemon
         uris = [folder.uri for folder in params.workspace_folders or ()] or [params.root_uri or ""]
         self.folders = [folder for folder in map(file_of, uris) if folder]
         if not self.folders and params.root_path:
             self.folders.append(Path(params.root_path))
-        self.documents: dict[str, Document] = {}
-        self._homes: dict[str, Home] = {}
+        self.documents: dict[str, TextDocument] = {}
+        self._locations: dict[str, FileLocation] = {}
         self._engines: dict[Path, AsyncConnection] = {}
-        self._errands: set[asyncio.Task[object]] = set()
+        self._tasks: set[asyncio.Task[object]] = set()
 
-    def hold(self, document: Document) -> None:
+    def open_document(self, document: TextDocument) -> None:
         """Copies under other schemes, such as a diff's old side, are not ours to serve."""
-        if not (document.uri in self._homes or document.uri.startswith(_UNTITLED) or file_of(document.uri)):
+        if not (document.uri in self._locations or document.uri.startswith(_UNTITLED) or file_of(document.uri)):
             return
-        home = self._homes[document.uri] = self.home(document.uri)
+        location = self._locations[document.uri] = self.location(document.uri)
         self.documents[document.uri] = document
         if len(document.text) > MAX_FILE_BYTES:
-            home.engine.close_document(home.path)
+            location.engine.close_document(location.path)
         else:
-            home.engine.open_document(home.path, document.text)
-        self.in_background(self._send_soon(home))
+            location.engine.open_document(location.path, document.text)
+        self.in_background(self._send_soon(location))
 
-    def release(self, uri: str) -> None:
+    def close_document(self, uri: str) -> None:
         if self.documents.pop(uri, None):
-            home = self._homes.pop(uri)
-            home.engine.close_document(home.path)
-            self.in_background(self._send_soon(home))
+            location = self._locations.pop(uri)
+            location.engine.close_document(location.path)
+            self.in_background(self._send_soon(location))
 
     def change_folders(self, params: lsp.DidChangeWorkspaceFoldersParams) -> None:
         removed = [file_of(folder.uri) for folder in params.event.removed]
@@ -68,77 +68,77 @@ class Projects:
         self.folders = [*(folder for folder in self.folders if folder not in removed), *added]
         documents = list(self.documents.values())
         for document in documents:
-            self.release(document.uri)
+            self.close_document(document.uri)
         for root in self._engines.keys() & removed:
             self.in_background(self._engines.pop(root).close())
         for document in documents:
-            self.hold(document)
+            self.open_document(document)
 
-    def document(self, uri: str) -> Document:
+    def document(self, uri: str) -> TextDocument:
         if uri not in self.documents:
             raise BadRequest(f"{unquote(uri)[-200:]} is not open. Open it in the editor, and try again.")
-        check_size(len(self.documents[uri].text), self._homes[uri].path)
+        check_size(len(self.documents[uri].text), self._locations[uri].path)
         return self.documents[uri]
 
-    def home(self, uri: str) -> Home:
+    def location(self, uri: str) -> FileLocation:
         """The innermost folder around a file."""
-        if uri in self._homes:
-            return self._homes[uri]
+        if uri in self._locations:
+            return self._locations[uri]
         if file := file_of(uri):
             around = [folder for folder in self.folders if file.is_relative_to(folder)]
-            root = max(around, key=lambda folder: len(folder.parts), default=None) or self._root_for_stray(file)
-            return Home(root, str(file), self._engine(root))
-        root = self._root_for_stray(None)
-        return Home(root, str(root / Path(unquote(uri.removeprefix(_UNTITLED))).name), self._engine(root))
+            root = max(around, key=lambda folder: len(folder.parts), default=None) or self._fallback_root(file)
+            return FileLocation(root, str(file), self._engine(root))
+        root = self._fallback_root(None)
+        return FileLocation(root, str(root / Path(unquote(uri.removeprefix(_UNTITLED))).name), self._engine(root))
 
-    def uri_of(self, home: Home, path: str) -> str:
+    def uri_of(self, location: FileLocation, path: str) -> str:
         """Of a path in a reply, in the editor's own spelling if it has the file open."""
-        file = home.root / path
+        file = location.root / path
         real = os.path.realpath(file)
-        held = (uri for uri, other in self._homes.items() if os.path.realpath(other.path) == real)
+        held = (uri for uri, other in self._locations.items() if os.path.realpath(other.path) == real)
         return next(held, file.as_uri())
 
     async def ask(
         self,
         command: str,
-        document: Document,
+        document: TextDocument,
         span: lsp.Range | None,
         data: Data | None = None,
         on_frame: Callable[[Data], None] | None = None,
         **fields: object,
     ) -> Data:
         """A request about a place in an open document."""
-        home, place = self.home(document.uri), document.to_engine(span) if span else None
-        return await home.engine.call(
-            command, data, on_frame, path=home.path, lang=document.language, range=place, **fields
+        location, place = self.location(document.uri), document.to_engine(span) if span else None
+        return await location.engine.call(
+            command, data, on_frame, path=location.path, lang=document.language, range=place, **fields
         )
 
-    def in_background(self, errand: Coroutine[None, None, object]) -> None:
+    def in_background(self, work: Coroutine[None, None, object]) -> None:
         """Work that nobody waits for. A request that the user makes will meet the same failure, and tell of it."""
 
         def finished(task: asyncio.Task[object]) -> None:
-            self._errands.discard(task)
+            self._tasks.discard(task)
             if not task.cancelled() and not isinstance(task.exception(), StokerError):
                 task.result()
 
-        task = asyncio.create_task(errand)
-        self._errands.add(task)
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
         task.add_done_callback(finished)
 
     async def close(self) -> None:
-        if self._errands:
-            await asyncio.wait(self._errands, timeout=0.5)  # so that the last outcome is recorded
-        for errand in self._errands:
-            errand.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=0.5)  # so that the last outcome is recorded
+        for work in self._tasks:
+            work.cancel()
         await asyncio.gather(*(engine.close() for engine in self._engines.values()))
 
-    async def _send_soon(self, home: Home) -> None:
+    async def _send_soon(self, location: FileLocation) -> None:
         """So that no other client writes under unsaved text. The wait gathers a burst of keystrokes."""
         await asyncio.sleep(_TYPING_SECONDS)
-        if self._engines.get(home.root) is home.engine:  # its folder may have been removed
-            home.engine.send_documents()
+        if self._engines.get(location.root) is location.engine:  # its folder may have been removed
+            location.engine.send_documents()
 
-    def _root_for_stray(self, file: Path | None) -> Path:
+    def _fallback_root(self, file: Path | None) -> Path:
         """A file of another repository keeps to that one's ignore rules. A lone file's folder may be a whole home."""
         if file and (own := find_project(file)) != file:
             return own

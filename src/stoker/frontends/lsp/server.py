@@ -1,4 +1,4 @@
-"""The language server's life: messages on the standard streams, from `initialize` until its editor goes."""
+"""The language server's lifecycle: messages on the standard streams, from `initialize` until its editor goes."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from stoker import __version__
-from stoker.frontends.lsp.session import Session
+from stoker.frontends.lsp.session import LspSession
 
 _WATCH_SECONDS = 1
 
@@ -24,7 +24,7 @@ async def serve(use_daemon: bool) -> int:
     """Gives the exit status: 0 only after `shutdown`, as the protocol asks."""
     if not logging.getLogger("stoker").isEnabledFor(logging.DEBUG):
         logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs a traceback for each refused request
-    loop, life = asyncio.get_running_loop(), _Life(use_daemon, os.dup(1))
+    loop, server = asyncio.get_running_loop(), _LspServer(use_daemon, os.dup(1))
     os.dup2(2, 1)  # a stray print must not break the protocol
 
     def read() -> None:
@@ -32,21 +32,21 @@ async def serve(use_daemon: bool) -> int:
         with suppress(RuntimeError):  # the loop has closed
             with suppress(OSError), os.fdopen(os.dup(0), "rb") as stream:
                 for body in _bodies(stream):
-                    loop.call_soon_threadsafe(life.receive, body)
-            loop.call_soon_threadsafe(life.over.set)
+                    loop.call_soon_threadsafe(server.receive, body)
+            loop.call_soon_threadsafe(server.over.set)
 
     threading.Thread(target=read, daemon=True).start()
     with suppress(NotImplementedError):  # Windows
-        loop.add_signal_handler(signal.SIGTERM, life.over.set)
+        loop.add_signal_handler(signal.SIGTERM, server.over.set)
     try:
-        await life.over.wait()
+        await server.over.wait()
     finally:
-        if life.session:
-            await life.session.close()
-    return 0 if life.is_shut_down else 1
+        if server.session:
+            await server.session.close()
+    return 0 if server.is_shut_down else 1
 
 
-class _Life:
+class _LspServer:
     """pygls frames, types and cancels the messages. Its own handlers are left out: they keep documents wrongly."""
 
     def __init__(self, use_daemon: bool, output: int) -> None:
@@ -55,7 +55,7 @@ class _Life:
         self._server.protocol.set_writer(self)
         self._server.protocol.fm.builtin_features.clear()
         self._handle({lsp.INITIALIZE: self._initialize, lsp.SHUTDOWN: self._shut_down, lsp.EXIT: self._exit})
-        self.session: Session | None = None
+        self.session: LspSession | None = None
         self.is_shut_down = False
         self.over = asyncio.Event()
 
@@ -103,7 +103,7 @@ class _Life:
             self._server.protocol.fm.add_builtin_feature(method, handler)
 
     def _initialize(self, params: lsp.InitializeParams) -> lsp.InitializeResult:
-        self.session = Session(self._server, params, self._use_daemon)
+        self.session = LspSession(self._server, params, self._use_daemon)
         self._handle(self.session.handlers)
         # An editor outside our container has a process that we never see.
         if params.process_id and os.name == "posix" and _is_running(params.process_id):

@@ -10,26 +10,25 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from stoker.base.errors import StokerError
+from stoker.frontends.lsp.code_actions import KINDS, CodeActionProvider
 from stoker.frontends.lsp.commands import COMMANDS
-from stoker.frontends.lsp.document import Document
-from stoker.frontends.lsp.editor import Editor
-from stoker.frontends.lsp.findings import Findings
-from stoker.frontends.lsp.job import Argument, Job
-from stoker.frontends.lsp.menus import KINDS, Menus
-from stoker.frontends.lsp.progress import Progress
-from stoker.frontends.lsp.projects import Home, Projects
-from stoker.frontends.lsp.suggestions import ACCEPTED, Suggestions
-from stoker.frontends.lsp.titles import title
+from stoker.frontends.lsp.completion import ACCEPTED, CompletionProvider
+from stoker.frontends.lsp.diagnostics import Diagnostics
+from stoker.frontends.lsp.document import TextDocument
+from stoker.frontends.lsp.editor import LspEditor
+from stoker.frontends.lsp.invocation import CommandArgument, Invocation
+from stoker.frontends.lsp.progress import ProgressReporter
+from stoker.frontends.lsp.projects import FileLocation, WorkspaceFolders
 from stoker.frontends.rpc.link import Data
 
 
-class Session:
+class LspSession:
     def __init__(self, server: LanguageServer, params: lsp.InitializeParams, use_daemon: bool) -> None:
-        self._editor = editor = Editor(server, params)
-        self._projects = projects = Projects(editor, params, use_daemon)
-        self._progress, self._findings = Progress(editor), Findings(editor)
-        self._suggestions = Suggestions(editor, projects, self._progress)
-        self._menus = Menus(editor, projects, self._findings)
+        self._editor = editor = LspEditor(server, params)
+        self._projects = projects = WorkspaceFolders(editor, params, use_daemon)
+        self._progress, self._findings = ProgressReporter(editor), Diagnostics(editor)
+        self._completion = CompletionProvider(editor, projects, self._progress)
+        self._code_actions = CodeActionProvider(editor, projects, self._findings)
         self._indexed: set[Path] = set()
 
     @property
@@ -38,10 +37,10 @@ class Session:
             lsp.TEXT_DOCUMENT_DID_OPEN: self._opened,
             lsp.TEXT_DOCUMENT_DID_CHANGE: self._changed,
             lsp.TEXT_DOCUMENT_DID_CLOSE: self._closed,
-            lsp.TEXT_DOCUMENT_INLINE_COMPLETION: self._suggestions.inline,
-            lsp.TEXT_DOCUMENT_COMPLETION: self._suggestions.in_menu,
-            lsp.TEXT_DOCUMENT_CODE_ACTION: self._menus.actions,
-            lsp.TEXT_DOCUMENT_CODE_LENS: self._menus.lenses,
+            lsp.TEXT_DOCUMENT_INLINE_COMPLETION: self._completion.inline,
+            lsp.TEXT_DOCUMENT_COMPLETION: self._completion.in_menu,
+            lsp.TEXT_DOCUMENT_CODE_ACTION: self._code_actions.actions,
+            lsp.TEXT_DOCUMENT_CODE_LENS: self._code_actions.lenses,
             lsp.WORKSPACE_EXECUTE_COMMAND: self._execute,
             lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._projects.change_folders,
             lsp.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._progress.cancel,
@@ -65,17 +64,20 @@ class Session:
         )
 
     async def close(self) -> None:
-        self._suggestions.settle()
+        self._completion.finish()
         await self._projects.close()
 
     def _opened(self, params: lsp.DidOpenTextDocumentParams) -> None:
         item = params.text_document
-        document = Document.of(item.uri, item.text, self._editor.encoding, item.version, item.language_id)
-        self._projects.hold(document)
+        document = TextDocument.of(item.uri, item.text, self._editor.encoding, item.version, item.language_id)
+        self._projects.open_document(document)
         self._findings.follow(document)
-        if item.uri in self._projects.documents and (home := self._projects.home(item.uri)).root not in self._indexed:
-            self._indexed.add(home.root)
-            self._projects.in_background(self._index(home))
+        if (
+            item.uri in self._projects.documents
+            and (location := self._projects.location(item.uri)).root not in self._indexed
+        ):
+            self._indexed.add(location.root)
+            self._projects.in_background(self._index(location))
 
     def _changed(self, params: lsp.DidChangeTextDocumentParams) -> None:
         document = self._projects.documents.get(params.text_document.uri)
@@ -83,42 +85,42 @@ class Session:
             return
         for change in params.content_changes:
             document = document.changed(getattr(change, "range", None), change.text, params.text_document.version)
-            self._suggestions.follow(document)
-        self._projects.hold(document)
+            self._completion.follow(document)
+        self._projects.open_document(document)
         self._findings.follow(document)
 
     def _closed(self, params: lsp.DidCloseTextDocumentParams) -> None:
-        self._projects.release(params.text_document.uri)
+        self._projects.close_document(params.text_document.uri)
 
-    async def _index(self, home: Home) -> None:
+    async def _index(self, location: FileLocation) -> None:
         """Begun when a project's first file opens, so that the first suggestion knows the project."""
-        with self._progress.shown(self._label("index"), after_seconds=1) as watch:
-            await home.engine.call("RAG:INDEX", None, watch)
+        with self._progress.reporting(self._label("index"), after_seconds=1) as watch:
+            await location.engine.call("RAG:INDEX", None, watch)
 
     async def _execute(self, params: lsp.ExecuteCommandParams) -> Data | None:
         """A failure is a message, since many editors only log an error in the response."""
         name, given = params.command.removeprefix("stoker."), next(iter(params.arguments or ()), None)
         if params.command == ACCEPTED:
-            self._suggestions.accepted(given)
+            self._completion.accepted(given)
             return None
         if name not in COMMANDS:
             raise JsonRpcInvalidParams(f"There is no command {params.command[:80]}. See docs/editors.md.")
         try:
-            argument = msgspec.convert(given, Argument)
+            argument = msgspec.convert(given, CommandArgument)
         except msgspec.ValidationError as error:
             raise JsonRpcInvalidParams(
                 f"The argument of {params.command} is wrong: {error}. See docs/editors.md."
             ) from None
         label = self._label(name)
         try:
-            with self._progress.shown(label, params.work_done_token) as watch:
-                job = Job(self._editor, self._projects, self._findings, argument, label, watch)
-                result = await COMMANDS[name](job)
+            with self._progress.reporting(label, params.work_done_token) as watch:
+                run = Invocation(self._editor, self._projects, self._findings, argument, label, watch)
+                result = await COMMANDS[name](run)
         except (StokerError, JsonRpcException) as error:
             self._editor.tell(str(error), lsp.MessageType.Error)
             return None
-        job.report()
+        run.report()
         return result
 
     def _label(self, name: str) -> str:
-        return f"Stoker: {title(name, self._editor.is_chinese)}"
+        return f"Stoker: {self._editor.title(name)}"

@@ -18,7 +18,7 @@ class EngineLost(StokerError):
     """The request may or may not have been carried out."""
 
 
-class Link:
+class EngineLink:
     """A connected socket, whose first line has been read."""
 
     def __init__(self, channel: socket.socket) -> None:

@@ -4,7 +4,7 @@ import msgspec
 
 from stoker.base.errors import BadRequest
 from stoker.models.backends.failures import finish_for
-from stoker.models.backends.server import Json, Server
+from stoker.models.backends.server import Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.messages import Abilities, Chat, Continuation, Message, Usage
 
@@ -14,14 +14,14 @@ _WINDOW = 200_000
 
 
 class Anthropic:
-    def __init__(self, server: Server, model: str) -> None:
+    def __init__(self, server: ServerClient, model: str) -> None:
         self._server, self._model = server, model
 
     async def abilities(self) -> Abilities:
         return Abilities(self._model, _WINDOW)
 
     async def models(self) -> list[str]:
-        with self._server.understanding():
+        with self._server.parsing_reply():
             return [entry["id"] for entry in (await self._server.fetch("../v1/models"))["data"]]
 
     async def chat(self, request: Chat, into: Collector) -> None:

@@ -13,7 +13,7 @@ from stoker.models.backends import anthropic
 from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.ollama import Ollama
 from stoker.models.backends.openai import OpenAi, is_from_ollama, listed_models
-from stoker.models.backends.server import Bearer, Json, Server
+from stoker.models.backends.server import Bearer, Json, ServerClient
 from stoker.models.model import Backend
 
 _OLLAMA_PORT = 11434
@@ -25,7 +25,7 @@ async def connect(
 ) -> Backend:
     url = parse_url(endpoint.base_url, "base_url")
     provider = _provider_at(url) if endpoint.provider == "auto" else endpoint.provider
-    server = Server(http, url, _headers(provider, endpoint.api_key), network, endpoint.api_key, bearer)
+    server = ServerClient(http, url, _headers(provider, endpoint.api_key), network, endpoint.api_key, bearer)
     if provider == "ollama":
         return Ollama(server, endpoint.model, endpoint.context_window)
     if provider == "anthropic":
@@ -45,11 +45,12 @@ async def only_model(backend: Backend, policy: Policy) -> str:
     names = list(filter(policy.allows_model, served)) or served[:1]  # with none allowed, the policy is to say so
     if len(names) == 1:
         return names[0]
-    offer = f"The server has {', '.join(names[:5])}{', …' * (len(names) > 5)}. " if names else ""
+    more = ", …" if len(names) > 5 else ""
+    offer = f"The server has {', '.join(names[:5])}{more}. " if names else ""
     raise BadRequest(f"No model is chosen. {offer}Set model or STOKER_MODEL.")
 
 
-async def _is_ollama(server: Server, entries: list[Json]) -> bool:
+async def _is_ollama(server: ServerClient, entries: list[Json]) -> bool:
     if any(entry.get("owned_by") in _OTHER_SERVERS for entry in entries):
         return False
     if "version" not in await server.look_up("../api/version"):

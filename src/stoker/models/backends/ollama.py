@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from stoker.models.backends.failures import finish_for
 from stoker.models.backends.openai import ASSUMED_WINDOW, tool_schema
-from stoker.models.backends.server import Json, Server
+from stoker.models.backends.server import Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
 from stoker.models.messages import Abilities, Chat, Continuation, Message, Usage
@@ -15,12 +15,12 @@ _LARGEST_DEFAULT_WINDOW = 16384  # Ollama allocates all that we ask for
 
 
 class Ollama:
-    def __init__(self, server: Server, model: str, window: int) -> None:
+    def __init__(self, server: ServerClient, model: str, window: int) -> None:
         self._server, self._model, self._window = server, model, window
 
     async def abilities(self) -> Abilities:
         shown = await self._server.look_up("../api/show", {"model": self._model})
-        with self._server.understanding():
+        with self._server.parsing_reply():
             trained = [size for key, size in shown.get("model_info", {}).items() if key.endswith(".context_length")]
             chosen = re.search(r"num_ctx\s+(\d+)", shown.get("parameters", ""))
             able = shown.get("capabilities") or ["tools"]
@@ -30,7 +30,7 @@ class Ollama:
         return replace(found, fim_format=format_for_name(self._model) or "chat")
 
     async def models(self) -> list[str]:
-        with self._server.understanding():
+        with self._server.parsing_reply():
             return [entry["name"] for entry in (await self._server.fetch("../api/tags"))["models"]]
 
     async def chat(self, request: Chat, into: Collector) -> None:
@@ -38,17 +38,17 @@ class Ollama:
         body["messages"] = [_message(message) for message in request.messages]
         if request.tools:
             body["tools"] = [tool_schema(tool) for tool in request.tools]
-        await self._server.stream("../api/chat", body, _Reader(into).read)
+        await self._server.stream("../api/chat", body, _StreamReader(into).read)
 
     async def complete(self, request: Continuation, into: Collector) -> None:
         # An empty suffix would switch Ollama to the chat template.
         layout = {"raw": True} if request.suffix is None else {"suffix": request.suffix or "\n"}
         body = self._body(request.max_tokens, 0, request.stop) | {"prompt": request.prompt} | layout
-        await self._server.stream("../api/generate", body, _Reader(into).read)
+        await self._server.stream("../api/generate", body, _StreamReader(into).read)
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
         reply = await self._server.fetch("../api/embed", {"model": self._model, "input": texts})
-        with self._server.understanding():
+        with self._server.parsing_reply():
             return list(reply["embeddings"])
 
     def _body(self, max_tokens: int, temperature: float, stop: tuple[str, ...]) -> Json:
@@ -57,7 +57,7 @@ class Ollama:
         return {"model": self._model, "stream": True, "truncate": False, "options": options}
 
 
-class _Reader:
+class _StreamReader:
     def __init__(self, into: Collector) -> None:
         self._into = into
         self._calls = 0

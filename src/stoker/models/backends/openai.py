@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from stoker.models.backends.failures import Refused, finish_for
-from stoker.models.backends.server import DONE, Json, Server
+from stoker.models.backends.server import DONE, Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
 from stoker.models.messages import Abilities, Chat, Continuation, Message, Tool, ToolCall, Usage
@@ -18,7 +18,7 @@ _MOST_STOP_STRINGS = 4
 
 
 class OpenAi:
-    def __init__(self, server: Server, model: str, listing: Json | None = None) -> None:
+    def __init__(self, server: ServerClient, model: str, listing: Json | None = None) -> None:
         self._server, self._model, self._listing = server, model, listing or {}
         self._refused: set[str] = set()
 
@@ -32,7 +32,7 @@ class OpenAi:
         return replace(found, window=window, window_assumed=False) if isinstance(window, int) else found
 
     async def models(self) -> list[str]:
-        with self._server.understanding():
+        with self._server.parsing_reply():
             return [entry["id"] for entry in (await self._server.fetch("models"))["data"]]
 
     async def chat(self, request: Chat, into: Collector) -> None:
@@ -64,7 +64,7 @@ class OpenAi:
 
     async def embed(self, texts: list[str]) -> list[list[float]]:
         reply = await self._server.fetch("embeddings", {"model": self._model, "input": texts})
-        with self._server.understanding():
+        with self._server.parsing_reply():
             return [item["embedding"] for item in sorted(reply["data"], key=lambda item: item.get("index", 0))]
 
     async def _prompt(self, request: Continuation) -> object:

@@ -37,7 +37,7 @@ class Bearer(httpx.Auth):
 
 
 @dataclass(frozen=True)
-class Server:
+class ServerClient:
     http: httpx.AsyncClient
     url: httpx.URL
     headers: Mapping[str, str]
@@ -80,7 +80,7 @@ class Server:
                 on_event(self._parse(other))
 
     @contextmanager
-    def understanding(self) -> Iterator[None]:
+    def parsing_reply(self) -> Iterator[None]:
         """Around code that picks a reply apart: an odd shape is the server's fault, not our bug."""
         try:
             yield
@@ -91,7 +91,7 @@ class Server:
     async def _open(self, path: str, body: Json | None) -> AsyncIterator[httpx.Response]:
         response = await self._send(path, body)
         try:
-            with self.understanding():
+            with self.parsing_reply():
                 yield response
         except httpx.ReadTimeout:
             raise self._silence() from None

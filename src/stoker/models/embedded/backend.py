@@ -14,7 +14,7 @@ from stoker.base.atomic import write_atomically
 from stoker.base.errors import StokerError
 from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.models.backends.llama_cpp import LlamaCpp
-from stoker.models.backends.server import Server
+from stoker.models.backends.server import ServerClient
 from stoker.models.collector import Collector
 from stoker.models.embedded.library import Choice
 from stoker.models.embedded.supervisor import Launch, Supervisor
@@ -73,7 +73,7 @@ class Embedded:
         async with self._supervisor.use(self._settings.embedded.unload_seconds, emit) as running:
             headers = {"Authorization": f"Bearer {running.key}", **LlamaCpp.HEADERS}
             network = msgspec.structs.replace(self._settings.network, retries=0)
-            server = Server(self._http, httpx.URL(f"{running.address}/v1"), headers, network, running.key)
+            server = ServerClient(self._http, httpx.URL(f"{running.address}/v1"), headers, network, running.key)
             yield LlamaCpp(server, self._choice.name)
 
     async def _measure(self, emit: Emit) -> Abilities:

@@ -7,7 +7,7 @@ from stoker.base.settings import Role
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     name: str
     repository: str
     gguf: str | None
@@ -20,7 +20,7 @@ class Entry:
         return cache / (self.gguf or f"{self.name}-q8_0.gguf")
 
 
-QWEN_CHAT = Entry(
+QWEN_CHAT = CatalogEntry(
     "qwen2.5-coder-1.5b-instruct",
     "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
     "qwen2.5-coder-1.5b-instruct-q4_k_m.gguf",
@@ -28,7 +28,7 @@ QWEN_CHAT = Entry(
     "the default for chat",
     "qwen",
 )
-QWEN_BASE = Entry(
+QWEN_BASE = CatalogEntry(
     "qwen2.5-coder-1.5b",
     "ggml-org/Qwen2.5-Coder-1.5B-Q8_0-GGUF",
     "qwen2.5-coder-1.5b-q8_0.gguf",
@@ -36,16 +36,16 @@ QWEN_BASE = Entry(
     "the default for completion",
     "qwen",
 )
-FALLBACK = Entry(
+FALLBACK = CatalogEntry(
     "smollm2-360m-instruct", "HuggingFaceTB/SmolLM2-360M-Instruct", None, 724, "the fallback; weak answers", "plain"
 )
-TINY = Entry("smollm2-135m-instruct", "HuggingFaceTB/SmolLM2-135M-Instruct", None, 269, "for tests", "plain")
+TINY = CatalogEntry("smollm2-135m-instruct", "HuggingFaceTB/SmolLM2-135M-Instruct", None, 269, "for tests", "plain")
 
 CATALOG = (QWEN_CHAT, QWEN_BASE, FALLBACK, TINY)
-DEFAULTS: dict[Role, Entry] = {"chat": QWEN_CHAT, "completion": QWEN_BASE}
+DEFAULTS: dict[Role, CatalogEntry] = {"chat": QWEN_CHAT, "completion": QWEN_BASE}
 
 
-def find_entry(name: str) -> Entry | None:
+def find_entry(name: str) -> CatalogEntry | None:
     """By our name or its repository's, in any letter case; `-instruct` may be left off."""
     for wanted in (name.lower(), f"{name.lower()}-instruct"):
         for entry in CATALOG:

@@ -29,7 +29,7 @@ class HubRefused(DownloadFailed):
 
 
 @dataclass(frozen=True)
-class Hub:
+class HubClient:
     http: httpx.AsyncClient
     env: Mapping[str, str]
 

@@ -10,8 +10,8 @@ from filelock import AsyncFileLock
 from stoker.base import process
 from stoker.base.errors import BadRequest, NotFound
 from stoker.base.settings import Configuration, Role
-from stoker.models.embedded.catalog import CATALOG, DEFAULTS, FALLBACK, Entry, find_entry
-from stoker.models.embedded.download import DownloadFailed, Hub, HubRefused
+from stoker.models.embedded.catalog import CATALOG, DEFAULTS, FALLBACK, CatalogEntry, find_entry
+from stoker.models.embedded.download import DownloadFailed, HubClient, HubRefused
 from stoker.prompts.errors import suggest
 from stoker.protocol.events import Emit, Notice, progress
 
@@ -22,9 +22,9 @@ _CHECKPOINT = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.
 class Choice:
     name: str
     path: Path
-    entry: Entry | None = None
+    entry: CatalogEntry | None = None
     is_default: bool = False
-    stands_in_for: Entry | None = None
+    stands_in_for: CatalogEntry | None = None
 
     @property
     def notice(self) -> Notice | None:
@@ -59,7 +59,7 @@ def choose(configuration: Configuration, role: Role, name: str) -> Choice:
     raise NotFound(f"There is no embedded model {name}. {hint} For a server's model, set base_url too.")
 
 
-async def fetch(choice: Choice, hub: Hub, emit: Emit) -> None:
+async def fetch(choice: Choice, hub: HubClient, emit: Emit) -> None:
     """Make sure that the file is here, or else that `choose` now gives the fallback."""
     if not choice.entry:
         return
@@ -79,7 +79,7 @@ async def fetch(choice: Choice, hub: Hub, emit: Emit) -> None:
         raise DownloadFailed(f"{choice.name} cannot be saved in {cache}: {error.strerror}. {remedy}") from None
 
 
-async def _fetch_entry(entry: Entry, target: Path, hub: Hub, emit: Emit) -> None:
+async def _fetch_entry(entry: CatalogEntry, target: Path, hub: HubClient, emit: Emit) -> None:
     if entry.gguf:
         await hub.download(entry.repository, entry.gguf, target, emit)
         return
@@ -100,6 +100,6 @@ async def _fetch_entry(entry: Entry, target: Path, hub: Hub, emit: Emit) -> None
         raise DownloadFailed(f"{entry.name} could not be converted ({reason}). Check the free space and try again.")
 
 
-def _refusal_mark(entry: Entry, cache: Path) -> Path:
+def _refusal_mark(entry: CatalogEntry, cache: Path) -> Path:
     """Remembers a refusal, so that later runs work offline."""
     return cache / f"{entry.name}.refused"

@@ -25,7 +25,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Running:
+class ModelProcess:
     process: process.Process
     address: str
     key: str
@@ -34,13 +34,13 @@ class Running:
 class Supervisor:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        self._running: Running | None = None
-        self._loading: SharedTask[Running] = SharedTask()
+        self._running: ModelProcess | None = None
+        self._loading: SharedTask[ModelProcess] = SharedTask()
         self._unloading: asyncio.Task[None] | None = None
         self._users = 0
 
     @asynccontextmanager
-    async def use(self, unload_seconds: float, emit: Emit = discard) -> AsyncIterator[Running]:
+    async def use(self, unload_seconds: float, emit: Emit = discard) -> AsyncIterator[ModelProcess]:
         self._users += 1
         if self._unloading:
             self._unloading.cancel()
@@ -64,7 +64,7 @@ class Supervisor:
             self._unloading.cancel()
         await self._unload()
 
-    async def _load(self, emit: Emit) -> Running:
+    async def _load(self, emit: Emit) -> ModelProcess:
         launch, key = self.launch, secrets.token_hex(16)
         check_machine()
         check_file(launch.path)
@@ -83,7 +83,7 @@ class Supervisor:
             except BaseException:
                 await process.stop(child)
                 raise
-        self._running = Running(child, address, key)
+        self._running = ModelProcess(child, address, key)
         return self._running
 
     async def _unload_after(self, seconds: float) -> None:
@@ -97,7 +97,7 @@ class Supervisor:
             await process.stop(running.process)
 
 
-async def _has_died(running: Running) -> bool:
+async def _has_died(running: ModelProcess) -> bool:
     """A connection breaks a moment before the process's end is known."""
     with suppress(TimeoutError):
         await asyncio.wait_for(running.process.wait(), 0.3)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from stoker.models.fim import FORMATS
-from stoker.models.privacy.named import named_secrets
-from stoker.models.privacy.scanning import Scan, Span
-from stoker.models.privacy.shaped import shaped_secrets
+from stoker.models.privacy.key_values import secrets_by_key
+from stoker.models.privacy.patterns import secrets_by_pattern
+from stoker.models.privacy.scanner import Scanner, Span
 
 _TOKENS = {end for fim in FORMATS.values() for end in fim.ends if end[0] in "<[" and end in fim.layout + fim.heading}
 _LAYOUT_TOKEN = re.compile(f"({'|'.join(map(re.escape, _TOKENS))})")
@@ -30,8 +30,8 @@ def find_secrets(text: str) -> list[Span]:
 
 @lru_cache(maxsize=32)  # the next keystroke changes only one piece of a prompt
 def _in_piece(text: str) -> tuple[Span, ...]:
-    scan = Scan(text)
-    spans = [*shaped_secrets(scan), *named_secrets(scan), *_in_escaped_lines(text)]
+    scan = Scanner(text)
+    spans = [*secrets_by_pattern(scan), *secrets_by_key(scan), *_in_escaped_lines(text)]
     return tuple(part for span in spans for part in _parts(text, span))
 
 
@@ -44,7 +44,7 @@ def _in_escaped_lines(text: str) -> Iterator[Span]:
         for string in _STRING.finditer(text, start, end):
             if "\\n" in string[0] and _SETTING_SIGN.search(string[0]):
                 lines, offset = _LINE_END.sub(lambda edge: "\n".rjust(len(edge[0])), string[0]), string.start()
-                yield from ((offset + first, offset + last) for first, last in named_secrets(Scan(lines)))
+                yield from ((offset + first, offset + last) for first, last in secrets_by_key(Scanner(lines)))
 
 
 def _parts(text: str, span: Span) -> Iterator[Span]:

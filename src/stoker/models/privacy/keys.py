@@ -7,7 +7,7 @@ from functools import lru_cache
 from stoker.models.privacy.values import is_label, is_placeholder, is_strong, looks_random, words_in
 
 
-class Kind(enum.Enum):
+class KeyKind(enum.Enum):
     PASSWORD = "any value may be one"
     KEY = "a key or token: any value in a settings file, and elsewhere one that does not read as a name"
     CREDENTIAL = "it is one unless it reads as a name"
@@ -20,12 +20,12 @@ CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "psk", *_C
 
 _STAGE = r"(?: (?:value|str|string|text|hash|hex|base|plain|default|prod|production|dev|test|old|new|confirmation))?"
 _KINDS = {
-    Kind.PASSWORD: r"(?:\w*(?:passwords?|passwd|passphrase|passcode|pwd|secret)|pass ?(?:word|phrase)|psk|masterauth"
+    KeyKind.PASSWORD: r"(?:\w*(?:passwords?|passwd|passphrase|passcode|pwd|secret)|pass ?(?:word|phrase)|psk|masterauth"
     r"|(?:require|store|key|db|ssh|admin|root|user|bind|smtp|mail|ftp)?(?:pass|pw)|secret ?(?:access )?key(?: base)?)",
-    Kind.KEY: r"(?:\w*token|(?:api|app|access|private|account|auth|license|mch|master|jwt|hmac|shared|sign\w*"
+    KeyKind.KEY: r"(?:\w*token|(?:api|app|access|private|account|auth|license|mch|master|jwt|hmac|shared|sign\w*"
     r"|(?:en|de)?crypt\w*|cipher|aes|des|rsa|sm|client|security|subscription) ?key(?: id)?)",
-    Kind.CREDENTIAL: r"(?:credentials?|auth|authorization)",
-    Kind.OTHER: r"(?:key(?: data)?|(?:password|secret|token|api key) (?!id$|name$|type$|uuid$)\w+)",
+    KeyKind.CREDENTIAL: r"(?:credentials?|auth|authorization)",
+    KeyKind.OTHER: r"(?:key(?: data)?|(?:password|secret|token|api key) (?!id$|name$|type$|uuid$)\w+)",
 }
 _NAMES = {kind: re.compile(rf"(?:^| ){pattern}{_STAGE}$") for kind, pattern in _KINDS.items()}
 _PUBLIC = re.compile(r"(?:^| )(?:public|pub) ?key$")
@@ -50,17 +50,17 @@ _FILE = re.compile(r"[\w./-]+\.(?:pem|key|txt|json|jks|p12|crt|ya?ml|html?|prope
 
 
 @lru_cache(maxsize=1024)  # a file repeats its names, and the next keystroke the file
-def kind_of(key: str) -> Kind | None:
+def kind_of(key: str) -> KeyKind | None:
     if key.endswith(_CHINESE):
-        return Kind.PASSWORD
+        return KeyKind.PASSWORD
     words = " ".join(words_in(key))
     kind = next((kind for kind, pattern in _NAMES.items() if pattern.search(words)), None)
     if not kind or _PUBLIC.search(words):
         return None
-    return Kind.OTHER if _FLAG.match(words) else kind
+    return KeyKind.OTHER if _FLAG.match(words) else kind
 
 
-def is_secret(value: str, key: str, kind: Kind, *, is_setting: bool) -> bool:
+def is_secret(value: str, key: str, kind: KeyKind, *, is_setting: bool) -> bool:
     """`is_setting`: it stands in a settings file, where a value is never the name of something in the code."""
     if len(value) < 2 or is_placeholder(value) or value.startswith("-----") or is_label(value, key):
         return False
@@ -68,20 +68,20 @@ def is_secret(value: str, key: str, kind: Kind, *, is_setting: bool) -> bool:
         return False
     if _FILE.fullmatch(value) and ("/" in value or "pass" not in key.lower()):
         return False
-    if kind is Kind.PASSWORD:
+    if kind is KeyKind.PASSWORD:
         return not _repeats(key, value, is_setting)
     if " " in value and not key.lower().endswith("key"):
         return False
-    if kind is Kind.OTHER:
+    if kind is KeyKind.OTHER:
         return len(value) >= 16 and looks_random(value) and bool(re.fullmatch(r"[\w+/=-]+", value, re.ASCII))
-    if kind is Kind.KEY and (is_setting or "token" not in key.lower()):
+    if kind is KeyKind.KEY and (is_setting or "token" not in key.lower()):
         is_name = not is_setting and value.lower() == "authorization"
         return len(value) >= (4 if is_setting or not value.isascii() else 6) and not (
             is_name or _repeats(key, value, is_setting)
         )
     if " " in value or not value.isascii() or len(value) < 8:
         return False
-    return looks_random(value) or not _NAME.fullmatch(value) or (kind is Kind.KEY and is_strong(value))
+    return looks_random(value) or not _NAME.fullmatch(value) or (kind is KeyKind.KEY and is_strong(value))
 
 
 def _repeats(key: str, value: str, is_setting: bool) -> bool:

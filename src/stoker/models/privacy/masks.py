@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from stoker.models.privacy.finding import find_secrets
-from stoker.models.privacy.scanning import Span
+from stoker.models.privacy.scanner import Span
 from stoker.models.privacy.values import is_distinctive
 from stoker.protocol.events import Emit, Event, Notice, Reasoning, Retraction, Text
 
@@ -19,7 +19,7 @@ _UNFINISHED = re.compile(rf"{_STARTS}\Z", re.IGNORECASE)
 _LONGEST_MASK = 26
 
 
-class Memory(Protocol):
+class SecretMemory(Protocol):
     def add(self, secret: str, before: str) -> None: ...
 
     def places_in(self, text: str) -> Iterable[Span]: ...
@@ -30,7 +30,7 @@ class Masks:
     still do when they are masked, in any process.
     """
 
-    def __init__(self, texts: Iterable[str], memory: Memory | None = None) -> None:
+    def __init__(self, texts: Iterable[str], memory: SecretMemory | None = None) -> None:
         """`texts` are all that will be hidden. `memory` has the secrets of earlier replies, and gets this one's."""
         self._memory = memory
         self._spans = {

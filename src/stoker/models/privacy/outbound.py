@@ -12,7 +12,7 @@ import msgspec
 from stoker.models.collector import Enough
 from stoker.models.messages import Chat, Continuation, Message, Reply, ToolCall
 from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking, without_half_a_mask
-from stoker.models.privacy.memory import QuotedSecrets
+from stoker.models.privacy.quoted_secrets import QuotedSecrets
 from stoker.protocol.events import Emit
 
 Change = Callable[[str], str]

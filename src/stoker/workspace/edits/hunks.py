@@ -120,7 +120,7 @@ def unified_diff(path: str, before: str | None, after: str) -> str:
 
 def _ended_lines(text: str) -> list[str]:
     *ended, last = text.split("\n")
-    return [f"{line}\n" for line in ended] + [last] * bool(last)
+    return [f"{line}\n" for line in ended] + ([last] if last else [])
 
 
 def _near_each_other(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
@@ -135,4 +135,4 @@ def _near_each_other(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
 
 
 def _span(start: int, size: int) -> str:
-    return f"{start + bool(size)},{size}"
+    return f"{start + 1 if size else start},{size}"

@@ -40,11 +40,9 @@ def spliced(data: bytes, file: TextFile, text: str, name: str) -> bytes:
 
 def _narrowest(data: bytes, encoding: str) -> str:
     """GB18030 can hold anything, but what reads a GBK file cannot."""
-    if encoding == "gb18030" and data.decode("gbk", "replace").count("\ufffd") <= data.decode(
-        encoding, "replace"
-    ).count("\ufffd"):
-        return "gbk"
-    return encoding
+    if encoding != "gb18030":
+        return encoding
+    return min("gbk", encoding, key=lambda codec: data.decode(codec, "replace").count("\ufffd"))
 
 
 def _are_valid(contents: list[str], view: str, encoding: str) -> bool:

@@ -1,4 +1,4 @@
-"""Secrets that a key gives away: `password: …`, `<password>…`, `setApiKey("…")` and their like.
+"""Detecting a secret by the key that it is the value of: `password: …`, `<password>…`, `setApiKey("…")` and their like.
 
 A prompt holds excerpts, diffs and numbered lines, which no parser takes. So each format's grammar for a key and its
 value is matched at the key, and the lines around it say whether it is a setting or code.
@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from stoker.models.privacy.keys import CUES, Kind, is_secret, kind_of
-from stoker.models.privacy.scanning import Scan, Span
-from stoker.models.privacy.shaped import USER_AND_PASSWORD
+from stoker.models.privacy.keys import CUES, KeyKind, is_secret, kind_of
+from stoker.models.privacy.patterns import USER_AND_PASSWORD
+from stoker.models.privacy.scanner import Scanner, Span
 from stoker.models.privacy.values import is_placeholder, is_prose_word, is_strong, looks_random, words_in
 
 _NAME_START = re.compile(r"[\w.-]*")  # on reversed text
@@ -94,7 +94,7 @@ class _Value(NamedTuple):
     is_setting: bool = False
 
 
-def named_secrets(scan: Scan) -> Iterator[Span]:
+def secrets_by_key(scan: Scanner) -> Iterator[Span]:
     text, seen = scan.text, set[int]()
     for at in (at for cue in CUES for at in scan.places_of(cue)):
         end = _NAME_END.match(text, at).end()  # type: ignore[union-attr]
@@ -131,7 +131,7 @@ def _parent(text: str, line_start: int, before: str) -> str:
     return found[1] if found else ""
 
 
-def _values_after(text: str, at: int, name: str, before: str, kind: Kind) -> Iterator[_Value]:
+def _values_after(text: str, at: int, name: str, before: str, kind: KeyKind) -> Iterator[_Value]:
     start = _LINE_START.fullmatch(before)
     if (found := _LITERAL.match(text, at)) and _is_given(text, found, name, before):
         is_entry = start and text.startswith((": ", "="), at) and not text.startswith((",", ";"), found.end())
@@ -257,7 +257,7 @@ def _is_among_code(text: str, at: int) -> bool:
     return False
 
 
-def _inline(found: re.Match[str], name: str, before: str, kind: Kind) -> _Value | None:
+def _inline(found: re.Match[str], name: str, before: str, kind: KeyKind) -> _Value | None:
     """In an address, a command, a YAML flow mapping or a sentence."""
     sign, value, (start, end) = found["sign"], found["value"], found.span("value")
     if sign == " ":
@@ -275,7 +275,7 @@ def _inline(found: re.Match[str], name: str, before: str, kind: Kind) -> _Value 
     if not value.isascii() and not name.isascii() and sign != "=":
         return _Value(span) if sign == "：" else None
     is_code = value.endswith(")") or (_REFERENCE.fullmatch(value) and re.search(r"\.\w|->|::", value))
-    is_odd = looks_random(value) or (kind is Kind.PASSWORD and is_strong(value))
+    is_odd = looks_random(value) or (kind is KeyKind.PASSWORD and is_strong(value))
     return _Value(span) if is_odd and not is_code else None
 
 

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from lsprotocol import types as lsp
 
 from stoker.base.errors import StokerError
-from stoker.frontends.lsp.document import Document
-from stoker.frontends.lsp.editor import Editor
-from stoker.frontends.lsp.findings import SOURCE, Findings
+from stoker.frontends.lsp.diagnostics import SOURCE, Diagnostics
+from stoker.frontends.lsp.document import TextDocument
+from stoker.frontends.lsp.editor import LspEditor
 from stoker.frontends.lsp.instruction import written_instruction
-from stoker.frontends.lsp.projects import Projects
-from stoker.frontends.lsp.titles import title
+from stoker.frontends.lsp.projects import WorkspaceFolders
 from stoker.frontends.rpc.link import Data
 
 KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
@@ -19,8 +18,8 @@ _FUNCTIONS = ("function", "method", "constructor")
 _LONGEST_DETAIL = 60
 
 
-class Menus:
-    def __init__(self, editor: Editor, projects: Projects, findings: Findings) -> None:
+class CodeActionProvider:
+    def __init__(self, editor: LspEditor, projects: WorkspaceFolders, findings: Diagnostics) -> None:
         self._editor, self._projects, self._findings = editor, projects, findings
 
     def actions(self, params: lsp.CodeActionParams) -> list[lsp.CodeAction | lsp.Command | None]:
@@ -46,7 +45,7 @@ class Menus:
             start = document.from_engine(function["range"]).start
             place = {"uri": document.uri, "range": lsp.Range(start, start)}
             for name in self._editor.options.lenses:
-                command = lsp.Command(title(name, self._editor.is_chinese), f"stoker.{name}", arguments=[place])
+                command = lsp.Command(self._editor.title(name), f"stoker.{name}", arguments=[place])
                 lenses.append(lsp.CodeLens(lsp.Range(start, start), command))
         return lenses
 
@@ -70,9 +69,9 @@ class Menus:
     def _action(
         self, name: str, detail: str = "", fixes: lsp.Diagnostic | None = None, **argument: object
     ) -> lsp.CodeAction:
-        label, detail = f"Stoker: {title(name, self._editor.is_chinese)}", " ".join(detail.split())
+        label, detail = f"Stoker: {self._editor.title(name)}", " ".join(detail.split())
         if detail:
-            label += f" “{detail[:_LONGEST_DETAIL]}{'…' * (len(detail) > _LONGEST_DETAIL)}”"
+            label += f" “{detail[:_LONGEST_DETAIL]}…”" if len(detail) > _LONGEST_DETAIL else f" “{detail}”"
         return lsp.CodeAction(
             label,
             kind=lsp.CodeActionKind.QuickFix if fixes else lsp.CodeActionKind.RefactorRewrite,
@@ -81,7 +80,7 @@ class Menus:
         )
 
 
-def _as_meant(span: lsp.Range, document: Document) -> lsp.Range:
+def _as_meant(span: lsp.Range, document: TextDocument) -> lsp.Range:
     """A part of a line is a cursor: with no selection, Helix sends one character and Eglot the expression there."""
     text = document.text[document.offset(span.start) : document.offset(span.end)].strip()
     is_part = "\n" not in text and (not text or text != document.lines[document.place(span.start)[0]].strip())

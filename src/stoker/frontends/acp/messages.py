@@ -30,7 +30,8 @@ def question_in(blocks: Sequence[object], project: Path) -> tuple[str, list[str]
             words.append(block.text)
         elif isinstance(block, schema.ResourceContentBlock):
             words.append(name := _name_of(block.uri, project))
-            files += [name] * block.uri.startswith("file:")
+            if block.uri.startswith("file:"):
+                files.append(name)
         elif isinstance(block, schema.EmbeddedResourceContentBlock):
             words.append(name := _name_of(block.resource.uri, project))
             if block.resource.uri.startswith("file:"):
@@ -54,9 +55,9 @@ def updates_in(frame: Data, project: Path, started: set[str]) -> Iterator[Update
     if frame.get("reasonText"):
         yield schema.AgentThoughtChunk(content=schema.TextContentBlock(text=frame["reasonText"]))
     if frame.get("text"):
-        yield said(frame["text"])
+        yield agent_message(frame["text"])
     if "notice" in frame:
-        yield said(f"\n\n> {frame['notice']}\n\n")
+        yield agent_message(f"\n\n> {frame['notice']}\n\n")
     if "todos" in frame:
         entries = [schema.PlanEntry(**todo, priority="medium") for todo in frame["todos"]]
         yield schema.AgentPlanUpdate(entries=entries)
@@ -72,27 +73,27 @@ def call_fields(use: Data, project: Path) -> Data:
         diff = schema.FileEditToolCallContent(path=path, old_text=change["before"], new_text=change["after"])
         return fields | {"content": [diff], "locations": [schema.ToolCallLocation(path=path)]}
     output = schema.ContentToolCallContent(content=schema.TextContentBlock(text=quote(use["output"])))
-    return fields | {"content": [output] * bool(use["output"])}
+    return fields | {"content": [output] if use["output"] else []}
 
 
-def replayed(history: Data, project: Path) -> Iterator[Update]:
+def history_updates(history: Data, project: Path) -> Iterator[Update]:
     """A run, from AGENT:HISTORY."""
     uses = {use["id"]: use for use in history["toolCalls"]}
     for message in history["messages"]:
         if message["role"] == "user":
-            yield asked(message["content"])
+            yield user_message(message["content"])
         elif use := uses.get(message.get("toolCallId")):
             yield schema.ToolCallStart(**call_fields(use | {"output": message["content"]}, project))
         elif message["role"] == "assistant" and message["content"]:
-            yield said(message["content"])
+            yield agent_message(message["content"])
     yield from updates_in({"todos": history["todos"]} if history["todos"] else {}, project, set())
 
 
-def asked(text: str) -> Update:
+def user_message(text: str) -> Update:
     return schema.UserMessageChunk(content=schema.TextContentBlock(text=text))
 
 
-def said(text: str) -> Update:
+def agent_message(text: str) -> Update:
     return schema.AgentMessageChunk(content=schema.TextContentBlock(text=text))
 
 

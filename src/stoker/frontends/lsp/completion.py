@@ -1,17 +1,17 @@
-"""Completion, as ghost text or in the menu, and the record of what became of it."""
+"""Completion, as ghost text or in the menu, and tracking how much of it is accepted."""
 
 import asyncio
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
 from stoker.base.errors import Cancelled, Forbidden, StokerError, TooLarge
-from stoker.frontends.lsp.document import Document
-from stoker.frontends.lsp.editor import Editor, State
-from stoker.frontends.lsp.progress import Progress
-from stoker.frontends.lsp.projects import Projects
-from stoker.frontends.lsp.uptake import Uptake
+from stoker.frontends.lsp.document import TextDocument
+from stoker.frontends.lsp.editor import LspEditor, State
+from stoker.frontends.lsp.progress import ProgressReporter
+from stoker.frontends.lsp.projects import WorkspaceFolders
 from stoker.frontends.rpc.link import EngineLost
 
 ACCEPTED = "stoker.accepted"
@@ -22,16 +22,50 @@ _NO_FAULT = (Forbidden.code, TooLarge.code, Cancelled.code)
 _WORD = re.compile(r"[\w$]*")
 
 
-class _Suggestion(NamedTuple):
+@dataclass
+class _AcceptanceTracker:
+    """How much of a suggestion the user took, read from the edits that follow it.
+
+    The protocol has no word for a partial accept, and some editors do not report a whole one.
+    """
+
+    suggestion_id: str
+    uri: str
+    before: str
+    """The document up to the suggestion."""
+    text: str
+    after: str
+    replaces: int
+    """How much of `after` gives way to the whole of `text`."""
+    taken: int = 0
+    """Characters that came more than one at a time, and so were not typed."""
+    _reached: int = 0
+
+    def completes(self, document: str) -> bool:
+        """Follow one change. True if it brought in the rest of the suggestion at once."""
+        if not document.startswith(self.before):
+            return False
+        rest = document[len(self.before) :]
+        is_whole = rest == self.text + self.after[self.replaces :]
+        reached = len(self.text) if is_whole else len(rest) - len(self.after)
+        if not is_whole and (reached < 0 or rest != self.text[:reached] + self.after):
+            return False
+        step, self._reached = reached - self._reached, reached
+        if step > 1:
+            self.taken += step
+        return is_whole and step > 1
+
+
+class _CompletionItem(NamedTuple):
     text: str
     span: lsp.Range
     on_accept: lsp.Command
 
 
-class Suggestions:
-    def __init__(self, editor: Editor, projects: Projects, progress: Progress) -> None:
+class CompletionProvider:
+    def __init__(self, editor: LspEditor, projects: WorkspaceFolders, progress: ProgressReporter) -> None:
         self._editor, self._projects, self._progress = editor, projects, progress
-        self._shown: Uptake | None = None
+        self._shown: _AcceptanceTracker | None = None
         self._latest: asyncio.Task[object] | None = None
 
     async def inline(self, params: lsp.InlineCompletionParams) -> lsp.InlineCompletionList:
@@ -53,7 +87,7 @@ class Suggestions:
         text, span = word + found.text, lsp.Range(document.position(line, index - len(word)), found.span.end)
         first, *more = text.strip().split("\n")
         item = lsp.CompletionItem(
-            label=first + " …" * bool(more),
+            label=f"{first} …" if more else first,
             kind=lsp.CompletionItemKind.Text,
             detail="Stoker",
             documentation=text if more else None,
@@ -64,7 +98,7 @@ class Suggestions:
         )
         return lsp.CompletionList(is_incomplete=True, items=[item])
 
-    def follow(self, document: Document) -> None:
+    def follow(self, document: TextDocument) -> None:
         """After each change."""
         if self._shown and self._shown.uri == document.uri and self._shown.completes(document.text):
             self.accepted(self._shown.suggestion_id)
@@ -74,7 +108,7 @@ class Suggestions:
             self._record("LOG:ACCEPT", self._shown)
             self._shown = None
 
-    def settle(self) -> None:
+    def finish(self) -> None:
         """The last suggestion is over. Record the part that was taken, if any."""
         if self._shown and self._shown.taken:
             self._record("LOG:ACCEPT", self._shown, characters=self._shown.taken)
@@ -82,7 +116,7 @@ class Suggestions:
 
     async def _suggest(
         self, uri: str, cursor: lsp.Position, chosen: lsp.SelectedCompletionInfo | None
-    ) -> _Suggestion | None:
+    ) -> _CompletionItem | None:
         if uri not in self._projects.documents:
             return None
         self._latest = asyncio.current_task()
@@ -105,8 +139,8 @@ class Suggestions:
         return found
 
     async def _ask(
-        self, document: Document, cursor: lsp.Position, chosen: lsp.SelectedCompletionInfo | None
-    ) -> tuple[_Suggestion | None, str]:
+        self, document: TextDocument, cursor: lsp.Position, chosen: lsp.SelectedCompletionInfo | None
+    ) -> tuple[_CompletionItem | None, str]:
         """While a menu is open, ghost text must go on from the item that is `chosen` in it."""
         start, lead, seen = cursor, "", document
         if chosen and chosen.range.start.line == chosen.range.end.line and "\n" not in chosen.text:
@@ -114,7 +148,7 @@ class Suggestions:
             seen = document.changed(chosen.range, lead)
         line, index = document.place(start)
         at = seen.position(line, index + len(lead))
-        with self._progress.shown("Stoker", after_seconds=_QUIET_SECONDS) as watch:
+        with self._progress.reporting("Stoker", after_seconds=_QUIET_SECONDS) as watch:
             content = None if seen is document else seen.text
             result = await self._projects.ask("CODE:COMPLETE", seen, lsp.Range(at, at), None, watch, content=content)
         for notice in result.get("notices", ()):
@@ -132,20 +166,19 @@ class Suggestions:
         span = lsp.Range(document.position(line, index), document.position(line, end + len(replaced)))
         offset = document.offset(span.start)
         before, after = document.text[:offset] + lead, document.text[offset + end - index :]
-        self._show(Uptake(result["suggestionId"], document.uri, before, text, after, len(replaced)))
-        return _Suggestion(
-            lead + text, span, lsp.Command("Accepted", ACCEPTED, arguments=[result["suggestionId"]])
-        ), result["reason"]
+        self._show(_AcceptanceTracker(result["suggestionId"], document.uri, before, text, after, len(replaced)))
+        on_accept = lsp.Command("Accepted", ACCEPTED, arguments=[result["suggestionId"]])
+        return _CompletionItem(lead + text, span, on_accept), result["reason"]
 
-    def _show(self, uptake: Uptake) -> None:
+    def _show(self, tracker: _AcceptanceTracker) -> None:
         """What is left of a suggestion, after a part was typed or taken, keeps its id and counts once."""
-        if self._shown and self._shown.suggestion_id == uptake.suggestion_id:
-            uptake.taken = self._shown.taken
+        if self._shown and self._shown.suggestion_id == tracker.suggestion_id:
+            tracker.taken = self._shown.taken
         else:
-            self.settle()
-            self._record("LOG:DISPLAY", uptake)
-        self._shown = uptake
+            self.finish()
+            self._record("LOG:DISPLAY", tracker)
+        self._shown = tracker
 
-    def _record(self, command: str, uptake: Uptake, **more: int) -> None:
-        engine = self._projects.home(uptake.uri).engine
-        self._projects.in_background(engine.call(command, {"suggestionId": uptake.suggestion_id, **more}))
+    def _record(self, command: str, tracker: _AcceptanceTracker, **more: int) -> None:
+        engine = self._projects.location(tracker.uri).engine
+        self._projects.in_background(engine.call(command, {"suggestionId": tracker.suggestion_id, **more}))

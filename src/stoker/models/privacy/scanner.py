@@ -14,7 +14,7 @@ _WORD_BYTES = (string.ascii_letters + string.digits + "_-+/").encode()
 _SHAPES = bytes(ord("x") if byte in _WORD_BYTES else ord(" ") for byte in range(256))
 
 
-class Scan:
+class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self._lower = text.encode("ascii", "replace").lower()  # a byte for each character

@@ -1,9 +1,9 @@
-"""Secrets that their shape gives away: vendors' tokens, private keys, and passwords in addresses and commands."""
+"""Detecting a secret by its pattern: vendors' tokens, private keys, and passwords in addresses and commands."""
 
 import re
 from collections.abc import Iterator
 
-from stoker.models.privacy.scanning import Scan, Span
+from stoker.models.privacy.scanner import Scanner, Span
 from stoker.models.privacy.values import is_placeholder
 
 _TOKEN = re.compile(
@@ -57,7 +57,7 @@ _PATTERNS = {word: re.compile(pattern, re.ASCII) for word, pattern in _AFTER.ite
 _GO_DSN = re.compile(rf"""[\s"'`=]\w{{1,60}}:({_PASSWORD}{{1,100}})\Z""")
 
 
-def shaped_secrets(scan: Scan) -> Iterator[Span]:
+def secrets_by_pattern(scan: Scanner) -> Iterator[Span]:
     text = scan.text
     for word, pattern in _PATTERNS.items():
         for at in scan.places_of(word):
@@ -82,10 +82,12 @@ def _key_lines(text: str, at: int) -> Iterator[Span]:
     end = text.find("-----", at, at + 20_000)
     end, is_first = (end + 5 if end >= 0 else at + 20_000), True
     while (found := _KEY_LINE.search(text, at, end)) and found.start() - at < _KEY_GAP:
-        start = found.start() + (text[found.start() - 1] == "\\")  # the `n` of an escaped line end
+        start = found.start()
+        if text[start - 1] == "\\" or text[start - 1 : start + 1] == "\n+":  # an escaped line end, or a diff's mark
+            start += 1
         is_first &= len(found[0]) < 40
         if not is_first:
-            yield start + (text[start - 1 : start + 1] == "\n+"), found.end()
+            yield start, found.end()
         at = found.end()
 
 

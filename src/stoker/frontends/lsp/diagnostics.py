@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lsprotocol import types as lsp
 
-from stoker.frontends.lsp.document import Document
-from stoker.frontends.lsp.editor import Editor
+from stoker.frontends.lsp.document import TextDocument
+from stoker.frontends.lsp.editor import LspEditor
 from stoker.frontends.rpc.link import Data
 from stoker.workspace.changes.moving import is_touched, shift_of
 from stoker.workspace.edits.hunks import hunks_between
@@ -24,7 +24,7 @@ _SEVERITIES = {
 }
 
 
-class Located(NamedTuple):
+class LocatedFinding(NamedTuple):
     key: int
     finding: Data
     span: lsp.Range
@@ -37,14 +37,14 @@ class Located(NamedTuple):
 
 
 @dataclass
-class _Batch:
+class _FindingBatch:
     """Findings, and the text that they were made in."""
 
-    basis: Document
-    found: list[Located]
+    basis: TextDocument
+    found: list[LocatedFinding]
     is_review: bool
 
-    def in_text(self, lines: list[str]) -> Iterator[Located]:
+    def in_text(self, lines: list[str]) -> Iterator[LocatedFinding]:
         hunks = hunks_between(self.basis.lines, lines) if self.found else []
         for one in self.found:
             start, end = one.span.start, one.span.end
@@ -55,31 +55,33 @@ class _Batch:
 
 
 @dataclass
-class _File:
-    now: Document
-    batches: list[_Batch] = field(default_factory=list)
+class _FileFindings:
+    now: TextDocument
+    batches: list[_FindingBatch] = field(default_factory=list)
     pending: asyncio.TimerHandle | None = None
 
-    def located(self) -> list[Located]:
+    def located(self) -> list[LocatedFinding]:
         return [one for batch in self.batches for one in batch.in_text(self.now.lines)]
 
 
-class Findings:
-    def __init__(self, editor: Editor) -> None:
+class Diagnostics:
+    def __init__(self, editor: LspEditor) -> None:
         self._editor = editor
-        self._files: dict[str, _File] = {}
+        self._files: dict[str, _FileFindings] = {}
         self._keys = itertools.count(1)
 
-    def add(self, basis: Document, now: Document, findings: list[Data], *, is_review: bool = False) -> list[Located]:
+    def add(
+        self, basis: TextDocument, now: TextDocument, findings: list[Data], *, is_review: bool = False
+    ) -> list[LocatedFinding]:
         """Gives those whose lines are still there."""
-        file = self._files.setdefault(now.uri, _File(now))
-        found = [Located(next(self._keys), one, basis.from_engine(one["range"])) for one in findings]
+        file = self._files.setdefault(now.uri, _FileFindings(now))
+        found = [LocatedFinding(next(self._keys), one, basis.from_engine(one["range"])) for one in findings]
         file.now = now
-        file.batches.append(batch := _Batch(basis, found, is_review))
+        file.batches.append(batch := _FindingBatch(basis, found, is_review))
         self._publish(file)
         return list(batch.in_text(now.lines))
 
-    def at(self, uri: str, span: lsp.Range | None = None) -> list[Located]:
+    def at(self, uri: str, span: lsp.Range | None = None) -> list[LocatedFinding]:
         """Those on these lines, or all of the file's."""
         found = self._files[uri].located() if uri in self._files else []
         return [
@@ -88,7 +90,7 @@ class Findings:
             if span is None or (one.span.start.line <= span.end.line and span.start.line <= one.span.end.line)
         ]
 
-    def remove(self, uri: str, gone: list[Located]) -> None:
+    def remove(self, uri: str, gone: list[LocatedFinding]) -> None:
         if file := self._files.get(uri):
             keys = {one.key for one in gone}
             for batch in file.batches:
@@ -96,14 +98,14 @@ class Findings:
             file.batches = [batch for batch in file.batches if batch.found]
             self._publish(file)
 
-    def reviewed(self) -> dict[str, list[Located]]:
+    def reviewed(self) -> dict[str, list[LocatedFinding]]:
         """What earlier reviews found, by file."""
         return {
             uri: [one for batch in file.batches if batch.is_review for one in batch.found]
             for uri, file in self._files.items()
         }
 
-    def follow(self, document: Document) -> None:
+    def follow(self, document: TextDocument) -> None:
         """After each change."""
         file = self._files.get(document.uri)
         if file and file.batches:
@@ -112,6 +114,6 @@ class Findings:
                 file.pending.cancel()
             file.pending = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._publish, file)
 
-    def _publish(self, file: _File) -> None:
+    def _publish(self, file: _FileFindings) -> None:
         diagnostics = [one.diagnostic for one in file.located()]
         self._editor.server.text_document_publish_diagnostics(lsp.PublishDiagnosticsParams(file.now.uri, diagnostics))

@@ -9,24 +9,24 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from stoker.models.privacy.scanning import Span
+from stoker.models.privacy.scanner import Span
 from stoker.models.privacy.values import is_distinctive
-from stoker.storage.database import StorageFailed, execute
+from stoker.storage.database import StorageFailed, Store
 
 _MIGRATIONS = ("create table quotes (start text, lead integer, length integer, digest text primary key)",)
 _START = 2  # characters that are kept in the clear, so that only a few places in a text need hashing
 _LEAD = 16
 
 
-class QuotedSecrets:
+class QuotedSecrets(Store):
     def __init__(self, folder: Path) -> None:
-        self._file = folder / "quotes.sqlite"
+        super().__init__(folder / "quotes.sqlite", _MIGRATIONS, lambda notice: None)
         self._digests: dict[str, dict[tuple[int, int], set[str]]] = defaultdict(lambda: defaultdict(set))
         self.load()
 
     def load(self) -> None:
         """Another process may have added some."""
-        for start, lead, length, digest in self._run("select * from quotes") if self._file.exists() else ():
+        for start, lead, length, digest in self._execute("select * from quotes") if self._path.exists() else ():
             self._digests[start][lead, length].add(digest)
 
     def add(self, secret: str, before: str) -> None:
@@ -36,7 +36,8 @@ class QuotedSecrets:
         if digest not in known:
             known.add(digest)
             with suppress(StorageFailed):  # then the history cannot keep the answer either
-                self._run("replace into quotes values (?, ?, ?, ?)", secret[:_START], len(lead), len(secret), digest)
+                row = secret[:_START], len(lead), len(secret), digest
+                self._execute("replace into quotes values (?, ?, ?, ?)", *row)
 
     def places_in(self, text: str) -> Iterator[Span]:
         text = f"\n{text}"
@@ -46,9 +47,6 @@ class QuotedSecrets:
                 for (lead, length), digests in sizes.items():
                     if lead <= at and _digest(text[at - lead : at + length]) in digests:
                         yield at - 1, at - 1 + length
-
-    def _run(self, statement: str, *values: object) -> list[tuple[str, int, int, str]]:
-        return execute(self._file, _MIGRATIONS, lambda notice: None, statement, *values)
 
 
 def _digest(text: str) -> str:
