@@ -1,4 +1,4 @@
-"""The two ways to sign in: in a browser on this machine, or with a code typed on any other device."""
+"""The OAuth flows: authorisation code, in a browser on this machine, and device code."""
 
 import asyncio
 import secrets

@@ -1,4 +1,4 @@
-"""The one way to write files: whole, and all of them or none."""
+"""Atomic writes of one file or many, with a journal to roll back from. It is the one way to write files."""
 
 import os
 import secrets

@@ -1,4 +1,4 @@
-"""Where Stoker keeps things."""
+"""Stoker's folders for settings, data and caches, and finding a project's root."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

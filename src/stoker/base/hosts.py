@@ -1,4 +1,4 @@
-"""Telling hosts apart, with no look-up on the network."""
+"""Parsing and matching host names, origins and addresses, with no DNS look-up."""
 
 import ipaddress
 import re

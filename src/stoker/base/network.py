@@ -1,4 +1,4 @@
-"""Whom to trust and which proxy to take, for our own connections and for git's."""
+"""TLS certificates and proxy settings, for our own connections and for git's."""
 
 import base64
 import os

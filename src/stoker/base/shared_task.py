@@ -1,4 +1,4 @@
-"""Work that several requests wait for, and that outlives any one of them."""
+"""A single-flight task: several requests await one run of it, which outlives any of them."""
 
 import asyncio
 from collections.abc import Callable, Coroutine

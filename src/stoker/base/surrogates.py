@@ -1,4 +1,4 @@
-"""JSON can spell half of an emoji, as programs in JavaScript sometimes do. UTF-8 cannot."""
+"""Replacing lone surrogates. JSON from JavaScript may hold half of an emoji, which UTF-8 cannot encode."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""TOML as people write it."""
+"""Parsing TOML, with advice for the usual mistakes."""
 
 import re
 import tomllib

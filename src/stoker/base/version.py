@@ -1,4 +1,4 @@
-"""Which Stoker this is."""
+"""The identity of this install."""
 
 from pathlib import Path
 

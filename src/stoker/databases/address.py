@@ -22,7 +22,7 @@ _SCHEME = re.compile(r"(?is)(jdbc:)?([a-z][a-z\d]+)(?:\+\w+)?:(?!\\)(.*)")
 _PLACE = re.compile(
     r"(?s)(?P<host>\[[\da-fA-F:.]+\]|[\w.%-]*)(?::(?P<port>\d{1,5}))?(?:,[\w.:,-]+)?(?:/(?P<database>[^?;@]*))?(?:[?;](?P<query>.*))?"
 )
-_KEPT_OPTIONS = ("host", "hostaddr", "port", "unix_socket", "channel_binding", "schema", "currentschema", "dialect")
+_ALLOWED_OPTIONS = ("host", "hostaddr", "port", "unix_socket", "channel_binding", "schema", "currentschema", "dialect")
 _EXAMPLE = "Write it like mysql://user:password@host:3306/database, or give a SQLite or .sql file."
 
 
@@ -63,7 +63,7 @@ def read_address(text: str, folder: Path) -> Address:
         path = unquote(path)
         if not (folder / path).exists() and Path("/", path).exists():  # a slash too few
             path = f"/{path}"
-        return Address(kind, _absolute(path, folder), options=_kept(_options(query)))
+        return Address(kind, _absolute(path, folder), options=_allowed_options(_options(query)))
     rest = found[3].removeprefix("//")
     # A password may hold any of @ : / ? #, so the place is what follows the last @ that leaves a valid one.
     starts = [
@@ -86,7 +86,7 @@ def read_address(text: str, folder: Path) -> Address:
         int(place["port"]) if place["port"] else None,
         _decoded(user) or options.get("user") or options.get("username", ""),
         _decoded(password) or options.get("password") or options.get("pwd", ""),
-        (*_kept(options), *tls.items()),
+        (*_allowed_options(options), *tls.items()),
     )
 
 
@@ -97,9 +97,9 @@ def _options(query: str) -> dict[str, str]:
     return {name.lower(): _decoded(value) for name, _, value in pairs}
 
 
-def _kept(options: dict[str, str]) -> tuple[tuple[str, str], ...]:
+def _allowed_options(options: dict[str, str]) -> tuple[tuple[str, str], ...]:
     """Most of JDBC's mean nothing to our drivers, and some would switch safeguards off."""
-    return tuple((name, value) for name, value in options.items() if name in _KEPT_OPTIONS)
+    return tuple((name, value) for name, value in options.items() if name in _ALLOWED_OPTIONS)
 
 
 def _decoded(text: str) -> str:

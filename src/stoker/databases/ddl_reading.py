@@ -1,4 +1,4 @@
-"""A schema from the statements of a dump or a migration."""
+"""The DDL parser: a schema from the statements of a dump or a migration."""
 
 import re
 from collections.abc import Iterator

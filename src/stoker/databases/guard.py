@@ -1,4 +1,4 @@
-"""Deciding that a text is one query that only reads. The read-only transaction is the second line behind this."""
+"""The read-only check of a SQL statement. The read-only transaction is the second line behind this."""
 
 import logging
 import re

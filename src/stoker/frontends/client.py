@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from stoker.frontends.connections.blocking import Connection
-from stoker.frontends.daemon.discovery import own_environment, wants_daemon
+from stoker.frontends.daemon.discovery import client_environment, wants_daemon
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class Client:
     def __init__(
         self, project: str | Path = ".", *, env: Mapping[str, str] | None = None, daemon: bool | None = None
     ) -> None:
-        whole_env = own_environment(env)
+        whole_env = client_environment(env)
         use_daemon = wants_daemon(whole_env) if daemon is None else daemon
         warn = logging.getLogger("stoker").warning
         self._connection = Connection(Path(project).absolute(), "python", whole_env, use_daemon, warn)

@@ -1,4 +1,4 @@
-"""Gathers what a back end reads off the wire into events and one reply."""
+"""Accumulates the deltas of a streamed response into events and one reply."""
 
 from collections.abc import Iterable
 from typing import Any

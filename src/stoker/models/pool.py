@@ -1,4 +1,4 @@
-"""Gives each role its model, and keeps connections and loaded models between requests."""
+"""The pool of models: one for each role, with connections and loaded models cached between requests."""
 
 import time
 from collections import defaultdict

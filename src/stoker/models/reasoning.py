@@ -1,4 +1,4 @@
-"""Telling reasoning from the answer when a server sends both as one text."""
+"""A streaming parser of `<think>` tags, for servers that send reasoning and answer as one text."""
 
 import enum
 import re

@@ -12,11 +12,10 @@ _EXPORTS = {
     "analysis": ("Difference", "Size", "Stats", "analyze", "diff"),
     "builder": ("Builder",),
     "compression": ("Reduction", "compress", "optimize"),
-    "context": ("Context", "Environment", "Preset", "Rules", "Sandbox"),
+    "context": ("Context", "Environment", "Module", "Preset", "Rules", "Sandbox"),
     "definitions": ("load_module", "load_preset"),
     "errors": ("BudgetError", "ModuleError", "PromptError", "TemplateError"),
     "fitting": ("Fitted", "Part", "fit", "leading_lines", "share", "trailing_lines"),
-    "module": ("Module",),
     "presets": ("Presets",),
     "prompt": ("Prompt", "Section", "Verdict"),
     "quoting": ("quote",),
@@ -42,6 +41,7 @@ if TYPE_CHECKING:
     from stoker.prompts.context import (
         Context as Context,
         Environment as Environment,
+        Module as Module,
         Preset as Preset,
         Rules as Rules,
         Sandbox as Sandbox,
@@ -61,7 +61,6 @@ if TYPE_CHECKING:
         share as share,
         trailing_lines as trailing_lines,
     )
-    from stoker.prompts.module import Module as Module
     from stoker.prompts.presets import Presets as Presets
     from stoker.prompts.prompt import Prompt as Prompt, Section as Section, Verdict as Verdict
     from stoker.prompts.quoting import quote as quote

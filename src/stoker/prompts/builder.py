@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from stoker.prompts.builtin import MODULES
-from stoker.prompts.context import Context, Environment, Preset, Rules, Sandbox
+from stoker.prompts.context import Context, Environment, Module, Preset, Rules, Sandbox
 from stoker.prompts.errors import ModuleError, PromptError, describe, suggest
 from stoker.prompts.markdown import close_fence, trim
 from stoker.prompts.metadata import Kind, checked
-from stoker.prompts.module import Module
 from stoker.prompts.presets import Presets
 from stoker.prompts.prompt import SEPARATOR, Prompt, Section, Verdict, folded
 from stoker.prompts.texts import Texts
@@ -87,15 +86,15 @@ class Builder:
             return None, "disabled"
         if module.condition and not module.condition(context):
             return None, f"needs {module.needs}"
-        text = _finished(module.build(context))
+        text = _checked_text(module.build(context))
         if not text:
             return None, "has nothing to say"
-        short = _finished(module.short(context)) if module.short else ""
+        short = _checked_text(module.short(context)) if module.short else ""
         section = Section(module.name, text, module.priority, "" if short == text else short)
         return section, f"has {module.needs}" if module.condition else "always"
 
 
-def _finished(text: object) -> str:
+def _checked_text(text: object) -> str:
     if not isinstance(text, str):
         raise PromptError(f"it gave {type(text).__name__}, not text. Return a string; an empty one leaves it out.")
     return trim(close_fence(text))

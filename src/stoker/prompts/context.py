@@ -1,9 +1,10 @@
-"""What a module is told. All of it is plain data, handed in by the caller."""
+"""A module, which is one part of a system prompt, and the plain data that the caller hands to it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from stoker.prompts.metadata import Kind
 from stoker.prompts.texts import Texts
 from stoker.prompts.tools import Tool
 
@@ -75,3 +76,19 @@ class Context(NamedTuple):
 
 FACTS = (*Environment._fields, "agent", "preset", "sandbox", "tools")
 """The variables that do not come from metadata, apart from `tools.NAME`."""
+
+
+class Module(NamedTuple):
+    name: str
+    priority: int
+    """From 0 to 100. The lower comes first, and is the last to give way in compression."""
+    build: Callable[[Context], str]
+    condition: Callable[[Context], object] | None = None
+    """With none, the module is always built."""
+    short: Callable[[Context], str] | None = None
+    """Builds a shorter form, which compression prefers to dropping the module."""
+    keys: Mapping[str, Kind] = MappingProxyType({})
+    """The metadata that it reads. A key that no module declares is taken for a slip."""
+    needs: str = "its condition met"
+    """The condition in words that can follow "needs" and "has"."""
+    origin: str = "Python"

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 
 from stoker.prompts.builder import Builder
 from stoker.prompts.builtin import MODULES
-from stoker.prompts.context import FACTS, Context, Preset, Sandbox
+from stoker.prompts.context import FACTS, Context, Module, Preset, Sandbox
 from stoker.prompts.errors import PromptError, is_near_miss, suggest
 from stoker.prompts.front_matter import split_front_matter
 from stoker.prompts.metadata import Kind, flag, names, whole_number
-from stoker.prompts.module import Module
 from stoker.prompts.prompt import DEFAULT_PRIORITY, folded
 from stoker.prompts.template import Template
 from stoker.prompts.tools import KNOWN_TOOLS, as_tool

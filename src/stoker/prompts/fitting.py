@@ -1,5 +1,6 @@
 """The one way to fit parts into a budget, for system prompts and task prompts alike."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -45,13 +46,13 @@ def fit(parts: Sequence[Part], budget: int, measure: Measure = len, separator: s
     """Choose a form of each part so that, joined by `separator`, they measure at most `budget`."""
     texts = [part.text for part in parts]
     if measure(separator.join(filter(None, texts))) > budget:
-        texts = _squeeze(parts, budget, measure, separator)
+        texts = _shrink(parts, budget, measure, separator)
     dropped = [part.name for part, text in zip(parts, texts, strict=True) if part.text and not text]
     shortened = [part.name for part, text in zip(parts, texts, strict=True) if text and text != part.text]
     return Fitted(texts, dropped, shortened, separator)
 
 
-def _squeeze(parts: Sequence[Part], budget: int, measure: Measure, separator: str) -> list[str]:
+def _shrink(parts: Sequence[Part], budget: int, measure: Measure, separator: str) -> list[str]:
     gap = measure(separator)
 
     def cost(text: str) -> int:
@@ -134,7 +135,4 @@ def _longest(fits: Callable[[int], bool], most: int) -> int:
     low, high = 0, min(most, 1024)
     while high < most and fits(high):
         low, high = high, min(most, high * 4)
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if fits(middle) else (low, middle - 1)
-    return low
+    return low + bisect_left(range(low + 1, high + 1), True, key=lambda size: not fits(size))

@@ -1,4 +1,4 @@
-"""The front matter of a Markdown file: flat YAML, with lists and block text as its only nesting."""
+"""The parser of a Markdown file's front matter: flat YAML, with lists and block text as its only nesting."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Checking metadata. Text stands for flags, numbers and lists too, as it comes from a command line or a file."""
+"""Validating metadata. Text stands for flags, numbers and lists too, as it comes from a command line or a file."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Asking git about a project."""
+"""Running git commands."""
 
 import re
 from collections.abc import Mapping

@@ -236,3 +236,26 @@ def test_the_log_says_why_it_did_not_start(stoker, env, model, daemon):
 def test_a_script_that_never_closes_its_client_still_ends(project, env):
     script = "import stoker; kept = stoker.Client(); print(kept.search('a'), stoker.Client().search('a'))"
     assert subprocess.check_output([sys.executable, "-c", script], cwd=project.root, env=env, timeout=60) == b"[] []\n"
+
+
+def test_a_python_client_outlasts_a_crash_and_hangs_up_when_it_is_dropped(stoker, project, env, daemon):
+    project.save("a.py", "def refund(): ...\n")
+    client = package.Client(project.root, env=env, daemon=True)
+    client.call("USER:VERSION")
+    daemon.kill()
+    assert stoker("status").status == 1
+    assert client.call("CODE:OUTLINE", path="a.py")["symbols"][0]["name"] == "refund"
+
+    def names():
+        return [one["name"] for one in stoker("status", "--json").json["clients"]]
+
+    assert "python" in names()
+    del client
+    eventually(lambda: "python" not in names())
+
+
+def test_a_python_client_of_a_missing_project_is_told_at_each_request(project, env, daemon):
+    with package.Client(project.root / "missing", env=env, daemon=True) as client:
+        for _ in range(2):
+            with pytest.raises(package.StokerError, match="There is no folder"):
+                client.search("refund")

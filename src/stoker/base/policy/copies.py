@@ -1,4 +1,4 @@
-"""The last copy of a policy from a server. It stays in force while the server is down."""
+"""The cache of policies that were fetched. The last copy stays in force while the server is down."""
 
 import hashlib
 from pathlib import Path

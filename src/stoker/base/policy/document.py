@@ -1,4 +1,4 @@
-"""A policy as an administrator writes it."""
+"""The schema and the parser of a policy file."""
 
 import json
 import typing

@@ -1,4 +1,4 @@
-"""Finding the policies that apply, and joining them for one user. With none, this costs one `stat`."""
+"""Loading the policies that apply, and merging them for one user. With none, this costs one `stat`."""
 
 import os
 import sys

@@ -9,11 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request, stream
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_text,
-    printable,
-)
+from stoker.frontends.cli.terminal import print_note, print_text, printable
 from stoker.frontends.rpc.link import Data
 
 if TYPE_CHECKING:
@@ -34,7 +30,7 @@ def talk(command: str, data: Data, fields: Data, as_json: bool, named: Sequence[
         if source["knowledge"] or str(file) not in map(os.path.normpath, named):
             places.append(f"{path}:{source['startLine']}")
     if places:
-        print_aside("\nSources:\n  " + "\n  ".join(places))
+        print_note("\nSources:\n  " + "\n  ".join(places))
     return result
 
 
@@ -44,19 +40,19 @@ def show_answer(frames: Iterable[Data], show_other: Callable[[Data], None] | Non
         mid_thought = False
         for frame in frames:
             if mid_thought and ("reasonText" not in frame or frame["ended"]):
-                print_aside("\n")
+                print_note("\n")
                 mid_thought = False
             if frame.get("discardText"):
                 view.close()
-                print_aside("(That was the model's reasoning; its answer follows.)")
+                print_note("(That was the model's reasoning; its answer follows.)")
             elif frame.get("reasonText") and sys.stderr.isatty():
-                print_aside(frame["reasonText"], end="")
+                print_note(frame["reasonText"], end="")
                 mid_thought = True
             elif frame.get("text"):
                 view.add(frame["text"])
             elif "notice" in frame:
                 view.close()
-                print_aside(frame["notice"])
+                print_note(frame["notice"])
             elif show_other and "reasonText" not in frame:
                 view.close()
                 show_other(frame)

@@ -12,8 +12,8 @@ from stoker.frontends.cli.terminal import (
     ask,
     can_ask,
     discard_typed_ahead,
-    print_aside,
     print_failure,
+    print_note,
     print_text,
     print_warning,
     printable,
@@ -40,7 +40,7 @@ def offer_edit(offer: Data, options: Data | None, *, yes: bool = False, as_json:
     while offer["editId"]:
         named = {"editId": offer["editId"]}
         if not (yes or can_ask()):
-            print_aside(f"Nothing is written yet. To accept: stoker edit --accept {offer['editId']}")
+            print_note(f"Nothing is written yet. To accept: stoker edit --accept {offer['editId']}")
             return
         question = "Accept? [y]es, [n]o" + ("" if options is None else ", [r]etry, or say what to change")
         answer = "y" if yes else ask(question)
@@ -62,7 +62,7 @@ def offer_edit(offer: Data, options: Data | None, *, yes: bool = False, as_json:
 
 
 def say_written(applied: Data) -> None:
-    print_aside(f"Written: {', '.join(applied['written'])}. `stoker undo` takes it back.")
+    print_note(f"Written: {', '.join(applied['written'])}. `stoker undo` takes it back.")
 
 
 def show_diff(diff: str, *, aside: bool = False) -> None:

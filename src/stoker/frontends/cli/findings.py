@@ -7,11 +7,7 @@ import click
 
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.requests import project_folder
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_skipped,
-    printable,
-)
+from stoker.frontends.cli.terminal import print_note, print_skipped, printable
 from stoker.frontends.rpc.link import Data
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
@@ -20,18 +16,18 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 def show_check(result: Data) -> None:
     _show_all(result)
     for reason in result["unchecked"]:
-        print_aside(reason)
+        print_note(reason)
     if not (result["findings"] or result["unanchored"] or result["unchecked"]):
-        print_aside("The model found nothing.")
+        print_note("The model found nothing.")
 
 
 def show_review(result: Data) -> None:
     _show_all(result)
-    print_skipped(result["skipped"], show=print_aside)
+    print_skipped(result["skipped"], show=print_note)
     for file in result["unreviewed"]:
         click.secho(printable(f"NOT REVIEWED {file['path']}: {file['reason']}"), fg="red")
     if result["reviewed"] or result["unreviewed"] or result["skipped"]:
-        print_aside(summary_of(result))
+        print_note(summary_of(result))
 
 
 def summary_of(result: Data) -> str:
@@ -58,7 +54,7 @@ def at_current_lines(findings: list[Data]) -> Iterator[Data]:
         first, last = (end["line"] for end in finding["range"])
         rewritten = [hunk.lines for hunk in hunks if is_touched([hunk], first, last)]
         if rewritten and not any(places_of(finding["quote"], "\n".join(lines)) for lines in rewritten):
-            print_aside(f"\nAn earlier fix has changed the code of this finding, so it is left: {finding['message']}")
+            print_note(f"\nAn earlier fix has changed the code of this finding, so it is left: {finding['message']}")
             continue
         shift = shift_of(hunks, first)
         yield finding | {

@@ -10,7 +10,7 @@ import click
 
 from stoker import __version__
 from stoker.base.errors import StokerError, unusable_path
-from stoker.frontends.cli.options import debug_option, no_daemon_option
+from stoker.frontends.cli.options import debug_option, example, no_daemon_option
 
 _MODULES = {
     "ask": ("ask", "explain", "debug"),
@@ -57,16 +57,12 @@ class _LazyGroup(click.Group):
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@example('stoker ask "What does this do?" src/app.py:10-40')
 @click.version_option(__version__, message="stoker %(version)s")
 @debug_option
 @no_daemon_option
 def stoker() -> None:
-    """A local engine for AI-assisted programming.
-
-    \b
-    Example:
-      stoker ask "What does this do?" src/app.py:10-40
-    """
+    """A local engine for AI-assisted programming."""
 
 
 def main() -> None:

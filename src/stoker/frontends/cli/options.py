@@ -1,12 +1,15 @@
 """Options that mean the same on every command."""
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_UNWRAPPED = "\n\n\b\n"  # starts a paragraph that click leaves as it is
 
 
 def _debug(context: click.Context, parameter: click.Parameter, wanted: bool) -> None:
@@ -35,6 +38,19 @@ no_daemon_option = click.option(
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def example(line: str, where: str = "") -> Callable[[F], F]:
+    """Adds a line to the examples at the end of a command's help."""
+
+    def add(command: F) -> F:
+        text, _, block = inspect.cleandoc(command.__doc__ or "").partition(_UNWRAPPED)
+        later = block.split("\n")[1:]  # decorators run from the bottom up
+        heading = ", ".join(filter(None, ["Examples" if later else "Example", where]))
+        command.__doc__ = "\n".join([f"{text}{_UNWRAPPED}{heading}:", f"  {line}", *later])
+        return command
+
+    return add
 
 
 def engine_options(command: F) -> F:

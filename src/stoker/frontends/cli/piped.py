@@ -21,10 +21,10 @@ def piped_bytes(limit: int | None = None) -> bytes:
     if not is_piped():
         return b""
     from stoker.base.textfile import MAX_FILE_BYTES, check_size
-    from stoker.frontends.cli.terminal import print_aside
+    from stoker.frontends.cli.terminal import print_note
 
     if sys.platform != "win32" and not _is_ready(_PATIENCE_SECONDS):
-        print_aside("Waiting for piped input. If there is none, add </dev/null.")
+        print_note("Waiting for piped input. If there is none, add </dev/null.")
     limit = limit or MAX_FILE_BYTES
     data = sys.stdin.buffer.read(limit + 1)
     check_size(len(data), "The piped input", limit)

@@ -1,4 +1,4 @@
-"""Places as people type them: FILE, FILE:10, FILE:10-20, FILE:10:4 or FILE::Class.method."""
+"""The parser of FILE, FILE:10, FILE:10-20, FILE:10:4 and FILE::Class.method."""
 
 import os
 import re
@@ -54,22 +54,22 @@ class PlaceType(click.ParamType[FilePlace]):
             return FilePlace(Path(value).absolute())
         path, _, symbol = written.partition("::")
         if symbol:
-            return FilePlace(_file_meant(path, ctx), symbol=symbol)
+            return FilePlace(_resolve_path(path, ctx), symbol=symbol)
         line, last, column = (int(number) if number else None for number in found.group("line", "last", "column"))
         if 0 in (line, last, column):
             self.fail(f"{value}: lines and columns start at 1.", param, ctx)
         if line and last and last < line:
             self.fail(f"{value}: the range ends before it starts.", param, ctx)
-        return FilePlace(_file_meant(found["path"], ctx), line, last, column)
+        return FilePlace(_resolve_path(found["path"], ctx), line, last, column)
 
 
-def _file_meant(path: str, context: click.Context | None) -> Path:
+def _resolve_path(path: str, context: click.Context | None) -> Path:
     """A path from here; or else the end of just one path in the project, in any letter case and with either slash."""
     if os.path.lexists(path) or Path(path).is_absolute() or (context and context.resilient_parsing):
         return Path(path).absolute()
     from stoker.base.errors import NotFound
     from stoker.frontends.cli.requests import project_folder
-    from stoker.frontends.cli.terminal import print_aside
+    from stoker.frontends.cli.terminal import print_note
     from stoker.workspace.ignore import IgnorePolicy
 
     root, ending = project_folder(), "/" + path.replace("\\", "/").removeprefix("./").casefold()
@@ -78,7 +78,7 @@ def _file_meant(path: str, context: click.Context | None) -> Path:
         os.path.relpath(root / name) for name, is_file in walked if is_file and f"/{name}".casefold().endswith(ending)
     )
     if len(files) == 1:
-        print_aside(f"{path} is {files[0]}.")
+        print_note(f"{path} is {files[0]}.")
         return Path(os.path.normpath(Path(files[0]).absolute()))
     if files:
         shown = ", ".join(files[:_MOST_NAMED]) + (", …" if len(files) > _MOST_NAMED else "")

@@ -10,21 +10,15 @@ from typing import Any
 import click
 
 from stoker.base.folders import find_project
-from stoker.frontends.cli.terminal import (
-    ProgressDisplay,
-    format_table,
-    print_aside,
-    print_json,
-    print_text,
-)
+from stoker.frontends.cli.terminal import ProgressDisplay, format_table, print_json, print_note, print_text
 from stoker.frontends.connections.blocking import Connection
-from stoker.frontends.daemon.discovery import own_environment, own_folder, wants_daemon
-from stoker.frontends.rpc.link import Data, joined
+from stoker.frontends.daemon.discovery import client_environment, current_folder, wants_daemon
+from stoker.frontends.rpc.link import Data, join_frames
 
 
 @cache
 def project_folder() -> Path:
-    return find_project(own_folder())
+    return find_project(current_folder())
 
 
 def uses_daemon() -> bool:
@@ -35,7 +29,7 @@ def connection() -> Connection:
     """The command's one connection, in the current project. It closes when the command ends."""
     context = click.get_current_context().find_root()
     if "connection" not in context.meta:
-        opened = Connection(project_folder(), "cli", own_environment(), uses_daemon(), print_aside)
+        opened = Connection(project_folder(), "cli", client_environment(), uses_daemon(), print_note)
         context.meta["connection"] = context.with_resource(closing(opened))
     connected: Connection = context.meta["connection"]
     return connected
@@ -64,10 +58,10 @@ def request(
     for frame in stream(command, data, **fields):
         frames.append(frame)
         if "notice" in frame:
-            print_aside(frame["notice"])
+            print_note(frame["notice"])
         elif on_frame:
             on_frame(frame)
-    return joined(frames)
+    return join_frames(frames)
 
 
 def print_if_raw(result: Data, as_json: bool) -> bool:
@@ -77,8 +71,8 @@ def print_if_raw(result: Data, as_json: bool) -> bool:
     elif result.get("dryRun"):
         print_text(result["prompt"])
         rows = [(part["name"], part["tokens"], part["state"], part["reason"]) for part in result["parts"]]
-        print_aside("\n" + format_table(("part", "tokens", "state", "why"), rows))
-        print_aside(
+        print_note("\n" + format_table(("part", "tokens", "state", "why"), rows))
+        print_note(
             f"About {result['tokens']:,} of {result['budget']:,} tokens, for {result['model']}. Nothing was sent."
         )
     return as_json or bool(result.get("dryRun"))

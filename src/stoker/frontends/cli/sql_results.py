@@ -6,13 +6,7 @@ import sys
 
 from stoker.databases.cells import cell_text
 from stoker.frontends.cli.answers import show_answer
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_json,
-    print_table,
-    print_warning,
-    printable,
-)
+from stoker.frontends.cli.terminal import print_json, print_note, print_table, print_warning, printable
 from stoker.frontends.rpc.link import Data
 
 _WIDEST_CELL = 80
@@ -37,16 +31,16 @@ def show_rows(result: Data, kind: str) -> None:
         header, *rows = ([_shortened(cell) for cell in row] for row in cells)
         print_table(header, rows)
         if rows != cells[1:]:
-            print_aside("Long values end in … here. To see them whole, add --format csv or --format json.")
+            print_note("Long values end in … here. To see them whole, add --format csv or --format json.")
     if result["truncated"]:
-        print_aside(f"These are the first {len(result['rows']):,} rows. For more, raise --max-rows.")
+        print_note(f"These are the first {len(result['rows']):,} rows. For more, raise --max-rows.")
 
 
 def show_generated(result: Data, kind: str) -> None:
     """Where rows follow, they alone go to stdout."""
-    print_aside("\n".join(filter(None, [f"The model saw {result['summary']}.", result["explanation"]])))
+    print_note("\n".join(filter(None, [f"The model saw {result['summary']}.", result["explanation"]])))
     if result["result"]:
-        print_aside(f"\n{result['sql']}\n")
+        print_note(f"\n{result['sql']}\n")
         show_rows(result["result"], kind)
         return
     show_sql(result["sql"])
@@ -55,26 +49,24 @@ def show_generated(result: Data, kind: str) -> None:
     elif not result["valid"]:
         print_warning(f"This is NOT VALID, after {result['attempts']} tries: {result['error']}")
     else:
-        print_aside(
-            "The database has planned it." if result["plan"] else "Its names exist. No database has planned it."
-        )
+        print_note("The database has planned it." if result["plan"] else "Its names exist. No database has planned it.")
 
 
 def show_optimized(result: Data) -> None:
-    print_aside(result["explanation"])
+    print_note(result["explanation"])
     show_sql("\n\n".join([f"{result['sql']};", *result["indexes"]]))
     if not result["valid"]:
         print_warning(f"This rewrite is NOT VALID: {result['error']}")
         return
     for statement in result["droppedIndexes"]:
-        print_aside(f"Left out, as an index covers it or it names no real column: {statement}")
+        print_note(f"Left out, as an index covers it or it names no real column: {statement}")
     if result["parameters"]:
         values = ", ".join(f"{name}={value}" for name, value in result["parameters"].items())
-        print_aside(f"Planned with {values}. See --param.")
+        print_note(f"Planned with {values}. See --param.")
     before, after = result["before"], result["after"]
     if before and before["cost"] is not None and after["cost"] is not None:
         unmade = " No index was created, so none of the advice counts in that." if result["indexes"] else ""
-        print_aside(
+        print_note(
             f"{before['unit'].capitalize()}: {before['cost']:,.12g} before, {after['cost']:,.12g} after.{unmade}"
         )
     if result["worse"]:
@@ -82,7 +74,7 @@ def show_optimized(result: Data) -> None:
     verdict = _VERDICTS[result["verified"]] if result["changed"] else "The query is left as it was."
     if result["changed"] and not before:
         verdict = "Its names exist. No database has planned it, or compared its rows."
-    (print_warning if result["verified"] == "different" else print_aside)(verdict)
+    (print_warning if result["verified"] == "different" else print_note)(verdict)
 
 
 def show_sql(sql: str) -> None:

@@ -34,7 +34,7 @@ def print_json(data: dict[str, Any]) -> None:
     print_text(json.dumps({key: value for key, value in data.items() if key != "ended"}, ensure_ascii=False, indent=2))
 
 
-def print_aside(text: str, end: str = "\n") -> None:
+def print_note(text: str, end: str = "\n") -> None:
     click.secho(printable(text) + end, err=True, dim=True, nl=False)
 
 
@@ -44,7 +44,7 @@ def print_warning(text: str) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str = "") -> None:
     if if_empty and not rows:
-        print_aside(if_empty)
+        print_note(if_empty)
     else:
         print_text(format_table(header, rows))
 
@@ -136,7 +136,7 @@ class ProgressDisplay:
             if sys.stderr.isatty():
                 self._bar = _start_bar(step)
             elif step["unit"] == "bytes":
-                print_aside(f"{step['label']} ({step['total'] / 1e6:,.0f} MB)")
+                print_note(f"{step['label']} ({step['total'] / 1e6:,.0f} MB)")
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=step["done"], total=step["total"])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stoker.frontends.connections.reconnecting import Inboxes, ReconnectingLink, Warn, init_data
 from stoker.frontends.daemon.discovery import warn_on_stderr
-from stoker.frontends.rpc.link import Data, data_of, is_final, joined
+from stoker.frontends.rpc.link import Data, data_of, is_final, join_frames
 
 
 class AsyncConnection:
@@ -71,7 +71,7 @@ class AsyncConnection:
                 seen.append(frame)
                 if on_frame and not frame["ended"]:
                     on_frame(frame)
-        return joined(seen)
+        return join_frames(seen)
 
     async def close(self) -> None:
         """Hang up, which aborts whatever is still running."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from stoker.frontends.connections.reconnecting import Inboxes, ReconnectingLink, Warn, init_data
-from stoker.frontends.rpc.link import Data, data_of, is_final, joined
+from stoker.frontends.rpc.link import Data, data_of, is_final, join_frames
 
 
 class Connection:
@@ -26,7 +26,7 @@ class Connection:
 
     def call(self, command: str, data: Data | None = None, **fields: object) -> Data:
         """The final frame's `data`, with any streamed text joined into it."""
-        return joined(list(self.stream(command, data, **fields)))
+        return join_frames(list(self.stream(command, data, **fields)))
 
     def close(self) -> None:
         """Hang up, which aborts whatever is still running."""

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from stoker.base.errors import StokerError
-from stoker.frontends.daemon.discovery import own_folder, reach_engine
+from stoker.frontends.daemon.discovery import connect_to_engine, current_folder
 from stoker.frontends.rpc.link import LOST, Data, EngineLink, encode, is_final
 
 Warn = Callable[[str], object]
@@ -19,7 +19,7 @@ _OWN_ID = "relay:own"
 
 def init_data(project: Path, env: Mapping[str, str], **more: str) -> Data:
     """Of the ACTION:INIT that starts each connection."""
-    return {"projectPath": str(project), "workingFolder": str(own_folder()), "env": dict(env), **more}
+    return {"projectPath": str(project), "workingFolder": str(current_folder()), "env": dict(env), **more}
 
 
 class ReconnectingLink:
@@ -42,7 +42,7 @@ class ReconnectingLink:
 
     def connect(self) -> None:
         with ExitStack() as held:
-            link = held.enter_context(reach_engine(self._init["env"], self._use_daemon, self._warn))
+            link = held.enter_context(connect_to_engine(self._init["env"], self._use_daemon, self._warn))
             try:
                 link.call("ACTION:INIT", self._init)
             except StokerError:

@@ -6,14 +6,16 @@ import sys
 from contextlib import suppress
 
 from stoker.frontends.connections.reconnecting import ReconnectingLink, init_data
-from stoker.frontends.daemon.discovery import own_environment, own_folder, warn_on_stderr
+from stoker.frontends.daemon.discovery import client_environment, current_folder, warn_on_stderr
 from stoker.frontends.rpc.link import Data
 from stoker.protocol.command import MAX_FRAME_BYTES
 
 
 def relay_stdio() -> None:
     """Until stdin closes. Bytes in and out, so that the locale's encoding plays no part."""
-    link = ReconnectingLink(init_data(own_folder(), own_environment()), True, warn_on_stderr, _write, strict=False)
+    link = ReconnectingLink(
+        init_data(current_folder(), client_environment()), True, warn_on_stderr, _write, strict=False
+    )
     link.connect()
     try:
         while line := sys.stdin.buffer.readline(MAX_FRAME_BYTES + 1):

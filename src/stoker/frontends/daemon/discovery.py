@@ -1,4 +1,4 @@
-"""Reaching an engine: the user's daemon, started if need be, or else one in this process."""
+"""Finding an engine: the user's daemon, started if need be, or else one in this process."""
 
 import json
 import os
@@ -27,10 +27,10 @@ def wants_daemon(env: Mapping[str, str]) -> bool:
 
 
 @contextmanager
-def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str], object]) -> Iterator[EngineLink]:
+def connect_to_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str], object]) -> Iterator[EngineLink]:
     link = None
     try:
-        link = _reach_daemon(env) if use_daemon else None
+        link = _connect_to_daemon(env) if use_daemon else None
     except (OSError, StokerError) as error:
         warn(f"The daemon cannot be used ({error}), so this runs by itself. To always do so, set STOKER_NO_DAEMON=1.")
     if link:
@@ -43,7 +43,7 @@ def reach_engine(env: Mapping[str, str], use_daemon: bool, warn: Callable[[str],
             yield link
 
 
-def running_daemon(folder: Path) -> EngineLink | None:
+def connect_if_running(folder: Path) -> EngineLink | None:
     """None if there is none, or only what a crashed one left."""
     address = read_address(folder)
     if address is None:
@@ -78,10 +78,10 @@ def stop_daemon(folder: Path, link: EngineLink, *, when_idle: bool = False) -> b
     return True
 
 
-def _reach_daemon(env: Mapping[str, str]) -> EngineLink | None:
+def _connect_to_daemon(env: Mapping[str, str]) -> EngineLink | None:
     """None while a daemon of another version is still at work."""
     folder = Folders.of(env).daemon
-    link = running_daemon(folder)
+    link = connect_if_running(folder)
     if link and is_same_build(link):
         return link
     if link:
@@ -90,7 +90,7 @@ def _reach_daemon(env: Mapping[str, str]) -> EngineLink | None:
 
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     with FileLock(folder / "start.lock", timeout=3 * PATIENCE_SECONDS):  # of ten clients at once, one starts it
-        link = running_daemon(folder)
+        link = connect_if_running(folder)
         if link and is_same_build(link):
             return link
         if link and not stop_daemon(folder, link, when_idle=True):
@@ -114,21 +114,21 @@ def _start_daemon(folder: Path, env: Mapping[str, str]) -> EngineLink:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         is_over = has_ended() or time.monotonic() > deadline
-        if link := running_daemon(folder):
+        if link := connect_if_running(folder):
             return link
         if is_over:
             raise StokerError(f"it did not start; `stoker serve` or {folder / LOG_FILE} says why")
         time.sleep(0.01)
 
 
-def own_environment(more: Mapping[str, str] | None = None) -> dict[str, str]:
+def client_environment(more: Mapping[str, str] | None = None) -> dict[str, str]:
     """This process's, with the folders in it made absolute, since the daemon works elsewhere."""
     env = {**os.environ, **(more or {})}
     folders = (name for name in ("STOKER_HOME", "STOKER_CACHE") if env.get(name))
     return env | {name: str(Path(env[name]).expanduser().absolute()) for name in folders}
 
 
-def own_folder() -> Path:
+def current_folder() -> Path:
     try:
         return Path.cwd()
     except FileNotFoundError:

@@ -27,7 +27,7 @@ async def listen_locally(engine: Engine, folder: Path, transport: str, token: st
             await writer.drain()
 
         try:
-            if not is_port or await _gives_token(reader, token):
+            if not is_port or await _authenticate(reader, token):
                 await serve_lines(engine, lambda: reader.read(2**20), write)
         finally:
             writer.transport.abort() if writer.transport.get_write_buffer_size() else writer.close()
@@ -53,7 +53,7 @@ async def listen_locally(engine: Engine, folder: Path, transport: str, token: st
                 await asyncio.wait(serving)  # each ends by itself when the engine stops
 
 
-async def _gives_token(reader: asyncio.StreamReader, token: str) -> bool:
+async def _authenticate(reader: asyncio.StreamReader, token: str) -> bool:
     with suppress(TimeoutError, ValueError, OSError):
         line = await asyncio.wait_for(reader.readline(), _TOKEN_SECONDS)
         return secrets.compare_digest(line.strip(), token.encode())

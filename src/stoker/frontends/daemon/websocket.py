@@ -26,9 +26,9 @@ _SILENT = logging.Logger("websockets", logging.CRITICAL)  # its lines would hold
 @asynccontextmanager
 async def listen_on_websocket(engine: Engine, port: int, token: str) -> AsyncIterator[int]:
     def check(connection: ServerConnection, request: Request) -> Response | None:
-        if refusal := _foreign(request, connection.local_address[1]):
+        if refusal := _origin_refusal(request, connection.local_address[1]):
             return connection.respond(HTTPStatus.FORBIDDEN, refusal + "\n")
-        path, offered = urlsplit(request.path).path, _offered(request)
+        path, offered = urlsplit(request.path).path, _tokens_in(request)
         if not path.startswith(_PATH):
             return files.answer(path, request.headers["Host"], next(iter(offered), ""), engine.passes)
         has_token = any(secrets.compare_digest(one.encode(errors="replace"), token.encode()) for one in offered)
@@ -59,7 +59,7 @@ async def listen_on_websocket(engine: Engine, port: int, token: str) -> AsyncIte
         yield port
 
 
-def _foreign(request: Request, port: int) -> str | None:
+def _origin_refusal(request: Request, port: int) -> str | None:
     """Any web page can open a socket to this machine, or point a name of its own at it. Hence Origin and Host."""
     hosts = [f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
     named = request.headers.get_all("Host")
@@ -70,13 +70,13 @@ def _foreign(request: Request, port: int) -> str | None:
     return None
 
 
-def _offered(request: Request) -> list[str]:
+def _tokens_in(request: Request) -> list[str]:
     bearers = [value.partition(" ")[2] for value in request.headers.get_all("Authorization")]
     return bearers + parse_qs(urlsplit(request.path).query).get("token", [])
 
 
 def _inviter(engine: Engine, request: Request) -> Inviter | None:
-    return next(filter(None, map(engine.passes.inviter_of, _offered(request))), None)
+    return next(filter(None, map(engine.passes.inviter_of, _tokens_in(request))), None)
 
 
 def _init_for(inviter: Inviter) -> bytes:

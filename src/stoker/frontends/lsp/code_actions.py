@@ -60,7 +60,7 @@ class CodeActionProvider:
 
     def _rewrites(self, params: lsp.CodeActionParams) -> Iterator[lsp.CodeAction]:
         uri, document = params.text_document.uri, self._projects.documents[params.text_document.uri]
-        span = _as_meant(params.range, document)
+        span = _selection_or_cursor(params.range, document)
         written = written_instruction(document, span.start.line, span.end.line)
         yield self._action("edit", written[1] if written else "", uri=uri, range=span)
         for name in ("explain", "document", "fix", "optimize", "tests", "check", "review"):
@@ -80,7 +80,7 @@ class CodeActionProvider:
         )
 
 
-def _as_meant(span: lsp.Range, document: TextDocument) -> lsp.Range:
+def _selection_or_cursor(span: lsp.Range, document: TextDocument) -> lsp.Range:
     """A part of a line is a cursor: with no selection, Helix sends one character and Eglot the expression there."""
     text = document.text[document.offset(span.start) : document.offset(span.end)].strip()
     is_part = "\n" not in text and (not text or text != document.lines[document.place(span.start)[0]].strip())

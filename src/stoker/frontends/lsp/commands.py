@@ -15,7 +15,7 @@ from stoker.frontends.lsp.document import TextDocument
 from stoker.frontends.lsp.instruction import removal_of, written_instruction
 from stoker.frontends.lsp.invocation import Invocation, apply_offer
 from stoker.frontends.lsp.projects import file_of
-from stoker.frontends.rpc.link import Data, joined
+from stoker.frontends.rpc.link import Data, join_frames
 from stoker.workspace.changes.moving import shifted_diff
 
 
@@ -25,7 +25,7 @@ async def explain(run: Invocation) -> Data:
     def show(frame: Data) -> None:
         run.watch(frame)
         if frame.get("text") or frame.get("discardText"):
-            frames[:] = [joined([*frames, frame]) | {"discardText": False}]
+            frames[:] = [join_frames([*frames, frame]) | {"discardText": False}]
             run.editor.show_draft(frames[0].get("text", ""))
 
     answer = await replace(run, watch=show).ask("CODE:EXPLAIN", run.span, inputText=run.argument.instruction)
@@ -41,7 +41,7 @@ async def rewrite(command: str, run: Invocation) -> None:
 async def edit(run: Invocation) -> None:
     instruction, span = run.argument.instruction, run.span
     if not instruction:
-        first, last = await _lines_meant(run)
+        first, last = await _target_lines(run)
         if written := written_instruction(run.document, first, last):
             offer = await run.ask("INLINECHAT:DIRECT", span, inputText=written[1], category="edit")
             await apply_offer(run, offer, partial(removal_of, written[0], first))
@@ -58,7 +58,7 @@ async def fix(run: Invocation) -> None:
     if run.argument.instruction:
         await rewrite("CODE:FIX", run)
         return
-    found = [_finding_meant(run)] if run.argument.finding is not None else await _check(run)
+    found = [_target_finding(run)] if run.argument.finding is not None else await _check(run)
     if not found:
         return
     worst = min(found, key=lambda one: one.diagnostic.severity or 0)
@@ -76,7 +76,7 @@ async def fix(run: Invocation) -> None:
 
 
 async def dismiss(run: Invocation) -> None:
-    found = _finding_meant(run)
+    found = _target_finding(run)
     if found.finding.get("id"):
         await run.location.engine.call("GIT:DISMISS", {"findingId": found.finding["id"]})
     run.findings.remove(run.argument.uri, [found])
@@ -120,7 +120,7 @@ async def review(run: Invocation, confirmed: bool = False) -> None:
         run.findings.add(basis, run.projects.documents.get(uri, basis), findings, is_review=True)
     unread = [f"{one['path']} was not reviewed: {one['reason']}" for one in result["unreviewed"]]
     if result["reviewed"] or unread:
-        _sum_up(run, result, unread)
+        _summarise(run, result, unread)
 
 
 async def commit_message(run: Invocation) -> Data:
@@ -145,22 +145,22 @@ COMMANDS: dict[str, Callable[[Invocation], Awaitable[Data | None]]] = {
 
 
 async def _check(run: Invocation) -> list[LocatedFinding]:
-    first, last = await _lines_meant(run)
+    first, last = await _target_lines(run)
     basis = run.document
     earlier = run.findings.at(basis.uri, lsp.Range(lsp.Position(first, 0), lsp.Position(last, 0)))
     result = await run.ask("CODE:CHECK", run.span)
     run.findings.remove(basis.uri, earlier)
-    _sum_up(run, result, result["unchecked"])
+    _summarise(run, result, result["unchecked"])
     return run.findings.add(basis, run.projects.documents.get(basis.uri, basis), result["findings"])
 
 
-async def _lines_meant(run: Invocation) -> tuple[int, int]:
+async def _target_lines(run: Invocation) -> tuple[int, int]:
     """The selection's, or those of the function at the cursor."""
     start, end = (await run.ask("INLINECHAT:GET_FUNC_RANGE", run.span))["range"]
     return start["line"], end["line"]
 
 
-def _finding_meant(run: Invocation) -> LocatedFinding:
+def _target_finding(run: Invocation) -> LocatedFinding:
     for one in run.findings.at(run.argument.uri):
         if one.key == run.argument.finding:
             return one
@@ -171,7 +171,7 @@ def _saved(run: Invocation, uri: str) -> TextDocument:
     return TextDocument.of(uri, read_text(file_of(uri) or run.location.root).text, run.editor.encoding)
 
 
-def _sum_up(run: Invocation, result: Data, unread: list[str]) -> None:
+def _summarise(run: Invocation, result: Data, unread: list[str]) -> None:
     """Never "no findings" unless all was read."""
     unplaced = [f"With no line, in {one['path']}: {one['message']}" for one in result["unanchored"]]
     count = len(result["findings"]) + len(unplaced)

@@ -103,8 +103,7 @@ async def apply_offer(
 async def _is_wanted(run: Invocation, offer: Data) -> bool:
     """An editor that cannot show a diff takes the edit at once, and its undo takes it back."""
     if "confirm" in run.editor.options.extras:
-        return await run.editor.confirm(
-            run.projects.uri_of(run.location, offer["path"]), offer["diff"], offer["warnings"]
-        )
+        uri = run.projects.uri_of(run.location, offer["path"])
+        return await run.editor.confirm(uri, offer["diff"], offer["warnings"])
     run.warnings.extend(offer["warnings"])
     return True

@@ -1,4 +1,4 @@
-"""Work that the editor shows as under way, and may cancel."""
+"""Work-done progress, which the editor shows and may cancel."""
 
 import asyncio
 import uuid

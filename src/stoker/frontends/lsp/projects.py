@@ -14,7 +14,7 @@ from stoker.base.errors import BadRequest, StokerError
 from stoker.base.folders import find_project
 from stoker.base.textfile import MAX_FILE_BYTES, check_size
 from stoker.frontends.connections.asynchronous import AsyncConnection
-from stoker.frontends.daemon.discovery import own_environment
+from stoker.frontends.daemon.discovery import client_environment
 from stoker.frontends.lsp.document import TextDocument
 from stoker.frontends.lsp.editor import LspEditor
 from stoker.frontends.rpc.link import Data
@@ -128,8 +128,8 @@ class WorkspaceFolders:
     async def close(self) -> None:
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=0.5)  # so that the last outcome is recorded
-        for work in self._tasks:
-            work.cancel()
+        for task in self._tasks:
+            task.cancel()
         await asyncio.gather(*(engine.close() for engine in self._engines.values()))
 
     async def _send_soon(self, location: FileLocation) -> None:
@@ -147,7 +147,7 @@ class WorkspaceFolders:
     def _engine(self, root: Path) -> AsyncConnection:
         if root not in self._engines:
             name, warn = self._editor.name, self._editor.warn_once
-            self._engines[root] = AsyncConnection(root, name, own_environment(), self._use_daemon, warn)
+            self._engines[root] = AsyncConnection(root, name, client_environment(), self._use_daemon, warn)
         return self._engines[root]
 
 

@@ -72,10 +72,9 @@ class LspSession:
         document = TextDocument.of(item.uri, item.text, self._editor.encoding, item.version, item.language_id)
         self._projects.open_document(document)
         self._findings.follow(document)
-        if (
-            item.uri in self._projects.documents
-            and (location := self._projects.location(item.uri)).root not in self._indexed
-        ):
+        if item.uri not in self._projects.documents:
+            return
+        if (location := self._projects.location(item.uri)).root not in self._indexed:
             self._indexed.add(location.root)
             self._projects.in_background(self._index(location))
 

@@ -70,7 +70,7 @@ def data_of(frame: Data) -> Data:
     return dict(frame["data"])
 
 
-def joined(frames: list[Data]) -> Data:
+def join_frames(frames: list[Data]) -> Data:
     """A request's final frame, with the text and reasoning of all its frames."""
     streamed = {"text": "", "reasonText": ""}
     for frame in frames:

@@ -1,4 +1,4 @@
-"""Serving one client over any stream of bytes."""
+"""Serving one client over any stream of bytes, with back-pressure."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable

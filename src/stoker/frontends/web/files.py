@@ -1,4 +1,4 @@
-"""Answering a browser's plain HTTP requests: the page's files, and its key."""
+"""The panel's HTTP handler: static files, and exchanging a link for a key."""
 
 import json
 from functools import cache

@@ -1,4 +1,4 @@
-"""Turning a server's refusal into one line with the cause and the remedy."""
+"""Mapping a model server's errors to ours, each one line with the cause and the remedy."""
 
 import json
 import re

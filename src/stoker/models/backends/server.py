@@ -1,4 +1,4 @@
-"""HTTP to a model server: retries, streams of events, and failures in plain words."""
+"""The HTTP client for a model server: retries with back-off, server-sent events, and errors."""
 
 import asyncio
 import email.utils

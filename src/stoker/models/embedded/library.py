@@ -1,4 +1,4 @@
-"""From a model's name to its file on this machine, fetched if need be."""
+"""Resolving a model's name to its file on this machine, and downloading it if need be."""
 
 import os
 import shutil

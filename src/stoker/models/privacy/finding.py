@@ -1,4 +1,4 @@
-"""Where the secrets in a text are."""
+"""Secret detection: the spans of all secrets in a text."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The masks of one request, and taking them off its reply."""
+"""Replacing a request's secrets with placeholders, and restoring them in its reply."""
 
 import re
 from collections.abc import Iterable
@@ -66,7 +66,7 @@ class Masks:
         restored, done = before, 0
         for found in MASK.finditer(text) if self else ():
             restored += text[done : found.start()]
-            restored, done = restored + self._behind(found, restored), found.end()
+            restored, done = restored + self._secret_for(found, restored), found.end()
         return restored[len(before) :] + text[done:]
 
     def _mask_for(self, secret: str) -> str:
@@ -81,15 +81,15 @@ class Masks:
         """What only looks like a mask: the user's own text."""
         if self._literal is None:
             likely = (text for text in self._spans if "masked" in text.lower())
-            self._literal = {_spelling(found) for text in likely for found in MASK.finditer(text)}
+            self._literal = {_normalised(found) for text in likely for found in MASK.finditer(text)}
         return self._literal
 
-    def _behind(self, found: re.Match[str], before: str) -> str:
+    def _secret_for(self, found: re.Match[str], before: str) -> str:
         if secret := self._secrets.get(int(found[1] or 0)):
             if self._memory:
                 self._memory.add(secret, before)
             return secret
-        if _spelling(found) in self._literals() or not (found[1] or found[0].isupper()):
+        if _normalised(found) in self._literals() or not (found[1] or found[0].isupper()):
             return found[0]
         self.was_made_up = True
         return STAND_IN
@@ -98,7 +98,7 @@ class Masks:
 _DIGITS = re.compile(r"\d*")
 
 
-def _spelling(found: re.Match[str]) -> str:
+def _normalised(found: re.Match[str]) -> str:
     return f"{STEM}_{int(found[1])}" if found[1] else STEM
 
 

@@ -29,10 +29,10 @@ class SecretFilter:
             texts.append(text)
             return text
 
-        _changed_chat(request, note)
+        _map_chat(request, note)
         self._quoted.load()
         masks = Masks(texts, self._quoted)
-        return _changed_chat(request, masks.hide), masks
+        return _map_chat(request, masks.hide), masks
 
     def continuation(self, request: Continuation) -> tuple[Continuation, Masks]:
         masks = Masks([request.prompt, request.suffix or ""], self._quoted)
@@ -57,44 +57,44 @@ class SecretFilter:
 
     def _restored_in(self, reply: Reply, masks: Masks) -> Reply:
         text = masks.restore(without_half_a_mask(reply.text) if reply.cut_off else reply.text)
-        calls = [_changed_call(one, masks.restore) for one in reply.tool_calls]
+        calls = [_map_call(one, masks.restore) for one in reply.tool_calls]
         reasoning = masks.restore(reply.reasoning)
         return replace(reply, text=text, reasoning=reasoning, tool_calls=calls)
 
 
-def _changed_chat(request: Chat, change: Change) -> Chat:
+def _map_chat(request: Chat, change: Change) -> Chat:
     """In the order in which a server lays them out: tools, then messages."""
     tools = tuple(
-        replace(tool, description=change(tool.description), parameters=_changed_json(tool.parameters, change))
+        replace(tool, description=change(tool.description), parameters=_map_json(tool.parameters, change))
         for tool in request.tools
     )
-    return replace(request, tools=tools, messages=[_changed_message(one, change) for one in request.messages])
+    return replace(request, tools=tools, messages=[_map_message(one, change) for one in request.messages])
 
 
-def _changed_message(message: Message, change: Change) -> Message:
+def _map_message(message: Message, change: Change) -> Message:
     return msgspec.structs.replace(
         message,
         reasoning=change(message.reasoning),
         content=change(message.content),
-        tool_calls=tuple(_changed_call(call, change) for call in message.tool_calls),
+        tool_calls=tuple(_map_call(call, change) for call in message.tool_calls),
     )
 
 
-def _changed_call(call: ToolCall, change: Change) -> ToolCall:
+def _map_call(call: ToolCall, change: Change) -> ToolCall:
     """A file's text is searched as it is, not as JSON escapes it."""
     arguments = call.parsed_arguments()
     if arguments is None:
         return msgspec.structs.replace(call, arguments=change(call.arguments))
-    changed = _changed_json(arguments, change)
+    changed = _map_json(arguments, change)
     text = call.arguments if changed == arguments else json.dumps(changed, ensure_ascii=False)
     return msgspec.structs.replace(call, arguments=text)
 
 
-def _changed_json(value: Any, change: Change, name: str = "") -> Any:
+def _map_json(value: Any, change: Change, name: str = "") -> Any:
     if isinstance(value, dict):
-        return {key: _changed_json(one, change, key) for key, one in value.items()}
+        return {key: _map_json(one, change, key) for key, one in value.items()}
     if isinstance(value, list):
-        return [_changed_json(one, change) for one in value]
+        return [_map_json(one, change) for one in value]
     if not isinstance(value, str):
         return value
     if not name.isidentifier() or '"' in value or "\n" in value:

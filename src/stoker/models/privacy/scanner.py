@@ -1,4 +1,4 @@
-"""Getting to the few places in a text that are worth a closer look.
+"""A fast pre-filter that finds the places in a text where a secret could be.
 
 A regular expression tried at every character would cost more than the rest of a completion. Searching bytes does not.
 """

@@ -1,4 +1,4 @@
-"""Telling a secret from the other things that stand where one could."""
+"""Heuristics that tell a secret from a placeholder, a label or a name."""
 
 import re
 

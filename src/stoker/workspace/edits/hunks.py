@@ -1,4 +1,4 @@
-"""A change as whole lines: finding it, showing it, and moving it onto a text that has changed meanwhile."""
+"""Line diffs: computing hunks, writing a unified diff, and rebasing onto a text that has changed meanwhile."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -102,7 +102,7 @@ def unified_diff(path: str, before: str | None, after: str) -> str:
     """As git would show it. `before` is None for a new file."""
     old, new = _ended_lines(before or ""), _ended_lines(after)
     body, shift = [], 0
-    for group in _near_each_other(hunks_between(old, new)):
+    for group in _grouped(hunks_between(old, new)):
         first, last = max(0, group[0].start - _CONTEXT_LINES), min(len(old), group[-1].end + _CONTEXT_LINES)
         growth = sum(len(hunk.lines) - (hunk.end - hunk.start) for hunk in group)
         body.append(f"@@ -{_span(first, last - first)} +{_span(first + shift, last - first + growth)} @@\n")
@@ -123,7 +123,7 @@ def _ended_lines(text: str) -> list[str]:
     return [f"{line}\n" for line in ended] + ([last] if last else [])
 
 
-def _near_each_other(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
+def _grouped(hunks: list[Hunk]) -> Iterator[list[Hunk]]:
     group: list[Hunk] = []
     for hunk in hunks:
         if group and hunk.start - group[-1].end > 2 * _CONTEXT_LINES:

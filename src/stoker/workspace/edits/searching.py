@@ -1,4 +1,4 @@
-"""Replacing text that is named by quoting it."""
+"""Search and replace that tolerates differences in white space."""
 
 import re
 

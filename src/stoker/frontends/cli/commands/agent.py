@@ -7,7 +7,7 @@ import click
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.answers import show_answer
 from stoker.frontends.cli.approvals import answer_approval, show_call
-from stoker.frontends.cli.options import metadata_option, model_options
+from stoker.frontends.cli.options import example, metadata_option, model_options
 from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.requests import print_if_raw, request, stream
 from stoker.frontends.cli.terminal import (
@@ -15,7 +15,7 @@ from stoker.frontends.cli.terminal import (
     discard_typed_ahead,
     format_paths,
     format_time,
-    print_aside,
+    print_note,
     print_table,
 )
 from stoker.frontends.rpc.link import Data
@@ -26,6 +26,7 @@ _SHOWN_COLUMNS = 300
 
 
 @click.command()
+@example("stoker agent \"Make tests/test_prices.py pass\" --allow 'Edit,Bash(pytest *)'")
 @click.argument("task", nargs=-1)
 @click.option("--preset", metavar="ID", help="By default code-assistant. `stoker prompt list` has them all.")
 @metadata_option("--set", "metadata", "Metadata, which switches prompt modules on. Repeatable.")
@@ -50,10 +51,6 @@ def agent(
     """Have the model work on a task with tools. It asks before it writes, runs a command or uses the network.
 
     With no terminal, what --allow does not cover is refused. It exits with 1 if a limit stopped it.
-
-    \b
-    Example:
-      stoker agent "Make tests/test_prices.py pass" --allow 'Edit,Bash(pytest *)'
     """
     if delete:
         request("AGENT:DELETE", {"runId": delete})
@@ -90,19 +87,19 @@ class RunView:
         except (KeyboardInterrupt, click.Abort, StokerError) as stop:
             if self.run_id:
                 after_echo = "" if isinstance(stop, StokerError) else "\n"
-                print_aside(f"{after_echo}Stopped. To go on: stoker agent --resume {self.run_id}")
+                print_note(f"{after_echo}Stopped. To go on: stoker agent --resume {self.run_id}")
             raise
         finally:
             discard_typed_ahead()
             if self._is_shown:
-                print_aside("If the last step has changed any file, `stoker undo` takes that back too.")
+                print_note("If the last step has changed any file, `stoker undo` takes that back too.")
             if self._written:
-                print_aside(f"Changed: {format_paths(self._written)}. `stoker undo` takes it all back.")
+                print_note(f"Changed: {format_paths(self._written)}. `stoker undo` takes it all back.")
 
     def _show(self, frame: Data) -> None:
         self.run_id = frame.get("runId", self.run_id)
         if "todos" in frame:
-            print_aside("\n".join(f"  {_MARKS[todo['status']]} {todo['content']}" for todo in frame["todos"]))
+            print_note("\n".join(f"  {_MARKS[todo['status']]} {todo['content']}" for todo in frame["todos"]))
         elif question := frame.get("approval"):
             answer_approval(question)
         elif use := frame.get("toolCall"):
@@ -117,4 +114,4 @@ class RunView:
             lines = use["output"].split("\n")
             shown = [lines[0], "…", *lines[2 - _SHOWN_LINES :]] if len(lines) > _SHOWN_LINES else lines
             for line in shown:
-                print_aside(f"  {line[:_SHOWN_COLUMNS]}…" if len(line) > _SHOWN_COLUMNS else f"  {line}")
+                print_note(f"  {line[:_SHOWN_COLUMNS]}…" if len(line) > _SHOWN_COLUMNS else f"  {line}")

@@ -23,15 +23,11 @@ from stoker.frontends.cli.commands.history import (
     show_sessions,
 )
 from stoker.frontends.cli.findings import show_check
-from stoker.frontends.cli.options import model_options
+from stoker.frontends.cli.options import example, model_options
 from stoker.frontends.cli.piped import piped_lines
 from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_failure,
-    print_table,
-)
+from stoker.frontends.cli.terminal import print_failure, print_note, print_table
 from stoker.frontends.rpc.link import Data
 from stoker.prompts.errors import suggest
 
@@ -39,6 +35,7 @@ _DIFF_HEADING = re.compile(r"(?:\x1b\[\d*m)?(?:diff --(?:git|cc) \S|Index: \S+$|
 
 
 @click.command()
+@example("stoker chat --continue")
 @session_options
 @model_options
 def chat(style: str | None, go_on: bool, session: str | None, options: Data, as_json: bool) -> None:
@@ -46,17 +43,13 @@ def chat(style: str | None, go_on: bool, session: str | None, options: Data, as_
 
     @ mentions files, folders and symbols, and / starts a command; both complete as you type. Alt-Enter adds a line.
     Ctrl-C stops an answer, and Ctrl-D leaves. In a pipe, each line is a question.
-
-    \b
-    Example:
-      stoker chat --continue
     """
     conversation = _ChatSession({"style": style, **options}, as_json)
     conversation.session_id = chosen_session(go_on, session)
     if sys.stdin.isatty():
         from stoker.frontends.cli.line_editor import typed_lines
 
-        print_aside("Ask about the project. @ mentions code, /help lists commands, Ctrl-D leaves.")
+        print_note("Ask about the project. @ mentions code, /help lists commands, Ctrl-D leaves.")
         summaries = {name: command.summary for name, command in conversation.commands.items()}
         lines = typed_lines(summaries, conversation.take_draft)
     else:
@@ -70,7 +63,7 @@ def chat(style: str | None, go_on: bool, session: str | None, options: Data, as_
         except (KeyboardInterrupt, click.Abort):
             if not sys.stdin.isatty():
                 raise
-            print_aside("\nStopped.")
+            print_note("\nStopped.")
         except (StokerError, click.UsageError) as error:
             print_failure(str(error))
             has_failed = True
@@ -176,13 +169,13 @@ class _ChatSession:
 
     def _new(self, _: str) -> None:
         self.session_id, self._run = None, RunView()
-        print_aside("This is a new session.")
+        print_note("This is a new session.")
 
     def _predict(self, _: str) -> None:
         result = request("TALK:PREDICT", self._options, sessionId=self.session_id)
         if not print_if_raw(result, self._as_json):
             self._draft = result["question"]
-            print_aside(f"You might ask: {self._draft}" if self._draft else "The model has no suggestion.")
+            print_note(f"You might ask: {self._draft}" if self._draft else "The model has no suggestion.")
 
     def _sessions(self, words: str) -> None:
         show_sessions(request("TALK:LIST", {"query": words, "limit": 20})["sessions"])
@@ -200,7 +193,7 @@ class _ChatSession:
     def _clear(self, _: str) -> None:
         if self.session_id:  # with none, the command would clear every session
             request("TALK:CLEAR", sessionId=self.session_id)
-        print_aside("This session is empty now.")
+        print_note("This session is empty now.")
 
     def _help(self, _: str) -> None:
         rows = [(f"/{name} {command.argument}", command.summary) for name, command in self.commands.items()]

@@ -8,18 +8,16 @@ from pathlib import Path
 import click
 
 from stoker.base.errors import StokerError
-from stoker.frontends.cli.options import model_options
+from stoker.frontends.cli.options import example, model_options
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_failure,
-    print_skipped,
-    print_text,
-)
+from stoker.frontends.cli.terminal import print_failure, print_note, print_skipped, print_text
 from stoker.frontends.rpc.link import Data
 
 
 @click.command()
+@example("stoker commit")
+@example('stoker commit --apply "customers were charged twice"')
+@example("stoker commit --hook")
 @click.argument("words", nargs=-1, metavar="[HINT]")
 @click.option(
     "--style",
@@ -46,20 +44,13 @@ def commit(
     options: Data,
     as_json: bool,
 ) -> None:
-    """Write a commit message for the staged change. HINT tells the model what the diff cannot.
-
-    \b
-    Examples:
-      stoker commit
-      stoker commit --apply "customers were charged twice"
-      stoker commit --hook
-    """
+    """Write a commit message for the staged change. HINT tells the model what the diff cannot."""
     if hook is not None:
         if options["dryRun"]:
             raise click.UsageError("--dry-run does not go with --hook.")
         result = request("GIT:COMMIT_HOOK", {"remove": not hook})
         if not print_if_raw(result, as_json):
-            print_aside(f"The hook is {'installed in' if hook else 'removed from'} {result['path']}.")
+            print_note(f"The hook is {'installed in' if hook else 'removed from'} {result['path']}.")
         return
     options["style"] = style
     if fill:
@@ -68,7 +59,7 @@ def commit(
     result = request("GIT:COMMIT_MESSAGE", options | {"inputText": " ".join(words)})
     if not print_if_raw(result, as_json):
         print_text(result["message"])
-        print_skipped(result["skipped"], show=print_aside)
+        print_skipped(result["skipped"], show=print_note)
     if apply and not options["dryRun"]:
         _commit(result["message"], edit=not yes)
 
@@ -98,7 +89,7 @@ def _give_up_in_time() -> None:
     seconds = next(one["value"] for one in request("USER:SETTINGS")["settings"] if one["key"] == "commit.hook_seconds")
 
     def give_up() -> None:
-        print_aside(f"stoker: There was no message after {seconds:g} s. Raise commit.hook_seconds.")
+        print_note(f"stoker: There was no message after {seconds:g} s. Raise commit.hook_seconds.")
         os._exit(0)
 
     timer = threading.Timer(seconds, give_up)

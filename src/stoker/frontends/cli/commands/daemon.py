@@ -10,18 +10,15 @@ import click
 
 from stoker.base.errors import NotFound
 from stoker.base.folders import Folders
-from stoker.frontends.cli.options import debug_option, engine_options, json_option
+from stoker.frontends.cli.options import debug_option, engine_options, example, json_option
 from stoker.frontends.cli.requests import connection, project_folder, uses_daemon
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_json,
-    print_text,
-)
+from stoker.frontends.cli.terminal import print_json, print_note, print_text
 from stoker.frontends.daemon.address import ADDRESS_FILE, LOG_FILE, DaemonAddress, read_address
-from stoker.frontends.daemon.discovery import own_environment, own_folder, running_daemon, stop_daemon
+from stoker.frontends.daemon.discovery import client_environment, connect_if_running, current_folder, stop_daemon
 
 
 @click.command()
+@example("stoker serve --port 7171")
 @click.option("--port", type=click.IntRange(0, 65535), help="The WebSocket's port. By default, any free one.")
 @click.option("--on-demand", is_flag=True, hidden=True)
 @debug_option
@@ -29,10 +26,6 @@ def serve(port: int | None, on_demand: bool) -> None:
     """Run the daemon here, and print its WebSocket's port as [PORT:n].
 
     Other commands start it as they need it. It exits after daemon.idle_seconds with no client.
-
-    \b
-    Example:
-      stoker serve --port 7171
     """
     import asyncio
 
@@ -44,17 +37,17 @@ def serve(port: int | None, on_demand: bool) -> None:
 
     def announce(address: DaemonAddress) -> None:
         print_text(f"[PORT:{address.port}]")
-        print_aside(f"The daemon is process {address.pid}. Its token is in {folder / ADDRESS_FILE}.")
+        print_note(f"The daemon is process {address.pid}. Its token is in {folder / ADDRESS_FILE}.")
 
     folder = Folders.of(os.environ).daemon
-    if (link := running_daemon(folder)) and (running := read_address(folder)):
+    if (link := connect_if_running(folder)) and (running := read_address(folder)):
         link.close()
         if port and port != running.port:
             raise click.UsageError(f"A daemon is already running, on port {running.port}. Run `stoker stop` first.")
-        print_aside("A daemon is already running.")
+        print_note("A daemon is already running.")
         announce(running)
         return
-    settings = own_settings() if on_demand else load_configuration(None, os.environ, own_folder()).settings.daemon
+    settings = own_settings() if on_demand else load_configuration(None, os.environ, current_folder()).settings.daemon
     if port is not None:
         settings = msgspec.structs.replace(settings, port=port)
     folder.mkdir(parents=True, exist_ok=True)
@@ -64,16 +57,12 @@ def serve(port: int | None, on_demand: bool) -> None:
 
 
 @click.command()
+@example("stoker status --json    # with the WebSocket's port and token")
 @json_option
 def status(as_json: bool) -> None:
-    """Show whether the daemon is running, and for whom. It starts none, and exits with 1 if there is none.
-
-    \b
-    Example:
-      stoker status --json    # with the WebSocket's port and token
-    """
+    """Show whether the daemon is running, and for whom. It starts none, and exits with 1 if there is none."""
     folder = Folders.of(os.environ).daemon
-    link, address = running_daemon(folder), read_address(folder)
+    link, address = connect_if_running(folder), read_address(folder)
     if not link or not address:
         print_json({"running": False}) if as_json else print_text("The daemon is not running.")
         raise click.exceptions.Exit(1)
@@ -95,20 +84,17 @@ def status(as_json: bool) -> None:
 
 
 @click.command()
+@example("stoker stop")
 def stop() -> None:
-    """Stop the daemon, ending its running requests. The next command starts another.
-
-    \b
-    Example:
-      stoker stop
-    """
+    """Stop the daemon, ending its running requests. The next command starts another."""
     folder = Folders.of(os.environ).daemon
-    if link := running_daemon(folder):
+    if link := connect_if_running(folder):
         stop_daemon(folder, link)
-    print_aside("The daemon has stopped." if link else "The daemon is not running.")
+    print_note("The daemon has stopped." if link else "The daemon is not running.")
 
 
 @click.command()
+@example("stoker web")
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
 @click.option(
     "--valid-for", type=click.IntRange(1, 3600), default=300, metavar="SECONDS", help="How long the link waits: 300."
@@ -118,10 +104,6 @@ def web(no_browser: bool, valid_for: int, as_json: bool) -> None:
     """Open the panel for this project in a browser, by a link that works once.
 
     With no daemon, it is served from here until Ctrl-C.
-
-    \b
-    Example:
-      stoker web
     """
     announce = partial(_show_link, opens=not (no_browser or as_json), as_json=as_json)
     if url := uses_daemon() and _daemons_link(valid_for):
@@ -132,8 +114,8 @@ def web(no_browser: bool, valid_for: int, as_json: bool) -> None:
     from stoker.engine.passes import Inviter
     from stoker.frontends.daemon.server import serve_panel
 
-    print_aside("The panel is served from here. Ctrl-C ends it.")
-    asyncio.run(serve_panel(Inviter(project_folder(), own_folder(), own_environment()), valid_for, announce))
+    print_note("The panel is served from here. Ctrl-C ends it.")
+    asyncio.run(serve_panel(Inviter(project_folder(), current_folder(), client_environment()), valid_for, announce))
 
 
 def _daemons_link(seconds: int) -> str:
@@ -157,4 +139,4 @@ def _open_browser(url: str) -> None:
     # With no screen, Python would choose a browser for the terminal, which cannot run the page.
     has_screen = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
     if not (has_screen and webbrowser.open(url)):
-        print_aside("No browser could be started. Open the link in one on this machine, or forward its port.")
+        print_note("No browser could be started. Open the link in one on this machine, or forward its port.")

@@ -7,29 +7,22 @@ import click
 
 from stoker.base.errors import StokerError
 from stoker.base.folders import Folders
-from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.options import engine_options, example
 from stoker.frontends.cli.requests import request, uses_daemon
-from stoker.frontends.cli.terminal import (
-    print_json,
-    printable,
-)
+from stoker.frontends.cli.terminal import print_json, printable
 from stoker.frontends.daemon.address import LOG_FILE, read_address
-from stoker.frontends.daemon.discovery import is_same_build, running_daemon
+from stoker.frontends.daemon.discovery import connect_if_running, is_same_build
 from stoker.frontends.rpc.link import Data
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
 
 @click.command()
+@example("stoker doctor")
 @click.option("--quick", is_flag=True, help="Call no model.")
 @engine_options
 def doctor(quick: bool, as_json: bool) -> int:
-    """Check that everything works, and say how to mend what does not. Exits with 1 if a check fails.
-
-    \b
-    Example:
-      stoker doctor
-    """
+    """Check that everything works, and say how to mend what does not. Exits with 1 if a check fails."""
     result = request("USER:DOCTOR", {"quick": quick})
     checks = [*result["checks"], _daemon()]
     states = Counter(check["state"] for check in checks)
@@ -59,7 +52,7 @@ def _daemon() -> Data:
         return check("skipped", "It is switched off, so each command runs its own engine.")
     folder = Folders.of(os.environ).daemon
     try:
-        link, address = running_daemon(folder), read_address(folder)
+        link, address = connect_if_running(folder), read_address(folder)
     except StokerError as error:
         cause, _, remedy = str(error).partition(". ")
         return check("failed", f"{cause}.", remedy)

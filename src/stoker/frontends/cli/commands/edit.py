@@ -5,17 +5,10 @@ import click
 from stoker.base.errors import StokerError
 from stoker.frontends.cli.approvals import offer_edit, say_written, yes_option
 from stoker.frontends.cli.findings import at_current_lines, show_check
-from stoker.frontends.cli.options import engine_options, model_options
+from stoker.frontends.cli.options import engine_options, example, model_options
 from stoker.frontends.cli.places import PLACE, FilePlace
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import (
-    format_paths,
-    format_time,
-    print_aside,
-    print_failure,
-    print_table,
-    print_text,
-)
+from stoker.frontends.cli.terminal import format_paths, format_time, print_failure, print_note, print_table, print_text
 from stoker.frontends.rpc.link import Data
 
 ACTIONS = {
@@ -28,6 +21,7 @@ ACTIONS = {
 
 
 @click.command()
+@example("stoker complete src/app.py:12:9")
 @click.argument("place", type=PLACE, metavar="FILE:LINE:COLUMN")
 @click.option("--mode", type=click.Choice(["auto", "line", "block"]), help="How much to suggest.")
 @model_options
@@ -35,10 +29,6 @@ def complete(place: FilePlace, mode: str | None, options: Data, as_json: bool) -
     """Suggest code at a cursor.
 
     The cursor stands before the given column; both numbers start at 1. The file is not changed.
-
-    \b
-    Example:
-      stoker complete src/app.py:12:9
     """
     if place.column is None:
         raise click.UsageError("Completion needs a cursor, such as app.py:12:9.")
@@ -48,10 +38,13 @@ def complete(place: FilePlace, mode: str | None, options: Data, as_json: bool) -
     if result["text"]:
         print_text(result["text"])
     else:
-        print_aside(result["reason"])
+        print_note(result["reason"])
 
 
 @click.command()
+@example('stoker edit src/Order.java::Order.total "Round to whole cents"')
+@example("stoker edit src/shop.py --doc")
+@example("stoker edit src/shop.py:40:1 --split --yes")
 @click.argument("place", type=PLACE, required=False)
 @click.argument("instruction", default="")
 @click.option(
@@ -75,12 +68,6 @@ def edit(
     """Change code, after showing the diff.
 
     A cursor, FILE:LINE:COLUMN, means its function. Nothing is written until you accept.
-
-    \b
-    Examples:
-      stoker edit src/Order.java::Order.total "Round to whole cents"
-      stoker edit src/shop.py --doc
-      stoker edit src/shop.py:40:1 --split --yes
     """
     chosen = [ACTIONS[name][0] for name, is_set in actions.items() if is_set]
     if waiting:
@@ -103,6 +90,8 @@ edit.params[2:2] = [
 
 
 @click.command()
+@example("stoker check src/Order.java")
+@example("stoker check src/Order.java::Order.total --fix")
 @click.argument("place", type=PLACE)
 @click.option("--fix", is_flag=True, help="Offer a fix for each finding in turn.")
 @yes_option
@@ -111,17 +100,12 @@ def check(place: FilePlace, fix: bool, yes: bool, options: Data, as_json: bool) 
     """Look for faults. It exits with 1 if there are findings, or if a part could not be checked.
 
     For a folder or several files, use `stoker review`.
-
-    \b
-    Examples:
-      stoker check src/Order.java
-      stoker check src/Order.java::Order.total --fix
     """
     result = request("CODE:CHECK", options | {"symbol": place.symbol}, **place.fields())
     if not print_if_raw(result, as_json):
         show_check(result)
         for finding in at_current_lines(result["findings"][::-1]) if fix else ():
-            print_aside(f"\nFixing line {finding['line']}: {finding['message']}")
+            print_note(f"\nFixing line {finding['line']}: {finding['message']}")
             try:
                 offer_edit(request("CODE:FIX", options | {"finding": finding}, path=finding["path"]), options, yes=yes)
             except StokerError as error:
@@ -131,6 +115,7 @@ def check(place: FilePlace, fix: bool, yes: bool, options: Data, as_json: bool) 
 
 
 @click.command()
+@example("stoker undo")
 @click.argument("edit_id", required=False, metavar="[ID]")
 @click.option("--list", "listing", is_flag=True, help="List the edits that can be undone.")
 @engine_options
@@ -138,10 +123,6 @@ def undo(edit_id: str | None, listing: bool, as_json: bool) -> int:
     """Take back this project's last edit, or all that the agent's last run did. It needs no git.
 
     It never loses your later work. It exits with 1 if that kept it from restoring a file.
-
-    \b
-    Example:
-      stoker undo
     """
     result = request("DIALOG:LIST") if listing else request("DIALOG:UNDO", {"editId": edit_id})
     if print_if_raw(result, as_json):
@@ -160,6 +141,6 @@ def undo(edit_id: str | None, listing: bool, as_json: bool) -> int:
 def show_undone(undone: Data) -> None:
     print_text(f"Restored {format_paths(undone['restored']) or 'its folders'} ({undone['label']}).")
     if undone["kept"]:
-        print_aside(f"Not restored, since that would lose later changes: {format_paths(undone['kept'])}.")
+        print_note(f"Not restored, since that would lose later changes: {format_paths(undone['kept'])}.")
     if undone["redoId"]:
-        print_aside(f"To bring it back: stoker undo {undone['redoId']}")
+        print_note(f"To bring it back: stoker undo {undone['redoId']}")

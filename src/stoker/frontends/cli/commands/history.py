@@ -9,15 +9,9 @@ import click
 
 from stoker.base.errors import BadRequest, NotFound
 from stoker.frontends.cli.answers import show_answer
-from stoker.frontends.cli.options import F, engine_options
+from stoker.frontends.cli.options import F, engine_options, example
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import (
-    confirm,
-    format_time,
-    print_aside,
-    print_table,
-    print_text,
-)
+from stoker.frontends.cli.terminal import confirm, format_time, print_note, print_table, print_text
 from stoker.frontends.rpc.link import Data
 
 _PAGE = 50
@@ -72,103 +66,75 @@ def as_markdown(records: list[Data]) -> str:
 
 
 @click.group(invoke_without_command=True)
+@example("stoker history search refund")
+@example("stoker history export > history.jsonl")
 @engine_options
 @click.pass_context
 def history(context: click.Context, as_json: bool) -> None:
-    """List, search, export and delete chat sessions.
-
-    \b
-    Examples:
-      stoker history search refund
-      stoker history export > history.jsonl
-    """
+    """List, search, export and delete chat sessions."""
     if not context.invoked_subcommand:
         context.invoke(list_, as_json=as_json)
 
 
 @history.command("list")
+@example("stoker history list --here")
 @click.option("--here", is_flag=True, help="Only this project's.")
 @click.option("--limit", "-n", type=click.IntRange(0, 2**31), default=30, show_default=True, help="0 lists all.")
 @engine_options
 def list_(here: bool, limit: int, as_json: bool) -> None:
-    """List the sessions, the most recently used first.
-
-    \b
-    Example:
-      stoker history list --here
-    """
+    """List the sessions, the most recently used first."""
     result = request("TALK:LIST", {"thisProject": here, "limit": limit})
     if not print_if_raw(result, as_json):
         show_sessions(result["sessions"])
 
 
 @history.command()
+@example("stoker history search 退款 timeout")
 @click.argument("words", nargs=-1, required=True)
 @engine_options
 def search(words: tuple[str, ...], as_json: bool) -> None:
-    """List the sessions that hold all these words.
-
-    \b
-    Example:
-      stoker history search 退款 timeout
-    """
+    """List the sessions that hold all these words."""
     result = request("TALK:LIST", {"query": " ".join(words)})
     if not print_if_raw(result, as_json):
         show_sessions(result["sessions"])
 
 
 @history.command()
+@example("stoker history show 3fa85f645717")
 @click.argument("session")
 @engine_options
 def show(session: str, as_json: bool) -> None:
-    """Show a session.
-
-    \b
-    Example:
-      stoker history show 3fa85f645717
-    """
+    """Show a session."""
     records = list(records_of(session))
     if not print_if_raw({"records": records}, as_json):
         show_answer([{"text": as_markdown(records), "ended": True}])
 
 
 @history.command()
+@example('stoker history rename 3fa85f645717 "Refund rounding"')
 @click.argument("session")
 @click.argument("title")
 @engine_options
 def rename(session: str, title: str, as_json: bool) -> None:
-    """Give a session another title.
-
-    \b
-    Example:
-      stoker history rename 3fa85f645717 "Refund rounding"
-    """
+    """Give a session another title."""
     print_if_raw(request("TALK:RENAME", {"title": title}, sessionId=session), as_json)
 
 
 @history.command()
+@example("stoker history delete 3fa85f645717")
 @click.argument("session")
 @engine_options
 def delete(session: str, as_json: bool) -> None:
-    """Delete a session.
-
-    \b
-    Example:
-      stoker history delete 3fa85f645717
-    """
+    """Delete a session."""
     _say_deleted(request("TALK:DELETE", sessionId=session), as_json)
 
 
 @history.command()
+@example("stoker history clear --yes")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @engine_options
 def clear(yes: bool, as_json: bool) -> None:
-    """Delete every session.
-
-    \b
-    Example:
-      stoker history clear --yes
-    """
+    """Delete every session."""
     if not (yes or sys.stdin.isatty()):
         raise click.UsageError("This deletes every session. Add --yes.")
     if yes or confirm("Delete every session?"):
@@ -176,18 +142,14 @@ def clear(yes: bool, as_json: bool) -> None:
 
 
 @history.command()
+@example("stoker history export history.jsonl")
+@example("stoker history export --session 3fa85f645717 --format markdown")
 @click.argument("file", required=False, type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--session", "-s", metavar="ID", help="Only this session.")
 @click.option("--format", "kind", type=click.Choice(["jsonl", "markdown"]), help="By default, by FILE's extension.")
 @engine_options
 def export(file: Path | None, session: str | None, kind: str | None, as_json: bool) -> None:
-    """Write the history as JSON Lines or Markdown, to FILE or to stdout.
-
-    \b
-    Examples:
-      stoker history export history.jsonl
-      stoker history export --session 3fa85f645717 --format markdown
-    """
+    """Write the history as JSON Lines or Markdown, to FILE or to stdout."""
     records = list(records_of(session))
     if kind == "markdown" or (not kind and file and file.suffix.lower() in (".md", ".markdown")):
         text = as_markdown(records) + "\n"
@@ -202,19 +164,15 @@ def export(file: Path | None, session: str | None, kind: str | None, as_json: bo
         file.write_bytes(text.encode())
     else:
         write_atomically(file, text.encode())
-    print_aside(f"Records written to {file}: {len(records):,}.")
+    print_note(f"Records written to {file}: {len(records):,}.")
 
 
 @history.command("import")
+@example("stoker history import history.jsonl")
 @click.argument("file", type=click.Path(allow_dash=True, path_type=Path))
 @engine_options
 def import_(file: Path, as_json: bool) -> None:
-    """Add the records of a JSON Lines export. Those that are already here are passed over.
-
-    \b
-    Example:
-      stoker history import history.jsonl
-    """
+    """Add the records of a JSON Lines export. Those that are already here are passed over."""
     from stoker.base.textfile import read_text
     from stoker.frontends.cli.piped import piped_text
 
@@ -223,7 +181,7 @@ def import_(file: Path, as_json: bool) -> None:
     imported = sum(request("TALK:IMPORT", {"records": batch})["imported"] for batch in batches)
     known = sum(map(len, batches)) - imported
     if not print_if_raw({"imported": imported, "known": known}, as_json):
-        print_aside(f"Records imported: {imported:,}." + (f" Already here: {known:,}." if known else ""))
+        print_note(f"Records imported: {imported:,}." + (f" Already here: {known:,}." if known else ""))
 
 
 def _batches(text: str, file: Path) -> Iterator[list[Data]]:
@@ -256,4 +214,4 @@ def _title(record: Data) -> str:
 
 def _say_deleted(result: Data, as_json: bool) -> None:
     if not print_if_raw(result, as_json):
-        print_aside(f"Turns deleted: {result['deleted']:,}.")
+        print_note(f"Turns deleted: {result['deleted']:,}.")

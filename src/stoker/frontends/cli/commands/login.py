@@ -4,29 +4,22 @@ import threading
 
 import click
 
-from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.options import engine_options, example
 from stoker.frontends.cli.requests import print_if_raw, request, stream
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_text,
-)
+from stoker.frontends.cli.terminal import print_note, print_text
 from stoker.frontends.rpc.link import Data
 
 
 @click.command()
+@example("stoker config set login.issuer https://sso.example.com/realms/staff")
+@example("stoker login")
+@example("stoker login --status    # exits with 1 if a sign-in is needed")
 @click.option("--device", is_flag=True, help="Type a code on another device. The default over SSH.")
 @click.option("--browser", is_flag=True, help="Use a browser that can reach this machine's loopback.")
 @click.option("--status", is_flag=True, help="Only show who is signed in, and what the policy allows.")
 @engine_options
 def login(device: bool, browser: bool, status: bool, as_json: bool) -> None:
-    """Sign in to your company's model gateway.
-
-    \b
-    Examples:
-      stoker config set login.issuer https://sso.example.com/realms/staff
-      stoker login
-      stoker login --status    # exits with 1 if a sign-in is needed
-    """
+    """Sign in to your company's model gateway."""
     if [device, browser, status].count(True) > 1:
         raise click.UsageError("Give only one of --device, --browser and --status.")
     result = request("USER:STATUS") if status else _sign_in("device" if device else "browser" if browser else "auto")
@@ -45,7 +38,7 @@ def login(device: bool, browser: bool, status: bool, as_json: bool) -> None:
 def _sign_in(method: str) -> Data:
     for frame in stream("USER:LOGIN", {"method": method}):
         if "notice" in frame:
-            print_aside(frame["notice"])
+            print_note(frame["notice"])
         if frame.get("openBrowser"):
             import webbrowser
 
@@ -76,14 +69,10 @@ def _show_permissions(permissions: Data) -> None:
 
 
 @click.command()
+@example("stoker logout")
 @engine_options
 def logout(as_json: bool) -> None:
-    """Sign out, in every editor and terminal of yours on this machine.
-
-    \b
-    Example:
-      stoker logout
-    """
+    """Sign out, in every editor and terminal of yours on this machine."""
     result = request("USER:LOGOUT")
     if not print_if_raw(result, as_json):
         print_text(f"Signed out {result['user']}." if result["user"] else "Nobody was signed in.")

@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from stoker.frontends.cli.options import F, engine_options, metadata_option, model_options
+from stoker.frontends.cli.options import F, engine_options, example, metadata_option, model_options
 from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.terminal import (
     DIFF_COLOURS,
     format_list,
     format_table,
-    print_aside,
+    print_note,
     print_table,
     print_text,
     printable,
@@ -75,25 +75,17 @@ def _names(context: click.Context, parameter: click.Parameter, given: tuple[str,
 
 
 @click.group()
+@example("stoker prompt build code-assistant --set enable_security=true")
 def prompt() -> None:
-    """Build, measure and shrink system prompts.
-
-    \b
-    Example:
-      stoker prompt build code-assistant --set enable_security=true
-    """
+    """Build, measure and shrink system prompts."""
 
 
 @prompt.command("list")
+@example("stoker prompt list")
 @_language_option
 @engine_options
 def list_(language: str | None, as_json: bool) -> None:
-    """Show the presets and the modules.
-
-    \b
-    Example:
-      stoker prompt list
-    """
+    """Show the presets and the modules."""
     result = request("PROMPT:LIST", {"language": language})
     if not print_if_raw(result, as_json):
         print_text(format_table(("preset", ""), [(row["id"], row["summary"]) for row in result["presets"]]), "\n\n")
@@ -102,17 +94,13 @@ def list_(language: str | None, as_json: bool) -> None:
 
 
 @prompt.command()
+@example("stoker prompt build --preset code-assistant --set room_id=payments")
+@example("stoker prompt build data-analyst --explain")
 @_source_options
 @click.option("--explain", is_flag=True, help="Show why each module is in or out.")
 @engine_options
 def build(sources: list[Data], explain: bool, as_json: bool) -> None:
-    """Build a preset's system prompt, or one with a file as its base.
-
-    \b
-    Examples:
-      stoker prompt build --preset code-assistant --set room_id=payments
-      stoker prompt build data-analyst --explain
-    """
+    """Build a preset's system prompt, or one with a file as its base."""
     result = request("PROMPT:BUILD", {"source": _one_source(sources), "explain": explain})
     if print_if_raw(result, as_json):
         return
@@ -127,15 +115,11 @@ def build(sources: list[Data], explain: bool, as_json: bool) -> None:
 
 
 @prompt.command()
+@example("stoker prompt stats AGENTS.md")
 @_source_options
 @engine_options
 def stats(sources: list[Data], as_json: bool) -> None:
-    """Show the size of a prompt and of its parts.
-
-    \b
-    Example:
-      stoker prompt stats AGENTS.md
-    """
+    """Show the size of a prompt and of its parts."""
     result = request("PROMPT:STATS", {"source": _one_source(sources)})
     if not print_if_raw(result, as_json):
         columns = ("name", "chars", "lines", "sections", "tokens")
@@ -144,22 +128,19 @@ def stats(sources: list[Data], as_json: bool) -> None:
 
 
 @prompt.command()
+@example("stoker prompt optimize system.md --compact --max-chars 4000")
 @_source_options
 @click.option("--max-chars", "--max-length", type=_SIZE, metavar="N", help="Shorten it to this many characters.")
 @click.option("--compact", is_flag=True, help="Remove every blank line and all padding.")
 @engine_options
 def optimize(sources: list[Data], max_chars: int | None, compact: bool, as_json: bool) -> None:
-    """Remove needless white space. Code fences stay as they are.
-
-    \b
-    Example:
-      stoker prompt optimize system.md --compact --max-chars 4000
-    """
+    """Remove needless white space. Code fences stay as they are."""
     data = {"source": _one_source(sources), "maxChars": max_chars, "compact": compact}
     _show_reduced(request("PROMPT:OPTIMIZE", data), as_json)
 
 
 @prompt.command()
+@example("stoker prompt compress code-assistant --tokens 300 --preserve base")
 @_source_options
 @click.option("--chars", type=_SIZE, metavar="N", help="The target, in characters.")
 @click.option("--tokens", type=_SIZE, metavar="N", help="The target, in tokens.")
@@ -175,12 +156,7 @@ def compress(
     options: Data,
     as_json: bool,
 ) -> None:
-    """Shrink a prompt to a target.
-
-    \b
-    Example:
-      stoker prompt compress code-assistant --tokens 300 --preserve base
-    """
+    """Shrink a prompt to a target."""
     if (chars is None) == (tokens is None):
         raise click.UsageError("Give one target: --chars N or --tokens N.")
     target = {"target": chars, "unit": "chars"} if tokens is None else {"target": tokens, "unit": "tokens"}
@@ -189,17 +165,13 @@ def compress(
 
 
 @prompt.command()
+@example("stoker prompt diff old.md new.md")
+@example("stoker prompt diff code-assistant --then-set enable_security=true")
 @_source_options
 @metadata_option("--then-set", "changes", "Metadata for the second build only. Repeatable.")
 @engine_options
 def diff(sources: list[Data], changes: dict[str, str], as_json: bool) -> None:
-    """Compare two prompts, and show the prefix that a server's cache would reuse.
-
-    \b
-    Examples:
-      stoker prompt diff old.md new.md
-      stoker prompt diff code-assistant --then-set enable_security=true
-    """
+    """Compare two prompts, and show the prefix that a server's cache would reuse."""
     if len(sources) > 2 or (len(sources) == 1 and not changes):
         raise click.UsageError("Name two presets or files, or one with --then-set.")
     first, second = sources[0], sources[-1]
@@ -218,7 +190,7 @@ def _show_reduced(result: Data, as_json: bool) -> None:
     report = [f"{before['chars']} → {after['chars']} chars, ~{before['tokens']} → ~{after['tokens']} tokens."]
     for change in ("rewritten", "shortened", "dropped"):
         report += [f"{change.capitalize()}: {format_list(result[change])}."] if result[change] else []
-    print_aside(" ".join(report))
+    print_note(" ".join(report))
 
 
 def _print_prompt(text: str) -> None:

@@ -8,17 +8,11 @@ import click
 from stoker.base.errors import BadRequest, StokerError, Unconfirmed
 from stoker.frontends.cli.approvals import say_written, show_diff
 from stoker.frontends.cli.findings import at_current_lines, show_review
-from stoker.frontends.cli.options import model_options
+from stoker.frontends.cli.options import example, model_options
 from stoker.frontends.cli.piped import is_piped, piped_bytes
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.review_formats import FORMATS
-from stoker.frontends.cli.terminal import (
-    can_ask,
-    confirm,
-    print_aside,
-    print_failure,
-    print_text,
-)
+from stoker.frontends.cli.terminal import can_ask, confirm, print_failure, print_note, print_text
 from stoker.frontends.rpc.link import Data
 
 _SEVERITIES = ("info", "warning", "error", "never")
@@ -26,6 +20,10 @@ _LARGEST_DIFF = 16 * 2**20
 
 
 @click.command()
+@example("stoker review --staged")
+@example("stoker review --base main --format sarif --fail-on error > review.sarif")
+@example("stoker review HEAD~3..HEAD")
+@example("svn diff | stoker review -")
 @click.argument("what", nargs=-1, metavar="[COMMIT | A..B | FILE... | -]")
 @click.option("--working-tree", is_flag=True, help="Review the working tree, whatever the input is. For scripts.")
 @click.option("--staged", "--cached", is_flag=True, help="Review what is staged.")
@@ -60,18 +58,10 @@ def review(
     options: Data,
     as_json: bool,
 ) -> None:
-    """Review a change: by default, the working tree. It exits with 1 if anything could not be reviewed.
-
-    \b
-    Examples:
-      stoker review --staged
-      stoker review --base main --format sarif --fail-on error > review.sarif
-      stoker review HEAD~3..HEAD
-      svn diff | stoker review -
-    """
+    """Review a change: by default, the working tree. It exits with 1 if anything could not be reviewed."""
     if dismiss is not None:
         request("GIT:DISMISS", {"findingId": dismiss, "reason": " ".join(what)})
-        print_aside("It is listed in .stoker/dismissed.txt. Remove its line to hear of it again.")
+        print_note("It is listed in .stoker/dismissed.txt. Remove its line to hear of it again.")
         return
     if working_tree and (what or staged or base is not None):
         raise BadRequest("A review has one subject. Give --working-tree or the other.")
@@ -127,10 +117,10 @@ def _read_patch(file: Path) -> bytes:
 
 def _offer_fixes(findings: list[Data], yes: bool) -> None:
     if not (yes or can_ask()):
-        print_aside("No fix is applied, as there is no terminal to ask on. Add --yes.")
+        print_note("No fix is applied, as there is no terminal to ask on. Add --yes.")
         return
     for finding in at_current_lines([one for one in findings if one["editId"]]):
-        print_aside(f"\nFixing {finding['path']}:{finding['line']}: {finding['message']}")
+        print_note(f"\nFixing {finding['path']}:{finding['line']}: {finding['message']}")
         if not yes:
             show_diff(finding["diff"])
         try:

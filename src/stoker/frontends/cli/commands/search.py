@@ -5,15 +5,10 @@ from pathlib import Path
 
 import click
 
-from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.options import engine_options, example
 from stoker.frontends.cli.places import PLACE, FilePlace
 from stoker.frontends.cli.requests import print_if_raw, project_folder, request
-from stoker.frontends.cli.terminal import (
-    print_aside,
-    print_skipped,
-    print_text,
-    printable,
-)
+from stoker.frontends.cli.terminal import print_note, print_skipped, print_text, printable
 from stoker.frontends.rpc.link import Data
 
 _FILES_NAMED = 3
@@ -22,17 +17,13 @@ _WIDEST = 200
 
 
 @click.command()
+@example("stoker outline src/Order.java --imports")
+@example("stoker outline src/Order.java:42")
 @click.argument("place", type=PLACE)
 @click.option("--imports", "with_imports", is_flag=True, help="Also show the imports, and the files they lead to.")
 @engine_options
 def outline(place: FilePlace, with_imports: bool, as_json: bool) -> None:
-    """Show a file's declarations, or the class and function around a place.
-
-    \b
-    Examples:
-      stoker outline src/Order.java --imports
-      stoker outline src/Order.java:42
-    """
+    """Show a file's declarations, or the class and function around a place."""
     if with_imports:
         request("RAG:INDEX")
     result = request("CODE:OUTLINE", {"symbol": place.symbol, "resolve": with_imports or as_json}, **place.fields())
@@ -43,7 +34,7 @@ def outline(place: FilePlace, with_imports: bool, as_json: bool) -> None:
         shown = ", ".join(paths[:_FILES_NAMED]) + (f", … ({len(paths)} files)" if len(paths) > _FILES_NAMED else "")
         _show_row(str(statement["line"]), " ".join(statement["text"].split()), f"→ {shown}" if paths else "")
     if not result["symbols"]:
-        print_aside(f"No declarations were found in {result['path']}.")
+        print_note(f"No declarations were found in {result['path']}.")
     elif place.line is None:
         _show_symbols(result["symbols"], 0)
     elif around := [symbol for symbol in (result["enclosingClass"], result["enclosingFunction"]) if symbol]:
@@ -71,6 +62,7 @@ def _show_row(lines: str, text: str, remark: str) -> None:
 
 
 @click.command()
+@example("stoker index --skipped")
 @click.option("--rebuild", is_flag=True, help="Throw the index away first.")
 @click.option("--skipped", "name_all", is_flag=True, help="Name every skipped file.")
 @engine_options
@@ -78,10 +70,6 @@ def index(rebuild: bool, name_all: bool, as_json: bool) -> None:
     """Bring the project's index up to date.
 
     Other commands do this as they need it. Ctrl-C keeps what was done.
-
-    \b
-    Example:
-      stoker index --skipped
     """
     result = request("RAG:INDEX", {"rebuild": rebuild})
     if not print_if_raw(result, as_json):
@@ -92,6 +80,9 @@ def index(rebuild: bool, name_all: bool, as_json: bool) -> None:
 
 
 @click.command()
+@example("stoker search where are refunds calculated")
+@example("stoker search OrderService --lang java --path src/main")
+@example("stoker search 退款")
 @click.argument("query", nargs=-1, required=True)
 @click.option("--lang", "languages", multiple=True, metavar="NAME", help="Only this language; may be repeated.")
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="Only this folder or pattern; may be repeated.")
@@ -108,14 +99,7 @@ def search(
     full: bool,
     as_json: bool,
 ) -> None:
-    """Find code by description, symbol or snippet.
-
-    \b
-    Examples:
-      stoker search where are refunds calculated
-      stoker search OrderService --lang java --path src/main
-      stoker search 退款
-    """
+    """Find code by description, symbol or snippet."""
     folders = [path if "*" in path else str(Path(path).absolute()) for path in paths]
     data = {"query": " ".join(query), "languages": languages, "paths": folders, "wait": True}
     result = request("RAG:SEARCH", data | {"limit": limit, "offset": (page - 1) * limit})
@@ -124,9 +108,9 @@ def search(
     for hit in result["hits"]:
         _show_hit(hit, full)
     if result["hasMore"]:
-        print_aside(f"For more, add --page {page + 1}.")
+        print_note(f"For more, add --page {page + 1}.")
     elif not result["hits"]:
-        print_aside("Nothing was found. Try other words, or fewer filters.")
+        print_note("Nothing was found. Try other words, or fewer filters.")
 
 
 def _show_hit(hit: Data, full: bool) -> None:

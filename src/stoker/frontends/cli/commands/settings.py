@@ -5,41 +5,33 @@ import json
 import click
 
 from stoker.base.errors import NotFound
-from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.options import engine_options, example
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import print_aside, print_table, print_text
+from stoker.frontends.cli.terminal import print_note, print_table, print_text
 
 
 @click.group(invoke_without_command=True)
+@example("stoker config")
+@example("stoker config set base_url http://localhost:8000/v1")
 @engine_options
 @click.pass_context
 def config(context: click.Context, as_json: bool) -> None:
-    """Show each setting and where it came from.
-
-    \b
-    Examples:
-      stoker config
-      stoker config set base_url http://localhost:8000/v1
-    """
+    """Show each setting and where it came from."""
     if context.invoked_subcommand:
         return
     result = request("USER:SETTINGS")
     if not print_if_raw(result, as_json):
         rows = [(row["key"], json.dumps(row["value"], ensure_ascii=False), row["origin"]) for row in result["settings"]]
         print_table(("setting", "value", "from"), rows)
-        print_aside(f"\nYour settings file is {result['userFile']}")
+        print_note(f"\nYour settings file is {result['userFile']}")
 
 
 @config.command()
+@example("stoker config get chat.style")
 @click.argument("key")
 @engine_options
 def get(key: str, as_json: bool) -> None:
-    """Print one setting's value. A secret is masked.
-
-    \b
-    Example:
-      stoker config get chat.style
-    """
+    """Print one setting's value. A secret is masked."""
     rows = {row["key"]: row for row in request("USER:SETTINGS")["settings"]}
     if not (row := rows.get(key.lower())):
         from stoker.prompts.errors import suggest
@@ -50,61 +42,45 @@ def get(key: str, as_json: bool) -> None:
 
 
 @config.command("set")
+@example("stoker config set language zh")
 @click.argument("key")
 @click.argument("value")
 @engine_options
 def set_(key: str, value: str, as_json: bool) -> None:
-    """Save a setting in your own file.
-
-    \b
-    Example:
-      stoker config set language zh
-    """
+    """Save a setting in your own file."""
     _save(key, value, as_json)
 
 
 @config.command()
+@example("stoker config unset base_url")
 @click.argument("key")
 @engine_options
 def unset(key: str, as_json: bool) -> None:
-    """Remove a setting from your own file.
-
-    \b
-    Example:
-      stoker config unset base_url
-    """
+    """Remove a setting from your own file."""
     _save(key, None, as_json)
 
 
 def _save(key: str, value: str | None, as_json: bool) -> None:
     result = request("USER:SETTINGS", {"set": {key: value}})
     if not print_if_raw(result, as_json):
-        print_aside(f"{'Removed from' if value is None else 'Saved in'} {result['userFile']}")
+        print_note(f"{'Removed from' if value is None else 'Saved in'} {result['userFile']}")
 
 
 @click.group(invoke_without_command=True)
+@example("stoker models list")
 @engine_options
 @click.pass_context
 def models(context: click.Context, as_json: bool) -> None:
-    """List, download and choose models.
-
-    \b
-    Example:
-      stoker models list
-    """
+    """List, download and choose models."""
     if not context.invoked_subcommand:
         context.invoke(list_, as_json=as_json)
 
 
 @models.command("list")
+@example("stoker models list")
 @engine_options
 def list_(as_json: bool) -> None:
-    """Show the embedded models, those of your servers, and which are in use.
-
-    \b
-    Example:
-      stoker models list
-    """
+    """Show the embedded models, those of your servers, and which are in use."""
     result = request("USER:MODEL_LIST")
     if print_if_raw(result, as_json):
         return
@@ -116,15 +92,11 @@ def list_(as_json: bool) -> None:
 
 
 @models.command()
+@example("HF_ENDPOINT=https://mirror.example stoker models pull")
 @click.argument("name", default="")
 @engine_options
 def pull(name: str, as_json: bool) -> None:
-    """Download an embedded model now; with no name, those in use.
-
-    \b
-    Example:
-      HF_ENDPOINT=https://mirror.example stoker models pull
-    """
+    """Download an embedded model now; with no name, those in use."""
     result = request("USER:MODEL_PULL", {"name": name})
     if not print_if_raw(result, as_json):
         for path in result["paths"].values():
@@ -132,16 +104,12 @@ def pull(name: str, as_json: bool) -> None:
 
 
 @models.command()
+@example("stoker models use ~/models/coder.gguf --role completion")
 @click.argument("name")
 @click.option("--role", type=click.Choice(["chat", "completion", "embedding"]), help="Default: chat and completion.")
 @engine_options
 def use(name: str, role: str | None, as_json: bool) -> None:
-    """Choose a model: your server's, an embedded one, or a GGUF file.
-
-    \b
-    Example:
-      stoker models use ~/models/coder.gguf --role completion
-    """
+    """Choose a model: your server's, an embedded one, or a GGUF file."""
     result = request("USER:MODEL_USE", {"name": name, "role": role})
     if not print_if_raw(result, as_json):
         print_text(f"Saved in {result['userFile']}:")

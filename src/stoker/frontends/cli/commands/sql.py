@@ -8,17 +8,12 @@ import click
 
 from stoker.base.errors import Stale
 from stoker.frontends.cli.commands.history import chosen_session
-from stoker.frontends.cli.options import F, engine_options, model_options
+from stoker.frontends.cli.options import F, engine_options, example, model_options
 from stoker.frontends.cli.piped import piped_text
 from stoker.frontends.cli.places import PLACE
 from stoker.frontends.cli.requests import print_if_raw, request
 from stoker.frontends.cli.sql_results import show_generated, show_optimized, show_rows, show_sql
-from stoker.frontends.cli.terminal import (
-    confirm,
-    print_aside,
-    print_table,
-    print_text,
-)
+from stoker.frontends.cli.terminal import confirm, print_note, print_table, print_text
 from stoker.frontends.rpc.link import Data
 
 table_option = click.option(
@@ -47,17 +42,15 @@ def row_options(command: F) -> F:
 
 
 @click.group()
+@example("stoker sql add shop mysql://reader@db.example.com/shop --password")
+@example('stoker sql ask "Which customers ordered most last month?" --run')
 def sql() -> None:
-    """Write and tune SQL, checked by the real database. Nothing is ever written to it.
-
-    \b
-    Example:
-      stoker sql add shop mysql://reader@db.example.com/shop --password
-      stoker sql ask "Which customers ordered most last month?" --run
-    """
+    """Write and tune SQL, checked by the real database. Nothing is ever written to it."""
 
 
 @sql.command()
+@example('stoker sql add shop "jdbc:mysql://db:3306/shop?useSSL=true" --user reader --password')
+@example("stoker sql add offline db/schema.sql")
 @click.argument("name")
 @click.argument("url")
 @click.option("--user", help="Instead of the one in URL.")
@@ -65,13 +58,7 @@ def sql() -> None:
 @click.option("--replace", is_flag=True, help="If NAME is in use for another address, do not ask first.")
 @engine_options
 def add(name: str, url: str, user: str | None, asks: bool, replace: bool, as_json: bool) -> None:
-    """Save a database: MySQL, MariaDB, PostgreSQL, Dameng, a SQLite file or a file of DDL.
-
-    \b
-    Examples:
-      stoker sql add shop "jdbc:mysql://db:3306/shop?useSSL=true" --user reader --password
-      stoker sql add offline db/schema.sql
-    """
+    """Save a database: MySQL, MariaDB, PostgreSQL, Dameng, a SQLite file or a file of DDL."""
     password = None
     if asks and sys.stdin.isatty():
         password = click.prompt("Password", hide_input=True, err=True)
@@ -83,58 +70,47 @@ def add(name: str, url: str, user: str | None, asks: bool, replace: bool, as_jso
     except Stale as error:
         if not sys.stdin.isatty():
             raise Stale(f"{str(error).removesuffix('.')} with --replace.") from None
-        print_aside(str(error))
+        print_note(str(error))
         if not confirm("Replace it?"):
             raise click.Abort from None
         result = request("SQL:SOURCE_EDIT", data | {"replace": True})
     if not print_if_raw(result, as_json):
-        print_aside(f"{name} is {result['url']}. Try it with `stoker sql test {name}`.")
+        print_note(f"{name} is {result['url']}. Try it with `stoker sql test {name}`.")
 
 
 @sql.command("list")
+@example("stoker sql list")
 @engine_options
 def list_(as_json: bool) -> None:
-    """List the saved databases.
-
-    \b
-    Example:
-      stoker sql list
-    """
+    """List the saved databases."""
     if not print_if_raw(result := request("SQL:SOURCE_LIST"), as_json):
         rows = [(one["name"], one["url"]) for one in result["sources"]]
         print_table(("name", "address"), rows, "No database is saved. Add one with `stoker sql add NAME URL`.")
 
 
 @sql.command()
+@example("stoker sql remove shop")
 @click.argument("name")
 @engine_options
 def remove(name: str, as_json: bool) -> None:
-    """Forget a database and its password.
-
-    \b
-    Example:
-      stoker sql remove shop
-    """
+    """Forget a database and its password."""
     if not print_if_raw(request("SQL:SOURCE_DELETE", {"name": name}), as_json):
-        print_aside(f"{name} is forgotten.")
+        print_note(f"{name} is forgotten.")
 
 
 @sql.command()
+@example("stoker sql test shop")
 @click.argument("name", required=False, metavar="[SOURCE]")
 @source_option
 @engine_options
 def test(name: str | None, source: str | None, as_json: bool) -> None:
-    """Try to connect.
-
-    \b
-    Example:
-      stoker sql test shop
-    """
+    """Try to connect."""
     if not print_if_raw(result := request("SQL:TEST_CONNECT", {"source": name or source}), as_json):
         print_text(f"{result['url']} is {result['product']}.")
 
 
 @sql.command()
+@example("stoker sql tables shop --exact")
 @click.argument("name", required=False, metavar="[SOURCE]")
 @click.option("--exact", is_flag=True, help="Count the rows, instead of giving estimates.")
 @table_option
@@ -143,12 +119,7 @@ def test(name: str | None, source: str | None, as_json: bool) -> None:
 def tables(
     name: str | None, exact: bool, tables: tuple[str, ...], source: str | None, refresh: bool, as_json: bool
 ) -> None:
-    """List the tables and views.
-
-    \b
-    Example:
-      stoker sql tables shop --exact
-    """
+    """List the tables and views."""
     result = request("SQL:TABLE_LIST", {"source": name or source, "refresh": refresh, "exact": exact, "tables": tables})
     if not print_if_raw(result, as_json):
         rows = [
@@ -163,24 +134,22 @@ def tables(
 
 
 @sql.command()
+@example('stoker sql schema "退款最多的客户"')
 @click.argument("question", default="")
 @table_option
 @source_options
 @engine_options
 def schema(question: str, tables: tuple[str, ...], source: str | None, refresh: bool, as_json: bool) -> None:
-    """Show the tables that a question would be given. It needs no model.
-
-    \b
-    Example:
-      stoker sql schema "退款最多的客户"
-    """
+    """Show the tables that a question would be given. It needs no model."""
     result = request("SQL:SCHEMA", {"source": source, "refresh": refresh, "inputText": question, "tables": tables})
     if not print_if_raw(result, as_json):
         print_text(result["text"])
-        print_aside(f"{result['summary']}.")
+        print_note(f"{result['summary']}.")
 
 
 @sql.command()
+@example('stoker sql ask "How many orders were refunded in May?" --run')
+@example('stoker sql ask --continue "By day" --run --format csv > refunds.csv')
 @click.argument("question")
 @click.option("--run", is_flag=True, help="Run it too, and show its rows.")
 @click.option("--samples", is_flag=True, help="Show the model three rows of the likeliest tables.")
@@ -192,13 +161,7 @@ def schema(question: str, tables: tuple[str, ...], source: str | None, refresh: 
 def ask(
     question: str, go_on: bool, kind: str, max_rows: int | None, options: Data, as_json: bool, **data: object
 ) -> None:
-    """Write a query. It exits with 1 if the database does not accept it, or if it is a write.
-
-    \b
-    Examples:
-      stoker sql ask "How many orders were refunded in May?" --run
-      stoker sql ask --continue "By day" --run --format csv > refunds.csv
-    """
+    """Write a query. It exits with 1 if the database does not accept it, or if it is a write."""
     data |= {"inputText": question, "maxRows": max_rows, **options}
     result = request("SQL:GENERATE", data, sessionId=chosen_session(go_on, None))
     if not print_if_raw(result, as_json):
@@ -208,17 +171,13 @@ def ask(
 
 
 @sql.command()
+@example('stoker sql run "select status, count(*) from orders group by 1"')
 @click.argument("query", default="", metavar="[SQL | FILE]")
 @source_option
 @row_options
 @engine_options
 def run(query: str, source: str | None, kind: str, max_rows: int | None, as_json: bool) -> None:
-    """Run a query that only reads.
-
-    \b
-    Example:
-      stoker sql run "select status, count(*) from orders group by 1"
-    """
+    """Run a query that only reads."""
     if _names_file(query):
         from stoker.base.textfile import read_text
 
@@ -230,19 +189,18 @@ def run(query: str, source: str | None, kind: str, max_rows: int | None, as_json
 
 
 @sql.command()
+@example("stoker sql optimize slow.sql --verify")
+@example("stoker sql optimize OrderMapper.xml::findByCustomer --param customerId=42")
+@example("stoker sql optimize OrderMapper.java:31")
 @click.argument("query", default="", metavar="[SQL | FILE | MAPPER::ID]")
 @click.option("--verify", is_flag=True, help="Run both queries, and compare their rows.")
 @click.option("--param", "given", multiple=True, metavar="NAME=VALUE", help="A placeholder's value; may be repeated.")
 @source_options
 @model_options
 def optimize(query: str, given: tuple[str, ...], options: Data, as_json: bool, **data: object) -> None:
-    """Rewrite a slow query, and advise indexes. It exits with 1 if the rewrite is invalid, worse or gives other rows.
+    """Rewrite a slow query, and advise indexes.
 
-    \b
-    Examples:
-      stoker sql optimize slow.sql --verify
-      stoker sql optimize OrderMapper.xml::findByCustomer --param customerId=42
-      stoker sql optimize OrderMapper.java:31
+    It exits with 1 if the rewrite is invalid, worse or gives other rows.
     """
     place = PLACE.convert(query, None, None) if _names_file(query) else None
     data |= {"statement": place.symbol} if place else {"sql": query or piped_text()}
@@ -255,17 +213,13 @@ def optimize(query: str, given: tuple[str, ...], options: Data, as_json: bool, *
 
 
 @sql.command()
+@example("stoker sql ddl orders customers --to dameng > dameng.sql")
 @click.argument("tables", nargs=-1, metavar="[TABLE]...")
 @click.option("--to", type=click.Choice(["dameng"], case_sensitive=False), help="Translate from MySQL or PostgreSQL.")
 @source_options
 @engine_options
 def ddl(as_json: bool, **data: object) -> None:
-    """Print the definitions of these tables, or of all.
-
-    \b
-    Example:
-      stoker sql ddl orders customers --to dameng > dameng.sql
-    """
+    """Print the definitions of these tables, or of all."""
     if not print_if_raw(result := request("SQL:DDL", data), as_json):
         show_sql("".join(f"-- {' '.join(note.split())}\n" for note in result["notes"]) + result["ddl"])
 

@@ -2,13 +2,9 @@
 
 import click
 
-from stoker.frontends.cli.options import engine_options
+from stoker.frontends.cli.options import engine_options, example
 from stoker.frontends.cli.requests import print_if_raw, request
-from stoker.frontends.cli.terminal import (
-    format_table,
-    format_time,
-    print_text,
-)
+from stoker.frontends.cli.terminal import format_table, format_time, print_text
 from stoker.frontends.rpc.link import Data
 
 _GROUPS = ("day", "language", "model", "command")
@@ -16,16 +12,12 @@ _BAR = 10
 
 
 @click.command()
+@example("stoker stats --days 7 --by model")
 @click.option("--days", type=click.IntRange(1, 3650), default=30, show_default=True, help="How far back to look.")
 @click.option("--by", "groups", type=click.Choice(_GROUPS), multiple=True, help="Show only this table.")
 @engine_options
 def stats(days: int, groups: tuple[str, ...], as_json: bool) -> None:
-    """Chart how often suggestions are accepted and how long models take.
-
-    \b
-    Example:
-      stoker stats --days 7 --by model
-    """
+    """Chart how often suggestions are accepted and how long models take."""
     result = request("LOG:STATS", {"days": days})
     if print_if_raw(result, as_json):
         return

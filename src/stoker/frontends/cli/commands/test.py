@@ -10,7 +10,7 @@ import click
 from stoker.base.errors import BadRequest
 from stoker.base.textfile import read_text
 from stoker.frontends.cli.approvals import offer_edit, show_and_answer, yes_option
-from stoker.frontends.cli.options import engine_options, model_options
+from stoker.frontends.cli.options import engine_options, example, model_options
 from stoker.frontends.cli.places import PLACE, FilePlace
 from stoker.frontends.cli.requests import print_if_raw, request, uses_daemon
 from stoker.frontends.cli.terminal import (
@@ -19,7 +19,7 @@ from stoker.frontends.cli.terminal import (
     discard_typed_ahead,
     format_time,
     plural,
-    print_aside,
+    print_note,
     print_skipped,
     print_table,
     print_text,
@@ -40,18 +40,15 @@ class _DefaultToWrite(click.Group):
 
 
 @click.group(cls=_DefaultToWrite)
+@example("stoker test src/shop.py::total --run")
+@example("stoker test skeleton src/main/java/shop/OrderService.java")
+@example("stoker test batch src --exclude 'generated/'")
 def test() -> None:
-    """Write unit tests. `stoker test PLACE` is short for `stoker test write PLACE`.
-
-    \b
-    Examples:
-      stoker test src/shop.py::total --run
-      stoker test skeleton src/main/java/shop/OrderService.java
-      stoker test batch src --exclude 'generated/'
-    """
+    """Write unit tests. `stoker test PLACE` is short for `stoker test write PLACE`."""
 
 
 @test.command()
+@example("stoker test write src/shop.py::total --run")
 @click.argument("place", type=PLACE)
 @click.option(
     "--cases", "case_file", type=click.Path(path_type=Path), help="Take the cases from this file, one a line."
@@ -73,10 +70,6 @@ def write(
 
     On a terminal you can edit the cases first. It exits with 1 if a test fails, if none is added, or if
     --run could not run them.
-
-    \b
-    Example:
-      stoker test write src/shop.py::total --run
     """
     dry_run = options["dryRun"]
     data: Data = {"symbol": place.symbol, **options}
@@ -98,15 +91,11 @@ def write(
 
 
 @test.command()
+@example("stoker test cases src/shop.py::total > cases.txt")
 @click.argument("place", type=PLACE)
 @model_options
 def cases(place: FilePlace, options: Data, as_json: bool) -> None:
-    """Only list the cases, to edit them and give them to --cases.
-
-    \b
-    Example:
-      stoker test cases src/shop.py::total > cases.txt
-    """
+    """Only list the cases, to edit them and give them to --cases."""
     result = request("TEST:MAKE_CASE", {"symbol": place.symbol, **options}, **place.fields())
     if not print_if_raw(result, as_json):
         print_text("\n".join(f"- {case}" for case in result["cases"]))
@@ -114,7 +103,7 @@ def cases(place: FilePlace, options: Data, as_json: bool) -> None:
 
 def _confirm_cases(listed: list[str]) -> str:
     text = "\n".join(f"- {case}" for case in listed)
-    print_aside(text)
+    print_note(text)
     answer = ask("Write these? [y]es, [e]dit them, [n]o", default="y").lower()
     text = (click.edit(f"{text}\n") or text) if answer.startswith("e") else text
     if answer.startswith(("n", "q")) or not text.strip():
@@ -124,17 +113,19 @@ def _confirm_cases(listed: list[str]) -> str:
 
 def _show_outcome(offer: Data) -> None:
     for test in offer["failing"]:
-        print_aside(f"Left out, since it fails. It may have found a bug:\n{test['code']}")
-        print_aside(textwrap.indent(test["reason"], "  > ") + "\n")
+        print_note(f"Left out, since it fails. It may have found a bug:\n{test['code']}")
+        print_note(textwrap.indent(test["reason"], "  > ") + "\n")
     for test in offer["dropped"]:
-        print_aside(f"Dropped {test['name']}: {test['reason']}")
+        print_note(f"Dropped {test['name']}: {test['reason']}")
     added = plural(len(offer["added"]), "new test")
-    print_aside(f"{added}, run and passing." if offer["ran"] and offer["added"] else f"{added}.")
+    print_note(f"{added}, run and passing." if offer["ran"] and offer["added"] else f"{added}.")
     if coverage := offer["coverage"]:
-        print_aside("Lines that this test file covers: {before} before, {after} after, of {lines}.".format(**coverage))
+        print_note("Lines that this test file covers: {before} before, {after} after, of {lines}.".format(**coverage))
 
 
 @test.command()
+@example("stoker test skeleton src/main/java/shop/Orders.java")
+@example("stoker test skeleton src/main/java --framework junit5-mockito --write")
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
 @click.option(
     "--framework",
@@ -145,13 +136,7 @@ def _show_outcome(offer: Data) -> None:
 @click.option("--write", is_flag=True, help="Write the test files. One that exists is never replaced.")
 @engine_options
 def skeleton(path: Path, framework: str | None, write: bool, as_json: bool) -> None:
-    """Make test skeletons for a Java file or folder, with no model.
-
-    \b
-    Examples:
-      stoker test skeleton src/main/java/shop/Orders.java
-      stoker test skeleton src/main/java --framework junit5-mockito --write
-    """
+    """Make test skeletons for a Java file or folder, with no model."""
     result = request("TEST:SKELETONS", {"framework": framework, "offer": write}, path=str(path.absolute()))
     written = request("DIALOG:ACCEPT", {"editId": result["editId"]})["written"] if result["editId"] else []
     if print_if_raw(result | {"written": written}, as_json):
@@ -161,15 +146,16 @@ def skeleton(path: Path, framework: str | None, write: bool, as_json: bool) -> N
             print_text(each["path"])
         else:
             print_text(f"// {each['path']}\n{each['code']}" if path.is_dir() else each["code"].removesuffix("\n"))
-    print_skipped(result["skipped"], show=print_aside)
+    print_skipped(result["skipped"], show=print_note)
     for message in dict.fromkeys(message for each in result["skeletons"] for message in each["missing"]):
-        print_aside(message)
+        print_note(message)
     if written:
         count = plural(len(written), "test file")
-        print_aside(f"Written: {count}, with every test marked as unfinished. `stoker undo` takes it back.")
+        print_note(f"Written: {count}, with every test marked as unfinished. `stoker undo` takes it back.")
 
 
 @test.command()
+@example("stoker test batch src/main/java --skeletons --exclude '*Dto.java'")
 @click.argument("folder", type=click.Path(path_type=Path))
 @click.option("--skeletons", is_flag=True, help="Write Java skeletons, with no model.")
 @click.option("--include", multiple=True, metavar="PATTERN", help="Only files that match, as in .gitignore.")
@@ -189,32 +175,23 @@ def skeleton(path: Path, framework: str | None, write: bool, as_json: bool) -> N
 def batch(
     folder: Path, into: Path | None, on_clash: str, detach: bool, options: Data, as_json: bool, **given: object
 ) -> int:
-    """Write tests for every source file of a folder. `stoker undo` takes them all back.
-
-    \b
-    Example:
-      stoker test batch src/main/java --skeletons --exclude '*Dto.java'
-    """
+    """Write tests for every source file of a folder. `stoker undo` takes them all back."""
     data = given | options | {"into": into and str(into.absolute()), "onClash": on_clash}
     try:
         return _show_job(request("TEST:BATCH_CREATE", data | _waiting(detach), path=str(folder.absolute())), as_json)
     except KeyboardInterrupt:
-        print_aside("\nStopped. What is written stays. To go on, see `stoker test jobs` and `stoker test resume`.")
+        print_note("\nStopped. What is written stays. To go on, see `stoker test jobs` and `stoker test resume`.")
         raise
     finally:
         discard_typed_ahead()
 
 
 @test.command()
+@example("stoker test jobs")
 @click.argument("job_id", metavar="[JOB]", required=False)
 @engine_options
 def jobs(job_id: str | None, as_json: bool) -> None:
-    """List this project's batches, or show the files of one.
-
-    \b
-    Example:
-      stoker test jobs
-    """
+    """List this project's batches, or show the files of one."""
     result = request("TEST:BATCH_LIST", {"jobId": job_id})
     if job_id:
         _show_job(result["jobs"][0], as_json)
@@ -224,42 +201,30 @@ def jobs(job_id: str | None, as_json: bool) -> None:
 
 
 @test.command()
+@example("stoker test resume 3f9a1c20")
 @click.argument("job_id", metavar="JOB")
 @_detach_option
 @engine_options
 def resume(job_id: str, detach: bool, as_json: bool) -> int:
-    """Go on with a batch that was stopped, and try its failed files again.
-
-    \b
-    Example:
-      stoker test resume 3f9a1c20
-    """
+    """Go on with a batch that was stopped, and try its failed files again."""
     return _show_job(request("TEST:BATCH_RESUME", {"jobId": job_id} | _waiting(detach)), as_json)
 
 
 @test.command()
+@example("stoker test cancel 3f9a1c20")
 @click.argument("job_id", metavar="JOB")
 @engine_options
 def cancel(job_id: str, as_json: bool) -> None:
-    """Stop a batch. What it has written stays.
-
-    \b
-    Example:
-      stoker test cancel 3f9a1c20
-    """
+    """Stop a batch. What it has written stays."""
     _show_job(request("TEST:BATCH_CANCEL", {"jobId": job_id}), as_json)
 
 
 @test.command()
+@example("stoker test delete 3f9a1c20")
 @click.argument("job_id", metavar="JOB")
 @engine_options
 def delete(job_id: str, as_json: bool) -> None:
-    """Forget a batch. Its tests stay.
-
-    \b
-    Example:
-      stoker test delete 3f9a1c20
-    """
+    """Forget a batch. Its tests stay."""
     print_if_raw(request("TEST:BATCH_DELETE", {"jobId": job_id}), as_json)
 
 
