@@ -27,7 +27,7 @@ def baseline_complete(llama, case, before, snippets, whole_line):
     context = other_files(case, snippets).rsplit("\n", 1)[0]
     above = before[-FILE_BUDGET:].split("\n", 1)[-1].rstrip(" ")
     prompt = f"{context}\n\n// {case.path}\n{above}"
-    key = f"{llama.model.name}\n{prompt}" + "\nline" * whole_line
+    key = f"{llama.model.name}\n{prompt}" + ("\nline" if whole_line else "")
     saved = CACHE / "answers" / hashlib.sha256(key.encode()).hexdigest()
     if not saved.exists():
         limits = {"n_predict": 64, "stop": ["\n"]} if whole_line else {"n_predict": 12, "stop": ["(", "\n"]}

@@ -43,7 +43,8 @@ def measure(spec):
             except EngineError:  # an ignored file
                 continue
             known = found[1].lower() in OF_EVERY_OBJECT or any(one["name"] == found[1] for one in report["names"])
-            closed += report["closed"]
+            if report["closed"]:
+                closed += 1
             if report["closed"] and not known:
                 rejected += 1
                 print(f"  {path}: {report['receiver']} in {found[0].strip()}")

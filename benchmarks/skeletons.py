@@ -141,7 +141,7 @@ def measure(project, frameworks, java, scratch, with_javac):
         good, tops = len(classes) - len(failures), [name for name in classes if "$" not in name]
         print(
             f"  {framework}: {good}/{len(classes)} classes ({good / len(classes):.1%}),",
-            f"top-level {sum(name not in failures for name in tops)}/{len(tops)};",
+            f"top-level {len(set(tops) - set(failures))}/{len(tops)};",
             f"{len(files) - len(errors)}/{len(files)} files compile; {our_time}",
             flush=True,
         )

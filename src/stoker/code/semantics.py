@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from stoker.code.declarations import Declaration
 from stoker.code.language import Language
-from stoker.code.resolution.containers import container_member
 from stoker.code.resolution.layout import Layout
 from stoker.code.resolution.types import UNKNOWN, Meaning, Module, Type
 from stoker.code.symbols import Import, Symbol
@@ -173,10 +172,6 @@ class Semantics:
         return owner.symbol.kind in ("class", "interface", "struct", "record")
 
     # Expressions
-
-    def container_member(self, container: Type, name: str) -> Type | None:
-        """What a member of a library's generic type gives."""
-        return container_member(container, name)
 
     def loop_variable(self, container: Type, position: int) -> Type:
         """What a loop's variable takes; `position` tells it from the loop's other variables."""

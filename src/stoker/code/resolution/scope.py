@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from stoker.code import FUNCTION_KINDS, Binding, terms
 from stoker.code.declarations import Declaration
+from stoker.code.resolution.containers import container_member
 from stoker.code.resolution.expressions import INDEX, Chain, Step, parse_expression
 from stoker.code.resolution.type_refs import TUPLE
 from stoker.code.resolution.types import Meaning, Member, Type
@@ -122,7 +123,7 @@ class Scope:
             meaning = self.resolver.export(receiver.module, step.name) if receiver.module.files else None
             return self._type_of_meaning(meaning, step) if meaning else None
         if not receiver.declaration:
-            return self.semantics.container_member(receiver, step.name)
+            return container_member(receiver, step.name)
         if step.name == INDEX:
             return receiver.as_guess() if self.semantics.has_pointers else None
         by_name = self.resolver.members(receiver).by_name

@@ -9,14 +9,14 @@ from stoker.code import terms
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.types import Module, Type
 from stoker.code.terms import Field, key
-from stoker.context.completion.habits import Habits
+from stoker.context.completion.call_statistics import CallStatistics
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings
 from stoker.index.tables import best
 
 Reach = Literal["member", "guessed_member", "own_member", "this_file", "imported", "in_scope", "nearby", "elsewhere"]
 
-_BY_HABIT = 40
+_BY_CALLS = 40
 _BY_WORDS = 12
 _MOST_SCOPE_FILES = 200
 
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     through: Type | None = None
 
 
-def candidates(slot: Slot, habits: Habits) -> dict[str, Candidate]:
+def candidates(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
     """What can be written at the slot itself. Where there are several ways to a name, the first counts."""
     around, receiver = slot.surroundings, slot.receiver
     if receiver and receiver.is_foreign:
@@ -41,18 +41,18 @@ def candidates(slot: Slot, habits: Habits) -> dict[str, Candidate]:
     elif not slot.is_member:
         found = dict(around.remember(_in_scope))
     if not slot.is_closed and not (receiver and receiver.exact and (receiver.module or receiver.static)):
-        reachable = (other for other in _from_elsewhere(slot, habits) if _may_stand_at(slot, other.declaration))
+        reachable = (other for other in _from_elsewhere(slot, statistics) if _may_stand_at(slot, other.declaration))
         _add(found, reachable)
     return found
 
 
-def later_on_the_line(slot: Slot, habits: Habits) -> dict[str, Candidate]:
+def later_on_the_line(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
     """What the line may go on to call, through the variables nearby too."""
     around = slot.surroundings
     found = dict(around.remember(_in_scope))
     for distance, (_, value) in enumerate(around.nearby_types):
         _add(found, (member._replace(distance=distance) for member in _members(around, value, "nearby")))
-    _add(found, _from_elsewhere(slot, habits))
+    _add(found, _from_elsewhere(slot, statistics))
     return found
 
 
@@ -89,10 +89,10 @@ def _in_scope(around: Surroundings) -> dict[str, Candidate]:
     return found
 
 
-def _from_elsewhere(slot: Slot, habits: Habits) -> Iterator[Candidate]:
+def _from_elsewhere(slot: Slot, statistics: CallStatistics) -> Iterator[Candidate]:
     """Names that similar code calls, and names made of the words around."""
     around = slot.surroundings
-    for name_key in habits.likeliest(_BY_HABIT):
+    for name_key in statistics.likeliest(_BY_CALLS):
         chunks = around.tables.look_up(name_key)[0]
         if len(chunks) > 2:
             chunks = chunks[np.argsort(-around.similarity[chunks], kind="stable")[:2]]

@@ -14,8 +14,8 @@ from stoker.code import FUNCTION_KINDS, terms
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.type_refs import parse_type
 from stoker.code.terms import Field, key
+from stoker.context.completion.call_statistics import EVIDENCE, CallStatistics
 from stoker.context.completion.candidates import Candidate, Reach
-from stoker.context.completion.habits import EVIDENCE, Habits
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings
 from stoker.index.tables import Tables
@@ -24,7 +24,8 @@ from stoker.workspace.kinds import role_of
 Matrix = NDArray[np.float64]
 
 _TEXTS = ("line", "lead", "above", "function", "body", "below", "comment")
-_OF_HABITS = (*EVIDENCE, "receiver_share", "previous_share", "lead_share", "never_called", "similar", "alike")
+_LEAD, _FUNCTION = _TEXTS.index("lead"), _TEXTS.index("function")
+_OF_CALLS = (*EVIDENCE, "receiver_share", "previous_share", "lead_share", "never_called", "similar", "alike")
 _OF_WORDS = (*(f"words_in_{text}" for text in _TEXTS), "words_anywhere", "rare_words", "covers_lead", "covers_function")
 _OF_DECLARATION = (
     *("callable", "type", "macro", "implied", "hidden", "wrong_staticness", "in_tests", "next_door", "distance"),
@@ -43,7 +44,7 @@ _OF_DECLARATION = (
     *("owner_like_receiver", "file_just_used"),
 )
 _OF_SLOT = ("any", "unknown_receiver", "receiver_is_foreign", "open_receiver", "statement", "argument", "crowd")
-FEATURES = (*get_args(Reach), *_OF_HABITS, *_OF_WORDS, *_OF_DECLARATION, *_OF_SLOT)
+FEATURES = (*get_args(Reach), *_OF_CALLS, *_OF_WORDS, *_OF_DECLARATION, *_OF_SLOT)
 
 _MOST_CANDIDATES = 90
 _VOID = ("void", "None")
@@ -51,24 +52,30 @@ _TRUTH = re.compile(r"(?i)_?(is|has|can|should|contains|equals|exists|matches)")
 _GETTER = re.compile(r"(?i)_?(get|is|has|to|find|new|create)(?![a-z]*_?$)")
 
 
-def describe(slot: Slot, habits: Habits, found: Sequence[Candidate]) -> tuple[list[Candidate], Matrix]:
+def describe(slot: Slot, statistics: CallStatistics, found: Sequence[Candidate]) -> tuple[list[Candidate], Matrix]:
     """The candidates worth a close look, and a row of `FEATURES` for each."""
     around = slot.surroundings
     keys = np.array([key(candidate.name, Field.DEFINED) for candidate in found], np.uint32)
-    counts, similar, alike = habits.evidence(keys)
+    counts, similar, alike = statistics.evidence(keys)
     texts = _words_around(slot)
     if len(found) > _MOST_CANDIDATES:
         close = texts[0] | texts[2] | texts[3]
         promise = alike + 0.1 * np.log1p(counts[:, 0]) + np.array([_promise(around, close, one) for one in found])
         kept = np.sort(np.argsort(-promise, kind="stable")[:_MOST_CANDIDATES])
         found, counts, similar, alike = [found[at] for at in kept], counts[kept], similar[kept], alike[kept]
-    shares = np.sqrt(counts[:, [1, 3, 2]] / (habits.totals[[1, 3, 2]] + 1))
-    of_habits = np.column_stack([np.log1p(counts), shares, counts[:, 0] == 0, similar, alike])
+    shares = np.sqrt(counts[:, [1, 3, 2]] / (statistics.totals[[1, 3, 2]] + 1))
+    of_calls = np.column_stack([np.log1p(counts), shares, counts[:, 0] == 0, similar, alike])
     reaches = get_args(Reach)
-    judge, of_slot = _Judge(slot), _of_slot(slot, habits, len(found))
+    of_declaration, of_slot = _DeclarationFeatures(slot), _of_slot(slot, statistics, len(found))
     rows = [
-        (*map(one.reach.__eq__, reaches), *row, *_of_words(around.tables, one.name, texts), *judge.row(one), *of_slot)
-        for one, row in zip(found, of_habits.tolist(), strict=True)
+        (
+            *map(one.reach.__eq__, reaches),
+            *row,
+            *_of_words(around.tables, one.name, texts),
+            *of_declaration.row(one),
+            *of_slot,
+        )
+        for one, row in zip(found, of_calls.tolist(), strict=True)
     ]
     return list(found), np.array(rows, np.float64).reshape(len(found), len(FEATURES))
 
@@ -76,9 +83,12 @@ def describe(slot: Slot, habits: Habits, found: Sequence[Candidate]) -> tuple[li
 def _promise(around: Surroundings, close: set[str], candidate: Candidate) -> float:
     words = terms.words(candidate.name)
     overlap = len(close.intersection(words)) / (len(words) + 0.5)
-    near = candidate.reach not in ("elsewhere", "in_scope")
-    is_callable = candidate.declaration.symbol.kind in FUNCTION_KINDS
-    return 1.2 * overlap + 0.4 * near + 0.3 * is_callable + 0.5 * (candidate.name in around.mentions)
+    bonuses = [
+        (0.4, candidate.reach not in ("elsewhere", "in_scope")),
+        (0.3, candidate.declaration.symbol.kind in FUNCTION_KINDS),
+        (0.5, candidate.name in around.mentions),
+    ]
+    return sum((bonus for bonus, applies in bonuses if applies), 1.2 * overlap)
 
 
 def _words_around(slot: Slot) -> list[set[str]]:
@@ -106,29 +116,29 @@ def _weighted_words(tables: Tables, name: str) -> list[tuple[str, float]]:
 
 def _of_words(tables: Tables, name: str, texts: list[set[str]]) -> list[float]:
     sums = [0.0] * len(texts)
-    anywhere, total, in_lead, in_function = 0.0, 1e-9, 0, 0
+    counts, anywhere, total = [0] * len(texts), 0.0, 1e-9
     for word, weight in _weighted_words(tables, name):
         total += weight
         if present := [number for number, text in enumerate(texts) if word in text]:
             anywhere += weight
-            in_lead += 1 in present
-            in_function += 3 in present
             for number in present:
                 sums[number] += weight
-    covers = [in_lead / max(1, len(texts[1])), in_function / max(1, len(texts[3]))]
+                counts[number] += 1
+    covers = [counts[number] / max(1, len(texts[number])) for number in (_LEAD, _FUNCTION)]
     return [*(value / total for value in sums), anywhere / total, math.log1p(anywhere), *covers]
 
 
-def _of_slot(slot: Slot, habits: Habits, crowd: int) -> list[float]:
+def _of_slot(slot: Slot, statistics: CallStatistics, crowd: int) -> list[float]:
     """The same for every candidate, these set them all against a name that is none of them."""
-    foreign_share = 1 - (habits.declared_totals[1] + 0.5) / (habits.totals[1] + 1)
+    foreign_share = 1 - (statistics.declared_totals[1] + 0.5) / (statistics.totals[1] + 1)
     is_open = slot.receiver is not None and not slot.is_closed
     unknown = slot.is_member and slot.receiver is None
     argument = slot.lead_in.endswith((",", "("))
-    return [1, unknown, foreign_share * unknown, is_open, slot.starts_statement, argument, math.log1p(crowd)]
+    foreign = foreign_share if unknown else 0
+    return [1, unknown, foreign, is_open, slot.starts_statement, argument, math.log1p(crowd)]
 
 
-class _Judge:
+class _DeclarationFeatures:
     """Works out `_OF_DECLARATION`."""
 
     def __init__(self, slot: Slot) -> None:
@@ -140,7 +150,7 @@ class _Judge:
         self._just_called = {call.name for call in earlier[-2:]}
         self._same_call = Counter(call.name for call in earlier if call.receiver == here.receiver)
         self._receiver_words = set(terms.words(here.receiver)) if here.receiver else set()
-        self._last_seen, self._local_names, self._local_types, self._files_used = around.remember(_in_play)
+        self._last_seen, self._local_names, self._local_types, self._files_used = around.remember(_recent_use)
         self._folder = around.path.rpartition("/")[0]
         self._in_tests = _is_test(around.path)
         self._own = {value.declaration for value in around.scope.own_types()}
@@ -148,12 +158,10 @@ class _Judge:
     def row(self, candidate: Candidate) -> list[float]:
         around, declaration, name = self._around, candidate.declaration, candidate.name
         symbol = declaration.symbol
-        is_callable, mentions, returned = (
-            symbol.kind in FUNCTION_KINDS,
-            around.mentions.get(name, 0),
-            parse_type(symbol.type).name,
-        )
-        uses = mentions - (candidate.reach == "imported" or declaration.path == around.path)
+        is_callable, returned = symbol.kind in FUNCTION_KINDS, parse_type(symbol.type).name
+        uses = around.mentions.get(name, 0)
+        if candidate.reach == "imported" or declaration.path == around.path:
+            uses -= 1  # the import or the declaration itself
         is_void = is_callable and returned in _VOID
         is_namesake = bool(around.function and around.function.symbol.name == name)
         parameters = [parameter for parameter in symbol.parameters if parameter.name not in ("self", "cls")]
@@ -184,8 +192,8 @@ class _Judge:
             self._statement and is_callable and not is_void and bool(returned or _GETTER.match(name)),
             self._condition and (returned in ("bool", "boolean") or bool(_TRUTH.match(name))),
             self._after_new and declaration.is_type,
-            share * sum(parameter.name in self._local_names for parameter in parameters),
-            share * sum(parse_type(parameter.type).name in self._local_types for parameter in parameters),
+            share * len([each for each in parameters if each.name in self._local_names]),
+            share * len([each for each in parameters if parse_type(each.type).name in self._local_types]),
             is_callable and not parameters,
             siblings_used,
             declaration in neighbours,
@@ -207,7 +215,7 @@ class _Judge:
 _is_test = lru_cache(maxsize=5000)(lambda path: role_of(path) == "test")
 
 
-def _in_play(around: Surroundings) -> tuple[dict[str, int], set[str], set[str], set[str]]:
+def _recent_use(around: Surroundings) -> tuple[dict[str, int], set[str], set[str], set[str]]:
     """How many lines back each name was seen; the locals' names and types; the files that the last calls went to."""
     lines = around.lines_above(40).split("\n")
     last_seen = {word: len(lines) - number for number, line in enumerate(lines) for word in terms.identifiers(line)}

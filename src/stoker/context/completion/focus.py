@@ -110,7 +110,7 @@ class Focus:
         self, view: ProjectView, language: Language | None, text: str, offset: int, before: str, after: str
     ) -> Ranking:
         around = self._surroundings
-        if around is None or around.language is not language or not around.still_hold(view, text, offset):
+        if around is None or around.language is not language or not around.is_current(view, text, offset):
             around = self._surroundings = Surroundings(
                 view, self._path, language, text, offset, around.parsed if around else None
             )

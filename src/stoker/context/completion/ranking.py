@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from stoker.code.declarations import Declaration
+from stoker.context.completion.call_statistics import CallStatistics
 from stoker.context.completion.candidates import Candidate, candidates, later_on_the_line
 from stoker.context.completion.features import FEATURES, Matrix, describe
-from stoker.context.completion.habits import Habits
 from stoker.context.completion.slot import Slot
 
 Situation = Literal["member", "plain", "line"]
@@ -42,8 +42,8 @@ class Ranking:
         self._on_the_line: list[Ranked] | None = earlier._on_the_line if earlier and is_same_line else None
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits(self.slot)
+    def statistics(self) -> CallStatistics:
+        return CallStatistics(self.slot)
 
     @cached_property
     def here(self) -> list[Ranked]:
@@ -58,19 +58,19 @@ class Ranking:
         return self._on_the_line
 
     def described(self, situation: Situation) -> tuple[list[Candidate], Matrix]:
-        return describe(self.slot, self.habits, self._candidates(situation))
+        return describe(self.slot, self.statistics, self._candidates(situation))
 
     def _candidates(self, situation: Situation) -> list[Candidate]:
-        return list((later_on_the_line if situation == "line" else candidates)(self.slot, self.habits).values())
+        return list((later_on_the_line if situation == "line" else candidates)(self.slot, self.statistics).values())
 
     def _rank(self, situation: Situation) -> list[Ranked]:
         receiver = self.slot.receiver if situation != "line" else None
         if not self.slot.surroundings.language or (receiver and receiver.is_foreign):
             return []
         everything = self._candidates(situation)
-        found, features = describe(self.slot, self.habits, everything)
+        found, features = describe(self.slot, self.statistics, everything)
         weights = _weights(situation)
-        both = (_probabilities(features @ weights), _probabilities(features @ (weights * _UNSEEN)))
+        both = (_probabilities(features @ weights), _probabilities(features @ np.where(_UNSEEN, weights, 0)))
         ranked = [
             Ranked(one.name, one.declaration, probability, one.reach in ("member", "guessed_member"), unseen)
             for one, probability, unseen in zip(found, *both, strict=True)

@@ -23,7 +23,7 @@ _TYPICAL_SNIPPET = 450
 _EDITED_BONUS, _OPEN_BONUS = 1.4, 1.15
 
 
-class _Match(NamedTuple):
+class _SimilarLine(NamedTuple):
     score: float
     path: str
     line: int
@@ -54,7 +54,7 @@ def similar_code(
     return snippets
 
 
-def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_Match]:
+def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_SimilarLine]:
     tables, view = around.tables, around.view
     own = around.semantics.family or language_name(around.path)
     found = 0
@@ -62,21 +62,21 @@ def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_Match]
         facts = tables.file_of(chunk)
         if facts.path not in view.open_files and (around.resolver.family(facts.path) or facts.language) == own:
             score, line = _best_line(view.lines(facts.path), *tables.lines(chunk), worth)
-            yield _Match(score * (0.5 + around.similarity[chunk]), facts.path, line, "similar code")
+            yield _SimilarLine(score * (0.5 + around.similarity[chunk]), facts.path, line, "similar code")
             if (found := found + 1) == _CHUNKS:
                 return
 
 
-def _in_open_files(around: Surroundings, worth: dict[int, float]) -> Iterator[_Match]:
+def _in_open_files(around: Surroundings, worth: dict[int, float]) -> Iterator[_SimilarLine]:
     total = sum(worth.values()) or 1
     for file in [file for file in around.view.open_files.values() if file.path != around.path][-_OPEN_FILES:]:
         scored = [(sum(worth[term] for term in keys & worth.keys()), start) for start, keys in _windows(file)]
         overlap, start = max(scored, default=(0, 0))
         score, line = _best_line(file.lines, start, start + _WINDOW_LINES, worth)
-        yield _Match(score * _OPEN_BONUS * (1 + overlap / total), file.path, line, "similar code in an open file")
+        yield _SimilarLine(score * _OPEN_BONUS * (1 + overlap / total), file.path, line, "similar code in an open file")
         if (edited := file.edited_line) is not None:
             score = _best_line(file.lines, max(0, edited - 3), edited + 4, worth)[0]
-            yield _Match((score + 1) * _EDITED_BONUS * 1.5, file.path, edited, "recently edited")
+            yield _SimilarLine((score + 1) * _EDITED_BONUS * 1.5, file.path, edited, "recently edited")
 
 
 @lru_cache(maxsize=2 * _OPEN_FILES)

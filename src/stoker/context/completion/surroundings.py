@@ -48,7 +48,7 @@ class Surroundings:
         result: T = self._remembered[work, arguments]
         return result
 
-    def still_hold(self, view: ProjectView, text: str, offset: int) -> bool:
+    def is_current(self, view: ProjectView, text: str, offset: int) -> bool:
         start, end = line_span(text, offset)
         others = [[file for path, file in seen.open_files.items() if path != self.path] for seen in (view, self.view)]
         same_project = view.snapshot is self.view.snapshot and others[0] == others[1]

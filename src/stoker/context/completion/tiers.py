@@ -1,13 +1,14 @@
 """The two tiers of context. The stable one opens the prompt; the cursor's is small and comes late."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
+from stoker.code import FUNCTION_KINDS
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.types import Module
 from stoker.context.completion import related
-from stoker.context.completion.examples import bare_call, example
 from stoker.context.completion.ranking import Ranked, Ranking
 from stoker.context.completion.similar import similar_code
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
@@ -26,6 +27,7 @@ _SPARE_SNIPPET = 240
 _BARE_CALLS = 26
 _LIKELY_NAMES = 30
 _LATE_HINTS, _LIKELY = 2, 0.1
+_LONGEST_LINE = 110
 
 
 def cursor_limit(limit: int) -> int:
@@ -58,11 +60,11 @@ def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Sni
         likely = sorted([*likely, *ranking.on_the_line], key=lambda one: -one.probability)
     unseen: dict[str, Ranked] = {}
     for one in likely:
-        if _is_news(around, one):
+        if _is_unseen(around, one):
             unseen.setdefault(one.name, one)
     starts_line = not slot.before.strip()
     best = list(unseen.values())[: _EXAMPLES_AT_LINE_START if starts_line else _EXAMPLES]
-    chosen = within([example(ranking, one) for one in best], limit)
+    chosen = within([_example(ranking, one) for one in best], limit)
     if starts_line:  # the line may go anywhere, so more names are worth a few characters each
         chosen = within([*chosen, *_more_calls(ranking, [*chosen, *stable])], limit)
     members = [(one.declaration, "a member of the receiver") for one in likely if one.is_member]
@@ -81,10 +83,41 @@ def late_hints(ranking: Ranking, shown: list[Snippet]) -> list[Snippet]:
     """A line for each of the few likely names that the prompt does not show yet."""
     around, text = ranking.slot.surroundings, "\n".join(snippet.text for snippet in shown)
     likely = [] if ranking.slot.in_literal else [one for one in ranking.here[:_LATE_HINTS] if one.probability > _LIKELY]
-    return [example(ranking, one) for one in likely if _is_news(around, one) and one.name not in text]
+    return [_example(ranking, one) for one in likely if _is_unseen(around, one) and one.name not in text]
 
 
-def _is_news(around: Surroundings, ranked: Ranked) -> bool:
+def _example(ranking: Ranking, ranked: Ranked) -> Snippet:
+    """A use of a likely name: the line most like the cursor's; or the signature, if nothing calls it yet."""
+    reason = f"{ranked.name} is likely here ({ranked.probability:.0%})"
+    if use := _use_of(ranking, ranked.name):
+        return Snippet(use[0], use[1][:_LONGEST_LINE], f"{reason}, and is used so", "cursor")
+    return Snippet(ranked.declaration.path, ranked.declaration.symbol.signature[: 2 * _LONGEST_LINE], reason, "cursor")
+
+
+def _bare_call(ranking: Ranking, ranked: Ranked) -> Snippet | None:
+    """Just the call out of such a line, with long arguments elided."""
+    name, symbol = ranked.name, ranked.declaration.symbol
+    if use := _use_of(ranking, name):
+        path, line = use
+    elif symbol.kind in FUNCTION_KINDS:
+        parameters = (one.name for one in symbol.parameters if one.name not in ("self", "cls"))
+        path, line = ranked.declaration.path, f"{name}({', '.join(parameters)})"
+    else:
+        return None
+    call = re.search(rf"((?:\b\w{{1,12}}(?:\.|->|::))?\b{re.escape(name)}\()([^()]{{0,14}}\))?", line)
+    return call and Snippet(path, call[1] + (call[2] or "...)"), f"the line may call {name}", "cursor")
+
+
+def _use_of(ranking: Ranking, name: str) -> tuple[str, str] | None:
+    view = ranking.slot.surroundings.view
+    for site in ranking.statistics.sites(name, 4):
+        line = "".join(view.lines(site.path)[site.line : site.line + 1]).strip()
+        if 0 <= line.find(name) < _LONGEST_LINE - len(name) - 8 and not line.startswith(("//", "/*", "*", "#")):
+            return site.path, line
+    return None
+
+
+def _is_unseen(around: Surroundings, ranked: Ranked) -> bool:
     """What stands just above the cursor needs no introduction."""
     return ranked.declaration.path != around.path and ranked.name not in around.remember(_words_in_sight)
 
@@ -95,8 +128,8 @@ def _words_in_sight(around: Surroundings) -> set[str]:
 
 def _more_calls(ranking: Ranking, shown: list[Snippet]) -> Iterator[Snippet]:
     around, text = ranking.slot.surroundings, "\n".join(snippet.text for snippet in shown)
-    unshown = (one for one in ranking.on_the_line if _is_news(around, one) and f"{one.name}(" not in text)
-    return filter(None, (bare_call(ranking, one) for one in islice(unshown, _BARE_CALLS)))
+    unshown = (one for one in ranking.on_the_line if _is_unseen(around, one) and f"{one.name}(" not in text)
+    return filter(None, (_bare_call(ranking, one) for one in islice(unshown, _BARE_CALLS)))
 
 
 def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:
@@ -106,7 +139,7 @@ def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Sn
     if around.semantics.is_in_template(around.above):
         first: Iterator[tuple[Declaration, str]] = related.components_used(around, slot.before)
     else:
-        likely = (one for one in _alternate(iter(ranking.here), iter(ranking.on_the_line)) if _is_news(around, one))
+        likely = (one for one in _alternate(iter(ranking.here), iter(ranking.on_the_line)) if _is_unseen(around, one))
         first = ((one.declaration, "fits the code nearby") for one in islice(likely, _LIKELY_NAMES))
     wanted = chain(related.mapper_types(around), first, related.counterpart(around), _imported(around))
     return [*outlines(wanted, limit - sum(snippet.cost for snippet in found)), *found]
@@ -130,9 +163,10 @@ def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[De
 def _imported(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
     resolver, path = around.resolver, around.path
     for statement in resolver.outline(path).imports:
-        meanings = [resolver.look_up(path, local) for _, local in statement.names] or [
-            resolver.module(path, statement.module)
-        ]
+        meanings = [resolver.look_up(path, local) for _, local in statement.names]
+        if not meanings:
+            owner = around.semantics.imported_class(resolver, path, statement)
+            meanings = [owner or resolver.module(path, statement.module)]
         for meaning in filter(None, meanings):
             for declaration in resolver.exports(meaning) if isinstance(meaning, Module) else [meaning]:
                 if declaration.path != path and declaration.symbol.visibility != "private":

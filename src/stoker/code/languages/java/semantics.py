@@ -29,7 +29,6 @@ class JavaSemantics(Semantics):
     has_top_level_functions = False
     universal_members = frozenset(_AFTER_ANY_DOT.split())
     empty_supertypes = frozenset({"Object", "Serializable", "Cloneable"})
-    default_imports: tuple[str, ...] = ("java.lang",)
 
     def module_files(self, layout: Layout, importer: str, module: str) -> list[str]:
         """A package's. An import that goes through a class is resolved by `imported_class`."""
@@ -57,7 +56,7 @@ class JavaSemantics(Semantics):
             return None
         if found := resolver.find_in_package(path, outline.package, name):
             return found
-        for prefix in [*(each.module for each in outline.imports if each.wildcard), *self.default_imports]:
+        for prefix in [*(each.module for each in outline.imports if each.wildcard), "java.lang"]:
             found = self.find_qualified(resolver, path, prefix, name)
             if found and (found.symbol.visibility == "public" or found.file.outline.package == outline.package):
                 return found
@@ -101,7 +100,7 @@ class JavaSemantics(Semantics):
         named = library_type(qualified)
         top, *rest = named.nested_name.split(".")
         found = resolver.find_in_package(path, named.package, top)
-        return self._nested_in(resolver, Type.of(found), rest) if found else named
+        return self._nested_in(resolver, Type.of(found), rest) if found and found.is_type else named
 
     def _nested_in(self, resolver: Resolver, type: Type, names: list[str]) -> Type:
         for name in names:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from stoker.features.tests.java.gradle import SCRIPTS, read_gradle
-from stoker.features.tests.java.poms import BOOT, Declared, read_pom
+from stoker.features.tests.java.poms import BOOT, BuildFacts, read_pom
 
 Version = tuple[int, ...]
 
@@ -79,7 +79,7 @@ def test_path(path: str) -> str:
 test_path.__test__ = False  # type: ignore[attr-defined]  # or pytest collects it wherever it is imported
 
 
-def _build(tool: Literal["maven", "gradle"], file: Path, declared: Declared) -> Build:
+def _build(tool: Literal["maven", "gradle"], file: Path, declared: BuildFacts) -> Build:
     libraries = dict(declared.libraries)
     starters = [version for name, version in libraries.items() if name.startswith("spring-boot-starter")]
     if starters and not libraries.get(BOOT):

@@ -20,7 +20,7 @@ FRAMEWORKS = {
 
 
 @dataclass(frozen=True)
-class Abilities:
+class SkeletonAbilities:
     """What a skeleton may use."""
 
     java: int
@@ -37,15 +37,15 @@ def check_framework(name: str) -> None:
         raise BadRequest(f"There is no framework {name[:40]}. {suggest(name, FRAMEWORKS)} They are {known}.")
 
 
-def abilities_of(framework: str, build: Build) -> Abilities:
+def abilities_of(framework: str, build: Build) -> SkeletonAbilities:
     if "mock" not in framework:
-        return Abilities(build.java, (), None, mocks_finals=False)
+        return SkeletonAbilities(build.java, (), None, mocks_finals=False)
     if framework == "junit4-powermock":
-        return Abilities(build.java, build.version("mockito-core") or (3, 3), "powermock", mocks_finals=False)
+        return SkeletonAbilities(build.java, build.version("mockito-core") or (3, 3), "powermock", mocks_finals=False)
     # A version that the build does not give is taken for a recent one, but one that mocks nothing final.
     mockito = build.version("mockito-core") or (4, 11)
     inline = mockito >= (5,) or "mockito-inline" in build.libraries
-    return Abilities(build.java, mockito, "mockito" if inline and mockito >= (3, 4) else None, inline)
+    return SkeletonAbilities(build.java, mockito, "mockito" if inline and mockito >= (3, 4) else None, inline)
 
 
 def missing_from(build: Build, framework: str) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from stoker.base.errors import StokerError
 from stoker.base.textfile import read_text
-from stoker.features.tests.java.poms import BOOT, Declared
+from stoker.features.tests.java.poms import BOOT, BuildFacts
 
 SCRIPTS = ("build.gradle", "build.gradle.kts")
 _COMMENT = re.compile(r"""("[^"\n]*"|'[^'\n]*')|//[^\n]*|/\*.*?\*/""", re.DOTALL)
@@ -25,7 +25,7 @@ _JAVA = re.compile(
 )
 
 
-def read_gradle(folders: Sequence[Path]) -> Declared:
+def read_gradle(folders: Sequence[Path]) -> BuildFacts:
     """`folders` are the module's and those above it."""
 
     def texts(*names: str) -> tuple[str, ...]:
@@ -35,7 +35,7 @@ def read_gradle(folders: Sequence[Path]) -> Declared:
 
 
 @lru_cache(maxsize=32)
-def _declared_by(written: tuple[str, ...], settings: tuple[str, ...], catalogues: tuple[str, ...]) -> Declared:
+def _declared_by(written: tuple[str, ...], settings: tuple[str, ...], catalogues: tuple[str, ...]) -> BuildFacts:
     scripts = [_COMMENT.sub(r"\1", script) for script in written]
     variables = dict(_ASSIGNED.findall("\n".join([*settings[::-1], *scripts[::-1]])))
 
@@ -53,7 +53,7 @@ def _declared_by(written: tuple[str, ...], settings: tuple[str, ...], catalogues
     if boot := next(filter(None, boots), None):
         libraries[BOOT] = boot
     versions = (value(written) for script in scripts for written in _JAVA.findall(script))
-    return Declared(next(filter(None, versions), "").replace("_", "."), libraries)
+    return BuildFacts(next(filter(None, versions), "").replace("_", "."), libraries)
 
 
 def _catalogued(text: str, scripts: str) -> Iterator[tuple[str, str]]:

@@ -8,14 +8,14 @@ from stoker.code.declarations import Declaration
 from stoker.code.resolution.type_refs import parse_type
 from stoker.code.resolution.types import Type
 from stoker.features.tests.java.calls import CallGraph
-from stoker.features.tests.java.frameworks import Abilities
+from stoker.features.tests.java.frameworks import SkeletonAbilities
 from stoker.features.tests.java.generics import instance_type, signature_of
 from stoker.features.tests.java.jdk import OBJECT
 from stoker.features.tests.java.resolving import SkeletonResolver
 from stoker.features.tests.java.stubs import Stubs
-from stoker.features.tests.java.subject import Subject, set_up
-from stoker.features.tests.java.values import Values, first_constant
-from stoker.features.tests.java.writing import Block, Imports, capitalised, wrapped
+from stoker.features.tests.java.subject import ObjectUnderTest, set_up
+from stoker.features.tests.java.values import ValueFactory, first_constant
+from stoker.features.tests.java.writing import Imports, Statements, capitalised, wrapped
 
 _INDENT = "    "
 _MOST_HINTS = 3
@@ -32,15 +32,15 @@ class Test:
 class Planner:
     resolver: SkeletonResolver
     imports: Imports
-    abilities: Abilities
+    abilities: SkeletonAbilities
     has_usual_accessors: bool
     """False where Lombok is set to name them in some other way."""
-    subject: Subject | None = None
-    setup: Block = field(default_factory=Block)
+    subject: ObjectUnderTest | None = None
+    setup: Statements = field(default_factory=Statements)
     tests: list[Test] = field(default_factory=list)
     static_mocks: dict[Type, None] = field(default_factory=dict)
     sets_fields: bool = False
-    _names: Block = field(default_factory=Block)
+    _names: Statements = field(default_factory=Statements)
 
     def plan(self, main: Declaration) -> None:
         main = self.resolver.file.top_level[main.name][0]  # OLD NAME
@@ -52,11 +52,11 @@ class Planner:
             if self.resolver.can_name(Type.of(owner)):
                 self._plan_class(owner, "test" if owner is main else f"test{owner.name}")
         if not self.tests and "abstract" not in main.modifiers:
-            self._add(f"test{main.name}", Block(), f"what {main.name} holds")
+            self._add(f"test{main.name}", Statements(), f"what {main.name} holds")
 
     def _plan_class(self, owner: Declaration, prefix: str) -> None:
         methods, calls = self._methods(owner), CallGraph(self.resolver.parsed)
-        constructors = self._values(Block()).constructors(owner)
+        constructors = self._values(Statements()).constructors(owner)
         is_made = any(not method.symbol.static for method in methods)
         constructors = [each for each in constructors if not (each.symbol.implied and (methods or owner.parent))]
         for constructor in constructors if len(constructors) > 1 or not is_made else ():
@@ -71,7 +71,7 @@ class Planner:
             self._test_implied(owner, implied, f"{prefix}GeneratedMethods")
 
     def _methods(self, owner: Declaration) -> list[Declaration]:
-        can_be_made = "abstract" not in owner.modifiers or self._values(Block()).can_mock(Type.of(owner))
+        can_be_made = "abstract" not in owner.modifiers or self._values(Statements()).can_mock(Type.of(owner))
         is_sure = owner.symbol.kind == "record" or owner.symbol.implied or self.has_usual_accessors
         return [
             method
@@ -114,7 +114,7 @@ class Planner:
             wanted += f", and verify {', '.join([*stubs.to_verify][:_MOST_HINTS])}"
         self._add(name, block, wanted, start)
 
-    def _stub_statics(self, block: Block, stubs: Stubs) -> int | None:
+    def _stub_statics(self, block: Statements, stubs: Stubs) -> int | None:
         """Gives the first line of a `try` block that is left open."""
         self.static_mocks |= dict.fromkeys(stubs.static_mocks)
         written = {self.imports.write(type): name for type, name in stubs.static_mocks.items()}
@@ -146,28 +146,28 @@ class Planner:
             values.block.lines.append(f"{call};")
         self._add(name, values.block, "on what these return")
 
-    def _subject_of(self, owner: Declaration, values: Values) -> Subject:
+    def _subject_of(self, owner: Declaration, values: ValueFactory) -> ObjectUnderTest:
         if self.subject and self.subject.owner is owner:
             return self.subject
         subject = set_up(values, owner, as_fields=False)
         self.sets_fields |= subject.sets_fields
         return subject
 
-    def _add(self, name: str, block: Block, wanted: str, try_start: int | None = None) -> None:
+    def _add(self, name: str, block: Statements, wanted: str, try_start: int | None = None) -> None:
         _paragraph(block)
         lines = [*block.lines, f"// TODO: assert {wanted}"]
         if try_start is not None:
             lines[try_start:] = [*(line and _INDENT + line for line in lines[try_start:]), "}"]
         self.tests.append(Test(self._names.name(name), wrapped(lines), self.throws_of(block)))
 
-    def throws_of(self, block: Block) -> str:
+    def throws_of(self, block: Statements) -> str:
         return block.throws and f" throws {self.imports.type(f'java.lang.{block.throws}')}"
 
-    def _new_values(self) -> Values:
-        return self._values(Block([self.subject.name, *self.subject.mocks] if self.subject else []))
+    def _new_values(self) -> ValueFactory:
+        return self._values(Statements([self.subject.name, *self.subject.mocks] if self.subject else []))
 
-    def _values(self, block: Block) -> Values:
-        return Values(self.resolver, self.imports, self.abilities, block)
+    def _values(self, block: Statements) -> ValueFactory:
+        return ValueFactory(self.resolver, self.imports, self.abilities, block)
 
 
 def _types_in(declarations: list[Declaration]) -> Iterator[Declaration]:
@@ -182,6 +182,6 @@ def _overload_suffix(method: Declaration) -> str:
     return f"With{'And'.join(names)}" if names else ""
 
 
-def _paragraph(block: Block) -> None:
+def _paragraph(block: Statements) -> None:
     if block.lines:
         block.lines.append("")

@@ -19,7 +19,7 @@ _JAVA_PROPERTIES = (
 
 
 @dataclass
-class Declared:
+class BuildFacts:
     """What a build's files say, as they write it."""
 
     java: str = ""
@@ -28,16 +28,16 @@ class Declared:
     problem: str = ""
 
 
-def read_pom(file: Path) -> Declared:
+def read_pom(file: Path) -> BuildFacts:
     try:
         return _declared_by(_lineage(file))
     except (StokerError, ElementTree.ParseError) as error:
-        return Declared(problem=f"{file.name} cannot be read ({error}), so its libraries are unknown. Mend it.")
+        return BuildFacts(problem=f"{file.name} cannot be read ({error}), so its libraries are unknown. Mend it.")
 
 
 @lru_cache(maxsize=32)
-def _declared_by(poms: tuple[ElementTree.Element, ...]) -> Declared:
-    declared = Declared()
+def _declared_by(poms: tuple[ElementTree.Element, ...]) -> BuildFacts:
+    declared = BuildFacts()
     properties = {entry.tag: (entry.text or "").strip() for pom in poms[::-1] for entry in pom.findall("properties/*")}
 
     def value(written: str | None) -> str:

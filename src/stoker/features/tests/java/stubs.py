@@ -8,8 +8,8 @@ from stoker.code.resolution.types import Type
 from stoker.features.tests.java.calls import Invocation, body_of
 from stoker.features.tests.java.generics import MethodSignature, is_overloaded, signature_of
 from stoker.features.tests.java.jdk import OBJECT, STRING
-from stoker.features.tests.java.subject import Subject
-from stoker.features.tests.java.values import Values
+from stoker.features.tests.java.subject import ObjectUnderTest
+from stoker.features.tests.java.values import ValueFactory
 from stoker.features.tests.java.writing import variable_for
 
 _UNSTUBBABLE = {"equals", "hashCode", "getClass", "toString", "wait", "notify", "notifyAll"}
@@ -18,8 +18,8 @@ _FLAGS = ("boolean", "Boolean")
 
 @dataclass
 class Stubs:
-    values: Values
-    subject: Subject | None
+    values: ValueFactory
+    subject: ObjectUnderTest | None
     parameters: dict[str, tuple[str, Type]]
     """The variable and type of each argument that is a mock, by its parameter's name."""
     lines: list[str] = field(default_factory=list)
@@ -99,8 +99,8 @@ class Stubs:
         if earlier := next((line for line in self.lines if line.endswith(invocation)), None):
             return earlier
         self.values.block.calls(resolver, caller)
-        is_daring = "Throwable" in text(body_of(resolver.parsed, caller)) or caller.has_annotation("SneakyThrows")
-        self.values.block.may_throw("Throwable" if is_daring else "Exception")
+        may_throw_any = "Throwable" in text(body_of(resolver.parsed, caller)) or caller.has_annotation("SneakyThrows")
+        self.values.block.may_throw("Throwable" if may_throw_any else "Exception")
         return self._returning(call, result) + invocation
 
     def _returning(self, call: Invocation, type: Type | None) -> str:
@@ -155,13 +155,10 @@ class Stubs:
         """The arguments, and whether the call then has exactly the signature's result."""
         values = self.values
         values.block.calls(values.resolver, method)
-        must_type = (
-            values.abilities.java < 8 or method.symbol.has_varargs or is_overloaded(values.resolver, method, receiver)
-        )
+        has_varargs = method.symbol.has_varargs
+        must_type = values.abilities.java < 8 or has_varargs or is_overloaded(values.resolver, method, receiver)
         matchers = [self._matcher(each.type or each.erased, typed=must_type) for each in signature.parameters]
-        if method.symbol.has_varargs and values.abilities.mockito < (
-            5,
-        ):  # which would test each element against the class
+        if has_varargs and values.abilities.mockito < (5,):  # which would test each element against the class
             last = signature.parameters[-1]
             matchers[-1] = f"({values.imports.write((last.type or last.erased).raw)}) {self._matching('any')}()"
         is_unchecked = must_type and any(each.type and each.type.element.arguments for each in signature.parameters)

@@ -13,7 +13,7 @@ from stoker.features.tests.java.calls import body_of
 from stoker.features.tests.java.generics import instance_type, signature_of
 from stoker.features.tests.java.jdk import STRING
 from stoker.features.tests.java.resolving import is_inner
-from stoker.features.tests.java.values import Values
+from stoker.features.tests.java.values import ValueFactory
 from stoker.features.tests.java.writing import variable_for
 
 _INJECTING = {"Autowired", "Inject", "Resource", "PersistenceContext", "EJB", "DubboReference", "Reference"}
@@ -22,7 +22,7 @@ _LONGEST_NAME = 20
 
 
 @dataclass
-class Subject:
+class ObjectUnderTest:
     owner: Declaration
     name: str
     type: Type
@@ -37,11 +37,11 @@ class Subject:
     """What a Spring context needs beside the mocks to make it. None if a context cannot."""
 
 
-def set_up(values: Values, owner: Declaration, *, as_fields: bool) -> Subject:
+def set_up(values: ValueFactory, owner: Declaration, *, as_fields: bool) -> ObjectUnderTest:
     """Write the statements that make one. It and its mocks are the test class's fields, or else variables."""
     resolver, block = values.resolver, values.block
     type = instance_type(resolver, owner)
-    subject = Subject(owner, block.name(_name_for(owner)), type)
+    subject = ObjectUnderTest(owner, block.name(_name_for(owner)), type)
     fields = _fields(values, subject)
 
     def mock(name: str, wanted: Type) -> str:
@@ -96,7 +96,7 @@ def _name_for(owner: Declaration) -> str:
     return next((each for each in (*wanted, variable_for(owner.name)) if each not in used), "subject")
 
 
-def _fields(values: Values, subject: Subject) -> list[tuple[Declaration, Type]]:
+def _fields(values: ValueFactory, subject: ObjectUnderTest) -> list[tuple[Declaration, Type]]:
     """Its own and those that it inherits, with their types."""
     found: dict[str, tuple[Declaration, Type]] = {}
     for type in values.resolver.ancestors(subject.type):
@@ -117,7 +117,7 @@ def _setters_of(field: Declaration) -> list[Declaration]:
 
 
 def _setters(
-    values: Values, subject: Subject, fields: list[tuple[Declaration, Type]]
+    values: ValueFactory, subject: ObjectUnderTest, fields: list[tuple[Declaration, Type]]
 ) -> Iterator[tuple[Declaration, Declaration, Type]]:
     """For the collaborators that the class calls and only a plain setter gives it, as under Spring's XML."""
     owner, resolver = subject.owner, values.resolver
@@ -133,12 +133,12 @@ def _setters(
             yield setter, each, held
 
 
-def _collaborators(values: Values, constructor: Declaration, type: Type) -> list[tuple[str, Type]]:
+def _collaborators(values: ValueFactory, constructor: Declaration, type: Type) -> list[tuple[str, Type]]:
     parameters = signature_of(values.resolver, constructor, type).parameters
     return [(name, wanted) for name, wanted, _ in parameters if wanted and values.is_collaborator(wanted)]
 
 
-def _best_constructor(values: Values, subject: Subject) -> Declaration | None:
+def _best_constructor(values: ValueFactory, subject: ObjectUnderTest) -> Declaration | None:
     """The one that a container would use; else the one that lets the most be mocked; else the shortest."""
 
     def merit(constructor: Declaration) -> tuple[int, ...]:
@@ -155,14 +155,14 @@ def _best_constructor(values: Values, subject: Subject) -> Declaration | None:
     return max(values.constructors(subject.owner), key=merit, default=None)
 
 
-def _without_constructor(values: Values, subject: Subject) -> str | None:
+def _without_constructor(values: ValueFactory, subject: ObjectUnderTest) -> str | None:
     if "abstract" in subject.owner.modifiers and values.can_mock(subject.type):
         return values.mock(subject.type, values.imports.static("org.mockito.Mockito.CALLS_REAL_METHODS"))
     return values.made(subject.owner, subject.type)
 
 
 def _spring_properties(
-    values: Values, subject: Subject, injected: list[tuple[Declaration, Type]], mocked: set[str]
+    values: ValueFactory, subject: ObjectUnderTest, injected: list[tuple[Declaration, Type]], mocked: set[str]
 ) -> list[str] | None:
     owner, constructor = subject.owner, subject.constructor
     if not (owner.has_annotation(*_BEANS) and constructor and len(owner.constructors) == 1) or owner.is_generic:

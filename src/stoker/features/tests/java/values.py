@@ -8,11 +8,11 @@ from stoker.code.declarations import Declaration
 from stoker.code.nodes import bare_type
 from stoker.code.resolution.types import Type
 from stoker.features.tests.java import jdk
-from stoker.features.tests.java.frameworks import Abilities
+from stoker.features.tests.java.frameworks import SkeletonAbilities
 from stoker.features.tests.java.generics import ParameterType, instance_type, is_overloaded, signature_of
 from stoker.features.tests.java.jdk import OBJECT, STRING
 from stoker.features.tests.java.resolving import SkeletonResolver, is_inner
-from stoker.features.tests.java.writing import Block, Imports, variable_for
+from stoker.features.tests.java.writing import Imports, Statements, variable_for
 
 _DEEPEST = 3
 _LONGEST_INLINE = 60
@@ -20,11 +20,11 @@ _MOST_STEPS = 5
 
 
 @dataclass
-class Values:
+class ValueFactory:
     resolver: SkeletonResolver
     imports: Imports
-    abilities: Abilities
-    block: Block
+    abilities: SkeletonAbilities
+    block: Statements
     _making: tuple[Declaration, ...] = ()
 
     def of(self, type: Type, name: str) -> str:
@@ -124,7 +124,7 @@ class Values:
             if any(argument.name != "?" for argument in type.arguments):
                 return None
             type = instance_type(self.resolver, owner)
-        inner = Values(self.resolver, self.imports, self.abilities, self.block, (*self._making, owner))
+        inner = ValueFactory(self.resolver, self.imports, self.abilities, self.block, (*self._making, owner))
         if owner.name.endswith("Builder") and owner.parent and (start := next(inner._other_ways(owner, type), None)):
             return start
         if constructors := self.constructors(owner):

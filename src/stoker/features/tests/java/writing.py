@@ -71,7 +71,7 @@ class Imports:
         return name if is_ours else type.qualified
 
 
-class Block:
+class Statements:
     """The statements of one method."""
 
     def __init__(self, fields: Iterable[str] = ()) -> None:

@@ -42,12 +42,12 @@ def call_table(tables: Tables) -> CallTable:
     return CallTable(tables)
 
 
-class Site(NamedTuple):
+class CallLocation(NamedTuple):
     path: str
     line: int
 
 
-class Habits:
+class CallStatistics:
     """The evidence for every called name at one slot."""
 
     def __init__(self, slot: Slot) -> None:
@@ -74,7 +74,7 @@ class Habits:
         similarity = around.similarity[table.chunk]
         # A match counts for more the fewer sites share it.
         worth = [min(0.6, 1.5 / np.log2(4 + total)) for total in self.totals]
-        self._site_scores = similarity + 0.2 * matches[0] + 0.01 * elsewhere
+        self._site_scores = similarity + np.where(matches[0], 0.2, 0) + np.where(elsewhere, 0.01, 0)
         for match, weight in zip(matches[1:6], worth[1:6], strict=True):
             self._site_scores[match] += weight
         self._similarity, self._likeness = (self._best_by_name(scores) for scores in (similarity, self._site_scores))
@@ -82,7 +82,7 @@ class Habits:
     def likeliest(self, count: int) -> list[int]:
         """The keys of the project's own names whose sites are most like this slot."""
         scores = self._likeness + 0.15 * np.log1p(self._counts[:, 1]) + 0.03 * np.log1p(self._counts[:, 0])
-        found: list[int] = self._table.names[best(scores * self._table.is_declared, count)].tolist()
+        found: list[int] = self._table.names[best(np.where(self._table.is_declared, scores, 0), count)].tolist()
         return found
 
     def evidence(self, keys: Keys) -> tuple[NDArray[np.int64], Scores, Scores]:
@@ -91,15 +91,16 @@ class Habits:
             return np.zeros((len(keys), len(EVIDENCE)), np.int64), np.zeros(len(keys)), np.zeros(len(keys))
         at = self._table.names.searchsorted(keys).clip(max=len(self._table.names) - 1)
         known = self._table.names[at] == keys
-        return self._counts[at] * known[:, None], self._similarity[at] * known, self._likeness[at] * known
+        counts = np.where(known[:, None], self._counts[at], 0)
+        return counts, np.where(known, self._similarity[at], 0), np.where(known, self._likeness[at], 0)
 
-    def sites(self, name: str, count: int) -> list[Site]:
+    def sites(self, name: str, count: int) -> list[CallLocation]:
         """Where other files call a name, the most like this slot first."""
         wanted = np.uint32(key(name, Field.DEFINED))
         start, end = self._table.name.searchsorted(wanted), self._table.name.searchsorted(wanted, "right")
         files, lines = self._table.file[start:end], self._table.line[start:end]
         scores = self._site_scores[start:end]
-        return [Site(self._tables.files[files[at]].path, int(lines[at])) for at in best(scores, count)]
+        return [CallLocation(self._tables.files[files[at]].path, int(lines[at])) for at in best(scores, count)]
 
     def _best_by_name(self, scores: Scores) -> Scores:
         return np.maximum.reduceat(scores, self._table.starts) if len(scores) else scores
