@@ -89,7 +89,8 @@ class HttpClients:
             await client.aclose()
 
     def _client(self, configuration: Configuration, limits: tuple[Limit, ...]) -> httpx.AsyncClient:
-        network, trust, proxies = configuration.settings.network, Trust.of(configuration), Proxies.of(configuration)
+        network = configuration.settings.network
+        trust, proxies = Trust.of(configuration), Proxies.of(configuration)
         key = (network, trust, proxies, limits)
         if key not in self._clients:
             self._clients[key] = httpx.AsyncClient(

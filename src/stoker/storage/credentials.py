@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from stoker.base.settings import Configuration
-from stoker.storage.database import Store
+from stoker.storage.database import SqliteStore
 
 _SERVICE = "stoker"
 _MIGRATIONS = ("create table secrets (name text primary key, secret text not null)",)
 
 
-class Credentials(Store):
+class Credentials(SqliteStore):
     def __init__(self, configuration: Configuration, tell: Callable[[str], object]) -> None:
         super().__init__(configuration.folders.data / "credentials.sqlite", _MIGRATIONS, tell)
         self._uses_keyring = not configuration.env.get("STOKER_HOME")  # which is to hold everything

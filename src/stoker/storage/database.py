@@ -55,7 +55,7 @@ def transact(
         raise StorageFailed(f"{problem} Check the free space and the folder's permissions.") from None
 
 
-class Store:
+class SqliteStore:
     """One such file, for subclasses to query. `tell` hears that a damaged one was set aside."""
 
     def __init__(self, path: Path, migrations: Sequence[str], tell: Callable[[str], object]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stoker.base.surrogates import encodable
-from stoker.storage.database import Store, now
+from stoker.storage.database import SqliteStore, now
 
 KEPT_EDITS, KEPT_DAYS = 100, 30
 
@@ -60,7 +60,7 @@ class Entry(NamedTuple):
     paths: list[str]
 
 
-class Edits(Store):
+class Edits(SqliteStore):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:

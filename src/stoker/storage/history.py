@@ -15,7 +15,7 @@ import msgspec
 from stoker.base.errors import StokerError
 from stoker.base.settings.schema import HistorySettings
 from stoker.protocol.events import Shape
-from stoker.storage.database import Store, now
+from stoker.storage.database import SqliteStore, now
 
 T = TypeVar("T")
 Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**47)]
@@ -82,7 +82,7 @@ class Turn:
     is_saved: bool = False
 
 
-class History(Store):
+class History(SqliteStore):
     """Work is done on one thread, in the order asked for, and goes on if its caller is cancelled."""
 
     def __init__(self, folder: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from stoker.storage.database import Store, now
+from stoker.storage.database import SqliteStore, now
 
 FileState = Literal["waiting", "done", "skipped", "failed"]
 
@@ -34,7 +34,7 @@ class JobFile(NamedTuple):
     reason: str = ""
 
 
-class Jobs(Store):
+class Jobs(SqliteStore):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from stoker.storage.database import Store
+from stoker.storage.database import SqliteStore
 
 _MIGRATIONS = ("create table bases (name text primary key collate nocase, kind text not null, source text not null)",)
 
@@ -16,7 +16,7 @@ class Base(NamedTuple):
     source: str
 
 
-class Bases(Store):
+class Bases(SqliteStore):
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
         super().__init__(folder / "knowledge.sqlite", _MIGRATIONS, tell)
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-from stoker.storage.database import Store, now
+from stoker.storage.database import SqliteStore, now
 
 KEPT = 200
 
@@ -21,7 +21,7 @@ _MIGRATIONS = (
 )
 
 
-class Runs(Store):
+class Runs(SqliteStore):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], object]) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from stoker.storage.database import Store
+from stoker.storage.database import SqliteStore
 
 _MIGRATIONS = ("create table sources (name text primary key collate nocase, url text not null)",)
 
 
-class Sources(Store):
+class Sources(SqliteStore):
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
         super().__init__(folder / "sources.sqlite", _MIGRATIONS, tell)
 

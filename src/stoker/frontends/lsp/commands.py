@@ -13,13 +13,13 @@ from stoker.base.textfile import read_text
 from stoker.frontends.lsp.diagnostics import LocatedFinding
 from stoker.frontends.lsp.document import TextDocument
 from stoker.frontends.lsp.instruction import removal_of, written_instruction
-from stoker.frontends.lsp.invocation import Invocation, apply_offer
+from stoker.frontends.lsp.invocation import LspInvocation, apply_offer
 from stoker.frontends.lsp.projects import file_of
 from stoker.frontends.rpc.link import Data, join_frames
 from stoker.workspace.changes.moving import shifted_diff
 
 
-async def explain(run: Invocation) -> Data:
+async def explain(run: LspInvocation) -> Data:
     frames: list[Data] = []
 
     def show(frame: Data) -> None:
@@ -34,11 +34,11 @@ async def explain(run: Invocation) -> Data:
     return {"text": answer["text"]}
 
 
-async def rewrite(command: str, run: Invocation) -> None:
+async def rewrite(command: str, run: LspInvocation) -> None:
     await apply_offer(run, await run.ask(command, run.span, inputText=run.argument.instruction))
 
 
-async def edit(run: Invocation) -> None:
+async def edit(run: LspInvocation) -> None:
     instruction, span = run.argument.instruction, run.span
     if not instruction:
         first, last = await _target_lines(run)
@@ -53,7 +53,7 @@ async def edit(run: Invocation) -> None:
         await apply_offer(run, await run.ask("INLINECHAT:DIRECT", span, inputText=instruction))
 
 
-async def fix(run: Invocation) -> None:
+async def fix(run: LspInvocation) -> None:
     """A finding, or what the instruction names, or else the worst that a check finds."""
     if run.argument.instruction:
         await rewrite("CODE:FIX", run)
@@ -75,14 +75,14 @@ async def fix(run: Invocation) -> None:
         run.findings.remove(run.argument.uri, [worst])
 
 
-async def dismiss(run: Invocation) -> None:
+async def dismiss(run: LspInvocation) -> None:
     found = _target_finding(run)
     if found.finding.get("id"):
         await run.location.engine.call("GIT:DISMISS", {"findingId": found.finding["id"]})
     run.findings.remove(run.argument.uri, [found])
 
 
-async def tests(run: Invocation) -> None:
+async def tests(run: LspInvocation) -> None:
     offer = await run.ask("TEST:MAKE_CODE", run.span, cases=run.argument.instruction)
     if offer["editId"] is None:
         run.warnings.extend(["No test was added.", *offer["warnings"]])
@@ -90,11 +90,11 @@ async def tests(run: Invocation) -> None:
         await run.editor.show_file(run.location.root / offer["path"])
 
 
-async def check(run: Invocation) -> None:
+async def check(run: LspInvocation) -> None:
     await _check(run)
 
 
-async def review(run: Invocation, confirmed: bool = False) -> None:
+async def review(run: LspInvocation, confirmed: bool = False) -> None:
     """Of the saved files, since that is what git compares."""
     location, saved = run.location, dict[str, TextDocument]()
     for uri in run.projects.documents:  # before the review, during which the user may save again
@@ -123,14 +123,14 @@ async def review(run: Invocation, confirmed: bool = False) -> None:
         _summarise(run, result, unread)
 
 
-async def commit_message(run: Invocation) -> Data:
+async def commit_message(run: LspInvocation) -> Data:
     result = run.keep_notices(
         await run.location.engine.call("GIT:COMMIT_MESSAGE", {"inputText": run.argument.instruction}, run.watch)
     )
     return {"message": result["message"]}
 
 
-COMMANDS: dict[str, Callable[[Invocation], Awaitable[Data | None]]] = {
+COMMANDS: dict[str, Callable[[LspInvocation], Awaitable[Data | None]]] = {
     "explain": explain,
     "document": partial(rewrite, "CODE:COMMENT"),
     "optimize": partial(rewrite, "CODE:OPTIMIZE"),
@@ -144,7 +144,7 @@ COMMANDS: dict[str, Callable[[Invocation], Awaitable[Data | None]]] = {
 }
 
 
-async def _check(run: Invocation) -> list[LocatedFinding]:
+async def _check(run: LspInvocation) -> list[LocatedFinding]:
     first, last = await _target_lines(run)
     basis = run.document
     earlier = run.findings.at(basis.uri, lsp.Range(lsp.Position(first, 0), lsp.Position(last, 0)))
@@ -154,24 +154,24 @@ async def _check(run: Invocation) -> list[LocatedFinding]:
     return run.findings.add(basis, run.projects.documents.get(basis.uri, basis), result["findings"])
 
 
-async def _target_lines(run: Invocation) -> tuple[int, int]:
+async def _target_lines(run: LspInvocation) -> tuple[int, int]:
     """The selection's, or those of the function at the cursor."""
     start, end = (await run.ask("INLINECHAT:GET_FUNC_RANGE", run.span))["range"]
     return start["line"], end["line"]
 
 
-def _target_finding(run: Invocation) -> LocatedFinding:
+def _target_finding(run: LspInvocation) -> LocatedFinding:
     for one in run.findings.at(run.argument.uri):
         if one.key == run.argument.finding:
             return one
     raise Stale("The code of that finding has changed. Check the file again.")
 
 
-def _saved(run: Invocation, uri: str) -> TextDocument:
+def _saved(run: LspInvocation, uri: str) -> TextDocument:
     return TextDocument.of(uri, read_text(file_of(uri) or run.location.root).text, run.editor.encoding)
 
 
-def _summarise(run: Invocation, result: Data, unread: list[str]) -> None:
+def _summarise(run: LspInvocation, result: Data, unread: list[str]) -> None:
     """Never "no findings" unless all was read."""
     unplaced = [f"With no line, in {one['path']}: {one['message']}" for one in result["unanchored"]]
     count = len(result["findings"]) + len(unplaced)

@@ -30,7 +30,7 @@ class CommandArgument(Shape):
 
 
 @dataclass(frozen=True)
-class Invocation:
+class LspInvocation:
     editor: LspEditor
     projects: WorkspaceFolders
     findings: Diagnostics
@@ -67,7 +67,9 @@ class Invocation:
 
 
 async def apply_offer(
-    run: Invocation, offer: Data, more: Callable[[TextDocument, list[lsp.TextEdit]], list[lsp.TextEdit]] | None = None
+    run: LspInvocation,
+    offer: Data,
+    more: Callable[[TextDocument, list[lsp.TextEdit]], list[lsp.TextEdit]] | None = None,
 ) -> bool:
     """Make an offered edit. The engine fits it to the text as it is now, and refuses if its own lines have changed."""
     location, answer = run.location, {"editId": offer["editId"]}
@@ -100,7 +102,7 @@ async def apply_offer(
     return True
 
 
-async def _is_wanted(run: Invocation, offer: Data) -> bool:
+async def _is_wanted(run: LspInvocation, offer: Data) -> bool:
     """An editor that cannot show a diff takes the edit at once, and its undo takes it back."""
     if "confirm" in run.editor.options.extras:
         uri = run.projects.uri_of(run.location, offer["path"])

@@ -16,7 +16,7 @@ from stoker.frontends.lsp.completion import ACCEPTED, CompletionProvider
 from stoker.frontends.lsp.diagnostics import Diagnostics
 from stoker.frontends.lsp.document import TextDocument
 from stoker.frontends.lsp.editor import LspEditor
-from stoker.frontends.lsp.invocation import CommandArgument, Invocation
+from stoker.frontends.lsp.invocation import CommandArgument, LspInvocation
 from stoker.frontends.lsp.progress import ProgressReporter
 from stoker.frontends.lsp.projects import FileLocation, WorkspaceFolders
 from stoker.frontends.rpc.link import Data
@@ -113,7 +113,7 @@ class LspSession:
         label = self._label(name)
         try:
             with self._progress.reporting(label, params.work_done_token) as watch:
-                run = Invocation(self._editor, self._projects, self._findings, argument, label, watch)
+                run = LspInvocation(self._editor, self._projects, self._findings, argument, label, watch)
                 result = await COMMANDS[name](run)
         except (StokerError, JsonRpcException) as error:
             self._editor.tell(str(error), lsp.MessageType.Error)

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from stoker.models.privacy.scanner import Span
 from stoker.models.privacy.values import is_distinctive
-from stoker.storage.database import StorageFailed, Store
+from stoker.storage.database import SqliteStore, StorageFailed
 
 _MIGRATIONS = ("create table quotes (start text, lead integer, length integer, digest text primary key)",)
 _START = 2  # characters that are kept in the clear, so that only a few places in a text need hashing
 _LEAD = 16
 
 
-class QuotedSecrets(Store):
+class QuotedSecrets(SqliteStore):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / "quotes.sqlite", _MIGRATIONS, lambda notice: None)
         self._digests: dict[str, dict[tuple[int, int], set[str]]] = defaultdict(lambda: defaultdict(set))
