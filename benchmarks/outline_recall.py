@@ -28,6 +28,7 @@ CTAGS_KINDS = {
     "cpp": ("C++", "cdefgmnpstuvx"),
     "csharp": ("C#", "cEefgimnpst"),
     "go": ("Go", "fctvsimMna"),
+    "kotlin": ("Kotlin", "icomTCv"),
     "rust": ("Rust", "nsifgtvMmeP"),
 }
 
@@ -162,12 +163,20 @@ def judge(language: str, paths: list[str], attribute_macros: list[str]) -> Itera
     elif language in CTAGS_KINDS:
         parser, kinds = CTAGS_KINDS[language]
         options = [f"--language-force={parser}", f"--kinds-{parser}={kinds}", "--fields=+n", "--extras=-{anonymous}"]
+        options += ["--pattern-length-limit=0"]
         options += [word for macro in attribute_macros for word in ("-I", f"{macro}+")]
         for tag in json_lines(["ctags", "--output-format=json", "--sort=no", *options, "-L", "-", "-f", "-"], paths):
-            if tag["name"] != "_":
+            if tag["name"] not in ("_", "<lambda>", "<anonymous>") and not is_kotlin_local(language, tag):
                 yield Declared(tag["path"], tag["name"], tag["line"] - 1)
     else:
         yield from (Declared(*found) for found in json_lines(["node", "-e", TYPESCRIPT_JUDGE], paths))
+
+
+def is_kotlin_local(language: str, tag: dict) -> bool:
+    """Ctags gives Kotlin's locals as properties, and loop variables and lambdas' parameters as methods."""
+    if language == "kotlin" and tag["kind"] == "method":
+        return not re.search(rf"\bfun\b[^({{]*{re.escape(tag['name'])}", tag["pattern"])
+    return language == "kotlin" and tag["kind"] in ("constant", "variable") and tag.get("scopeKind") == "method"
 
 
 def python_declarations(parent: ast.AST, in_function: bool) -> Iterator[tuple[str, int | None]]:

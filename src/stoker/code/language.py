@@ -134,6 +134,9 @@ class Language:
     def finish(self, file: DeclaredFile) -> None:
         """Do what needs the whole file, such as adding implied members."""
 
+    def add_file_symbols(self, outline: Outline, stem: str) -> None:
+        """Add what other files know by this file's name. Only the index does this, since only it has the name."""
+
     def is_comment(self, node: Node) -> bool:
         return "comment" in node.type
 

@@ -2,13 +2,8 @@
 
 from stoker.base.positions import Range, offset_at
 from stoker.call import Call
-from stoker.code import (
-    Symbol,
-    enclosing_class,
-    enclosing_function,
-)
+from stoker.code import Symbol, enclosing_class, enclosing_function
 from stoker.code.document import outline_of, range_of, symbol_named
-from stoker.code.imports.names import Names
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
 
@@ -69,10 +64,10 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
         offset_at(document.text, start, document.path)  # refuses a line past the end
         last = end.line - 1 if end.character == 0 and end.line > start.line else end.line
         function, owner = enclosing_function(outlined, start.line, last), enclosing_class(outlined, start.line, last)
-    names = None
+    resolver = None
     if params.resolve and outlined.imports:
         await call.index.catch_up(_PATIENCE_SECONDS, thorough=True)
-        names = Names(call.view(), document.path, outlined)
+        resolver = call.view().resolver(document.path, outlined)
     symbols = [symbol_named(outlined, params.symbol, document.path)] if params.symbol else outlined.symbols
     return OutlineReport(
         path=document.path,
@@ -84,7 +79,7 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
                 names=[name for name, _ in statement.names],
                 line=statement.line + 1,
                 text=statement.text,
-                paths=names.targets(document.path, statement) if names else [],
+                paths=resolver.import_targets(document.path, statement) if resolver else [],
             )
             for statement in outlined.imports
         ],

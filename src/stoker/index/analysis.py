@@ -6,6 +6,7 @@ from array import array
 from bisect import bisect_right
 from collections import Counter
 from functools import lru_cache
+from pathlib import PurePosixPath
 
 import msgspec
 
@@ -89,6 +90,8 @@ def analyse(path: str, stamp: Stamp, text: str) -> Analysis:
         outlined = outline(parsed) if parsed else None
     except TooDeepError as error:
         return skipped(path, stamp, str(error))
+    if language and outlined:
+        language.add_file_symbols(outlined, PurePosixPath(path).stem)
     chunks = chunk_lines(lines, outlined.symbols if outlined else None)
     starts = [start for start, _ in chunks]
     symbols = [symbol for symbol in walk(outlined.symbols if outlined else ()) if symbol.kind != "namespace"]

@@ -21,7 +21,6 @@ _OTHER_LANGUAGES = {
     "htm": "html",
     "txt": "text",
     "sh": "shell",
-    "kt": "kotlin",
     "rb": "ruby",
     "": "text",
 }

@@ -15,6 +15,7 @@ _REGISTERED = {
     "go": ["Go"],
     "vue": ["Vue"],
     "rust": ["Rust"],
+    "kotlin": ["Kotlin"],
     "mybatis": ["MyBatis"],
 }
 _DESCRIPTIONS = [

@@ -1,29 +1,17 @@
 """Finding calls in an edit to functions that the project does not have."""
 
-import builtins
 import re
 
-from stoker.code import terms
+from stoker.code import Parsed, outline, walk
+from stoker.code.calls import CallSite, find_calls
 from stoker.code.literals import blank_literals
-from stoker.code.types.catalogue import Catalogue
-from stoker.code.types.scope import OF_EVERY_OBJECT
-from stoker.code.types.values import Value
+from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.types import Type
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings
 from stoker.context.target import Target
 from stoker.edits.checks import Version
 
-_CALL = re.compile(r"(?<![\w$@])([A-Za-z_$][\w$]*)\s*\(")
-_DECLARES = (
-    r"(?<![.>:\w])(?<!\bnew ){0}\b(?!\s*\()"  # a variable or a parameter
-    r"|\.{0}\s*=[^=]"
-    r"|[\w>\]*&)](?<!return)(?<!await)(?<!else)(?<!\bif)(?<!\bnot)(?<!\bin)(?<!\band)(?<!\bor)(?<![=-]>) +{0}\s*\("
-    r"|(?m:^)[ \t]*{0}\(.*\{{"
-)
-_GO_BUILT_INS = """append cap clear close complex copy delete len make max min new panic print println recover
-    string int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 float32 float64 byte rune bool"""
-_BUILT_IN = {"python": dir(builtins), "go": _GO_BUILT_INS.split(), "java": [], "csharp": ["nameof"]}
-"""In the other languages, too much comes from outside for a bare name to be judged."""
 _MOST_CALLS = 40
 
 
@@ -31,51 +19,62 @@ def unknown_calls(around: Surroundings, target: Target, after: Version, code: st
     """A sentence for each. `around` is from before the edit, and `code` has taken the target's place."""
     if not (after.parsed and around.view.snapshot.index.is_current):
         return []
-    blanked = blank_literals(code, around.language)
-    calls = {found[1]: found for found in reversed(list(_CALL.finditer(blanked)))}
-    new = [
-        name
-        for name in reversed(calls)
-        if name not in around.keywords and not re.search(rf"\b{re.escape(name)}\s*\(", target.text)
-    ]
     warnings = []
-    for name in new[:_MOST_CALLS]:
-        if name in OF_EVERY_OBJECT or re.search(_DECLARES.format(re.escape(name)), blanked):
-            continue
-        offset = target.start + calls[name].start()
+    for call, offset in _new_calls(after.parsed, target, code)[:_MOST_CALLS]:
         there = around.moved(after.parsed, offset, target.first_line, target.last_line)
-        slot = Slot(there, after.text[len(there.above) : offset])
-        if owner := _lacking(slot, name):
-            warnings.append(f"Line {there.line + 1} calls {name}, which {owner} does not have.")
+        if owner := _owner_lacking(Slot(there, after.text[len(there.above) : offset]), call.name):
+            warnings.append(f"Line {call.line + 1} calls {call.name}, which {owner} does not have.")
     return warnings
 
 
-def _lacking(slot: Slot, name: str) -> str:
+def _new_calls(parsed: Parsed, target: Target, code: str) -> list[tuple[CallSite, int]]:
+    """The first call of each name that the old code did not call and the new code does not declare, with its offset."""
+    line_start = parsed.text.rfind("\n", 0, target.start) + 1
+    lines = (parsed.text[line_start : target.start] + code).split("\n")
+    by_name: dict[str, list[tuple[CallSite, int]]] = {}
+    for call in find_calls(parsed, target.first_line, target.first_line + len(lines) - 1):
+        offset = line_start + sum(len(line) + 1 for line in lines[: call.line - target.first_line]) + call.column
+        if target.start <= offset < target.start + len(code) and parsed.text[offset - 1] != "@":
+            by_name.setdefault(call.name, []).append((call, offset))
+    # Where the file does not parse, a declaration may have been taken for a call.
+    declared = {symbol.name for symbol in walk(outline(parsed).symbols)} if by_name and parsed.has_errors else ()
+    blanked, found = blank_literals(code, parsed.language), []
+    for name, calls in by_name.items():
+        word = rf"(?<![\w$]){re.escape(name)}\b"
+        is_only_called = len(re.findall(rf"(?<!\.){word}|{word}(?=\s*(?:\(|=[^=]))", blanked)) <= len(calls)
+        if is_only_called and name not in declared and not re.search(rf"{word}\s*\(", target.text):
+            found.append(calls[0])
+    return found
+
+
+def _owner_lacking(slot: Slot, name: str) -> str:
     """Less strict than completion's check, since this only warns: a name that is nowhere in the project is enough."""
-    around = slot.surroundings
+    around, resolver = slot.surroundings, slot.surroundings.resolver
+    if name in around.semantics.universal_members or name in around.keywords:
+        return ""
     if slot.is_member and slot.receiver and slot.rules_out(name):
         return slot.receiver.name
-    is_known = re.search(rf"\b{re.escape(name)}\b", around.above + around.below) or around.names.files_with(name)[1:]
-    if is_known or any(len(around.tables.look_up(key)[0]) for key in terms.body_keys(name)[-1:]):
+    is_known = re.search(rf"\b{re.escape(name)}\b", around.above + around.below) or resolver.files_with(name)[1:]
+    if is_known or any(around.tables.files_mentioning(name)):
         return ""
     if slot.is_member:
-        receiver = slot.receiver
-        return receiver.name if receiver and _is_all_ours(around.catalogue, receiver, name) else ""
-    imports = around.names.outline(around.path).imports
-    is_open = any(one.static or (one.wildcard and around.scope.family in ("python", "go")) for one in imports)
+        receiver = None if around.semantics.has_library_extensions else slot.receiver
+        return receiver.name if receiver and _is_all_ours(resolver, receiver, name) else ""
+    built_ins = around.language.built_ins if around.language else None
+    imports = resolver.outline(around.path).imports
+    is_open = any(one.static or (one.wildcard and around.semantics.has_top_level_functions) for one in imports)
     is_type = name[0].isupper() and slot.code.rstrip().endswith(("new", "["))
-    if around.scope.family not in _BUILT_IN or name in _BUILT_IN[around.scope.family] or is_open or is_type:
+    if built_ins is None or name in built_ins or is_open or is_type:
         return ""
-    owners = around.scope.own_types() if around.language and around.language.implicit_self else []
-    return "the project" if all(_is_all_ours(around.catalogue, owner, name) for owner in owners) else ""
+    return "the project" if all(_is_all_ours(resolver, one, name) for one in around.scope.implicit_receivers()) else ""
 
 
-def _is_all_ours(catalogue: Catalogue, value: Value | None, name: str, depth: int = 0) -> bool:
+def _is_all_ours(resolver: Resolver, type: Type, name: str) -> bool:
     """Nothing that it inherits comes from a library, and it has no such member."""
-    if value is None or value.is_foreign or depth > 10:
-        return value is not None and value.name in ("object", "Object", "ABC", "Serializable")
-    members = catalogue.members(value).by_name
-    is_enum = value.declared and value.declared.symbol.kind == "enum"
-    if is_enum or name in members or "__getattr__" in members:
+    if type.is_foreign:
         return False
-    return all(_is_all_ours(catalogue, parent, name, depth + 1) for parent in catalogue.supertypes(value))
+    semantics = resolver.semantics(type.declaration.path if type.declaration else resolver.file.path)
+    members, ancestors = resolver.members(type).by_name, resolver.ancestors(type)
+    has_enum = any(each.declaration and each.declaration.symbol.kind == "enum" for each in ancestors)
+    has_library = any(each.is_foreign and each.name not in semantics.empty_supertypes for each in ancestors)
+    return members.keys().isdisjoint({name, *semantics.catch_all_members}) and not has_enum and not has_library
