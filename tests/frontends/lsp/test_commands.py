@@ -164,3 +164,17 @@ def test_after_a_fix_the_next_is_offered_at_its_new_line(model, launch, project,
         eventually(lambda line=line: editor.diagnostics(uri)[0]["range"]["start"]["line"] == line)
         editor.run(editor.actions(uri, editor.diagnostics(uri)[0]["range"])[f"Stoker: Fix “{message}”"])
     assert "@@ -5,7 +5,7 @@" in editor.heard["stoker/confirm"][1]["diff"]
+
+
+def test_an_edit_that_may_not_parse_is_made_only_if_the_user_says_so(model, editor, project):
+    project.save("a.c", before := "int f(void) { return 0; }\n")
+    uri, at = editor.open("a.c", before.replace("return", "‸return"))
+    model.otherwise, optimize = "```\nint f(void) { return 1 +; }\n```", editor.actions(uri, at)["Stoker: Optimize"]
+    editor.run(optimize)
+    assert ("may be broken" in editor.heard["window/showMessageRequest"][0]["message"], editor.texts[uri]) == (
+        True,
+        before,
+    )
+    editor.answers["window/showMessageRequest"] = lambda params: params["actions"][0]
+    editor.run(optimize)
+    assert "1 +;" in editor.texts[uri]

@@ -27,6 +27,7 @@ _TITLES = {
     "check": ("Check", "检查"),
     "review": ("Review the uncommitted changes", "审查未提交的改动"),
     "start": ("Start the review", "开始审查"),
+    "overrule": ("Make the edit all the same", "仍然修改"),
     "dismiss": ("Dismiss", "忽略"),
     "commitMessage": ("Write a commit message", "写提交信息"),
     "index": ("Indexing", "正在索引"),

@@ -107,5 +107,7 @@ async def _is_wanted(run: LspInvocation, offer: Data) -> bool:
     if "confirm" in run.editor.options.extras:
         uri = run.projects.uri_of(run.location, offer["path"])
         return await run.editor.confirm(uri, offer["diff"], offer["warnings"])
+    if offer.get("doubt"):
+        return await run.editor.agrees(" ".join(offer["warnings"]), run.editor.title("overrule"))
     run.warnings.extend(offer["warnings"])
     return True
