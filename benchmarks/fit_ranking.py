@@ -22,8 +22,8 @@ from stoker.context.completion import ranking
 from stoker.context.completion.features import FEATURES
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.surroundings import Surroundings, line_span
+from stoker.index.project import IndexedWorkspace
 from stoker.protocol.events import discard
-from stoker.workspace.workspace import Workspace
 
 CORPORA = [
     *("pypi:scrapy==2.12.0", "pypi:aiohttp==3.11.11", "debian:jsoup:src", "maven:org.mybatis/mybatis/3.5.16"),
@@ -36,7 +36,7 @@ PENALTY = 1.0
 
 
 async def indexed(root, folder):
-    workspace = Workspace(root)
+    workspace = IndexedWorkspace(root)
     index = workspace.index(folder)
     await index.refresh(discard)
     await index._watcher.close()

@@ -5,8 +5,8 @@ from stoker.code.declarations import FileDeclarations
 from stoker.code.language import Language
 from stoker.code.resolution.expressions import parse_expression
 from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.semantics import Semantics, semantics_of
 from stoker.code.resolution.sources import DeclarationSource
-from stoker.code.semantics import Semantics, semantics_of
 
 
 class Texts(DeclarationSource):

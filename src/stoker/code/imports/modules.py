@@ -1,6 +1,6 @@
 from stoker.code import language_named
 from stoker.code.resolution.layout import Layout
-from stoker.code.semantics import semantics_of
+from stoker.code.resolution.semantics import semantics_of
 
 
 def module_files(layout: Layout, family: str, importer: str, module: str) -> list[str]:

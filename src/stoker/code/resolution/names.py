@@ -6,9 +6,9 @@ from functools import cache
 from stoker.code import Import, Outline, language_named, terms
 from stoker.code.declarations import Declaration, FileDeclarations
 from stoker.code.resolution.layout import by_nearness
+from stoker.code.resolution.semantics import Semantics, semantics_of
 from stoker.code.resolution.sources import DeclarationSource, Lookup
-from stoker.code.resolution.types import Meaning, Module
-from stoker.code.semantics import Semantics, semantics_of
+from stoker.code.resolution.types import ImportedModule, Meaning
 
 _DEEPEST = 8
 _MOST_INCLUDED = 150
@@ -38,22 +38,24 @@ class NameResolver:
     def family(self, path: str) -> str:
         return self.semantics(path).family
 
-    def module(self, path: str, name: str) -> Module:
+    def module(self, path: str, name: str) -> ImportedModule:
         """What a module's name stands for, when the file `path` imports it."""
-        return Module(name, tuple(self.project.layout.remember(self.semantics(path).module_files, path, name)), path)
+        return ImportedModule(
+            name, tuple(self.project.layout.remember(self.semantics(path).module_files, path, name)), path
+        )
 
     def import_targets(self, path: str, statement: Import) -> list[str]:
         """The files that an import leads to: where its names are declared, or else its module's."""
         semantics, files = self.semantics(path), list[str]()
         for name, _ in statement.names:
             if meaning := semantics.imported(self, path, statement, name, 0):
-                files += meaning.files if isinstance(meaning, Module) else [meaning.path]
+                files += meaning.files if isinstance(meaning, ImportedModule) else [meaning.path]
         if not statement.names and (owner := semantics.imported_class(self, path, statement)):
             return [owner.path]
         module = self.module(path, statement.module).files
         return list(dict.fromkeys(files or (module if len(module) == 1 or not statement.names else ())))
 
-    def export(self, module: Module, name: str, depth: int = 0) -> Meaning | None:
+    def export(self, module: ImportedModule, name: str, depth: int = 0) -> Meaning | None:
         """What a module exports under a name, its own or handed on from another."""
         if depth > _DEEPEST:
             return None
@@ -66,7 +68,7 @@ class NameResolver:
             return inner if inner.files and inner.files != module.files else None
         return None
 
-    def exports(self, module: Module, depth: int = 0) -> Iterator[Declaration]:
+    def exports(self, module: ImportedModule, depth: int = 0) -> Iterator[Declaration]:
         """Every declaration that a module offers."""
         for path in module.files if depth <= _DEEPEST // 2 else ():
             semantics = self.semantics(path)

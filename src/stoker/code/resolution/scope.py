@@ -35,7 +35,6 @@ class Scope:
     ) -> None:
         self.resolver, self.path, self.around, self.bindings = resolver, path, around, bindings
         self.semantics = resolver.semantics(path)
-        self.family = self.semantics.family  # OLD NAME
         self._depth = depth
 
     def type_of(self, expression: str | Chain | None, *, guess: bool = False) -> Type | None:

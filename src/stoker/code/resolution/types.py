@@ -11,14 +11,14 @@ TypeKind = Literal["class", "primitive", "variable", "wildcard", "unknown", "on_
 a wildcard import, and the other may also be nested in a library's class that is inherited."""
 
 
-class Module(NamedTuple):
+class ImportedModule(NamedTuple):
     name: str
     files: tuple[str, ...]
     """Empty for a library's."""
     importer: str = ""
 
 
-Meaning = Declaration | Module
+Meaning = Declaration | ImportedModule
 
 
 class Type(NamedTuple):
@@ -32,7 +32,7 @@ class Type(NamedTuple):
     """For `on_demand`, the file in which the name was written; for `maybe_inherited`, the class."""
     outer: str = ""
     """The classes that it is nested in, with dots between them."""
-    module: Module | None = None
+    module: ImportedModule | None = None
     static: bool = False
     """The type itself rather than an instance."""
     exact: bool = True
@@ -40,15 +40,11 @@ class Type(NamedTuple):
 
     @classmethod
     def of(cls, meaning: Meaning, *, static: bool = False, exact: bool = True) -> "Type":
-        if isinstance(meaning, Module):
+        if isinstance(meaning, ImportedModule):
             return cls(meaning.name, module=meaning)
         name, *outer = (each.symbol.name for each in meaning.outward())
         declaration, package = None if meaning.file.has_only_names else meaning, meaning.file.outline.package
         return cls(name, declaration, package=package, outer=".".join(reversed(outer)), static=static, exact=exact)
-
-    @property
-    def declared(self) -> Declaration | None:  # OLD NAME
-        return self.declaration
 
     @property
     def is_foreign(self) -> bool:
@@ -126,10 +122,6 @@ class Member(NamedTuple):
     depth: int = 0
     """How many supertypes up it is declared."""
     bindings: Bindings = {}
-
-    @property
-    def declared(self) -> Declaration:  # OLD NAME
-        return self.declaration
 
 
 class Members(NamedTuple):

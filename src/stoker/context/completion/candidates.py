@@ -7,7 +7,7 @@ import numpy as np
 
 from stoker.code import terms
 from stoker.code.declarations import Declaration
-from stoker.code.resolution.types import Module, Type
+from stoker.code.resolution.types import ImportedModule, Type
 from stoker.code.terms import Field, key
 from stoker.context.completion.call_statistics import CallStatistics
 from stoker.context.completion.slot import Slot
@@ -85,7 +85,7 @@ def _in_scope(around: Surroundings) -> dict[str, Candidate]:
     )
     files = resolver.open_scope(path) if around.semantics.has_top_level_functions else ()
     if len(files) <= _MOST_SCOPE_FILES:
-        _add(found, (Candidate(d.symbol.name, d, "in_scope") for d in resolver.exports(Module("", files))))
+        _add(found, (Candidate(d.symbol.name, d, "in_scope") for d in resolver.exports(ImportedModule("", files))))
     return found
 
 

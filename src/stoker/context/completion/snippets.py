@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from stoker.code import FUNCTION_KINDS, language_of
 from stoker.code.declarations import Declaration
-from stoker.code.semantics import semantics_of
+from stoker.code.resolution.semantics import semantics_of
 from stoker.context.quoting import fence_label
 from stoker.prompts import Part, fit, quote
 

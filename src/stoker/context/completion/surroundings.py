@@ -10,9 +10,8 @@ from stoker.code import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError,
 from stoker.code.declarations import Declaration
 from stoker.code.mending import mend
 from stoker.code.resolution.scope import Scope
+from stoker.code.resolution.semantics import semantics_of
 from stoker.code.resolution.types import Type
-from stoker.code.semantics import semantics_of
-from stoker.code.types.catalogue import Catalogue
 from stoker.index.call_sites import CallSite, call_sites
 from stoker.index.tables import Scores
 from stoker.index.view import ProjectView
@@ -35,7 +34,7 @@ class Surroundings:
         self.parsed = _parse(text, language, earlier, self.line)
         self.resolver = view.resolver(path, outline(self.parsed) if self.parsed else Outline(""))
         self.semantics = semantics_of(language)
-        self.names, self.catalogue = self.resolver, Catalogue(self.resolver)  # OLD NAMES
+        self.names = self.resolver  # OLD NAME
         self.around = self._around(text[start:offset])
         self.scope = self.scope_at(self.parsed, self.line, offset - start)
         self.tables = view.snapshot.index.tables()

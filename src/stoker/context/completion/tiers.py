@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from stoker.code import FUNCTION_KINDS
 from stoker.code.declarations import Declaration
-from stoker.code.resolution.types import Module
+from stoker.code.resolution.types import ImportedModule
 from stoker.context.completion import related
 from stoker.context.completion.ranking import Ranked, Ranking
 from stoker.context.completion.similar import similar_code
@@ -168,7 +168,7 @@ def _imported(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
             owner = around.semantics.imported_class(resolver, path, statement)
             meanings = [owner or resolver.module(path, statement.module)]
         for meaning in filter(None, meanings):
-            for declaration in resolver.exports(meaning) if isinstance(meaning, Module) else [meaning]:
+            for declaration in resolver.exports(meaning) if isinstance(meaning, ImportedModule) else [meaning]:
                 if declaration.path != path and declaration.symbol.visibility != "private":
                     yield from ((member, "imported") for member in with_members(declaration))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.layout import Layout, join, nearest
 from stoker.code.resolution.resolver import Resolver
-from stoker.code.semantics import Semantics
+from stoker.code.resolution.semantics import Semantics
 
 _HEADERS, _SOURCES = (".h", ".hpp", ".hh"), (".c", ".cc", ".cpp", ".cxx")
 

@@ -3,8 +3,8 @@
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.layout import Layout
 from stoker.code.resolution.names import NameResolver
+from stoker.code.resolution.semantics import Semantics
 from stoker.code.resolution.types import Meaning
-from stoker.code.semantics import Semantics
 from stoker.code.symbols import Import, Symbol
 
 

@@ -8,9 +8,9 @@ from stoker.code.declarations import Declaration
 from stoker.code.resolution.layout import Layout, folders_above, join
 from stoker.code.resolution.names import NameResolver
 from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.semantics import Semantics
 from stoker.code.resolution.type_refs import MAP
 from stoker.code.resolution.types import UNKNOWN, Meaning, Type
-from stoker.code.semantics import Semantics
 from stoker.code.symbols import Import
 
 

@@ -8,8 +8,8 @@ from stoker.code.languages import language_of
 from stoker.code.resolution.layout import Layout
 from stoker.code.resolution.names import NameResolver
 from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.semantics import Semantics
 from stoker.code.resolution.types import Meaning, Type
-from stoker.code.semantics import Semantics
 from stoker.code.symbols import Import
 
 _PRIMITIVES = frozenset({"boolean", "byte", "char", "short", "int", "long", "float", "double", "void"})

@@ -7,8 +7,8 @@ from stoker.code.languages.javascript.module_files import module_files
 from stoker.code.resolution.layout import Layout
 from stoker.code.resolution.names import NameResolver
 from stoker.code.resolution.resolver import Resolver
-from stoker.code.resolution.types import Meaning, Module
-from stoker.code.semantics import Semantics
+from stoker.code.resolution.semantics import Semantics
+from stoker.code.resolution.types import ImportedModule, Meaning
 from stoker.code.symbols import Import
 
 _OF_OBJECTS_AND_CLASSES = """
@@ -39,7 +39,7 @@ class JavaScriptSemantics(Semantics):
 
     def imported_module(self, resolver: NameResolver, path: str, statement: Import, name: str) -> Meaning | None:
         module = super().imported_module(resolver, path, statement, name)
-        if isinstance(module, Module) and "require" in statement.text:
+        if isinstance(module, ImportedModule) and "require" in statement.text:
             return resolver.export(module, "default") or module
         return module
 

@@ -6,8 +6,8 @@ from stoker.code.declarations import Declaration
 from stoker.code.resolution.layout import Layout, join, nearest
 from stoker.code.resolution.names import NameResolver
 from stoker.code.resolution.resolver import Resolver
+from stoker.code.resolution.semantics import Semantics
 from stoker.code.resolution.types import Meaning, Type
-from stoker.code.semantics import Semantics
 from stoker.code.symbols import Import
 
 _TRANSPARENT = frozenset({"Optional", "Annotated", "Final", "ClassVar", "Mapped"})

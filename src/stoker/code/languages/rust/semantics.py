@@ -5,7 +5,7 @@ import posixpath
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.layout import Layout, join
 from stoker.code.resolution.resolver import Resolver
-from stoker.code.semantics import Semantics
+from stoker.code.resolution.semantics import Semantics
 
 _FOLDER_MODULES = ("mod.rs", "lib.rs", "main.rs")
 

@@ -8,7 +8,7 @@ from stoker.code.declarations import Declaration
 from stoker.code.languages.javascript.semantics import JavaScriptSemantics
 from stoker.code.resolution.layout import nearest
 from stoker.code.resolution.resolver import Resolver
-from stoker.code.resolution.types import Module
+from stoker.code.resolution.types import ImportedModule
 
 
 class VueSemantics(JavaScriptSemantics):
@@ -31,7 +31,7 @@ class VueSemantics(JavaScriptSemantics):
 
 def _component_files(resolver: Resolver, path: str, name: str) -> list[str]:
     if meaning := resolver.look_up(path, name):
-        return list(meaning.files) if isinstance(meaning, Module) else [meaning.path]
+        return list(meaning.files) if isinstance(meaning, ImportedModule) else [meaning.path]
     stems = (name, "-".join(terms.split(name)))  # it is registered globally, or imported by the build
     spellings = (f"{stem}{ending}" for stem in stems for ending in (".vue", "/index.vue"))
     return nearest(path, (file for spelling in spellings for file in resolver.project.layout.ending_in(spelling)))

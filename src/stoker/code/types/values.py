@@ -1,3 +1,0 @@
-from stoker.code.resolution.types import Type
-
-Value = Type
