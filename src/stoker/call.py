@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol, Self
 import msgspec
 
 from stoker.base.errors import BadRequest
+from stoker.base.folders import Folders
 from stoker.base.kept import Kept
 from stoker.base.settings import Configuration, Role, Settings
 from stoker.code.document import Document
@@ -33,7 +34,7 @@ if TYPE_CHECKING:  # each is imported when a request first needs it, which keeps
     from stoker.models.pool import ModelPool
 
 
-class Shared(Hashable, Protocol):
+class EngineServices(Hashable, Protocol):
     """What the engine holds for all its clients."""
 
     kept: Kept
@@ -52,11 +53,13 @@ class Shared(Hashable, Protocol):
 @dataclass(frozen=True)
 class Call:
     request: Request
+    env: Mapping[str, str]
+    """The client's environment."""
     load_configuration: Callable[[], Configuration]
     workspace: IndexedWorkspace
     open_documents: Mapping[str, OpenFile]
     """The files that this client has open, by their names in the project."""
-    engine: Shared
+    engine: EngineServices
     client_name: str
     emit: Emit
     sent_file: OpenFile | None = field(default=None, kw_only=True)
@@ -71,6 +74,11 @@ class Call:
     @property
     def settings(self) -> Settings:
         return self.configuration.settings
+
+    @property
+    def folders(self) -> Folders:
+        """Known without the settings, which may be what needs mending."""
+        return Folders.of(self.env)
 
     async def with_current_policy(self) -> Self:
         """The call to go on with, after fetching any policy that is due."""

@@ -56,7 +56,7 @@ def test_abort_closes_the_stream_frees_the_slot_and_is_acknowledged(connect, mod
     rpc = connect()
     running, waiting, last = (ask(rpc, "a.py") for _ in range(3))
     assert rpc.next_frame(running)["data"] == {"text": "Half", "ended": False}
-    assert rpc.call("ABORT", {"requestId": waiting})["aborted"]
+    assert rpc.call("ACTION:ABORT", {"requestId": waiting})["aborted"]
     assert rpc.call("ACTION:ABORT", {"requestId": running})["aborted"]
     assert [rpc.finish(request)["code"] for request in (running, waiting, last)] == [499, 499, 200]
     assert model.requests[0].hung_up.wait(PATIENCE)

@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 COMMAND = "USER:LOGIN_CHANGED"
 
-_PATIENCE_SECONDS = 1
+_TIMEOUT_SECONDS = 1
 _LONGEST_SOCKET_PATH = 100
 
 
@@ -46,15 +46,15 @@ class AuthHost(Hashable, Protocol):
     def push(self, name: str, data: Shape) -> None: ...
 
 
-class Change(Shape):
+class LoginChange(Shape):
     change_id: str
 
 
-class Pushed(Change):
+class LoginPush(LoginChange):
     user: str | None
 
 
-class _Address(msgspec.Struct):
+class _PeerAddress(msgspec.Struct):
     """The part of the daemon's own address file that is needed here."""
 
     pid: int
@@ -65,10 +65,10 @@ class _Address(msgspec.Struct):
 class _PeerFrame(msgspec.Struct):
     id: str
     command: str
-    data: Change
+    data: LoginChange
 
 
-class Peers:
+class PeerEngines:
     def __init__(self, engine: AuthHost, folder: Path) -> None:
         self._engine, self._folder = engine, folder
         self._daemon_file, self._registry = folder / "daemon" / "daemon.json", folder / "daemon" / "engines"
@@ -92,22 +92,22 @@ class Peers:
             self._serving = asyncio.run_coroutine_threadsafe(asyncio.start_server(self._serve, sock=channel), loop)
             place, file = channel.getsockname(), self._registry / f"{self._name}.json"
             write_atomically(
-                file, msgspec.json.encode(_Address(os.getpid(), place[1] if is_port else place, self._token))
+                file, msgspec.json.encode(_PeerAddress(os.getpid(), place[1] if is_port else place, self._token))
             )
             self._cleanup.callback(file.unlink, missing_ok=True)
         except (OSError, StokerError) as error:  # its requests still see each change; only the pushes are lost
             log.info("not listening for sign-ins: %s", error)
 
     async def announce(self) -> None:
-        change = Change(change_id=secrets.token_hex(8))
-        self.hear(change)
+        change = LoginChange(change_id=secrets.token_hex(8))
+        self.push_to_clients(change)
         frame = msgspec.json.encode(_PeerFrame(change.change_id, COMMAND, change)) + b"\n"
         others = [file for file in (self._daemon_file, *self._registry.glob("*.json")) if file.stem != self._name]
-        await asyncio.gather(*(self._tell(file, frame, change) for file in others))
+        await asyncio.gather(*(self._send_to(file, frame, change) for file in others))
 
-    def hear(self, change: Change) -> None:
+    def push_to_clients(self, change: LoginChange) -> None:
         account = read_account(self._folder)
-        pushed = Pushed(change_id=change.change_id, user=account.name if account else None)
+        pushed = LoginPush(change_id=change.change_id, user=account.name if account else None)
         self._engine.push("login" if account else "logout", pushed)
 
     async def close(self) -> None:
@@ -128,17 +128,17 @@ class Peers:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 is_port = isinstance(writer.get_extra_info("sockname"), tuple)
                 if not is_port or secrets.compare_digest((await reader.readline()).strip(), self._token.encode()):
-                    self.hear(msgspec.json.decode(await reader.readline(), type=_PeerFrame).data)
+                    self.push_to_clients(msgspec.json.decode(await reader.readline(), type=_PeerFrame).data)
 
-    async def _tell(self, file: Path, frame: bytes, change: Change) -> None:
+    async def _send_to(self, file: Path, frame: bytes, change: LoginChange) -> None:
         address = _read(file)
         if not address or (file == self._daemon_file and address.pid == os.getpid()):
             return
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 if isinstance(address.socket, int):
                     reader, writer = await asyncio.open_connection("127.0.0.1", address.socket)
                     frame = f"{address.token}\n".encode() + frame
@@ -156,7 +156,7 @@ class Peers:
             log.info("process %d was not told of the sign-in: %r", address.pid, error)
 
 
-def _read(file: Path) -> _Address | None:
+def _read(file: Path) -> _PeerAddress | None:
     with suppress(OSError, ValueError):
-        return msgspec.json.decode(file.read_bytes(), type=_Address)
+        return msgspec.json.decode(file.read_bytes(), type=_PeerAddress)
     return None

@@ -30,10 +30,10 @@ async def refresh(engine: AuthHost, configuration: Configuration, emit: Emit) ->
     """With a copy in hand, a request waits only briefly, and a server that is down fails nothing."""
     for url in configuration.policy.due:
         path = copy_path(configuration.folders.data, url, configuration.account)
-        await engine.kept(_Fetcher, engine, url, path).run(configuration, emit)
+        await engine.kept(_PolicyFetcher, engine, url, path).run(configuration, emit)
 
 
-class _Fetcher:
+class _PolicyFetcher:
     def __init__(self, engine: AuthHost, url: str, path: Path) -> None:
         self._engine, self._url, self._path, self._name = engine, url, path, without_credentials(url)
         self._shared: SharedTask[None] = SharedTask()

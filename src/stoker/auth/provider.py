@@ -52,7 +52,7 @@ class Discovery(msgspec.Struct):
     token_endpoint_auth_methods_supported: list[str] | None = None
 
 
-class _Issued(msgspec.Struct):
+class _TokenResponse(msgspec.Struct):
     access_token: str
     refresh_token: str | None = None
     id_token: str | None = None
@@ -101,11 +101,11 @@ class Provider:
         asked_at = time.time()
         answer = await self.post(self.found.token_endpoint, grant_type=grant_type, **fields)
         try:
-            issued = msgspec.convert(answer, _Issued, strict=False)
+            issued = msgspec.convert(answer, _TokenResponse, strict=False)
         except msgspec.ValidationError:
             raise UpstreamFailed("The provider answered without a token. See its log.") from None
         access = check_token(issued.access_token, "The provider")
-        return Tokens.lasting(access, asked_at, issued.expires_in, issued.refresh_token or ""), issued.id_token
+        return Tokens.valid_for(access, asked_at, issued.expires_in, issued.refresh_token or ""), issued.id_token
 
     async def claims(self, id_token: str | None, tokens: Tokens, nonce: str | None = None) -> Json:
         """Of a verified ID token. Some providers tell of groups only when asked."""

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from filelock import AsyncFileLock, Timeout
 
-from stoker.auth.peers import AuthHost, Peers
-from stoker.auth.renewal import Renewal
-from stoker.auth.tokens import Tokens
+from stoker.auth.peers import AuthHost, PeerEngines
+from stoker.auth.tokens import TokenRenewal, Tokens
 from stoker.base.account import Account, read_account, write_account
 from stoker.base.errors import Busy, StokerError, Unauthorized
 from stoker.base.settings import Configuration
@@ -30,7 +29,7 @@ _SIGNED_OUT = "You are not signed in. Run `stoker login`; for a server that need
 _EXPIRED = "Your sign-in has expired. Run `stoker login`."
 
 
-class _Saved(msgspec.Struct):
+class _SavedLogin(msgspec.Struct):
     account_id: str
     tokens: Tokens
 
@@ -40,8 +39,8 @@ class SignInSession:
 
     def __init__(self, engine: AuthHost, folder: Path) -> None:
         self._engine, self._folder = engine, folder
-        self._held: _Saved | None = None
-        self._renewal = Renewal()
+        self._held: _SavedLogin | None = None
+        self._renewal = TokenRenewal()
 
     async def token(self, configuration: Configuration, refused: str | None = None) -> str:
         """`refused` is one that a server has just turned down."""
@@ -70,14 +69,14 @@ class SignInSession:
             name=str(next(filter(None, map(claims.get, ("preferred_username", "email", "name", "sub"))), "")),
             groups=groups_in(claims, login.groups_claim) or (),
         )
-        async with self._alone():
-            await self._save(configuration, _Saved(account.id, tokens))
+        async with self._locked():
+            await self._save(configuration, _SavedLogin(account.id, tokens))
             write_account(self._folder, account)
-        await self._engine.kept(Peers, self._engine, self._folder).announce()
+        await self._engine.kept(PeerEngines, self._engine, self._folder).announce()
 
     async def end(self, configuration: Configuration) -> tuple[Account | None, Tokens | None]:
         """Gives what was forgotten."""
-        async with self._alone():
+        async with self._locked():
             account, saved = read_account(self._folder), await self._load(configuration)
             await self._forget(configuration)
         return account, saved.tokens if saved else None
@@ -86,7 +85,7 @@ class SignInSession:
         await self._renewal.close()
 
     async def _renew(self, configuration: Configuration, refused: str | None) -> str:
-        async with self._alone():
+        async with self._locked():
             account, saved = configuration.account, await self._load(configuration)
             if not account:
                 raise Unauthorized(_SIGNED_OUT)
@@ -118,7 +117,7 @@ class SignInSession:
                 return None
             raise
         tokens = msgspec.structs.replace(tokens, refresh=tokens.refresh or old.refresh)
-        await self._save(configuration, _Saved(account.id, tokens))  # at once: the old refresh token may be spent
+        await self._save(configuration, _SavedLogin(account.id, tokens))  # at once: the old refresh token may be spent
         with suppress(StokerError):  # the groups then stay as they were
             claims = await provider.claims(id_token, tokens)
             groups = groups_in(claims, configuration.settings.login.groups_claim) or ()
@@ -126,13 +125,13 @@ class SignInSession:
                 write_account(self._folder, msgspec.structs.replace(account, groups=groups))
         return tokens
 
-    async def _load(self, configuration: Configuration) -> _Saved | None:
+    async def _load(self, configuration: Configuration) -> _SavedLogin | None:
         with suppress(ValueError):
             text = await asyncio.to_thread(Credentials(configuration, log.warning).get, _SECRET)
-            return msgspec.json.decode(text or "", type=_Saved)
+            return msgspec.json.decode(text or "", type=_SavedLogin)
         return None
 
-    async def _save(self, configuration: Configuration, saved: _Saved) -> None:
+    async def _save(self, configuration: Configuration, saved: _SavedLogin) -> None:
         text = msgspec.json.encode(saved).decode()
         await asyncio.to_thread(Credentials(configuration, log.warning).set, _SECRET, text)
         self._held = saved
@@ -142,10 +141,10 @@ class SignInSession:
         write_account(self._folder, None)
         await asyncio.to_thread(Credentials(configuration, log.warning).delete, _SECRET)
         if was_signed_in:
-            await self._engine.kept(Peers, self._engine, self._folder).announce()
+            await self._engine.kept(PeerEngines, self._engine, self._folder).announce()
 
     @asynccontextmanager
-    async def _alone(self) -> AsyncIterator[None]:
+    async def _locked(self) -> AsyncIterator[None]:
         self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         try:
             async with AsyncFileLock(self._folder / "account.lock", timeout=_LOCK_SECONDS, run_in_executor=False):

@@ -11,7 +11,7 @@ from stoker.prompts import Part
 POINTED_AT, AROUND, FOUND = 100, 80, 60
 
 
-class Source(Struct, frozen=True, kw_only=True, rename="camel"):
+class SourceRange(Struct, frozen=True, kw_only=True, rename="camel"):
     path: str
     start_line: int
     end_line: int
@@ -21,7 +21,7 @@ class Source(Struct, frozen=True, kw_only=True, rename="camel"):
 
 class Evidence(NamedTuple):
     part: Part
-    source: Source | None = None
+    source: SourceRange | None = None
 
     @property
     def was_found(self) -> bool:
@@ -37,7 +37,7 @@ class Evidence(NamedTuple):
         """With the lines that are left after fitting."""
         source, lines = self.source, quoted_lines(text)
         if source and lines:
-            source = Source(path=source.path, start_line=lines[0], end_line=lines[1], knowledge=source.knowledge)
+            source = SourceRange(path=source.path, start_line=lines[0], end_line=lines[1], knowledge=source.knowledge)
         return Evidence(self.part._replace(text=text), source)
 
 

@@ -2,8 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 
 from stoker.base.settings import load_configuration
 from stoker.base.settings.schema import HistorySettings
-from stoker.context.evidence import POINTED_AT, Evidence, Source
+from stoker.context.evidence import POINTED_AT, Evidence, SourceRange
 from stoker.context.quoting import cutter
 from stoker.index.project import Project
 from stoker.llm.task import Exchange
@@ -27,12 +27,12 @@ _CHECKPOINT_SECONDS = 1
 _TITLE_CHARS = 60
 
 
-class _Quoted(Shape):
+class _StoredQuote(Shape):
     """What the user pointed at, as it was sent. Later turns are about this, whatever becomes of the file."""
 
     name: str
     text: str
-    source: Source | None = None
+    source: SourceRange | None = None
 
 
 @dataclass(frozen=True)
@@ -46,22 +46,26 @@ class SessionHistory:
 
     async def past_turns(self) -> list[Record]:
         """Empty if the history cannot be read: a question is still answered."""
-        try:
-            return await self.store.records(self.request.session_id) if self.request.session_id else []
-        except StorageFailed as error:
-            self.project.notify(f"Earlier turns are left out. {error}")
-            return []
-        finally:
-            self.report_notices()
+        with self.opened() as store:
+            try:
+                return await store.records(self.request.session_id) if self.request.session_id else []
+            except StorageFailed as error:
+                self.project.notify(f"Earlier turns are left out. {error}")
+                return []
 
-    def report_notices(self) -> None:
-        while self.store.notices:
-            self.project.notify(self.store.notices.pop(0))
+    @contextmanager
+    def opened(self) -> Iterator[History]:
+        """The store. Afterwards the user hears its notices, such as that a damaged file was set aside."""
+        try:
+            yield self.store
+        finally:
+            while self.store.notices:
+                self.project.notify(self.store.notices.pop(0))
 
 
 def evidence_in(record: Record) -> list[Evidence]:
     with suppress(msgspec.ValidationError):
-        quoted = msgspec.convert(record.details.get("quoted", []), list[_Quoted])
+        quoted = msgspec.convert(record.details.get("quoted", []), list[_StoredQuote])
         return [Evidence(Part(one.name, one.text, POINTED_AT, cut=cutter(one.text)), one.source) for one in quoted]
     return []
 
@@ -109,7 +113,9 @@ class TurnRecorder:
 
     def begin(self, model: str, shown: list[Evidence]) -> None:
         quoted = [
-            _Quoted(name=one.part.name, text=one.part.text, source=one.source) for one in shown if not one.was_found
+            _StoredQuote(name=one.part.name, text=one.part.text, source=one.source)
+            for one in shown
+            if not one.was_found
         ]
         sources = [one.source for one in shown if one.source]
         self._details = {"project": str(self._project.root), "model": model, "sources": sources, "quoted": quoted}
@@ -126,28 +132,25 @@ class TurnRecorder:
 
     async def finish(self, outcome: dict[str, Any]) -> str | None:
         """`outcome` joins the record's data. Gives its id once it is on the disk, or else says why it is not."""
-        record, self._details = self._as_it_stands(outcome | {"interrupted": False}), None
-        try:
-            if not await finished(self._history.store.save(record, self._turn)):
-                self._project.notify(
-                    "This answer is not saved, since its turn was deleted or answered again meanwhile."
-                )
-                return None
-            self._history.store.keep_within(partial(_limits, self._project.configuration.env))
-            return str(record.id)
-        except StorageFailed as error:
-            self._project.notify(f"This answer is not saved. {error}")
+        record, self._details = self._current_record(outcome | {"interrupted": False}), None
+        with self._history.opened() as store:
+            try:
+                if await finished(store.save(record, self._turn)):
+                    store.keep_within(partial(_limits, self._project.configuration.env))
+                    return str(record.id)
+                problem = "This answer is not saved, since its turn was deleted or answered again meanwhile."
+            except StorageFailed as error:
+                problem = f"This answer is not saved. {error}"
+            self._project.notify(problem)
             return None
-        finally:
-            self._history.report_notices()
 
     def _checkpoint(self) -> None:
         # Half a new answer must not stand beside the whole one that it was to replace.
         if self._details is not None and self._turn.replacing is None:
             self._saved_at = time.monotonic()
-            self._history.store.save(self._as_it_stands({"interrupted": True}), self._turn)
+            self._history.store.save(self._current_record({"interrupted": True}), self._turn)
 
-    def _as_it_stands(self, outcome: dict[str, Any]) -> Record:
+    def _current_record(self, outcome: dict[str, Any]) -> Record:
         assistant = AssistantTurn(content=self.text, reason_content=self._reasoning)
         data, end_time = (self._details or {}) | outcome, max(now(), self._record.start_time)
         return msgspec.structs.replace(self._record, end_time=end_time, data=data, assistant=assistant)

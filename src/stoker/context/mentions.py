@@ -9,10 +9,9 @@ from pathlib import Path
 from stoker.base.errors import NotFound
 from stoker.base.positions import Position
 from stoker.code import Outline, find_symbol
-from stoker.code.imports.names import Names
 from stoker.context.evidence import POINTED_AT, Evidence
 from stoker.context.knowledge.bases import KnowledgeBases
-from stoker.context.places import Place, pointed_at
+from stoker.context.places import CodeLocation, pointed_at
 from stoker.context.quoting import MAX_FILE_CHARS, cutter
 from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote
@@ -32,7 +31,7 @@ _MENTION = re.compile(
 _LINES = re.compile(r"(.+?)(?::(\d{1,9})(?:-(\d{1,9}))?|::(.+))?")
 _MOST_MENTIONS, _MOST_NAMESAKES = 50, 3
 _MOST_DIFFS = 100
-_PATIENCE_SECONDS = 5
+_INDEX_WAIT_SECONDS = 5
 
 
 @dataclass
@@ -45,9 +44,9 @@ class Mentions:
 
 
 async def read_mentions(
-    project: Project, knowledge: KnowledgeBases, question: str, texts: Texts, *, quietly: bool = False
+    project: Project, knowledge: KnowledgeBases, question: str, texts: Texts, *, search_scope_only: bool = False
 ) -> Mentions:
-    """`quietly` reads only where to search. What names nothing stays plain text, as Java's `@Override` must."""
+    """What names nothing stays plain text, as Java's `@Override` must."""
     found = Mentions(rest=_MENTION.sub(lambda mention: "" if mention["word"] else mention[0], question))
     mentions = {mention[0]: mention for mention in _MENTION.finditer(_CODE.sub(" ", question))}
     for mention in list(mentions.values())[:_MOST_MENTIONS]:
@@ -55,21 +54,21 @@ async def read_mentions(
             found.wants_project = True
         elif mention["word"] == "knowledge":
             found.bases += knowledge.named((mention["base"] or "").rstrip("."))
-        elif not quietly and mention["word"] == "diff":
+        elif not search_scope_only and mention["word"] == "diff":
             found.evidence += await _diff(project)
-        elif not quietly:
+        elif not search_scope_only:
             for place in await _places(project, mention):
                 found.evidence += pointed_at(project, place, texts)
     return found
 
 
-async def _places(project: Project, mention: re.Match[str]) -> list[Place]:
+async def _places(project: Project, mention: re.Match[str]) -> list[CodeLocation]:
     kind, target = mention["kind"], mention["target"].replace('"', "")
-    for name in _beginnings(target) if kind != "symbol" else ():
+    for name in _prefixes(target) if kind != "symbol" else ():
         if place := _on_disk(project, name):
             return [place]
-    await project.index.catch_up(_PATIENCE_SECONDS, thorough=True)
-    for name in _beginnings(target):
+    await project.index.catch_up(_INDEX_WAIT_SECONDS, thorough=True)
+    for name in _prefixes(target):
         found = (_by_file_name(project, name) if kind != "symbol" else []) or (
             _symbols(project, name) if kind in (None, "symbol") else []
         )
@@ -77,7 +76,7 @@ async def _places(project: Project, mention: re.Match[str]) -> list[Place]:
             project.notify(f"@{name} names {len(found)} places, and {_MOST_NAMESAKES} are used. Name the file too.")
         if found:
             return found[:_MOST_NAMESAKES]
-    name = next(_beginnings(target), target)
+    name = next(_prefixes(target), target)
     ending = Path(name.partition(":")[0]).suffix  # `@app.route` is no file
     is_file = bool(ending) and any(file.endswith(ending) for file in project.index.files)
     if mention["colon"] or is_file or "/" in name:  # with no colon, `the @file tag` may be prose
@@ -88,7 +87,7 @@ async def _places(project: Project, mention: re.Match[str]) -> list[Place]:
     return []
 
 
-def _beginnings(target: str) -> Iterator[str]:
+def _prefixes(target: str) -> Iterator[str]:
     """Longest first, since punctuation may follow a name with no space between; and so may Chinese."""
     for end in range(len(target), 0, -1):
         last, following = target[end - 1], target[end : end + 2]
@@ -97,7 +96,7 @@ def _beginnings(target: str) -> Iterator[str]:
             yield target[:end]
 
 
-def _on_disk(project: Project, name: str) -> Place | None:
+def _on_disk(project: Project, name: str) -> CodeLocation | None:
     """Only inside the project: pasted text must not pull in other files."""
     path, first, last, symbol = _LINES.fullmatch(name).groups()  # type: ignore[union-attr]
     root = project.root
@@ -105,11 +104,11 @@ def _on_disk(project: Project, name: str) -> Place | None:
         file = os.path.realpath(folder / path.replace("\\", "/").replace("\0", ""))
         if Path(file).is_relative_to(root) and os.path.exists(file):  # noqa: PTH110
             lines = (Position(max(int(first) - 1, 0), 0), Position(int(last or first), 0)) if first else None
-            return Place(path=os.path.normpath(folder / path.replace("\\", "/")), range=lines, symbol=symbol)
+            return CodeLocation(path=os.path.normpath(folder / path.replace("\\", "/")), range=lines, symbol=symbol)
     return None
 
 
-def _by_file_name(project: Project, name: str) -> list[Place]:
+def _by_file_name(project: Project, name: str) -> list[CodeLocation]:
     path, *_ = _LINES.fullmatch(name).groups()  # type: ignore[union-attr]
     ending = f"/{path.casefold()}"
     known = sorted(folders_of(project.index.files)) if path.endswith("/") else project.index.files
@@ -121,11 +120,13 @@ def folders_of(files: Iterable[str]) -> set[str]:
     return {file[: slash.end()] for file in files for slash in re.finditer("/", file)}
 
 
-def _symbols(project: Project, name: str) -> list[Place]:
-    names = Names(project.view(), "", Outline(""))
+def _symbols(project: Project, name: str) -> list[CodeLocation]:
+    names = project.view().resolver("", Outline(""))
     files = (file for file in names.files_with(re.split(r"\.|::", name)[-1]) if file)
     declaring = [file for file in files if find_symbol(names.outline(file), name)]
-    return [Place(path=file, symbol=name) for file in sorted(declaring, key=lambda file: role_of(file) != "source")]
+    return [
+        CodeLocation(path=file, symbol=name) for file in sorted(declaring, key=lambda file: role_of(file) != "source")
+    ]
 
 
 async def _diff(project: Project) -> list[Evidence]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from stoker.base.errors import StokerError
 from stoker.base.positions import Range, count_lines
 from stoker.code.document import Document, outline_of, range_of_symbol
-from stoker.context.evidence import AROUND, POINTED_AT, Evidence, Source, quoted_lines
+from stoker.context.evidence import AROUND, POINTED_AT, Evidence, SourceRange, quoted_lines
 from stoker.context.quoting import MAX_FILE_CHARS, cutter, fence_label, is_over_limit, quote_place, structure_around
 from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote
@@ -15,7 +15,7 @@ from stoker.workspace.kinds import role_of
 _MOST_LISTED, _MOST_READ = 200, 30
 
 
-class Place(Shape):
+class CodeLocation(Shape):
     """A file, a range in it, or a folder. With `content` and no `path`, loose text such as piped input."""
 
     path: str | None = None
@@ -26,7 +26,7 @@ class Place(Shape):
     """Such as `Order.total`, in place of a range."""
 
 
-def pointed_at(project: Project, place: Place, texts: Texts) -> list[Evidence]:
+def pointed_at(project: Project, place: CodeLocation, texts: Texts) -> list[Evidence]:
     if not (place.path or place.content):
         return []
     if place.path and place.content is None and (project.root / project.workspace.name_of(place.path)).is_dir():
@@ -37,7 +37,7 @@ def pointed_at(project: Project, place: Place, texts: Texts) -> list[Evidence]:
     if is_over_limit(document, selection):
         project.notify(f"Only {part.name} is used: a prompt takes {MAX_FILE_CHARS:,} characters of one file.")
     first, last = quoted_lines(part.text) or (1, 1)
-    source = Source(path=document.path, start_line=first, end_line=last) if place.path else None
+    source = SourceRange(path=document.path, start_line=first, end_line=last) if place.path else None
     around = structure_around(document, first - 1, last - 1, texts, AROUND) if place.path and selection else None
     return [*([Evidence(around)] if around else []), Evidence(part._replace(reason="pointed at"), source)]
 
@@ -52,7 +52,7 @@ def _folder(project: Project, name: str, texts: Texts) -> list[Evidence]:
         with suppress(StokerError):  # a binary, or too large
             document = project.read(path)
             part = quote_place(document, None, None, AROUND)._replace(short=_signatures(document), reason=f"in {name}")
-            found.append(Evidence(part, Source(path=path, start_line=1, end_line=count_lines(document.text))))
+            found.append(Evidence(part, SourceRange(path=path, start_line=1, end_line=count_lines(document.text))))
     if len(paths) > _MOST_READ:
         project.notify(
             f"Of the {len(paths):,} files in {name}, {_MOST_READ} are read. Name a smaller folder, or files."

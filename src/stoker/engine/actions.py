@@ -30,12 +30,12 @@ class InitParams(Shape):
     """What the agent does through the client's editor: see ACTION:FILE_REPLY. `write` includes `read`."""
 
 
-class Initialised(Shape):
+class InitResult(Shape):
     project_path: str
 
 
 @command("ACTION:INIT", Order.INLINE)
-async def init(call: ClientCall, params: InitParams) -> Initialised:
+async def init(call: ClientCall, params: InitParams) -> InitResult:
     """Choose the project, which need not be a git repository. Until then it is the engine's working folder."""
     client = call.client
     working_folder = Path(params.working_folder or client.working_folder)
@@ -49,7 +49,7 @@ async def init(call: ClientCall, params: InitParams) -> Initialised:
     client.file_access = params.file_access
     if params.env is not None:
         client.env = params.env
-    return Initialised(project_path=str(client.project))
+    return InitResult(project_path=str(client.project))
 
 
 @command("ACTION:OPEN_DOCUMENT", Order.INLINE)
@@ -79,7 +79,7 @@ async def file_reply(call: ClientCall, params: FileReply) -> Nothing:
     return Nothing()
 
 
-class ReadParams(Shape):
+class ReadDocumentParams(Shape):
     knowledge: str | None = None
     """The knowledge base that `path` is in, as a source names it."""
 
@@ -90,7 +90,7 @@ class DocumentText(Shape):
 
 
 @command("ACTION:READ_DOCUMENT")
-async def read_document(call: Call, params: ReadParams) -> DocumentText:
+async def read_document(call: Call, params: ReadDocumentParams) -> DocumentText:
     """The text of `path`, for a client that has no files. What is ignored or outside the project ends with 403."""
     project = call.project
     if params.knowledge:
@@ -104,37 +104,37 @@ async def read_document(call: Call, params: ReadParams) -> DocumentText:
     return DocumentText(path=document.path, text=document.text)
 
 
-class LinkParams(Shape):
+class PanelLinkParams(Shape):
     seconds: Annotated[float, Meta(gt=0, le=3600)] = 300
     """How long it waits to be opened."""
 
 
-class Link(Shape):
+class PanelLink(Shape):
     url: str
 
 
 @command("ACTION:PANEL_LINK", Order.INLINE)
-async def panel_link(call: ClientCall, params: LinkParams) -> Link:
+async def panel_link(call: ClientCall, params: PanelLinkParams) -> PanelLink:
     """A link that opens the panel once, with this client's project and environment."""
     passes, client = call.engine.passes, call.client
     if not passes.address:
         raise NotFound("Only the daemon serves the panel. Connect to it, or run `stoker web`.")
-    return Link(url=passes.link(Inviter(client.project, client.working_folder, client.env), params.seconds))
+    return PanelLink(url=passes.link(Inviter(client.project, client.working_folder, client.env), params.seconds))
 
 
 class AbortParams(Shape):
     request_id: RequestId
 
 
-class Aborted(Shape):
+class AbortResult(Shape):
     aborted: bool
     """False if the request had already ended."""
 
 
-@command("ACTION:ABORT", Order.INLINE, aliases=("ABORT",))
-async def abort(call: ClientCall, params: AbortParams) -> Aborted:
+@command("ACTION:ABORT", Order.INLINE)
+async def abort(call: ClientCall, params: AbortParams) -> AbortResult:
     """End one of this client's requests with 499, and close its model's stream."""
-    return Aborted(aborted=await call.client.requests.abort(params.request_id))
+    return AbortResult(aborted=await call.client.requests.abort(params.request_id))
 
 
 class ClientReport(Shape):
@@ -170,16 +170,16 @@ class StopParams(Shape):
     """Let its other clients and its jobs finish first."""
 
 
-class Stopping(Shape):
+class StopResult(Shape):
     stopping: bool
     """False if it will stop only later."""
 
 
 @command("ACTION:STOP", Order.INLINE)
-async def stop(call: ClientCall, params: StopParams) -> Stopping:
+async def stop(call: ClientCall, params: StopParams) -> StopResult:
     """Stop the engine. Running requests end with 499."""
     engine = call.engine
     engine.is_retiring = True
     if not (params.when_idle and (len(engine.clients) > 1 or engine.has_job)):
         engine.stopping.set()
-    return Stopping(stopping=engine.stopping.is_set())
+    return StopResult(stopping=engine.stopping.is_set())

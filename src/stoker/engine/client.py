@@ -12,14 +12,13 @@ from functools import partial
 
 from stoker import __version__
 from stoker.base.errors import BadRequest, Cancelled, NotFound, StokerError
-from stoker.base.folders import Folders
 from stoker.base.settings import Configuration, load_configuration
 from stoker.base.version import BUILD
 from stoker.call import Call
 from stoker.engine import frames
 from stoker.engine.editor_files import EditorFiles
 from stoker.engine.engine import ClientState, Engine
-from stoker.engine.policy_gate import admit
+from stoker.engine.table import feature_of
 from stoker.index.view import OpenFile
 from stoker.llm.asking import DryRun
 from stoker.prompts.errors import PromptError, suggest
@@ -27,6 +26,9 @@ from stoker.protocol.command import PROTOCOL, Command, Order, Request, RequestId
 from stoker.protocol.events import Emit, Event, Notice, Shape
 
 log = logging.getLogger(__name__)
+
+# These mend what keeps a policy from being fetched, so they never wait for one.
+_POLICY_FREE = ("USER:VERSION", "USER:SETTINGS", "USER:LOGIN", "USER:LOGOUT", "USER:STATUS", "USER:LOGIN_CHANGED")
 
 
 class Greeting(Shape):
@@ -43,10 +45,6 @@ class ClientCall(Call):
     engine: Engine
     client: ClientState
 
-    @property
-    def folders(self) -> Folders:
-        return Folders.of(self.client.env)
-
 
 class Client:
     def __init__(self, engine: Engine, send: Callable[[bytes], None], name: str = "") -> None:
@@ -54,12 +52,12 @@ class Client:
         self._state = ClientState(engine.folder.resolve(), engine.folder, dict(os.environ), self._push, name)
         engine.clients.append(self._state)
         self._warned: set[str] = set()
-        self._has_spoken = False
+        self._has_sent_a_frame = False
         self._loop = asyncio.get_running_loop()
         send(frames.reply("init", Greeting(client_id=uuid.uuid4().hex)))
 
     async def receive(self, frame: bytes) -> None:
-        is_first, self._has_spoken = not self._has_spoken, True
+        is_first, self._has_sent_a_frame = not self._has_sent_a_frame, True
         try:
             request = frames.read_request(frame)
         except StokerError as error:
@@ -73,12 +71,12 @@ class Client:
                 if is_first or command.name == "ACTION:INIT":  # it may now sit idle, and still has to be told
                     with suppress(StokerError):
                         state = self._state
-                        self._hear_of_sign_ins(load_configuration(None, state.env, state.working_folder))
+                        self._listen_for_logins(load_configuration(None, state.env, state.working_folder))
             else:
                 lane = self._lane(request, command)
                 self._state.requests.start(request.id, lane, command.order, work, partial(self._fail, request.id))
         except Exception as error:
-            self._fail(request.id, _explained(error, request.command[:40]))
+            self._fail(request.id, _as_stoker_error(error, request.command[:40]))
 
     async def close(self) -> None:
         why = "Stoker was told to stop" if self._engine.stopping.is_set() else "The connection is closing"
@@ -113,7 +111,7 @@ class Client:
         try:
             try:
                 with self._engine.working_in(self._state.project):
-                    call = await admit(self._call(request, emit), command.name)
+                    call = await self._admit(request, emit)
                     if command.order is not Order.INLINE and call.folders.journal.exists():
                         await call.writer.recover(call.folders)
                     result = await command.handler(call, params)
@@ -122,11 +120,22 @@ class Client:
             self._send(frames.reply(request.id, result, ended=True, **({"notices": notices} if notices else {})))
             code = 200
         except Exception as error:
-            explained = _explained(error, command.name)
-            code = explained.code
-            self._fail(request.id, explained)
+            failure = _as_stoker_error(error, command.name)
+            code = failure.code
+            self._fail(request.id, failure)
         finally:
             log.info("%s %d %.0f ms", command.name, code, (time.monotonic() - started) * 1000)
+
+    async def _admit(self, request: Request, emit: Emit) -> ClientCall:
+        """The call for a request, under the current policy. A feature that the policy does not allow is refused."""
+        call = self._call(request, emit)
+        if feature := feature_of(request.command):
+            call = await call.with_current_policy()
+            call.configuration.policy.check_feature(feature)
+        elif request.command.startswith("USER:") and request.command not in _POLICY_FREE:
+            with suppress(StokerError):  # these report on the policy, and say for themselves what is wrong with it
+                call = await call.with_current_policy()
+        return call
 
     def _call(self, request: Request, emit: Emit) -> ClientCall:
         state = self._state
@@ -138,7 +147,7 @@ class Client:
                 if warning not in self._warned:  # an editor would otherwise hear it at every keystroke
                     self._warned.add(warning)
                     emit(Notice(notice=warning))
-            self._hear_of_sign_ins(configuration)
+            self._listen_for_logins(configuration)
             return configuration
 
         engine = self._engine
@@ -149,25 +158,35 @@ class Client:
         if state.file_access != "none":
             editor = EditorFiles(self._push, state.file_replies, request.session_id, state.file_access == "write")
         return ClientCall(
-            request, configure, workspace, documents, engine, state.name, emit, state, sent_file=sent, editor=editor
+            request,
+            env,
+            configure,
+            workspace,
+            documents,
+            engine,
+            state.name,
+            emit,
+            state,
+            sent_file=sent,
+            editor=editor,
         )
 
-    def _hear_of_sign_ins(self, configuration: Configuration) -> None:
+    def _listen_for_logins(self, configuration: Configuration) -> None:
         if configuration.signs_in and configuration.settings.login.issuer:
-            from stoker.auth.peers import Peers
+            from stoker.auth.peers import PeerEngines
 
-            peers = self._engine.kept(Peers, self._engine, configuration.folders.data)
+            peers = self._engine.kept(PeerEngines, self._engine, configuration.folders.data)
             peers.listen(configuration.settings.daemon.transport, self._loop)
 
     def _push(self, name: str, data: Shape) -> None:
-        if self._has_spoken:  # until then it expects the greeting and nothing else
+        if self._has_sent_a_frame:  # until then it expects the greeting and nothing else
             self._send(frames.reply(name, data))
 
     def _fail(self, request_id: RequestId | None, error: StokerError) -> None:
         self._send(frames.failure(request_id, error))
 
 
-def _explained(error: Exception, command_name: str) -> StokerError:
+def _as_stoker_error(error: Exception, command_name: str) -> StokerError:
     if isinstance(error, StokerError):
         return error
     if isinstance(error, PromptError):

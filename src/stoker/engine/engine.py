@@ -17,7 +17,7 @@ from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
 from stoker.engine.editor_files import FileAccess, FileReply
 from stoker.engine.passes import Passes
-from stoker.engine.requests import Requests
+from stoker.engine.requests import RunningRequests
 from stoker.index.project import IndexedWorkspace
 from stoker.index.view import OpenFile
 from stoker.protocol.command import Command
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_TIDY_SECONDS = 30
+_CLEANUP_SECONDS = 30
 
 
 def own_settings() -> DaemonSettings:
@@ -50,7 +50,7 @@ class ClientState:
     """Sends a frame that nobody asked for."""
     name: str = ""
     open_documents: dict[str, OpenFile] = field(default_factory=dict)
-    requests: Requests = field(default_factory=Requests)
+    requests: RunningRequests = field(default_factory=RunningRequests)
     file_access: FileAccess = "none"
     file_replies: dict[str, asyncio.Future[FileReply]] = field(default_factory=dict)
 
@@ -72,7 +72,9 @@ class Engine:
         self._needed_at = self.started
         self._used_at: dict[Path, float] = {}
         self._users: Counter[Path] = Counter()
-        self._tidying = asyncio.create_task(self._tidy((settings or own_settings()).workspace_seconds))
+        self._cleanup_task = asyncio.create_task(
+            self._clean_up_periodically((settings or own_settings()).workspace_seconds)
+        )
 
     @property
     def has_job(self) -> bool:
@@ -132,7 +134,7 @@ class Engine:
 
     async def close(self) -> None:
         self.stopping.set()
-        await self._tidying
+        await self._cleanup_task
         for workspace in self.workspaces.values():
             await workspace.close()
         await self.kept.close()
@@ -144,10 +146,10 @@ class Engine:
 
         return bearer_for(self, configuration, endpoint)
 
-    async def _tidy(self, workspace_seconds: float) -> None:
+    async def _clean_up_periodically(self, workspace_seconds: float) -> None:
         while not self.stopping.is_set():
             try:
-                await asyncio.wait_for(self.stopping.wait(), min(_TIDY_SECONDS, workspace_seconds / 2))
+                await asyncio.wait_for(self.stopping.wait(), min(_CLEANUP_SECONDS, workspace_seconds / 2))
             except TimeoutError:
                 try:
                     await self._drop_workspaces(workspace_seconds)

@@ -14,7 +14,7 @@ from stoker.protocol.events import Shape
 _ID = re.compile(rb'"id"\s*:\s*("(?:[^"\\]|\\.){0,200}"|-?\d{1,18}\b)')
 
 
-class _Identified(msgspec.Struct):
+class _FrameId(msgspec.Struct):
     id: RequestId
 
 
@@ -22,7 +22,7 @@ def read_request(frame: bytes) -> Request:
     if len(frame) > MAX_FRAME_BYTES:
         raise TooLarge(f"The frame is over the limit of {MAX_FRAME_BYTES // 2**20} MB. Send less at once.")
     try:
-        return msgspec.json.decode(_mended(frame), type=Request)
+        return msgspec.json.decode(_sanitised(frame), type=Request)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         remedy = "Send one JSON object a line, in UTF-8, with `id` and `command`."
         raise BadRequest(f"The frame cannot be read: {error}. {remedy}") from None
@@ -39,7 +39,7 @@ def salvage_id(frame: bytes) -> RequestId | None:
     """The id of a frame that is no valid request, so that its sender does not wait for ever."""
     try:
         if len(frame) <= MAX_FRAME_BYTES:
-            return msgspec.json.decode(_mended(frame), type=_Identified).id
+            return msgspec.json.decode(_sanitised(frame), type=_FrameId).id
         found = _ID.search(frame[:1024])  # only the start of a huge frame is kept
         return msgspec.json.decode(found[1], type=RequestId) if found else None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
@@ -54,7 +54,7 @@ def failure(request_id: RequestId | None, error: StokerError) -> bytes:
     return _encode({"id": request_id, "code": error.code, "msg": str(error)})
 
 
-def _mended(frame: bytes) -> bytes:
+def _sanitised(frame: bytes) -> bytes:
     return without_half_pairs(frame).removeprefix(codecs.BOM_UTF8)
 
 

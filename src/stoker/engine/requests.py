@@ -11,15 +11,15 @@ MOST_AT_ONCE = 256
 
 
 @dataclass
-class _Running:
+class _RunningRequest:
     task: asyncio.Task[None]
     lane: Hashable
     why_cancelled: str = "The request was aborted."
 
 
-class Requests:
+class RunningRequests:
     def __init__(self) -> None:
-        self._running: dict[RequestId, _Running] = {}
+        self._running: dict[RequestId, _RunningRequest] = {}
 
     def start(
         self,
@@ -52,7 +52,7 @@ class Requests:
 
         task = asyncio.create_task(take_turn([other.task for other in ahead]))
         task.add_done_callback(finished)
-        self._running[request_id] = _Running(task, lane)
+        self._running[request_id] = _RunningRequest(task, lane)
 
     async def abort(self, request_id: RequestId) -> bool:
         """Cancel a request and wait until it has let go of everything. False if it was not running."""
@@ -68,14 +68,14 @@ class Requests:
         await _end(list(self._running.values()))
 
 
-async def _end(requests: list[_Running]) -> None:
+async def _end(requests: list[_RunningRequest]) -> None:
     for running in requests:
         _cancel(running, running.why_cancelled)
     if requests:
         await asyncio.wait([running.task for running in requests])
 
 
-def _cancel(running: _Running, why: str) -> None:
+def _cancel(running: _RunningRequest, why: str) -> None:
     if not running.task.cancelling():  # a second cancel would interrupt its clean-up
         running.why_cancelled = why
         running.task.cancel()

@@ -1,4 +1,4 @@
-"""Every command that the engine serves."""
+"""Every command that the engine serves. To add one, declare it with `@command` in a module that is listed here."""
 
 import importlib
 from collections.abc import Iterator, Mapping
@@ -9,9 +9,8 @@ from stoker.protocol.command import Command
 # A module is imported when a request first needs it, so that a search does not wait for HTTP libraries to load.
 _FAMILIES = {
     "ACTION": ("engine.actions",),
-    "ABORT": ("engine.actions",),
     "TALK": (
-        "features.chat.asking",
+        "features.chat.ask",
         "features.chat.sessions",
         "features.chat.follow_ups",
         "features.chat.mention_menu",
@@ -32,25 +31,50 @@ _FAMILIES = {
     ),
     "SQL": tuple(f"features.sql.{name}" for name in ("sources", "tables", "running", "generate", "optimize")),
     "TEST": ("features.tests.java.skeletons", "features.tests.commands", "features.tests.batch"),
-    "PROMPT": ("features.prompts.commands",),
+    "PROMPT": ("features.prompts",),
     "AGENT": ("features.agent.commands",),
-    "LOG": ("features.completion.outcomes", "features.usage.commands"),
+    "LOG": ("features.completion.outcomes", "features.usage"),
     "USER": (
         *("features.settings", "features.models", "features.knowledge"),
         *("features.login", "features.policy", "features.doctor.commands"),
     ),
 }
 
+# The feature that a policy must allow. A command has its family's unless it is named, so a new one is covered.
+# What only stops, undoes or lists the user's own things is always open.
+_FEATURES: dict[str, str | None] = {
+    "TALK": "chat",
+    "CODE": "edit",
+    "INLINECHAT": "edit",
+    "GIT": "commit",
+    "RAG": "search",
+    "SQL": "sql",
+    "TEST": "test",
+    "AGENT": "agent",
+    "PROMPT": "prompt",
+    **dict.fromkeys(("CODE:COMPLETE", "CODE:CONTEXT"), "completion"),
+    **dict.fromkeys(("CODE:EXPLAIN", "CODE:DEBUG"), "chat"),
+    **dict.fromkeys(("CODE:CHECK", "GIT:REVIEW", "GIT:DISMISS"), "review"),
+    "DIALOG:RETRY": "edit",
+    "USER:KNOWLEDGE_ADD": "knowledge",
+    **dict.fromkeys(("TALK:LIST", "TALK:HISTORY", "TALK:RENAME", "TALK:DELETE", "TALK:CLEAR")),
+    **dict.fromkeys(("CODE:OUTLINE", "INLINECHAT:GET_FUNC_RANGE", "RAG:STATUS")),
+    **dict.fromkeys(("GIT:LANG_LIST", "GIT:REPOSITORY_STATUS", "GIT:COMMIT_HOOK", "SQL:SOURCE_DELETE")),
+    **dict.fromkeys(("TEST:BATCH_LIST", "TEST:BATCH_CANCEL", "TEST:BATCH_DELETE", "AGENT:APPROVE")),
+}
+
+
+def feature_of(command: str) -> str | None:
+    return _FEATURES.get(command, _FEATURES.get(command.partition(":")[0]))
+
 
 @cache
 def _declared_in(module: str) -> dict[str, Command]:
-    commands = (
-        found for found in vars(importlib.import_module(f"stoker.{module}")).values() if isinstance(found, Command)
-    )
-    return {name: command for command in commands for name in (command.name, *command.aliases)}
+    members = vars(importlib.import_module(f"stoker.{module}")).values()
+    return {member.name: member for member in members if isinstance(member, Command)}
 
 
-class _Table(Mapping[str, Command]):
+class _CommandTable(Mapping[str, Command]):
     def __getitem__(self, name: str) -> Command:
         for module in _FAMILIES[name.partition(":")[0]]:
             if name in _declared_in(module):
@@ -65,4 +89,4 @@ class _Table(Mapping[str, Command]):
         return sum(1 for _ in self)
 
 
-COMMANDS: Mapping[str, Command] = _Table()
+COMMANDS: Mapping[str, Command] = _CommandTable()

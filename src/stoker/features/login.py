@@ -3,11 +3,10 @@
 from typing import Literal
 from urllib.parse import parse_qs, urlsplit
 
-from stoker.auth.gateway import configured_gateway
-from stoker.auth.peers import COMMAND, Change, Peers
-from stoker.auth.printed import PrintedToken
+from stoker.auth.gateway import LoginStatus, configured_gateway, login_status
+from stoker.auth.peers import COMMAND, LoginChange, PeerEngines
 from stoker.auth.session import session_of
-from stoker.auth.status import LoginStatus, login_status
+from stoker.auth.tokens import CommandToken
 from stoker.base.errors import BadRequest, StokerError, Unauthorized
 from stoker.base.hosts import is_loopback
 from stoker.call import Call
@@ -20,7 +19,7 @@ class LoginParams(Shape):
     """`auto` takes a device code over SSH, or with no display."""
 
 
-class Invitation(Notice):
+class LoginPrompt(Notice):
     url: str
     user_code: str
     open_browser: bool
@@ -37,7 +36,7 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
         remedy = "Unset skip_login." if call.settings.skip_login else "Set login.issuer to your provider's address."
         raise BadRequest(f"There is nothing to sign in to. {remedy}")
     if settings.token_command:
-        call.engine.kept(PrintedToken, settings.token_command).forget()
+        call.engine.kept(CommandToken, settings.token_command).forget()
         if not (status := await login_status(call.engine, call.configuration)).signed_in:
             raise Unauthorized(status.problem)
         return status
@@ -51,7 +50,7 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
         if not (code or is_local):
             port = urlsplit(parse_qs(urlsplit(url).query)["redirect_uri"][0]).port
             call.notify(f"If your browser is on another machine, first run there: ssh -L {port}:127.0.0.1:{port} HOST")
-        call.emit(Invitation(notice=notice, url=url, user_code=code, open_browser=is_local and not code))
+        call.emit(LoginPrompt(notice=notice, url=url, user_code=code, open_browser=is_local and not code))
 
     if gateway.startswith("http:") and not is_loopback(urlsplit(gateway).hostname or ""):
         call.notify(f"{gateway} is not encrypted, so others on the network can read your token. Prefer https.")
@@ -64,17 +63,17 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
     return await login_status(call.engine, call.configuration)
 
 
-class SignedOut(Shape):
+class LogoutResult(Shape):
     user: str | None
     """Null if nobody was signed in."""
 
 
 @command("USER:LOGOUT")
-async def logout(call: Call, params: Nothing) -> SignedOut:
+async def logout(call: Call, params: Nothing) -> LogoutResult:
     """Forget the tokens, and have the provider revoke them. All the user's clients get the push `logout`."""
     configuration = call.configuration
-    if printer := call.settings.login.token_command:
-        call.engine.kept(PrintedToken, printer).forget()
+    if token_command := call.settings.login.token_command:
+        call.engine.kept(CommandToken, token_command).forget()
         call.notify("login.token_command will be run again at the next call. Sign out of that program too.")
     session, is_of_this_issuer = session_of(call.engine, configuration), bool(configuration.account)
     account, tokens = await session.end(configuration)
@@ -85,7 +84,7 @@ async def logout(call: Call, params: Nothing) -> SignedOut:
                 await provider.post(endpoint, token=tokens.refresh or tokens.access)
         except StokerError as error:
             call.notify(f"The tokens are gone from this machine, but were not revoked. {error}")
-    return SignedOut(user=account.name if account else None)
+    return LogoutResult(user=account.name if account else None)
 
 
 @command("USER:STATUS")
@@ -95,7 +94,7 @@ async def status(call: Call, params: Nothing) -> LoginStatus:
 
 
 @command(COMMAND, Order.INLINE)
-async def login_changed(call: Call, params: Change) -> Nothing:
+async def login_changed(call: Call, params: LoginChange) -> Nothing:
     """From another engine: look again at who is signed in, and tell the clients."""
-    call.engine.kept(Peers, call.engine, call.configuration.folders.data).hear(params)
+    call.engine.kept(PeerEngines, call.engine, call.configuration.folders.data).push_to_clients(params)
     return Nothing()

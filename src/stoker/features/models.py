@@ -1,18 +1,20 @@
 """Listing, fetching and choosing models."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from stoker.base.errors import StokerError
 from stoker.base.http import without_credentials
-from stoker.base.settings import ROLES, Endpoint, Role
+from stoker.base.settings import ROLES, Role
 from stoker.base.settings.editing import change_settings, user_file
 from stoker.call import Call
 from stoker.models.embedded import library
 from stoker.models.embedded.catalog import CATALOG, DEFAULTS
 from stoker.models.pool import is_embedded
 from stoker.protocol.command import Nothing, command
-from stoker.protocol.events import Shape
+from stoker.protocol.events import Notify, Shape
 
 
 class ModelReport(Shape):
@@ -52,11 +54,14 @@ async def model_list(call: Call, params: Nothing) -> ModelList:
         if role == "embedding" and not endpoint.model:
             continue
         if is_embedded(endpoint):
-            source, names = "embedded", [_embedded_name(call, role, endpoint)]
-            chosen = names[0]
+            source, names, chosen = "embedded", list[str](), ""
+            with _errors_as_notices(call.notify):
+                chosen = library.choose(call.configuration, role, endpoint.model).name
         else:
             source = without_credentials(endpoint.base_url)
-            names = served[source] = served.get(source) or await _served(call, endpoint)
+            with _errors_as_notices(call.notify):
+                served[source] = served.get(source) or await call.models.served(call.configuration, endpoint)
+            names = served.get(source, [])
             allowed = list(filter(policy.allows_model, names))
             chosen = _as_listed(endpoint.model, names) or (allowed[0] if len(allowed) == 1 else "")
         for name in filter(None, [*names, chosen]):
@@ -68,12 +73,13 @@ async def model_list(call: Call, params: Nothing) -> ModelList:
     return ModelList(models=[report for report in reports.values() if report.allowed or report.roles])
 
 
-def _embedded_name(call: Call, role: Role, endpoint: Endpoint) -> str:
+@contextmanager
+def _errors_as_notices(notify: Notify) -> Iterator[None]:
+    """A wrong choice, or a server that is down, is when these commands are needed most."""
     try:
-        return library.choose(call.configuration, role, endpoint.model).name
-    except StokerError as error:  # a wrong choice is when the list is needed most
-        call.notify(str(error))
-        return ""
+        yield
+    except StokerError as error:
+        notify(str(error))
 
 
 def _as_listed(name: str, names: list[str]) -> str:
@@ -81,25 +87,17 @@ def _as_listed(name: str, names: list[str]) -> str:
     return f"{name}:latest" if f"{name}:latest" in names else name
 
 
-async def _served(call: Call, endpoint: Endpoint) -> list[str]:
-    try:
-        return await call.models.served(call.configuration, endpoint)
-    except StokerError as error:
-        call.notify(str(error))
-        return []
-
-
-class PullParams(Shape):
+class ModelPullParams(Shape):
     name: str = ""
     """Empty: the models that the roles use."""
 
 
-class Pulled(Shape):
+class PulledModels(Shape):
     paths: dict[str, str]
 
 
 @command("USER:MODEL_PULL")
-async def model_pull(call: Call, params: PullParams) -> Pulled:
+async def model_pull(call: Call, params: ModelPullParams) -> PulledModels:
     """Download embedded models now. A default that the hub once refused is asked for again."""
     configuration, paths = call.configuration, {}
     for role in DEFAULTS:
@@ -117,22 +115,22 @@ async def model_pull(call: Call, params: PullParams) -> Pulled:
         paths[choice.name] = str(choice.path)
     if not paths:
         call.notify("A server has every role, so there is nothing to download. Name a model to fetch it anyway.")
-    return Pulled(paths=paths)
+    return PulledModels(paths=paths)
 
 
-class UseParams(Shape):
+class ModelUseParams(Shape):
     name: str
     role: Role | None = None
     """Null: chat and completion."""
 
 
-class Saved(Shape):
+class SavedSettings(Shape):
     settings: dict[str, str]
     user_file: str
 
 
 @command("USER:MODEL_USE")
-async def model_use(call: Call, params: UseParams) -> Saved:
+async def model_use(call: Call, params: ModelUseParams) -> SavedSettings:
     """Save a model as the user's choice: one of the role's server, or else an embedded model or a GGUF file."""
     configuration = call.configuration
     changes = {}
@@ -143,13 +141,16 @@ async def model_use(call: Call, params: UseParams) -> Saved:
             name = choice.name if choice.entry else str(choice.path)
             if not is_embedded(endpoint):
                 changes[f"{role}.provider"] = "embedded"
-        elif (names := await _served(call, endpoint)) and _as_listed(name, names) not in names:
-            server = without_credentials(endpoint.base_url)
-            call.notify(f"{server} does not list {name}. `stoker models list` shows what it has.")
+        else:
+            with _errors_as_notices(call.notify):
+                names = await call.models.served(configuration, endpoint)
+                if names and _as_listed(name, names) not in names:
+                    server = without_credentials(endpoint.base_url)
+                    call.notify(f"{server} does not list {name}. `stoker models list` shows what it has.")
         configuration.policy.check_model(Path(name).name if name.lower().endswith(".gguf") else name)
         changes[f"{role}.model"] = name
         for given in filter(None, map(configuration.given.get, ("model", f"{role}.model"))):
             if given.rank > 0:
                 call.notify(f"The choice is saved, but {given.origin} overrides it.")
     change_settings(configuration.folders, changes)
-    return Saved(settings=changes, user_file=str(user_file(configuration.folders)))
+    return SavedSettings(settings=changes, user_file=str(user_file(configuration.folders)))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from stoker.base.hosts import without_credentials
 from stoker.base.policy.document import FEATURES
-from stoker.base.policy.rules import Kind, Policy, Supplied
+from stoker.base.policy.rules import Kind, Supplied
 from stoker.call import Call
 from stoker.llm.templates import texts_for
 from stoker.protocol.command import Nothing, command
@@ -16,7 +16,7 @@ class LimitReport(Shape):
     origin: str
 
 
-class Permissions(Shape):
+class PermissionReport(Shape):
     policies: list[str]
     """The files and addresses that apply."""
     groups: tuple[str, ...]
@@ -27,14 +27,14 @@ class Permissions(Shape):
 
 
 @command("USER:PERMISSION")
-async def permission(call: Call, params: Nothing) -> Permissions:
+async def permission(call: Call, params: Nothing) -> PermissionReport:
     """What this user may use. With no policy, everything."""
-    policy, account = await _policy(call), call.configuration.account
+    policy, account = (await call.with_current_policy()).configuration.policy, call.configuration.account
 
     def limits(kind: Kind) -> list[LimitReport]:
         return [LimitReport(allowed=limit.patterns, origin=limit.origin) for limit in policy.limits_on(kind)]
 
-    return Permissions(
+    return PermissionReport(
         policies=policy.origins,
         groups=account.groups if account else (),
         features={feature: policy.allows_feature(feature) for feature in FEATURES},
@@ -59,7 +59,7 @@ class Resources(Shape):
 @command("USER:RESOURCES")
 async def resources(call: Call, params: Nothing) -> Resources:
     """The prompt modules, presets and knowledge bases that the policy supplies."""
-    policy = await _policy(call)
+    policy = (await call.with_current_policy()).configuration.policy
     bases = {name: Supplied(without_credentials(source), origin) for name, (source, origin) in policy.knowledge.items()}
     return Resources(modules=_listed(policy.modules), presets=_listed(policy.presets), knowledge=_listed(bases))
 
@@ -68,22 +68,17 @@ class RecommendParams(Shape):
     language: Literal["en", "zh"] | None = None
 
 
-class Recommended(Shape):
+class RecommendedQuestions(Shape):
     questions: list[str]
 
 
 @command("USER:RECOMMEND")
-async def recommend(call: Call, params: RecommendParams) -> Recommended:
+async def recommend(call: Call, params: RecommendParams) -> RecommendedQuestions:
     """Questions to offer in an empty chat: the policy's, else a few of Stoker's own."""
     if questions := call.configuration.policy.questions:
-        return Recommended(questions=questions)
+        return RecommendedQuestions(questions=questions)
     texts = texts_for(call.configuration, language=params.language)
-    return Recommended(questions=texts.render("recommended", {}).strip().splitlines())
-
-
-async def _policy(call: Call) -> Policy:
-    """A policy that cannot be had is an error here, with its reason."""
-    return (await call.with_current_policy()).configuration.policy
+    return RecommendedQuestions(questions=texts.render("recommended", {}).strip().splitlines())
 
 
 def _listed(supplied: dict[str, Supplied]) -> list[Resource]:

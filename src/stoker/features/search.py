@@ -4,7 +4,8 @@ from typing import Literal
 
 from stoker.call import Call
 from stoker.context.search.embeddings import Embeddings
-from stoker.context.search.search import Hits, SearchParams
+from stoker.context.search.search import SearchParams, SearchResult
+from stoker.index.project import Project
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.protocol.shapes import SkippedFile
@@ -41,7 +42,7 @@ async def index(call: Call, params: IndexParams) -> IndexStatus:
     embeddings = call.workspace.kept(Embeddings)
     if model := await call.search.embedding_model():
         await embeddings.update(call.view().snapshot, model, call.emit)
-    status = _status(call)
+    status = _status(call.project)
     if status.embedding and embeddings.problem:
         call.notify(f"{status.embedding.missing} files are not embedded; keyword search works. {embeddings.problem}")
     if call.index.store.problem:
@@ -52,20 +53,20 @@ async def index(call: Call, params: IndexParams) -> IndexStatus:
 @command("RAG:STATUS")
 async def status(call: Call, params: Nothing) -> IndexStatus:
     """What is indexed and what was skipped. It starts no work."""
-    return _status(call)
+    return _status(call.project)
 
 
 @command("RAG:SEARCH")
-async def search(call: Call, params: SearchParams) -> Hits:
+async def search(call: Call, params: SearchParams) -> SearchResult:
     """Find code by description, symbol or snippet."""
     return await call.search.find(params)
 
 
-def _status(call: Call) -> IndexStatus:
-    index, embeddings = call.index, call.workspace.kept(Embeddings)
+def _status(project: Project) -> IndexStatus:
+    index, embeddings = project.index, project.workspace.kept(Embeddings)
     embedding = None
-    if name := call.configuration.endpoint("embedding").model:
-        embedded, missing = embeddings.counts(call.view().snapshot, embeddings.model_name or name)
+    if name := project.configuration.endpoint("embedding").model:
+        embedded, missing = embeddings.counts(project.view().snapshot, embeddings.model_name or name)
         embedding = EmbeddingStatus(model=name, embedded=embedded, missing=missing, problem=embeddings.problem)
     state: Literal["ready", "degraded", "indexing", "incomplete"]
     if index.is_current:

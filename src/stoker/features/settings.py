@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Protocol
+from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
@@ -15,18 +15,18 @@ from stoker.base.settings.editing import change_settings, user_file
 from stoker.base.settings.schema import DECLARED, Setting
 from stoker.call import Call
 from stoker.protocol.command import PROTOCOL, Nothing, Order, command
-from stoker.protocol.events import Shape
+from stoker.protocol.events import Notify, Shape
 
 
-class Version(Shape):
+class VersionInfo(Shape):
     version: str = __version__
     protocol: int = PROTOCOL
 
 
 @command("USER:VERSION", Order.INLINE)
-async def version(call: Call, params: Nothing) -> Version:
+async def version(call: Call, params: Nothing) -> VersionInfo:
     """The heartbeat: answers at once, whatever else is running."""
-    return Version()
+    return VersionInfo()
 
 
 class SettingsParams(Shape):
@@ -46,21 +46,13 @@ class SettingsResult(Shape):
     user_file: str
 
 
-class SettingsCall(Protocol):
-    """A call whose folders are known without its settings, which may be what needs mending."""
-
-    folders: Folders
-    configuration: Configuration
-    load_configuration: Callable[[], Configuration]
-
-    def notify(self, message: str) -> None: ...
-
-
 @command("USER:SETTINGS")
-async def settings(call: SettingsCall, params: SettingsParams) -> SettingsResult:
+async def settings(call: Call, params: SettingsParams) -> SettingsResult:
     """Each setting with its value and where that came from. Keys are masked."""
     file = str(user_file(call.folders))
-    configuration = _after_saving(call, params.set) if params.set else call.configuration
+    configuration = (
+        _save(params.set, call.folders, call.load_configuration, call.notify) if params.set else call.configuration
+    )
     for sentence in configuration.withheld:
         call.notify(sentence)
     reports = []
@@ -74,18 +66,22 @@ async def settings(call: SettingsCall, params: SettingsParams) -> SettingsResult
     return SettingsResult(settings=reports, user_file=file)
 
 
-def _after_saving(call: SettingsCall, changes: dict[str, Any]) -> Configuration:
+def _save(
+    changes: dict[str, Any], folders: Folders, load: Callable[[], Configuration], notify: Notify
+) -> Configuration:
+    """Gives the new configuration. The old one need not be valid: it may be what is being mended."""
     with suppress(BadRequest):
-        call.load_configuration()  # which binds each key to the server that it has now
+        load()  # which binds each key to the server that it has now
     try:
-        change_settings(call.folders, changes)
+        change_settings(folders, changes)
     except TOMLKitError as error:
-        problem = f"Not saved: {user_file(call.folders)} is not valid TOML: {error}."
-        raise BadRequest(f"{problem} Correct it in an editor.") from None
+        raise BadRequest(
+            f"Not saved: {user_file(folders)} is not valid TOML: {error}. Correct it in an editor."
+        ) from None
     if any(key.startswith("daemon.") for key in changes):
-        call.notify("A daemon that is running keeps its own settings until `stoker stop`.")
+        notify("A daemon that is running keeps its own settings until `stoker stop`.")
     try:
-        return call.configuration
+        return load()
     except BadRequest as error:
         raise BadRequest(f"Saved, but another setting is wrong. {error}") from None
 

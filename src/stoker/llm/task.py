@@ -88,12 +88,14 @@ def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> FittedP
     return FittedPrompt(messages, reports, size(messages), slots, omissions)
 
 
-class _Past(NamedTuple):
+class _FittedHistory(NamedTuple):
     messages: list[Message]
     omission: str
 
 
-def _fit_with_past(task: Task, own: list[Part], limit: int, count: Callable[[str], int]) -> tuple[_Past, list[str]]:
+def _fit_with_past(
+    task: Task, own: list[Part], limit: int, count: Callable[[str], int]
+) -> tuple[_FittedHistory, list[str]]:
     """The oldest exchanges go first. Gives what is left of them, and of each of the task's own parts."""
     groups = [_parts_of(task, exchange, age) for age, exchange in enumerate(reversed(task.past))]
     while True:
@@ -107,7 +109,7 @@ def _fit_with_past(task: Task, own: list[Part], limit: int, count: Callable[[str
 
     messages: list[Message] = []
     for exchange, (spoken, *quoted) in zip(reversed(task.past), kept, strict=False):
-        answer = spoken[len(_stand_in(task, exchange)) :]
+        answer = spoken[len(_placeholder(task, exchange)) :]
         request = _request(task, exchange.values, _by_slot(exchange.slots, quoted))
         messages = [request, Message(role="assistant", content=answer), *messages]
     dropped = len(task.past) - len(kept)
@@ -116,12 +118,12 @@ def _fit_with_past(task: Task, own: list[Part], limit: int, count: Callable[[str
         omission = "the oldest turn was dropped" if dropped == 1 else f"the oldest {dropped} turns were dropped"
     else:
         omission = "earlier turns were shortened" if is_shortened else ""
-    return _Past(messages, omission), texts[: len(own)]
+    return _FittedHistory(messages, omission), texts[: len(own)]
 
 
 def _parts_of(task: Task, exchange: Exchange, age: int) -> list[Part]:
     """Its request and answer as one part, and then the parts of its slots."""
-    head, importance = _stand_in(task, exchange), _EARLIER_EXCHANGES - age / 1000 if age else _LAST_EXCHANGE
+    head, importance = _placeholder(task, exchange), _EARLIER_EXCHANGES - age / 1000 if age else _LAST_EXCHANGE
 
     def cut(limit: int, measure: Callable[[str], int]) -> str:
         answer = leading_lines(exchange.answer, limit // 2 - measure(head), measure)
@@ -132,7 +134,7 @@ def _parts_of(task: Task, exchange: Exchange, age: int) -> list[Part]:
     return [spoken, *(part._replace(importance=importance - 0.0001, required=False) for part in quoted)]
 
 
-def _stand_in(task: Task, exchange: Exchange) -> str:
+def _placeholder(task: Task, exchange: Exchange) -> str:
     """Text that takes the room of an exchange's request, and of the marks around its two messages."""
     return _bare_request(task, exchange.values, exchange.slots).content + "\n." * 2 * _TOKENS_PER_MESSAGE + "\n"
 

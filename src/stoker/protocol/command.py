@@ -49,18 +49,17 @@ class Command:
     params: type[Shape]
     result: type[Shape]
     order: Order
-    aliases: tuple[str, ...]
 
     @property
     def summary(self) -> str:
         return (self.handler.__doc__ or "").strip()
 
 
-def command(name: str, order: Order = Order.QUEUED, aliases: tuple[str, ...] = ()) -> Callable[[Handler], Command]:
+def command(name: str, order: Order = Order.QUEUED) -> Callable[[Handler], Command]:
     """Declare `async def handler(call, params: Params) -> Result` as the command `name`."""
 
     def declare(handler: Handler) -> Command:
         hints = typing.get_type_hints(handler)
-        return Command(name, handler, hints["params"], hints["return"], order, aliases)
+        return Command(name, handler, hints["params"], hints["return"], order)
 
     return declare

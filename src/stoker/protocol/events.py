@@ -39,7 +39,7 @@ class Notice(Shape):
     notice: str
 
 
-class Step(Shape):
+class ProgressStep(Shape):
     label: str
     done: int = 0
     total: int | None = None
@@ -47,7 +47,7 @@ class Step(Shape):
 
 
 class Progress(Shape):
-    progress: Step
+    progress: ProgressStep
 
 
 class RunStarted(Shape):
@@ -58,7 +58,7 @@ ToolKind = Literal["read", "search", "think", "edit", "execute", "fetch", "other
 """The first three need no approval."""
 
 
-class FileChange(Shape):
+class ProposedChange(Shape):
     path: str
     before: str | None
     after: str
@@ -72,7 +72,7 @@ class ToolUse(Shape):
     status: Literal["running", "done", "failed", "refused"] = "running"
     output: str = ""
     diff: str = ""
-    change: FileChange | None = None
+    change: ProposedChange | None = None
     written: list[str] = []
     """The files that it has changed, made or deleted."""
 
@@ -83,7 +83,7 @@ class ToolCalled(Shape):
     tool_call: ToolUse
 
 
-class Question(Shape):
+class ApprovalRequest(Shape):
     approval_id: str
     call_id: str
     tool: str
@@ -93,8 +93,8 @@ class Question(Shape):
     """Show it with the question. An answer of `always` then counts as `once`."""
 
 
-class Approval(Shape):
-    approval: Question
+class ApprovalNeeded(Shape):
+    approval: ApprovalRequest
 
 
 class Todo(Shape):
@@ -106,7 +106,7 @@ class Todos(Shape):
     todos: list[Todo]
 
 
-Event = Text | Reasoning | Retraction | Notice | Progress | RunStarted | ToolCalled | Approval | Todos
+Event = Text | Reasoning | Retraction | Notice | Progress | RunStarted | ToolCalled | ApprovalNeeded | Todos
 Emit = Callable[[Event], None]
 Notify = Callable[[str], None]
 """Sends a `Notice`."""
@@ -117,4 +117,4 @@ def discard(event: Event) -> None:
 
 
 def progress(label: str, done: int = 0, total: int | None = None, unit: str = "") -> Progress:
-    return Progress(progress=Step(label=label, done=done, total=total, unit=unit))
+    return Progress(progress=ProgressStep(label=label, done=done, total=total, unit=unit))

@@ -35,13 +35,13 @@ class CollectorUnavailable(UpstreamFailed):
 
 
 @dataclass(frozen=True)
-class Destination:
+class OtlpEndpoint:
     http: httpx.AsyncClient
     url: httpx.URL
     headers: tuple[tuple[str, str], ...]
 
     @classmethod
-    def of(cls, configuration: Configuration, http: httpx.AsyncClient) -> "Destination":
+    def of(cls, configuration: Configuration, http: httpx.AsyncClient) -> "OtlpEndpoint":
         settings = configuration.settings.usage
         headers = [_HEADER.fullmatch(line) for line in settings.collector_headers]
         if not all(headers):
@@ -67,7 +67,7 @@ def export(
     report: otlp.UsageReport, configuration: Configuration, kept: Kept, http: Callable[[], httpx.AsyncClient]
 ) -> None:
     try:
-        exporter = kept(Exporter, Destination.of(configuration, http()), configuration.folders.data)
+        exporter = kept(Exporter, OtlpEndpoint.of(configuration, http()), configuration.folders.data)
     except StokerError as error:  # `stoker doctor` says so too
         log.info("usage is not exported: %s", error)
     else:
@@ -75,7 +75,7 @@ def export(
 
 
 class Exporter:
-    def __init__(self, destination: Destination, folder: Path) -> None:
+    def __init__(self, destination: OtlpEndpoint, folder: Path) -> None:
         self._destination = destination
         self._waiting = {signal: deque[otlp.UsageReport](maxlen=_MOST_WAITING) for signal in _ENCODERS}
         self._task: asyncio.Task[None] | None = None

@@ -31,7 +31,7 @@ class UsageReport(NamedTuple):
     traceparent: str | None
 
 
-class _Parent(NamedTuple):
+class _TraceParent(NamedTuple):
     trace_id: bytes = b""
     span_id: bytes = b""
     is_sampled: bool = True
@@ -82,11 +82,13 @@ def _event(report: UsageReport, entry: Outcome | Action | Rating) -> LogRecord:
     )
 
 
-def _parent(report: UsageReport) -> _Parent:
+def _parent(report: UsageReport) -> _TraceParent:
     """A `traceparent` that is not valid is ignored, as the W3C asks."""
     found = _TRACEPARENT.fullmatch((report.traceparent or "").strip())
     return (
-        _Parent(bytes.fromhex(found[1]), bytes.fromhex(found[2]), bool(int(found[3], 16) & 1)) if found else _Parent()
+        _TraceParent(bytes.fromhex(found[1]), bytes.fromhex(found[2]), bool(int(found[3], 16) & 1))
+        if found
+        else _TraceParent()
     )
 
 

@@ -1,10 +1,13 @@
-"""The one way to record usage."""
+"""Recording model calls, outcomes and ratings."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stoker.base.errors import Cancelled, StokerError
@@ -16,12 +19,16 @@ from stoker.models.model import Model
 from stoker.protocol.command import Request
 from stoker.protocol.events import Notify
 from stoker.storage.database import now
-from stoker.storage.usage import Entry, ModelCall
-from stoker.usage.ledger import Ledger
+from stoker.storage.history import finished
+from stoker.storage.usage import Entry, ModelCall, add_entries, entries_since
 from stoker.workspace.kinds import language_name
 
 if TYPE_CHECKING:
     import httpx
+
+log = logging.getLogger(__name__)
+
+_BATCH_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,7 @@ class UsageRecorder:
 
     def record(self, entry: Entry) -> None:
         settings = self.configuration.settings.usage
-        self._ledger.add(entry, settings.max_days)
+        self._buffer.add(entry, settings.max_days)
         if settings.collector_url:
             from stoker.usage import exporting, otlp  # slow to import, and seldom wanted
 
@@ -75,18 +82,63 @@ class UsageRecorder:
 
     async def since(self, start: int) -> list[Entry]:
         await self._save()
-        entries = await self._ledger.since(start)
+        entries = await self._buffer.since(start)
         self._report_notices()
         return entries
 
     @property
-    def _ledger(self) -> Ledger:
-        return self.kept(Ledger, self.configuration.folders.data)
+    def _buffer(self) -> "_WriteBuffer":
+        return self.kept(_WriteBuffer, self.configuration.folders.data)
 
     async def _save(self) -> None:
-        await self._ledger.save(self.configuration.settings.usage.max_days)
+        await self._buffer.save(self.configuration.settings.usage.max_days)
         self._report_notices()
 
     def _report_notices(self) -> None:
-        while self._ledger.notices:
-            self.notify(self._ledger.notices.pop(0))
+        while self._buffer.notices:
+            self.notify(self._buffer.notices.pop(0))
+
+
+class _WriteBuffer:
+    """Entries on their way to the disk. They are written in batches, so that no request waits for that."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: list[Entry] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._max_days = 0
+        self.notices: list[str] = []
+        """What the user has yet to be told."""
+
+    def add(self, entry: Entry, max_days: int) -> None:
+        self._waiting.append(entry)
+        self._max_days = max_days
+        self._timer = self._timer or asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._write_in_background)
+
+    async def save(self, max_days: int) -> None:
+        self._max_days = max_days
+        await finished(self._write())
+
+    async def since(self, start: int) -> list[Entry]:
+        return await finished(self._thread.submit(entries_since, self._folder, start, self.notices.append))
+
+    async def close(self) -> None:
+        if self._waiting:
+            self._write_in_background()
+        await asyncio.to_thread(self._thread.shutdown)
+
+    def _write(self) -> "Future[None]":
+        if self._timer:
+            self._timer.cancel()
+        entries, self._waiting, self._timer = self._waiting, [], None
+        return self._thread.submit(add_entries, self._folder, entries, self._max_days, self.notices.append)
+
+    def _write_in_background(self) -> None:
+        """A full disk must not fail the request that is being counted; `stoker stats` will name the trouble."""
+
+        def note_failure(done: "Future[None]") -> None:
+            if isinstance(error := done.exception(), StokerError):
+                log.info("usage was not saved: %s", error)
+
+        self._write().add_done_callback(note_failure)

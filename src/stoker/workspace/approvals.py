@@ -5,7 +5,7 @@ import uuid
 from typing import Literal, NamedTuple
 
 from stoker.base.errors import NotFound
-from stoker.protocol.events import Approval, Emit, Question, ToolUse
+from stoker.protocol.events import ApprovalNeeded, ApprovalRequest, Emit, ToolUse
 from stoker.workspace.workspace import Workspace
 
 Answer = Literal["once", "always", "no"]
@@ -16,17 +16,17 @@ class Decision(NamedTuple):
     reason: str = ""
 
 
-class _Waiting(dict[str, asyncio.Future[Decision]]):
+class _PendingApprovals(dict[str, asyncio.Future[Decision]]):
     pass
 
 
 async def ask(workspace: Workspace, emit: Emit, use: ToolUse, warning: str) -> Decision:
-    waiting, approval_id = workspace.kept(_Waiting), uuid.uuid4().hex
+    waiting, approval_id = workspace.kept(_PendingApprovals), uuid.uuid4().hex
     waiting[approval_id] = asyncio.get_running_loop().create_future()
-    question = Question(
+    question = ApprovalRequest(
         approval_id=approval_id, call_id=use.id, tool=use.name, title=use.title, diff=use.diff, warning=warning
     )
-    emit(Approval(approval=question))
+    emit(ApprovalNeeded(approval=question))
     try:
         return await waiting[approval_id]
     finally:
@@ -34,7 +34,7 @@ async def ask(workspace: Workspace, emit: Emit, use: ToolUse, warning: str) -> D
 
 
 def answer(workspace: Workspace, approval_id: str, decision: Decision) -> None:
-    waiting = workspace.kept(_Waiting).get(approval_id)
+    waiting = workspace.kept(_PendingApprovals).get(approval_id)
     if waiting is None or waiting.done():
         raise NotFound(f"No run waits for the approval {approval_id[:40]}. It was answered, or the run has stopped.")
     waiting.set_result(decision)

@@ -10,7 +10,7 @@ import pytest
 from kit.agent import calls, offered, results
 from kit.model_server import ModelServer
 from kit.outside import eventually, is_gone
-from stoker.features.agent.rules import allows, read_rules
+from stoker.features.agent.permissions import allows, read_rules
 
 RULES = read_rules(["Bash(pytest *), Bash(git status), Bash(tail *)"])
 

@@ -10,8 +10,7 @@ from stoker.base.hosts import host_matches
 from stoker.base.policy import reading
 from stoker.base.policy.document import FEATURES
 from stoker.base.settings import load_configuration
-from stoker.engine.policy_gate import feature_of
-from stoker.engine.table import COMMANDS
+from stoker.engine.table import COMMANDS, feature_of
 from stoker.protocol.command import Order
 
 HI = {"inputText": "hi"}

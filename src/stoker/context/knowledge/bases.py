@@ -13,11 +13,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from stoker.base.errors import BadRequest, Forbidden, NotFound, StokerError
 from stoker.base.kept import Kept
 from stoker.base.settings import Configuration
-from stoker.context.knowledge.fetching import fetch, is_remote, locate
 from stoker.context.knowledge.mirror import mirror
 from stoker.index.project import IndexedWorkspace, Project
 from stoker.prompts.errors import suggest
@@ -27,6 +27,7 @@ from stoker.storage.knowledge import Base, Bases
 if TYPE_CHECKING:
     import httpx
 
+_REPOSITORY = re.compile(r"(?i)(git\+\w+|git|ssh|file)://.+|https?://.+\.git/?|\w[\w.-]*@\w[\w.-]*:.+")
 _SUPPLIED_SECONDS = 24 * 3600
 
 
@@ -70,8 +71,8 @@ class KnowledgeBases:
         """Each with its address, which may hold a password."""
         bases = {}
         for name, (source, _) in self.configuration.policy.knowledge.items():
-            if is_remote(source):
-                bases[locate(source, name, Path())] = source
+            if _is_remote(source):
+                bases[_locate(source, name, Path())] = source
             else:  # it may be on a share that is not mounted now
                 path = self.configuration.path(source)
                 bases[Base(name, "file" if os.path.isfile(path) else "folder", str(path))] = source  # noqa: PTH113
@@ -79,7 +80,7 @@ class KnowledgeBases:
 
     async def add(self, source: str, name: str | None) -> tuple[Base, int, dict[str, str]]:
         """Gives it with the number of its files, and the reason for each file that was skipped."""
-        base = locate(source, name, self.configuration.working_folder)
+        base = _locate(source, name, self.configuration.working_folder)
         if not re.fullmatch(r"\w[\w.-]{0,79}", base.name):
             raise BadRequest(
                 f"A knowledge base cannot be named {base.name[:80]}. Use letters, digits, `.`, `_` and `-`."
@@ -89,8 +90,7 @@ class KnowledgeBases:
             raise BadRequest(f"{earlier.name} is already the name of {earlier.source}. Choose another with --name.")
         folder = self._folder(base)
         try:
-            self.emit(progress(f"Reading {base.name}"))
-            await fetch(self.configuration, self.http, base, source, folder / "fetched")
+            await self._fetch(base, source)
             files, skipped = await self._mirror(base)
             if not files:
                 reasons = (why if path in why else f"{path}: {why}" for path, why in skipped.items())
@@ -118,16 +118,22 @@ class KnowledgeBases:
         """Nobody adds a supplied one, so it is fetched on first use, and then daily."""
         copy = self._origin(base)
         async with self.kept(_lock_for, self._folder(base)):
-            if not is_remote(address) or (copy.exists() and time.time() - copy.stat().st_mtime < _SUPPLIED_SECONDS):
+            if not _is_remote(address) or (copy.exists() and time.time() - copy.stat().st_mtime < _SUPPLIED_SECONDS):
                 return
             try:
-                self.emit(progress(f"Reading {base.name}"))
-                await fetch(self.configuration, self.http, base, address, copy)
+                await self._fetch(base, address)
             except StokerError as error:
                 if not copy.exists():
                     raise
                 copy.touch()
                 self.notify(f"The last copy of {base.name} is used. {error}")
+
+    async def _fetch(self, base: Base, address: str) -> None:
+        self.emit(progress(f"Reading {base.name}"))
+        if _is_remote(address):
+            from stoker.context.knowledge.fetching import fetch  # slow to import
+
+            await fetch(self.configuration, self.http, base, address, self._origin(base))
 
     async def _mirror(self, base: Base) -> tuple[int, dict[str, str]]:
         folder = self._folder(base)
@@ -150,3 +156,23 @@ class KnowledgeBases:
 
 def _lock_for(folder: Path) -> asyncio.Lock:
     return asyncio.Lock()
+
+
+def _is_remote(source: str) -> bool:
+    return bool(_REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source))
+
+
+def _locate(source: str, name: str | None, working_folder: Path) -> Base:
+    """A password in an address is used once, and not kept."""
+    if _is_remote(source):
+        kind = "repository" if _REPOSITORY.fullmatch(source) else "page"
+        source = re.sub(r"(?i)(?<=://)[^/]*@", "", source, count=1) if "http" in source[:9].lower() else source
+        last = re.split(r"[/:]", unquote(re.split(r"[?#]", source)[0]).rstrip("/"))[-1]
+    else:
+        path = working_folder / os.path.expanduser(source)  # noqa: PTH111 (Path's raises at `~nobody`)
+        if not source or not os.path.exists(path):  # noqa: PTH110
+            raise NotFound(f"There is no {source[:200]}. Give a folder, a file, a web page or a git address.")
+        path = path.resolve()
+        kind, source, last = "folder" if path.is_dir() else "file", str(path), path.name
+    stem = last if kind == "folder" else re.sub(r"\.[A-Za-z]{2,4}$", "", last)
+    return Base(name or re.sub(r"[^\w.-]+", "-", stem).strip(".-")[:80] or "knowledge", kind, source)

@@ -11,17 +11,8 @@ from stoker.base.textfile import MAX_DOCUMENT_BYTES, decode, read_bytes, read_te
 
 CONVERTED = (".html", ".htm", ".pdf", ".docx")
 
-_NOT_CONTENT = (
-    "script",
-    "style",
-    "nav",
-    "noscript",
-    "template",
-    "svg",
-    "iframe",
-    "img",
-    "title",
-)  # `head` need not be closed
+# `title` rather than `head`, which need not be closed.
+_NOT_CONTENT = ("script", "style", "nav", "noscript", "template", "svg", "iframe", "img", "title")
 _GUESSED = re.compile(r"(?i)gb.*|utf.*|iso-8859-1|windows-1252|us-ascii")  # by `decode`; and such labels often lie
 
 

@@ -23,7 +23,7 @@ _BATCH = 32
 _MOST_TOKENS = 400  # small embedding models take 512
 
 
-class _Stored(msgspec.Struct, array_like=True):
+class _StoredVectors(msgspec.Struct, array_like=True):
     model: str
     stamp: Stamp
     vectors: bytes
@@ -37,7 +37,7 @@ class Embeddings:
         self.problem = ""
         """Why the last attempt failed, if it did."""
         self.model_name = ""
-        self._known: dict[str, _Stored] = {}
+        self._known: dict[str, _StoredVectors] = {}
         self._updating: SharedTask[None] = SharedTask()
         self._matrix: tuple[object, NDArray[np.float32]] | None = None
         self._version = 0
@@ -45,7 +45,7 @@ class Embeddings:
     def counts(self, snapshot: Snapshot, model: str) -> tuple[int, int]:
         """How many files have their vectors, and how many do not."""
         done = [self._vectors(snapshot, facts, model) is not None for facts in snapshot.files.values() if facts.chunks]
-        return sum(done), len(done) - sum(done)
+        return done.count(True), done.count(False)
 
     async def update(self, snapshot: Snapshot, model: "Model", emit: Emit) -> None:
         try:
@@ -86,7 +86,7 @@ class Embeddings:
                 vectors = []
                 for start in range(0, len(texts), _BATCH):
                     vectors += await model.embed(texts[start : start + _BATCH])
-                stored = _Stored(name, facts.stamp, _normalised(vectors).astype("float16").tobytes())
+                stored = _StoredVectors(name, facts.stamp, _normalised(vectors).astype("float16").tobytes())
                 snapshot.index.store.save_vectors(facts.path, msgspec.msgpack.encode(stored))
                 self._known[facts.path] = stored
                 self._version += 1
@@ -99,9 +99,11 @@ class Embeddings:
     def _vectors(self, snapshot: Snapshot, facts: FileFacts, model: str) -> bytes | None:
         if facts.path not in self._known:
             try:
-                self._known[facts.path] = msgspec.msgpack.decode(snapshot.index.store.vectors(facts.path), type=_Stored)
+                self._known[facts.path] = msgspec.msgpack.decode(
+                    snapshot.index.store.vectors(facts.path), type=_StoredVectors
+                )
             except (Damaged, msgspec.DecodeError):
-                self._known[facts.path] = _Stored("", (), b"")
+                self._known[facts.path] = _StoredVectors("", (), b"")
         stored = self._known[facts.path]
         return stored.vectors if (stored.model, stored.stamp) == (model, facts.stamp) else None
 

@@ -60,7 +60,7 @@ def score_chunks(
     settled: dict[int, float] = {}
     size, lowest = _FIRST_ROUND, float("inf")
     while True:
-        for chunk, score in _look_closely(tables, query, chunks, files, text_of, size):
+        for chunk, score in _rerank(tables, query, chunks, files, text_of, size):
             if chunk not in settled and len(settled) < size:
                 settled[chunk] = lowest = min(score, lowest)
         if len(settled) < size or size >= wanted:
@@ -68,7 +68,7 @@ def score_chunks(
         size *= 4
 
 
-def _look_closely(
+def _rerank(
     tables: Tables, query: Query, chunks: Scores, files: Scores, text_of: Callable[[int], str], wanted: int
 ) -> list[tuple[int, float]]:
     scored: list[tuple[int, float]] = []
@@ -162,13 +162,13 @@ def _name_fit(path: str, query: Query) -> float:
     parts = terms.words(name)
     if not parts or query.kind == "code":
         return 0
-    fits = [[_likeness(part, name, concept) for part in parts] for concept in query.concepts]
+    fits = [[_similarity(part, name, concept) for part in parts] for concept in query.concepts]
     of_name = sum(max(column) for column in zip(*fits, strict=True)) / len(parts)
     of_query = sum(map(max, fits)) / max(1, min(len(fits), 3))
     return (of_name + min(1, of_query)) / 2
 
 
-def _likeness(part: str, name: str, concept: Concept) -> float:
+def _similarity(part: str, name: str, concept: Concept) -> float:
     if part in concept:
         return max(concept.values())
     stem = next(reversed(concept))
@@ -191,16 +191,16 @@ def _is_header_of_source(path: str, tables: Tables) -> bool:
 def _verbatim_first(
     scored: list[tuple[int, float]], query: Query, text_of: Callable[[int], str]
 ) -> list[tuple[int, float]]:
-    wanted = _squeezed(query.text)
+    wanted = _without_spaces(query.text)
     top = scored[0][1] if scored else 0
     lifted = [
-        (chunk, score + top * (place < 50 and wanted in _squeezed(text_of(chunk))))
+        (chunk, score + top if place < 50 and wanted in _without_spaces(text_of(chunk)) else score)
         for place, (chunk, score) in enumerate(scored)
     ]
     return sorted(lifted, key=lambda pair: -pair[1])
 
 
-def _squeezed(text: str) -> str:
+def _without_spaces(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).split())
 
 

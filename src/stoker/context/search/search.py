@@ -1,9 +1,11 @@
 """Searching a project's code by keyword, and by meaning where an embedding model is configured."""
 
 import asyncio
+import re
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from fnmatch import translate
 from itertools import compress
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,20 +13,24 @@ from msgspec import Meta
 
 from stoker.base.errors import BadRequest, StokerError
 from stoker.context.search.embeddings import Embeddings
-from stoker.context.search.filters import passing
+from stoker.index.analysis import FileFacts
 from stoker.index.project import Project
 from stoker.index.view import ProjectView
 from stoker.models.model import Model
+from stoker.prompts.errors import suggest
 from stoker.protocol.events import Emit, Shape
+from stoker.workspace.kinds import is_in_language
 
 if TYPE_CHECKING:
     from stoker.index.tables import Scores
 
-_PATIENCE_SECONDS = 5
+_INDEX_WAIT_SECONDS = 5
 _EMBEDDING_SECONDS = 10
 _DEEPEST = 1000
 _FUSED = 50
 _FUSION_DAMPING = 10
+
+_FileFilter = Callable[[FileFacts], bool]
 
 
 class SearchParams(Shape):
@@ -39,7 +45,7 @@ class SearchParams(Shape):
     """Bring the index up to date first, however long that takes."""
 
 
-class Hit(Shape):
+class SearchHit(Shape):
     path: str
     start_line: int
     end_line: int
@@ -50,8 +56,8 @@ class Hit(Shape):
     """The line that has most of the query."""
 
 
-class Hits(Shape):
-    hits: list[Hit]
+class SearchResult(Shape):
+    hits: list[SearchHit]
     has_more: bool
     complete: bool
     """False while the project is only partly indexed."""
@@ -63,13 +69,13 @@ class CodeSearch:
     load_embedding_model: Callable[[], Awaitable[Model]]
     emit: Emit
 
-    async def find(self, params: SearchParams) -> Hits:
+    async def find(self, params: SearchParams) -> SearchResult:
         if not params.query.strip():
             raise BadRequest("The query is empty. Say what to look for.")
         if params.offset > _DEEPEST:
             raise BadRequest(f"No page starts after hit {_DEEPEST:,}. Use more words, or a filter.")
         index = self.project.index
-        await (index.refresh(self.emit) if params.wait else index.catch_up(_PATIENCE_SECONDS, thorough=True))
+        await (index.refresh(self.emit) if params.wait else index.catch_up(_INDEX_WAIT_SECONDS, thorough=True))
         # Imported here since numpy is slow to load, and many runs never search.
         from stoker.context.search.query import best_line, read_query
         from stoker.context.search.ranking import score_chunks
@@ -77,7 +83,7 @@ class CodeSearch:
         view, query = self.project.view(), read_query(params.query)
         tables, allowed = view.tables, view.tables.alive.copy()
         if params.languages or params.paths:
-            allowed[allowed] = passing(
+            allowed[allowed] = _filter_mask(
                 self.project, list(compress(tables.files, allowed)), params.languages, params.paths
             )
 
@@ -93,12 +99,11 @@ class CodeSearch:
         hits = []
         for chunk, score in ranked[params.offset : end]:
             facts, start, lines = tables.file_of(chunk), tables.lines(chunk)[0], lines_of(chunk)
-            if filled := [
-                number for number, line in enumerate(lines) if line.strip()
-            ]:  # none if it has just been deleted
+            filled = [number for number, line in enumerate(lines) if line.strip()]
+            if filled:  # none if it has just been deleted
                 lines, start = lines[filled[0] : filled[-1] + 1], start + filled[0]
                 hits.append(
-                    Hit(
+                    SearchHit(
                         path=facts.path,
                         start_line=start + 1,
                         end_line=start + len(lines),
@@ -112,7 +117,7 @@ class CodeSearch:
             self.project.notify(
                 index.problem or "The project is only partly indexed so far, so results may be missing."
             )
-        return Hits(hits=hits, has_more=len(ranked) > end and end <= _DEEPEST, complete=index.is_current)
+        return SearchResult(hits=hits, has_more=len(ranked) > end and end <= _DEEPEST, complete=index.is_current)
 
     async def embedding_model(self) -> Model | None:
         if not self.project.configuration.endpoint("embedding").model:
@@ -153,3 +158,48 @@ def _fuse(by_keyword: list[tuple[int, float]], similarities: "Scores") -> list[t
         scores.update({chunk: weight / (_FUSION_DAMPING + rank) for rank, chunk in enumerate(chunks)})
     rest = [chunk for chunk in keyword[_FUSED:] if chunk not in scores]
     return [*scores.most_common(), *((chunk, 1 / (_FUSION_DAMPING + rank)) for rank, chunk in enumerate(rest, _FUSED))]
+
+
+def _filter_mask(
+    project: Project, files: Sequence[FileFacts], languages: Iterable[str], paths: Iterable[str]
+) -> list[bool]:
+    """By file. A filter that fits no file is named, or a slip would read as "the project has no such code"."""
+    present, name_of = sorted({facts.language for facts in files}), project.workspace.name_of
+    by_language = [
+        _mask(project, files, _in_language(name, present), f"No indexed file is in {name}. {suggest(name, present)}")
+        for name in re.findall(r"[^\s,，]+", ",".join(languages))
+    ]
+    remedy = "Give a folder, a file or a pattern such as '*Mapper.xml' that is in the project and not ignored."
+    by_path = [
+        _mask(project, files, _under(project, path), f"No indexed file matches {name_of(path)}. {remedy}")
+        for path in paths
+    ]
+    passed = [True] * len(files)
+    for marks in filter(None, (by_language, by_path)):
+        passed = [before and any(own) for before, *own in zip(passed, *marks, strict=True)]
+    return passed
+
+
+def _mask(project: Project, files: Sequence[FileFacts], test: _FileFilter, notice: str) -> list[bool]:
+    marks = [test(facts) for facts in files]
+    if files and not any(marks):
+        project.notify(notice)
+    return marks
+
+
+def _in_language(name: str, present: list[str]) -> _FileFilter:
+    meant = {language for language in present if is_in_language(language, name)}
+    extension = f".{name.lstrip('.').lower()}"  # `h` is C, but most .h files of a C++ project are not
+    return lambda facts: facts.language in meant or facts.path.lower().endswith(extension)
+
+
+def _under(project: Project, given: str) -> _FileFilter:
+    """A pattern may start in any folder, unless it starts with `/` or `./`."""
+    given = given.replace("\\", "/")
+    name = project.workspace.name_of(given)
+    if name == ".":
+        return lambda facts: True
+    anywhere = "*/" if "*" in given and not given.startswith(("/", "./")) else "/"
+    globs = {name, name.replace("**/", "")}  # `*` crosses folders already, but `**/` may stand for none
+    pattern = re.compile("|".join(translate(anywhere + glob + below) for glob in globs for below in ("", "/*")))
+    return lambda facts: f"{facts.path}/".startswith(f"{name}/") or bool(pattern.match(f"/{facts.path}"))

@@ -1,17 +1,46 @@
-"""The system prompts of a task and of the agent, and fitting either to its share of a model's window."""
+"""The system prompt for this user, this project and this task, fitted to its share of the model's window."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
 
-from stoker.context.system_prompt.customising import builder_for
-from stoker.context.system_prompt.environment import environment, nearest_rules, preferences
+from stoker.base import process
+from stoker.base.errors import BadRequest, StokerError
+from stoker.base.folders import entry_named
+from stoker.base.settings import Settings
+from stoker.base.textfile import read_text
 from stoker.index.project import Project
 from stoker.llm.asking import ModelClient
-from stoker.prompts import Builder, Preset, Prompt, Reduction, Sandbox, Texts, Tool, compress
+from stoker.llm.templates import may_be_read
+from stoker.prompts import (
+    Builder,
+    Environment,
+    Module,
+    Preset,
+    Prompt,
+    PromptError,
+    Reduction,
+    Rules,
+    Sandbox,
+    Texts,
+    Tool,
+    compress,
+    load_module,
+    load_preset,
+)
+from stoker.prompts.errors import describe
 from stoker.prompts.fitting import Measure
+from stoker.prompts.texts import LANGUAGES
 
 _ALWAYS_WHOLE = ("base", "language")
 _SHARE_OF_PROMPT = 4
+
+_PLUGIN_GROUP = "stoker.prompts"
+
+_RULES_FILE = "AGENTS.md"
 
 
 async def system_prompt(
@@ -28,12 +57,8 @@ async def system_prompt(
     """
     settings, builder = project.configuration.settings, builder_for(project, texts)
     builder.disable("environment")
-    prompt = builder.build(
-        preset,
-        preferences(settings) | ({"reply_language": language} if language else {}),
-        environment=await environment(project.root),
-        rules=nearest_rules(project, path),
-    )
+    metadata = _preferences(settings) | ({"reply_language": language} if language else {})
+    prompt = await build_prompt(project, builder, preset, metadata, path=path)
     limits = [
         (settings.prompt.task_tokens, "prompt.task_tokens"),
         (llm.abilities.window // _SHARE_OF_PROMPT, "context_window"),
@@ -49,23 +74,23 @@ async def system_prompt(
     return reduced.text
 
 
-async def agent_prompt(
+async def build_prompt(
     project: Project,
     builder: Builder,
     preset: Preset,
     metadata: Mapping[str, object],
-    tools: Sequence[Tool | str] | None,
+    tools: Sequence[Tool | str] | None = None,
     *,
     sandbox: Sandbox | None = None,
     path: str | None = None,
 ) -> Prompt:
     """`metadata` wins over the preset's own, and that over the user's settings."""
     settings = project.configuration.settings
-    preferred = {key: value for key, value in preferences(settings).items() if key not in preset.metadata}
+    preferred = {key: value for key, value in _preferences(settings).items() if key not in preset.metadata}
     return builder.build(
         preset,
         {**preferred, **metadata},
-        environment=await environment(project.root),
+        environment=await _environment(project.root),
         sandbox=sandbox,
         tools=tools,
         rules=nearest_rules(project, path),
@@ -84,3 +109,115 @@ async def _compress(prompt: Prompt, limit: int, whole: tuple[str, ...], count: M
     """Gives the limit too, which is raised if the sections that stay whole need more."""
     limit = max(limit, count("\n\n".join(section.text for section in prompt.sections if section.name in whole)))
     return await asyncio.to_thread(compress, prompt, limit, "tokens", preserve=whole, count=count), limit
+
+
+def builder_for(project: Project, texts: Texts) -> Builder:
+    """With the modules and presets of plugins, the policy, the user and the project. The later wins."""
+    builder = Builder(texts)
+    _apply_plugins(builder)
+    policy = project.configuration.policy
+    for supplied, load in ((policy.modules, load_module), (policy.presets, load_preset)):
+        for name, (text, source) in supplied.items():
+            load(builder, text, name.lower(), f"{name} of the policy {source}")
+    for folder in dict.fromkeys(reversed(project.configuration.customisation_folders)):
+        for subfolder, load in (("modules", load_module), ("presets", load_preset)):
+            for name, file in _definitions(entry_named(folder, subfolder), texts.language):
+                origin = project.workspace.name_of(str(file))
+                if may_be_read(file, project.configuration):
+                    load(builder, read_text(file, origin).text, name, origin)
+                else:
+                    project.notify(
+                        f"{origin} is a link that leads out of its folder, so it is not read. Copy the file."
+                    )
+    for name in project.configuration.settings.prompt.disabled_modules:
+        try:
+            builder.disable(name)
+        except PromptError as error:  # no failure: the user's settings may name a module of another project
+            project.notify(f"prompt.disabled_modules: {error}")
+    return builder
+
+
+def _apply_plugins(builder: Builder) -> None:
+    from importlib.metadata import entry_points  # slow to import, and most commands build no system prompt
+
+    for plugin in sorted(entry_points(group=_PLUGIN_GROUP), key=lambda plugin: plugin.name):
+        try:
+            match plugin.load():
+                case Module() as module:
+                    builder.add(module._replace(origin=f"plugin {plugin.name}"))
+                case Preset() as preset:
+                    builder.presets.register(preset)
+                case customise:
+                    customise(builder)
+        except Exception as error:
+            problem = f"The prompt plugin {plugin.name} ({plugin.value}) failed: {describe(error)}"
+            raise BadRequest(f"{problem} Correct it or uninstall it.") from error
+
+
+def _definitions(folder: Path | None, language: str) -> Iterator[tuple[str, Path]]:
+    """Each NAME.md by name, or NAME.LANGUAGE.md in its place."""
+    if folder is None or not folder.is_dir():
+        return
+    try:
+        files = sorted(folder.iterdir())
+    except OSError as error:
+        raise BadRequest(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from None
+    chosen: dict[str, Path] = {}
+    for file in files:
+        if file.suffix.lower() != ".md" or file.name.startswith((".", "~")) or file.is_dir():
+            continue
+        stem = file.stem.lower()
+        name, _, suffix = stem.rpartition(".")
+        if suffix == language and name:
+            chosen[name] = file
+        elif suffix not in LANGUAGES or not name:
+            chosen.setdefault(stem, file)
+    yield from sorted(chosen.items())
+
+
+def _preferences(settings: Settings) -> dict[str, object]:
+    """The metadata that comes from settings."""
+    reply_language = None if settings.language == "auto" else settings.language
+    wanted = {"reply_language": reply_language, "programming_language": settings.programming_language}
+    return {key: value for key, value in wanted.items() if value}
+
+
+async def _environment(root: Path) -> Environment:
+    """With a date but no time, which would spoil a server's prefix cache at every request."""
+    system = platform.system().replace("Darwin", "macOS")
+    known = Environment(root.as_posix(), f"{system} {platform.machine()}", date.today().isoformat())
+    repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
+    if repository is None:
+        return known
+    branch = ""
+    with suppress(StokerError):  # git may not be installed
+        finished = await process.run(["git", "symbolic-ref", "--short", "--quiet", "HEAD"], seconds=5, cwd=root)
+        branch = finished.stdout.decode("utf-8", "replace").strip()
+    return known._replace(git_repository=repository.as_posix(), git_branch=branch)
+
+
+def nearest_rules(project: Project, path: str | None = None) -> Rules | None:
+    """The AGENTS.md nearest to a file, or else to the client's working folder. None above the project counts."""
+    workspace = project.workspace
+    for folder in _folders_above(project, path):
+        file = entry_named(folder, _RULES_FILE)
+        if file is None or file.is_dir():
+            continue
+        name = workspace.name_of(str(file))
+        if not file.resolve().is_relative_to(workspace.root):
+            project.notify(f"{name} leads out of the project through a link, so it is not read. Copy the file.")
+        elif not workspace.ignore.reason(file):
+            try:
+                return Rules(name, project.read(name).text)
+            except StokerError as error:
+                project.notify(f"The project's rules are left out: {error}")
+                return None
+    return None
+
+
+def _folders_above(project: Project, path: str | None) -> list[Path]:
+    root = project.root
+    starts = [(root / project.workspace.name_of(path)).parent] if path else []
+    starts += [project.configuration.working_folder.resolve(), root]
+    start = next(folder for folder in starts if folder.is_relative_to(root))
+    return [folder for folder in (start, *start.parents) if folder.is_relative_to(root)]

@@ -2,40 +2,44 @@
 
 import asyncio
 import uuid
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
-from functools import partial
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from typing import Annotated, Any
 
-from filelock import FileLock, Timeout
+import httpx
 from msgspec import Meta
 
-from stoker.base.errors import BadRequest, Busy
+from stoker import prompts
+from stoker.base.errors import BadRequest
 from stoker.call import Call
 from stoker.context.pasted_diffs import without_ignored_files
-from stoker.context.system_prompt.building import fit_agent_prompt
-from stoker.features.agent.compaction import clipped
-from stoker.features.agent.equipping import equip
-from stoker.features.agent.loop import Limits, StopReason, work
-from stoker.features.agent.permissions import Permissions
-from stoker.features.agent.rules import read_rules
+from stoker.context.system_prompt.building import build_prompt, builder_for, fit_agent_prompt
+from stoker.features.agent.loop import RunLimits, StopReason, ToolRunner, run_loop
+from stoker.features.agent.permissions import ToolPermissions, read_rules
 from stoker.features.agent.tool_calling import ToolCallingClient
-from stoker.features.agent.toolbox import Toolbox
-from stoker.features.agent.tools.tool import Bench, McpServer
-from stoker.features.agent.transcript import DEFAULT_PRESET, Run, Transcript, runs_of, saved_run
+from stoker.features.agent.tools import files, search, shell, sql, todos, web
+from stoker.features.agent.tools.context import ToolContext
+from stoker.features.agent.tools.tool import AgentTool, McpServer
+from stoker.features.agent.transcript import DEFAULT_PRESET, Run, RunStore, Transcript
+from stoker.index.project import Project
 from stoker.llm.asking import DryRun
 from stoker.llm.templates import texts_for
-from stoker.models.messages import Message, Usage
-from stoker.protocol.command import Nothing, Order, command
+from stoker.models.messages import Message, Tool, Usage
+from stoker.protocol.command import Nothing, Order, Request, command
 from stoker.protocol.events import RunStarted, Shape, Todo, ToolUse
 from stoker.protocol.shapes import ModelParams, PartReport
 from stoker.workspace import approvals
-from stoker.workspace.sandbox.sandbox import project_cache
+from stoker.workspace.sandbox.sandbox import Sandbox
+from stoker.workspace.workspace import Workspace
 
 RunId = Annotated[str, Meta(pattern=r"^[\w-]+\Z", max_length=40)]
 
+_BUILT_IN_TOOLS = (
+    *(files.read, files.write, files.edit, search.glob, search.grep, search.search, search.outline),
+    *(shell.bash, todos.todo_write, sql.query, web.fetch, web.search),
+)
 _LONGEST_OUTPUT_TOKENS = 8000
-_WHY = {
+_STOP_REASONS = {
     "done": "the model's reply was empty",
     "steps": "it has taken agent.max_steps steps",
     "tokens": "it has used agent.max_tokens tokens",
@@ -45,12 +49,12 @@ _WHY = {
 }
 
 
-class AgentParams(Shape):
+class DescribeParams(Shape):
     preset: str = DEFAULT_PRESET
     metadata: dict[str, Any] = {}
 
 
-class RunParams(ModelParams):
+class AgentRunParams(ModelParams):
     input_text: Annotated[str, Meta(max_length=1_000_000)] = ""
     preset: str | None = None
     """By default `code-assistant`."""
@@ -67,7 +71,7 @@ class RunParams(ModelParams):
     """Beside those of `agent.mcp_servers`."""
 
 
-class Outcome(Shape):
+class AgentResult(Shape):
     text: str = ""
     run_id: str
     """DIALOG:UNDO takes it as an `editId`."""
@@ -84,45 +88,48 @@ class Outcome(Shape):
 
 
 @command("AGENT:RUN")
-async def run_agent(call: Call, params: RunParams) -> Outcome:
+async def run_agent(call: Call, params: AgentRunParams) -> AgentResult:
     """Work on a task with tools. It streams `runId` first, then `text`, `toolCall`, `approval` and `todos`."""
-    rules = read_rules([*call.settings.agent.allow, *params.allow])
+    settings = call.settings.agent
+    rules = read_rules([*settings.allow, *params.allow])
     task = without_ignored_files(call.project, params.input_text).strip()
     if not (task or params.run_id):
         raise BadRequest("The task is empty. Say what to do.")
     run = Run(id=params.run_id or uuid.uuid4().hex[:12], language=texts_for(call.configuration, task).language)
+    store = RunStore(call.project)
     async with AsyncExitStack() as held:
-        held.enter_context(_alone(call, run.id))
+        held.enter_context(store.lock(run.id))
         if params.run_id:
-            run = await saved_run(call, run.id, run if params.create and task else None)
+            run = await store.load(run.id, run if params.create and task else None)
         run.preset, run.metadata = params.preset or run.preset, run.metadata | params.metadata
         texts, llm = texts_for(call.configuration, language=run.language), await call.llm(params)
-        equipment = await equip(call, run, texts, params.mcp_servers, held)
-        system = await fit_agent_prompt(equipment.prompt, llm)
-        client = ToolCallingClient(llm, call.settings.agent.tool_calls, texts, system, equipment.tools_for_model)
-        transcript, place = Transcript(call, run, texts), _place_in_view(call)
-        transcript.open_with(task + place if task else "")
+        system, tools, sandbox = await _set_up(call.project, call.http, run, texts, params.mcp_servers, held)
+        offered = [
+            Tool(one.name, one.description or texts.render(f"tools/{one.name}"), one.parameters) for one in tools
+        ]
+        client = ToolCallingClient(llm, settings.tool_calls, texts, await fit_agent_prompt(system, llm), offered)
+        transcript, location = Transcript(run, store, texts), _location_in_editor(call.workspace, call.request)
+        transcript.open_with(task + location if task else "")
         prompt = client.prompt(run)  # first, since a task that cannot fit is not worth saving
         if params.dry_run:
             raise DryRun(llm.preview(prompt, client.budget))
-        await transcript.save()
+        await store.save(run)
         call.emit(RunStarted(run_id=run.id))
 
-        room, count = min(_LONGEST_OUTPUT_TOKENS, client.budget // 5), llm.abilities.count
-        bench = Bench(call.on_disk(), run, equipment.sandbox, room, count)
-        asking = Permissions(call, run, rules, can_ask=params.interactive)
-        toolbox = Toolbox(bench, equipment.tools, asking, partial(clipped, limit=room, count=count))
-        limits = Limits(call.settings.agent, toolbox)
-        reason = await work(transcript, client, toolbox, limits)
+        disk, room, count = call.on_disk(), min(_LONGEST_OUTPUT_TOKENS, client.budget // 5), llm.abilities.count
+        context = ToolContext(disk.writer, disk.search, disk.databases, call.http, call.emit, run, sandbox, room, count)
+        permissions = ToolPermissions(call.project, call.emit, run, rules, can_ask=params.interactive)
+        runner, limits = ToolRunner(context, tools, permissions), RunLimits(settings, permissions)
+        reason = await run_loop(transcript, client, runner, limits)
     answer = next(message.content for message in reversed(run.messages) if message.role == "assistant")
     if reason != "done" or not answer:
-        call.notify(f"The agent stopped, because {_WHY[reason]}. To go on: stoker agent --resume {run.id}")
-    return Outcome(
+        call.notify(f"The agent stopped, because {_STOP_REASONS[reason]}. To go on: stoker agent --resume {run.id}")
+    return AgentResult(
         run_id=run.id,
         stop_reason=reason,
         answer=answer,
         steps=limits.steps,
-        written=list(dict.fromkeys(toolbox.written)),
+        written=list(dict.fromkeys(runner.written)),
         model=llm.abilities.name,
         usage=limits.usage,
         parts=client.parts,
@@ -130,23 +137,35 @@ async def run_agent(call: Call, params: RunParams) -> Outcome:
     )
 
 
-@contextmanager
-def _alone(call: Call, run_id: str) -> Iterator[None]:
-    """Two requests for one run would overwrite each other's steps."""
-    folders = call.configuration.folders
-    project = project_cache(folders, call.workspace.root).name
-    try:
-        lock = FileLock(folders.locks / f"run-{project}-{run_id}", blocking=False).acquire()
-    except Timeout:
-        raise Busy(f"The run {run_id} is still going. Wait for it, or stop it.") from None
-    with lock:
-        yield
+async def _set_up(
+    project: Project,
+    http: Callable[[], httpx.AsyncClient],
+    run: Run,
+    texts: prompts.Texts,
+    servers: Sequence[McpServer],
+    held: AsyncExitStack,
+) -> tuple[prompts.Prompt, list[AgentTool], Sandbox]:
+    """A system prompt that describes only those of the preset's tools that work here, the tools, and their sandbox."""
+    builder = builder_for(project, texts)
+    preset, built_in = builder.presets.get(run.preset), {tool.name.lower(): tool for tool in _BUILT_IN_TOOLS}
+    names = dict.fromkeys((tool if isinstance(tool, str) else tool.name).lower() for tool in preset.tools)
+    wanted = [built_in[name] for name in names if name in built_in]
+    tools = [tool for tool in wanted if await asyncio.to_thread(tool.is_available, project)]
+    if servers or project.configuration.settings.agent.mcp_servers:
+        from stoker.features.agent.tools.mcp import mcp_tools  # slow to import
+
+        tools += await mcp_tools(project, http, servers, held)
+    sandbox = await Sandbox.open(project.configuration, project.workspace.ignore, held)
+    if shell.bash in tools and sandbox.problem:
+        project.notify(f"Commands will run with no sandbox, since {sandbox.problem}")
+    described = [prompts.Tool(tool.name, tool.description) for tool in tools]
+    confinement = prompts.Sandbox(sandbox.kind) if shell.bash in tools else None
+    return await build_prompt(project, builder, preset, run.metadata, described, sandbox=confinement), tools, sandbox
 
 
-def _place_in_view(call: Call) -> str:
-    path, span = call.request.path, call.request.range
-    lines = f":{span[0].line + 1}-{span[1].line + 1}" if span else ""
-    return f"\n\n({call.workspace.permitted(path)}{lines})" if path else ""
+def _location_in_editor(workspace: Workspace, request: Request) -> str:
+    lines = f":{request.range[0].line + 1}-{request.range[1].line + 1}" if request.range else ""
+    return f"\n\n({workspace.permitted(request.path)}{lines})" if request.path else ""
 
 
 class ApproveParams(Shape):
@@ -164,18 +183,18 @@ async def approve(call: Call, params: ApproveParams) -> Nothing:
     return Nothing()
 
 
-class Description(Shape):
+class AgentDescription(Shape):
     system_prompt: str
     tools: list[str]
 
 
 @command("AGENT:DESCRIBE")
-async def describe(call: Call, params: AgentParams) -> Description:
+async def describe(call: Call, params: DescribeParams) -> AgentDescription:
     """A preset's system prompt and tools, as they are on this system. It needs no model."""
-    texts = texts_for(call.configuration)
+    run, texts = Run(id="", preset=params.preset, metadata=params.metadata), texts_for(call.configuration)
     async with AsyncExitStack() as held:
-        equipment = await equip(call, Run(id="", preset=params.preset, metadata=params.metadata), texts, (), held)
-    return Description(system_prompt=equipment.prompt.text, tools=[tool.name for tool in equipment.tools])
+        prompt, tools, _ = await _set_up(call.project, call.http, run, texts, (), held)
+    return AgentDescription(system_prompt=prompt.text, tools=[tool.name for tool in tools])
 
 
 class RunSummary(Shape):
@@ -192,11 +211,11 @@ class RunList(Shape):
 @command("AGENT:LIST")
 async def list_runs(call: Call, params: Nothing) -> RunList:
     """The last 200 runs of this project, which is how many are kept."""
-    found = await asyncio.to_thread(runs_of(call).all)
+    found = await RunStore(call.project).all()
     return RunList(runs=[RunSummary(run_id=run_id, time=time, title=title) for run_id, time, title in found])
 
 
-class RunName(Shape):
+class RunIdParams(Shape):
     run_id: RunId
 
 
@@ -209,15 +228,14 @@ class RunHistory(Shape):
 
 
 @command("AGENT:HISTORY")
-async def history(call: Call, params: RunName) -> RunHistory:
+async def history(call: Call, params: RunIdParams) -> RunHistory:
     """A run's whole transcript."""
-    run = await saved_run(call, params.run_id)
+    run = await RunStore(call.project).load(params.run_id)
     return RunHistory(preset=run.preset, messages=run.messages, tool_calls=run.uses, todos=run.todos)
 
 
 @command("AGENT:DELETE")
-async def delete(call: Call, params: RunName) -> Nothing:
+async def delete(call: Call, params: RunIdParams) -> Nothing:
     """Forget a run's transcript."""
-    with _alone(call, params.run_id):
-        await asyncio.to_thread(runs_of(call).delete, (await saved_run(call, params.run_id)).id)
+    await RunStore(call.project).delete(params.run_id)
     return Nothing()

@@ -1,16 +1,16 @@
-"""One step's call of the model: in the form of tool calls that it knows, and within its window."""
+"""Asking the model for its next step, with native tool calls or calls as text, and within its window."""
 
 import json
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import msgspec
 
 from stoker.base.errors import TooLarge
-from stoker.features.agent import compaction, written_calls
-from stoker.features.agent.arguments import mended
-from stoker.features.agent.transcript import Run
+from stoker.features.agent import text_calls
+from stoker.features.agent.transcript import Run, compact, visible_messages
 from stoker.llm.asking import ModelClient
 from stoker.llm.budget import TokenBudget
 from stoker.llm.task import FittedPrompt, opening_of
@@ -50,15 +50,15 @@ class ToolCallingClient:
 
     def prompt(self, run: Run) -> FittedPrompt:
         def size() -> int:
-            return self._laid_out(run).tokens
+            return self._build_prompt(run).tokens
 
         if size() > self.budget:
-            compaction.compact(run, size, self.budget)
+            compact(run, size, self.budget)
             if size() > self.budget:
                 problem = f"The task and the tools take {size():,} tokens, and the model has room for {self.budget:,}."
                 raise TooLarge(f"{problem} Shorten the task, or raise context_window.")
             self._llm.notify(f"Older steps were shortened to fit {self.budget:,} tokens.")
-        prompt = self._laid_out(run)
+        prompt = self._build_prompt(run)
         self.parts = prompt.parts
         return prompt
 
@@ -69,16 +69,16 @@ class ToolCallingClient:
             prompt.messages,
             self._model.reply_tokens,
             tools=self._tools if self._is_native else (),
-            schema=written_calls.schema_for(self._tools) if self._is_constrained else None,
+            schema=text_calls.schema_for(self._tools) if self._is_constrained else None,
         )
-        words = written_calls.HoldingBackCalls(self._llm.emit)
+        words = text_calls.ToolCallFilter(self._llm.emit)
         reply = await self._llm.send(chat, self._llm.progress_only() if self._is_constrained else words)
         text, calls = reply.text, reply.tool_calls
         if not (calls or reply.cut_off):
-            text, calls = written_calls.calls_in(text)
-        text = written_calls.answer_in(text) if self._is_constrained else text
+            text, calls = text_calls.calls_in(text)
+        text = text_calls.answer_in(text) if self._is_constrained else text
         words.release(text)
-        return replace(reply, text=text.rstrip(), tool_calls=list(map(self._without_secrets, _fit_to_keep(calls, run))))
+        return replace(reply, text=text.rstrip(), tool_calls=list(map(self._without_secrets, _normalised(calls, run))))
 
     def _without_secrets(self, call: ToolCall) -> ToolCall:
         """A mask is restored on its way to a file, but a page must not be able to ask for it in an address."""
@@ -87,16 +87,16 @@ class ToolCallingClient:
         alone = Chat([Message(role="assistant", content="", tool_calls=(call,))], 0)
         return self._model.as_sent(alone).messages[0].tool_calls[0]
 
-    def _laid_out(self, run: Run) -> FittedPrompt:
-        count, messages = self._model.abilities.count, compaction.shown(run, self._texts)
+    def _build_prompt(self, run: Run) -> FittedPrompt:
+        count, messages = self._model.abilities.count, visible_messages(run, self._texts)
         if self._is_native:
             system, manual = self._system, json.dumps([vars(tool) for tool in self._tools], ensure_ascii=False)
             messages = list(map(_with_json_arguments, messages))
         else:
-            values = {"tools": "\n".join(map(written_calls.signature, self._tools)), "strict": self._is_constrained}
+            values = {"tools": "\n".join(map(text_calls.signature, self._tools)), "strict": self._is_constrained}
             manual = self._texts.render("agent/calls", values) if self._tools else ""
             system = f"{self._system}\n\n{manual}".strip()
-            messages = list(written_calls.as_text(messages, is_constrained=self._is_constrained))
+            messages = list(text_calls.as_text(messages, is_constrained=self._is_constrained))
         sizes = [
             _TOKENS_PER_MESSAGE
             + count(one.content + "".join(call.arguments + one.reasoning for call in one.tool_calls))
@@ -121,12 +121,22 @@ def _with_json_arguments(message: Message) -> Message:
     return msgspec.structs.replace(message, tool_calls=tuple(calls))
 
 
-def _fit_to_keep(calls: list[ToolCall], run: Run) -> list[ToolCall]:
+def _normalised(calls: list[ToolCall], run: Run) -> list[ToolCall]:
+    """With unique ids and valid JSON, so that a server takes them back in the history."""
     taken = {"", *(call.id for message in run.messages for call in message.tool_calls)}
     for call in calls:
         call.id, call.name = str(call.id), str(call.name)  # whatever the server has put there
-        call.arguments = mended(call.arguments)
+        call.arguments = _repaired_json(call.arguments)
         if call.id in taken:
             call.id = secrets.token_hex(5)[:9]  # the only length that Mistral takes
         taken.add(call.id)
     return calls
+
+
+def _repaired_json(arguments: str) -> str:
+    """Models write bare line breaks in strings, and lone surrogates."""
+    encodable = arguments.encode("utf-8", "replace").decode()
+    if ToolCall(id="", name="", arguments=encodable).parsed_arguments() is None:
+        with suppress(ValueError, RecursionError):
+            arguments = json.dumps(json.loads(arguments, strict=False), ensure_ascii=False)
+    return arguments.encode("utf-8", "replace").decode()

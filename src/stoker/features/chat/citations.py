@@ -9,11 +9,8 @@ from functools import cache
 from stoker.base.errors import StokerError
 from stoker.base.positions import count_lines
 from stoker.code import language_of
-from stoker.context.evidence import Evidence
-from stoker.context.history import evidence_in
 from stoker.index.project import Project
 from stoker.prompts.markdown import fences
-from stoker.storage.history import Record
 
 _ADDRESS = re.compile(r"\w{1,20}://\S+")
 _PLACE = re.compile(
@@ -24,14 +21,13 @@ _OTHER_FILES = (".xml", ".md", ".sql", ".json", ".yml", ".yaml", ".toml", ".prop
 _MOST_CHECKED = 50
 
 
-def unknown_citations(
-    project: Project, answer: str, question: str, shown: list[Evidence], past: list[Record]
-) -> list[str]:
-    """A name is cited when it has a folder or a line. Code blocks may name new files, so they are passed over."""
+def unknown_citations(project: Project, answer: str, given: str) -> list[str]:
+    """A name is cited when it has a folder or a line. Code blocks may name new files, so they are passed over.
+
+    A path counts as known if it is in `given`, the text that the model was shown.
+    """
     for fence in fences(answer):
         answer = answer.replace(fence, "")
-    evidence = [*shown, *(one for record in past for one in evidence_in(record))]
-    given = "\n".join([question, *(one.part.text for one in evidence)])
     cited = {found[0]: found for found in _PLACE.finditer(_ADDRESS.sub(" ", answer)) if _is_citation(found)}
     files = cache(lambda: project.workspace.files_in("."))
     checked = list(cited.values())[:_MOST_CHECKED]

@@ -9,12 +9,13 @@ from stoker.call import Call
 from stoker.context.evidence import FOUND, POINTED_AT, Evidence
 from stoker.context.mentions import Mentions
 from stoker.context.pasted_diffs import without_ignored_files
-from stoker.context.places import Place, pointed_at
+from stoker.context.places import CodeLocation, pointed_at
 from stoker.context.quoting import cutter
 from stoker.context.related_code import project_context, surroundings_of
 from stoker.context.target import File, Target, code_of
-from stoker.features.chat.asking import Question, Talked, TalkParams, converse
+from stoker.features.chat.ask import ChatAnswer, ChatPipeline, ChatQuestion, TalkParams
 from stoker.features.chat.stack_traces import project_frames
+from stoker.index.project import Project
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Texts, leading_lines, quote, trailing_lines
 from stoker.protocol.command import command
@@ -33,7 +34,7 @@ class ExplainParams(TalkParams):
 
 
 @command("CODE:EXPLAIN")
-async def explain(call: Call, params: ExplainParams) -> Talked:
+async def explain(call: Call, params: ExplainParams) -> ChatAnswer:
     """Explain a selection, the function at the cursor, or a file."""
     asked = without_ignored_files(call.project, params.input_text)
     texts, target = texts_for(call.configuration, asked), code_of(call.document(), call.request, params.symbol)
@@ -41,25 +42,28 @@ async def explain(call: Call, params: ExplainParams) -> Talked:
     context = project_context(around, target, asked, _CONTEXT_CHARS, is_reading=True)
     evidence = [
         *(Evidence(part._replace(importance=FOUND + part.importance)) for part in context),
-        *_shown(call, target, texts),
+        *_quoted(call.project, target, call.request.lang, texts),
     ]
     subject = params.symbol or f"{target.file.document.path}:{target.first_line + 1}-{target.last_line + 1}"
-    question = texts.render("explain", {"subject": subject, "question": asked})
-    return await converse(
-        call, params, texts, Question(question, evidence, Mentions(), await call.history.past_turns())
+    text = texts.render("explain", {"subject": subject, "question": asked})
+    question = ChatQuestion(text, texts, evidence, Mentions(), await call.history.past_turns())
+    return await ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge).answer(
+        question, params
     )
 
 
 @command("CODE:DEBUG")
-async def debug(call: Call, params: ExplainParams) -> Talked:
+async def debug(call: Call, params: ExplainParams) -> ChatAnswer:
     """Find the cause of an error, from the project's code that its frames lead to and any place that is given."""
     trace = without_ignored_files(call.project, params.input_text).strip().replace("\r\n", "\n")
     if not (trace or call.request.path):
         raise BadRequest("There is nothing to debug. Give the error or the stack trace, or pipe it in.")
-    texts = texts_for(
-        call.configuration, re.sub(r"[\x00-\x7f]+", " ", trace[:_TRACE_CHARS])
-    )  # a trace's English says nothing
-    evidence = _shown(call, code_of(call.document(), call.request, params.symbol), texts) if call.request.path else []
+    # The English in a trace says nothing of the user's language.
+    texts = texts_for(call.configuration, re.sub(r"[\x00-\x7f]+", " ", trace[:_TRACE_CHARS]))
+    evidence = []
+    if call.request.path:
+        target = code_of(call.document(), call.request, params.symbol)
+        evidence = _quoted(call.project, target, call.request.lang, texts)
     await call.index.catch_up(None)
     frames = project_frames(_ends_of(trace, _SCANNED_CHARS), call.index.files)[:_MOST_FRAMES]
     marked = []
@@ -71,7 +75,7 @@ async def debug(call: Call, params: ExplainParams) -> Talked:
                 continue
             line = file.lines(frame.line - 1, frame.line - 1)
             marked.append(f"{frame.path}:{frame.line}: {line.text.strip()[:200]}")
-            for one in _shown(call, _around(line), texts)[-1:]:
+            for one in _quoted(call.project, _around(line), call.request.lang, texts)[-1:]:
                 if not any(map(one.overlaps, evidence)):
                     evidence.append(one._replace(part=one.part._replace(importance=POINTED_AT - 1 - depth)))
     has_code = bool(evidence)
@@ -83,15 +87,18 @@ async def debug(call: Call, params: ExplainParams) -> Talked:
         call.notify("No frame leads to a file of this project, so its code is searched for the error's words.")
     headline = trace.split("\n")[-1 if "most recent call last" in trace else 0].strip()[:200]
     mentions = Mentions(wants_project=not has_code, rest=_ends_of(trace, 1000))
-    question = Question(texts.render("debug", {"error": headline}), evidence, mentions, await call.history.past_turns())
-    return await converse(call, params, texts, question)
+    text = texts.render("debug", {"error": headline})
+    question = ChatQuestion(text, texts, evidence, mentions, await call.history.past_turns())
+    return await ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge).answer(
+        question, params
+    )
 
 
-def _shown(call: Call, target: Target, texts: Texts) -> list[Evidence]:
+def _quoted(project: Project, target: Target, lang: str | None, texts: Texts) -> list[Evidence]:
     document = target.file.document
     selection = None if target == target.file.whole() else target.range
     return pointed_at(
-        call.project, Place(path=document.path, content=document.text, range=selection, lang=call.request.lang), texts
+        project, CodeLocation(path=document.path, content=document.text, range=selection, lang=lang), texts
     )
 
 

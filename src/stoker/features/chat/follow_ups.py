@@ -26,14 +26,14 @@ class EnhanceParams(ModelParams):
     input_text: str
 
 
-class Questions(Shape):
+class RewrittenQuestions(Shape):
     questions: list[str]
     rewritten: bool
     """False if the model failed or was too slow. `questions` then holds the original."""
 
 
 @command("TALK:QUESTION_ENHANCE")
-async def enhance(call: Call, params: EnhanceParams) -> Questions:
+async def enhance(call: Call, params: EnhanceParams) -> RewrittenQuestions:
     """Rewrite a follow-up in the session `sessionId` as three questions that each stand alone."""
     if not params.input_text.strip():
         raise BadRequest("The question is empty. Say what you want to know.")
@@ -41,7 +41,7 @@ async def enhance(call: Call, params: EnhanceParams) -> Questions:
     found = await _rewrite(
         llm, texts, params.input_text, await call.history.past_turns(), call.settings.chat.rewrite_seconds
     )
-    return Questions(questions=found or [params.input_text], rewritten=bool(found))
+    return RewrittenQuestions(questions=found or [params.input_text], rewritten=bool(found))
 
 
 class Prediction(Shape):

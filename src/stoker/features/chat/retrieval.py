@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from stoker.context.evidence import FOUND, Evidence, Source
+from stoker.context.evidence import FOUND, Evidence, SourceRange
 from stoker.context.knowledge.bases import KnowledgeBases
 from stoker.context.quoting import cutter, fence_label
-from stoker.context.search.search import CodeSearch, Hit, SearchParams
+from stoker.context.search.search import CodeSearch, SearchHit, SearchParams
 from stoker.prompts import Part, quote
 from stoker.storage.knowledge import Base
 
@@ -15,7 +15,7 @@ _LONGEST_QUERY = 2000
 _FUSION_DAMPING = 5
 
 
-HitList = list[tuple[Source, Hit]]
+HitList = list[tuple[SourceRange, SearchHit]]
 """What one query found in one place, the best first."""
 
 
@@ -36,7 +36,7 @@ async def open_searches(
 async def search_all(searches: Mapping[str | None, CodeSearch], queries: list[str]) -> list[HitList]:
     return [
         [
-            (Source(path=hit.path, start_line=hit.start_line, end_line=hit.end_line, knowledge=name), hit)
+            (SourceRange(path=hit.path, start_line=hit.start_line, end_line=hit.end_line, knowledge=name), hit)
             for hit in (await search.find(SearchParams(query=query[:_LONGEST_QUERY]))).hits
         ]
         for query in filter(str.strip, queries)
@@ -46,7 +46,7 @@ async def search_all(searches: Mapping[str | None, CodeSearch], queries: list[st
 
 def best_evidence(rankings: list[HitList], given: list[Evidence]) -> list[Evidence]:
     """The best hits by reciprocal rank, less those that the user has pointed at already."""
-    scores, hits = dict[Source, float](), dict[Source, Hit]()
+    scores, hits = dict[SourceRange, float](), dict[SourceRange, SearchHit]()
     for ranking in rankings:
         for rank, (source, hit) in enumerate(ranking):
             hits[source] = hit
@@ -56,7 +56,7 @@ def best_evidence(rankings: list[HitList], given: list[Evidence]) -> list[Eviden
     return [one for one in found if not any(map(one.overlaps, given))]
 
 
-def _evidence(source: Source, hit: Hit, rank: int) -> Evidence:
+def _evidence(source: SourceRange, hit: SearchHit, rank: int) -> Evidence:
     path = f"{source.knowledge}/{hit.path}" if source.knowledge else hit.path
     text = quote(hit.text, path, fence_label(path), (hit.start_line, hit.end_line))
     name = f"{path}:{hit.start_line}-{hit.end_line}"

@@ -1,8 +1,6 @@
 """Listing, reading, renaming, deleting and moving chat sessions."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -10,15 +8,16 @@ from msgspec import Meta
 
 from stoker.base.errors import BadRequest, NotFound
 from stoker.call import Call
+from stoker.context.history import SessionHistory
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
-from stoker.storage.history import History, Record, Session
+from stoker.storage.history import Record, Session
 from stoker.storage.runs import Runs
 
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 
 
-class ListParams(Shape):
+class SessionListParams(Shape):
     query: Annotated[str, Meta(max_length=500)] = ""
     """Words that must all stand in a session's title, questions or answers."""
     this_project: bool = False
@@ -31,11 +30,11 @@ class Sessions(Shape):
 
 
 @command("TALK:LIST")
-async def list_sessions(call: Call, params: ListParams) -> Sessions:
+async def list_sessions(call: Call, params: SessionListParams) -> Sessions:
     """List or search the sessions."""
     project = str(call.workspace.root) if params.this_project else None
-    with _history(call) as history:
-        return Sessions(sessions=await history.sessions(params.query.split(), project, params.limit or -1))
+    with call.history.opened() as store:
+        return Sessions(sessions=await store.sessions(params.query.split(), project, params.limit or -1))
 
 
 class HistoryParams(Shape):
@@ -51,8 +50,8 @@ class Records(Shape):
 @command("TALK:HISTORY")
 async def history(call: Call, params: HistoryParams) -> Records:
     """The records of the session `sessionId`, or with none, of all sessions."""
-    with _history(call) as history:
-        return Records(records=await history.records(call.request.session_id, params.offset, params.limit or -1))
+    with call.history.opened() as store:
+        return Records(records=await store.records(call.request.session_id, params.offset, params.limit or -1))
 
 
 class RenameParams(Shape):
@@ -64,50 +63,51 @@ async def rename(call: Call, params: RenameParams) -> Nothing:
     """Give the session `sessionId` another title."""
     if not params.title.strip():
         raise BadRequest("The title is empty. Give a few words.")
-    with _history(call) as history:
-        if not await history.rename(call.request.session_id or "", " ".join(params.title.split())):
-            raise _unknown(call)
+    with call.history.opened() as store:
+        if not await store.rename(call.request.session_id or "", " ".join(params.title.split())):
+            raise _not_found(call.request.session_id)
     return Nothing()
 
 
-class DeleteParams(Shape):
+class SessionDeleteParams(Shape):
     record_id: str | None = None
     """Only this record."""
 
 
-class Deleted(Shape):
+class DeletedRecords(Shape):
     deleted: int
     """Records."""
 
 
 @command("TALK:DELETE")
-async def delete(call: Call, params: DeleteParams) -> Deleted:
+async def delete(call: Call, params: SessionDeleteParams) -> DeletedRecords:
     """Delete the session `sessionId` with the agent's run of the same id, or one record."""
     if not (call.request.session_id or params.record_id):
         raise BadRequest("TALK:DELETE needs a `sessionId` or a `recordId`. To delete everything, use TALK:CLEAR.")
-    with _history(call) as history:
-        records = await history.delete(call.request.session_id, params.record_id)
-        runs = 0 if params.record_id else await _delete_runs(call, records)
+    with call.history.opened() as store:
+        records = await store.delete(call.request.session_id, params.record_id)
+        runs = 0 if params.record_id else await _delete_runs(call.history, records)
     if not (records or runs):
-        raise _unknown(call, params.record_id)
-    return Deleted(deleted=len(records))
+        raise _not_found(call.request.session_id, params.record_id)
+    return DeletedRecords(deleted=len(records))
 
 
 @command("TALK:CLEAR")
-async def clear(call: Call, params: Nothing) -> Deleted:
+async def clear(call: Call, params: Nothing) -> DeletedRecords:
     """Empty the session `sessionId`, or with none, the whole history. Runs go as with TALK:DELETE."""
-    with _history(call) as history:
-        records = await history.delete(call.request.session_id)
-        await _delete_runs(call, records)
-    return Deleted(deleted=len(records))
+    with call.history.opened() as store:
+        records = await store.delete(call.request.session_id)
+        await _delete_runs(call.history, records)
+    return DeletedRecords(deleted=len(records))
 
 
-async def _delete_runs(call: Call, records: list[tuple[str, str]]) -> int:
+async def _delete_runs(history: SessionHistory, records: list[tuple[str, str]]) -> int:
     """The agent's part of a conversation is the run that has the session's id, in the session's project."""
-    sessions = {str(call.workspace.root): {call.request.session_id}} if call.request.session_id and not records else {}
+    asked_for = history.request.session_id
+    sessions = {str(history.project.root): {asked_for}} if asked_for and not records else {}
     for project, session_id in records:
         sessions.setdefault(project, set()).add(session_id)
-    folder, tell = call.configuration.folders.data, call.history.store.notices.append
+    folder, tell = history.project.configuration.folders.data, history.store.notices.append
     return await asyncio.to_thread(
         lambda: sum(Runs(folder, Path(project), tell).delete(*ids) for project, ids in sessions.items())
     )
@@ -117,30 +117,22 @@ class ImportParams(Shape):
     records: list[Record]
 
 
-class Imported(Shape):
+class ImportedRecords(Shape):
     imported: int
     """The others were already here, by their ids."""
 
 
 @command("TALK:IMPORT")
-async def import_records(call: Call, params: ImportParams) -> Imported:
+async def import_records(call: Call, params: ImportParams) -> ImportedRecords:
     """Add records as TALK:HISTORY gives them: all, or none."""
-    with _history(call) as history:
-        count = await history.add(params.records)
-        if await history.beyond(call.settings.history):
+    with call.history.opened() as store:
+        count = await store.add(params.records)
+        if await store.beyond(call.settings.history):
             remedy = "To keep them, raise history.max_days and history.max_records, or set them to 0."
             call.notify(f"Some records are too old or too many, and will go when the history is next swept. {remedy}")
-    return Imported(imported=count)
+    return ImportedRecords(imported=count)
 
 
-@contextmanager
-def _history(call: Call) -> Iterator[History]:
-    try:
-        yield call.history.store
-    finally:
-        call.history.report_notices()
-
-
-def _unknown(call: Call, record_id: str | None = None) -> NotFound:
-    what = f"record {record_id}" if record_id else f"session {call.request.session_id}"
+def _not_found(session_id: str | None, record_id: str | None = None) -> NotFound:
+    what = f"record {record_id}" if record_id else f"session {session_id}"
     return NotFound(f"There is no {what[:90]}. See `stoker history list`.")

@@ -15,13 +15,13 @@ _FRAME = re.compile(
 _LIBRARY = re.compile(r"(?i)/(site-packages|dist-packages|node_modules|lib/python[\d.]+|pkg/mod|go/src|\.cargo)/")
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     path: str
     line: int
     """Counted from 1."""
 
 
-def project_frames(trace: str, files: Iterable[str]) -> list[Frame]:
+def project_frames(trace: str, files: Iterable[str]) -> list[StackFrame]:
     """The innermost first. The trace may come from another machine, so a path is matched by its end."""
     by_name = defaultdict(list)
     for file in files:
@@ -36,7 +36,7 @@ def project_frames(trace: str, files: Iterable[str]) -> list[Frame]:
             by_name[written.rpartition("/")[2].lower()], key=lambda file: (-_shared(file, written), len(file))
         )
         if ranked and _is_same(ranked[0], written, is_java=bool(found["method"])):
-            frames.append(Frame(ranked[0], int(found["python"] or found["java"] or found["line"])))
+            frames.append(StackFrame(ranked[0], int(found["python"] or found["java"] or found["line"])))
     return list(dict.fromkeys(reversed(frames) if "most recent call last" in trace else frames))
 
 

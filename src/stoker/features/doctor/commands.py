@@ -1,33 +1,16 @@
 """USER:DOCTOR."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 
 from stoker.base.errors import StokerError
+from stoker.base.settings import Configuration, Role
 from stoker.call import Call
 from stoker.features.doctor import machine, models, network
-from stoker.features.doctor.check import Check, failed, skipped
+from stoker.features.doctor.check import CheckResult, failed, skipped
+from stoker.models.model import Model
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape, progress
 
-Examination = Callable[[Call], AsyncIterator[Check]]
-
-# In this order, since a failure tends to cause those below it.
-_EXAMINATIONS: dict[str, Examination] = {
-    "settings": machine.settings,
-    "storage": machine.storage,
-    "proxy": network.proxy,
-    "certificates": network.certificates,
-    "sign-in": network.sign_in,
-    "policy": network.policy,
-    "collector": network.collector,
-    "chat": models.chat,
-    "completion": models.completion,
-    "embedding": models.embedding,
-    "grammars": machine.grammars,
-    "index": machine.index,
-    "databases": machine.drivers,
-    "sandbox": machine.sandbox,
-}
 _CALL_A_MODEL = ("chat", "completion", "embedding")
 
 
@@ -36,24 +19,48 @@ class DoctorParams(Shape):
     """Call no model."""
 
 
-class Diagnosis(Shape):
-    checks: list[Check]
+class DoctorReport(Shape):
+    checks: list[CheckResult]
 
 
 @command("USER:DOCTOR")
-async def doctor(call: Call, params: DoctorParams) -> Diagnosis:
+async def doctor(call: Call, params: DoctorParams) -> DoctorReport:
     """Check the installation and its surroundings, with a remedy for each fault. It downloads no model."""
-    checks: list[Check] = []
-    for done, (name, examine) in enumerate(_EXAMINATIONS.items()):
-        call.emit(progress("Checking", done, len(_EXAMINATIONS)))
+
+    async def policy() -> AsyncIterator[CheckResult]:
+        yield network.policy((await call.with_current_policy()).configuration.policy)
+
+    def load(configuration: Configuration, role: Role) -> Awaitable[Model]:
+        return call.models.get(configuration, role, call.emit)
+
+    # In this order, since a failure tends to cause those below it. Even reading the settings may fail.
+    groups: dict[str, Callable[[], AsyncIterator[CheckResult]]] = {
+        "settings": lambda: machine.settings(call.configuration),
+        "storage": lambda: machine.storage(call.configuration.folders.data, call.history, call.usage),
+        "proxy": lambda: network.proxy(call.configuration),
+        "certificates": lambda: network.certificates(call.configuration),
+        "sign-in": lambda: network.sign_in(call.engine, call.configuration),
+        "policy": policy,
+        "collector": lambda: network.collector(call.configuration, call.http),
+        "chat": lambda: models.chat(call.configuration, load),
+        "completion": lambda: models.completion(call.configuration, load),
+        "embedding": lambda: models.embedding(call.configuration, load),
+        "grammars": machine.grammars,
+        "index": lambda: machine.index(call.project),
+        "databases": lambda: machine.drivers(call.project),
+        "sandbox": lambda: machine.sandbox(call.project),
+    }
+    checks: list[CheckResult] = []
+    for done, (name, run_checks) in enumerate(groups.items()):
+        call.emit(progress("Checking", done, len(groups)))
         if checks and checks[0].state == "failed" and name != "grammars":
             checks.append(skipped(name, "The settings cannot be read."))
         elif params.quick and name in _CALL_A_MODEL:
             checks.append(skipped(name, "A quick check calls no model."))
         else:
             try:
-                async for check in examine(call):
+                async for check in run_checks():
                     checks.append(check)
             except StokerError as error:
                 checks.append(failed(name, error))
-    return Diagnosis(checks=checks)
+    return DoctorReport(checks=checks)

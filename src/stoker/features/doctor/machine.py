@@ -7,14 +7,18 @@ import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
+from pathlib import Path
 
+from stoker.base.settings import Configuration
 from stoker.base.settings.editing import user_file
-from stoker.call import Call
 from stoker.code import bindings, outline, parse
 from stoker.code.languages import LANGUAGES
-from stoker.features.doctor.check import Check, failed, ok, warning
+from stoker.context.history import SessionHistory
+from stoker.features.doctor.check import CheckResult, failed, ok, warning
+from stoker.index.project import Project
 from stoker.storage.database import now
 from stoker.storage.sources import Sources
+from stoker.usage.recording import UsageRecorder
 from stoker.workspace.sandbox.sandbox import Sandbox
 
 _REINSTALL = "Install Stoker again."
@@ -28,11 +32,10 @@ _LITTLE_ROOM = 200 * 10**6
 _INDEX_SECONDS = 10
 
 
-async def settings(call: Call) -> AsyncIterator[Check]:
-    configuration = call.configuration
+async def settings(configuration: Configuration) -> AsyncIterator[CheckResult]:
     for message in configuration.warnings:
         yield warning("settings", message)
-    if not call.settings.network.mask_secrets:
+    if not configuration.settings.network.mask_secrets:
         yield warning("settings", "Secrets go to model servers unmasked. Set network.mask_secrets to true.")
     elif not configuration.warnings:
         origins = dict.fromkeys(given.origin for given in configuration.given.values())
@@ -40,8 +43,7 @@ async def settings(call: Call) -> AsyncIterator[Check]:
         yield ok("settings", f"From {', '.join(origins)}." if origins else f"The defaults; yours would be in {file}.")
 
 
-async def storage(call: Call) -> AsyncIterator[Check]:
-    folder = call.configuration.folders.data
+async def storage(folder: Path, history: SessionHistory, usage: UsageRecorder) -> AsyncIterator[CheckResult]:
     try:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         tempfile.TemporaryFile(dir=folder).close()
@@ -49,16 +51,16 @@ async def storage(call: Call) -> AsyncIterator[Check]:
     except OSError as error:
         yield failed("storage", f"{folder} cannot be written: {error.strerror}. Mend that, or set STOKER_HOME.")
         return
-    await call.history.store.records(limit=1)
-    call.history.report_notices()
-    await call.usage.since(now())
+    with history.opened() as store:
+        await store.records(limit=1)
+    await usage.since(now())
     if free < _LITTLE_ROOM:
         yield warning("storage", f"{folder} has only {free // 10**6} MB free. Make room, or set STOKER_HOME.")
     else:
         yield ok("storage", f"{folder}, with {free / 10**9:,.1f} GB free.")
 
 
-async def grammars(call: Call) -> AsyncIterator[Check]:
+async def grammars() -> AsyncIterator[CheckResult]:
     problems = await asyncio.to_thread(_grammar_problems)
     for problem in problems:
         yield failed("grammars", f"{problem}. {_REINSTALL}")
@@ -66,11 +68,11 @@ async def grammars(call: Call) -> AsyncIterator[Check]:
         yield ok("grammars", f"{', '.join(language.name for language in LANGUAGES)}.")
 
 
-async def index(call: Call) -> AsyncIterator[Check]:
-    found = call.index
+async def index(project: Project) -> AsyncIterator[CheckResult]:
+    found = project.index
     await found.catch_up(_INDEX_SECONDS)
     reasons = Counter(facts.skipped for facts in found.files.values() if facts.skipped)
-    size = f"{len(found.files) - reasons.total():,} files of {call.workspace.root}"
+    size = f"{len(found.files) - reasons.total():,} files of {project.root}"
     if found.problem:
         yield warning("index", found.problem)
     elif found.store.problem:
@@ -79,11 +81,11 @@ async def index(call: Call) -> AsyncIterator[Check]:
         yield warning("index", f"So far it holds {size}. Run `stoker index` in the project's folder.")
     else:
         left_out = ", ".join(f"{count:,} ({reason})" for reason, count in reasons.most_common(3))
-        yield ok("index", f"{size}{'; skipped: ' * bool(reasons)}{left_out}.")
+        yield ok("index", f"{size}; skipped: {left_out}." if reasons else f"{size}.")
 
 
-async def drivers(call: Call) -> AsyncIterator[Check]:
-    saved = Sources(call.configuration.folders.data, call.notify).all().values()
+async def drivers(project: Project) -> AsyncIterator[CheckResult]:
+    saved = Sources(project.configuration.folders.data, project.notify).all().values()
     used, present, absent = {url.partition(":")[0] for url in saved}, [], []
     for kind, (module, remedy) in _DRIVERS.items():
         try:
@@ -94,12 +96,13 @@ async def drivers(call: Call) -> AsyncIterator[Check]:
             if kind in used or kind != "dameng":
                 reason = str(error).partition("\n")[0].rstrip(".")
                 yield failed("databases", f"The driver for {kind} cannot be loaded: {reason}. {remedy}")
-    yield ok("databases", f"Drivers for {', '.join(present)}{'; none for ' * bool(absent)}{', '.join(absent)}.")
+    missing = f"; none for {', '.join(absent)}" if absent else ""
+    yield ok("databases", f"Drivers for {', '.join(present)}{missing}.")
 
 
-async def sandbox(call: Call) -> AsyncIterator[Check]:
+async def sandbox(project: Project) -> AsyncIterator[CheckResult]:
     async with AsyncExitStack() as held:
-        opened = await Sandbox.open(call.configuration, call.workspace.ignore, held)
+        opened = await Sandbox.open(project.configuration, project.workspace.ignore, held)
     if opened.problem:
         yield warning("sandbox", f"Commands and tests that a model wrote are not confined: {opened.problem}")
     else:

@@ -1,23 +1,23 @@
 """Checks of the models, by calling them. They are shown nothing of the project."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import replace
 
 from msgspec.structs import replace as replace_fields
 
 from stoker.base.errors import StokerError
 from stoker.base.http import without_credentials
-from stoker.base.settings import Role
-from stoker.call import Call
-from stoker.features.doctor.check import Check, failed, ok, skipped, warning
+from stoker.base.settings import Configuration, Role
+from stoker.features.doctor.check import CheckResult, failed, ok, skipped, warning
 from stoker.models.embedded import library
 from stoker.models.fim import FORMATS
 from stoker.models.messages import Chat, Message, Tool
 from stoker.models.model import Model
 from stoker.models.pool import is_embedded
 from stoker.protocol.events import Event, Reasoning, Text
-from stoker.protocol.shapes import ModelParams
+
+LoadModel = Callable[[Configuration, Role], Awaitable[Model]]
 
 _COUNTING = Chat([Message(role="user", content="Count from 1 to 40, with commas.")], max_tokens=64, temperature=0)
 _READ = Tool(
@@ -31,11 +31,11 @@ _SLOW_TOKENS_PER_SECOND = 5
 _SLOW_COMPLETION_SECONDS = 2
 
 
-async def chat(call: Call) -> AsyncIterator[Check]:
-    if absence := _absence(call, "chat"):
-        yield absence
+async def chat(configuration: Configuration, load: LoadModel) -> AsyncIterator[CheckResult]:
+    if missing := _not_downloaded(configuration, "chat"):
+        yield missing
         return
-    model, arrivals = await _model(call, "chat"), list[float]()
+    model, arrivals = await _model(configuration, "chat", load), list[float]()
 
     def time_it(event: Event) -> None:
         if isinstance(event, Text | Reasoning):
@@ -44,20 +44,20 @@ async def chat(call: Call) -> AsyncIterator[Check]:
     started = time.perf_counter()
     reply = await model.chat(_COUNTING, time_it)
     if not (arrivals and (reply.text.strip() or reply.cut_off)):
-        yield failed("chat", f"{_named(call, 'chat', model)} gives empty answers. Choose a chat model.")
+        yield failed("chat", f"{_named(configuration, 'chat', model)} gives empty answers. Choose a chat model.")
         return
-    yield ok("chat", f"{_named(call, 'chat', model)} answers.")
+    yield ok("chat", f"{_named(configuration, 'chat', model)} answers.")
     yield _window(model)
     yield _speed(started, arrivals, reply.usage.completion_tokens)
     yield await _tools(model)
 
 
-async def completion(call: Call) -> AsyncIterator[Check]:
-    if absence := _absence(call, "completion"):
-        yield absence
+async def completion(configuration: Configuration, load: LoadModel) -> AsyncIterator[CheckResult]:
+    if missing := _not_downloaded(configuration, "completion"):
+        yield missing
         return
-    model = await _model(call, "completion")
-    name, form = _named(call, "completion", model), model.abilities.fim_format
+    model = await _model(configuration, "completion", load)
+    name, form = _named(configuration, "completion", model), model.abilities.fim_format
     better = "Choose a coder model for completion, or name its format in completion.fim_format."
     if form == "chat":
         await model.chat(replace(_COUNTING, max_tokens=1))
@@ -78,41 +78,39 @@ async def completion(call: Call) -> AsyncIterator[Check]:
         yield ok("completion", f"{name} fills in the middle ({form}), a line in {seconds * 1000:.0f} ms.")
 
 
-async def embedding(call: Call) -> AsyncIterator[Check]:
-    if not call.configuration.endpoint("embedding").model:
+async def embedding(configuration: Configuration, load: LoadModel) -> AsyncIterator[CheckResult]:
+    if not configuration.endpoint("embedding").model:
         yield skipped("embedding", "No model is set, so search goes by keywords.")
-    elif absence := _absence(call, "embedding"):
-        yield absence
+    elif missing := _not_downloaded(configuration, "embedding"):
+        yield missing
     else:
-        model = await _model(call, "embedding")
+        model = await _model(configuration, "embedding", load)
         [vector] = await model.embed(["add two numbers"])
-        yield ok("embedding", f"{_named(call, 'embedding', model)} gives {len(vector):,} dimensions.")
+        yield ok("embedding", f"{_named(configuration, 'embedding', model)} gives {len(vector):,} dimensions.")
 
 
-def _absence(call: Call, role: Role) -> Check | None:
-    endpoint = call.configuration.endpoint(role)
-    if is_embedded(endpoint) and not (choice := library.choose(call.configuration, role, endpoint.model)).path.exists():
+def _not_downloaded(configuration: Configuration, role: Role) -> CheckResult | None:
+    endpoint = configuration.endpoint(role)
+    if is_embedded(endpoint) and not (choice := library.choose(configuration, role, endpoint.model)).path.exists():
         return warning(role, f"{choice.name} is not downloaded yet. Run `stoker models pull`, or set base_url.")
     return None
 
 
-async def _model(call: Call, role: Role) -> Model:
+async def _model(configuration: Configuration, role: Role, load: LoadModel) -> Model:
     """With no retries: a dead server is to be reported, not waited for."""
-    settings = call.settings
-    if not is_embedded(call.configuration.endpoint(role)):
-        network = replace_fields(settings.network, retries=0)
-        configuration = replace(call.configuration, settings=replace_fields(settings, network=network))
-        call = replace(call, load_configuration=lambda: configuration)
-    return await call.model(role, ModelParams())
+    if not is_embedded(configuration.endpoint(role)):
+        network = replace_fields(configuration.settings.network, retries=0)
+        configuration = replace(configuration, settings=replace_fields(configuration.settings, network=network))
+    return await load(configuration, role)
 
 
-def _named(call: Call, role: Role, model: Model) -> str:
-    endpoint = call.configuration.endpoint(role)
+def _named(configuration: Configuration, role: Role, model: Model) -> str:
+    endpoint = configuration.endpoint(role)
     place = "(embedded)" if is_embedded(endpoint) else f"at {without_credentials(endpoint.base_url)}"
     return f"{model.abilities.name} {place}"
 
 
-def _window(model: Model) -> Check:
+def _window(model: Model) -> CheckResult:
     size = f"{model.abilities.window:,} tokens"
     if model.abilities.window_assumed:
         return warning("window", f"The server does not tell it, so {size} are assumed. Set context_window.")
@@ -121,7 +119,7 @@ def _window(model: Model) -> Check:
     return ok("window", f"{size}.")
 
 
-def _speed(started: float, arrivals: list[float], tokens: int) -> Check:
+def _speed(started: float, arrivals: list[float], tokens: int) -> CheckResult:
     first, writing = f"The first token came after {arrivals[0] - started:.2f} s", arrivals[-1] - arrivals[0]
     if len(arrivals) == 1 and tokens > 10:
         return warning("speed", f"{first}, with all the others. Turn off buffering in the gateway, so answers stream.")
@@ -133,7 +131,7 @@ def _speed(started: float, arrivals: list[float], tokens: int) -> Check:
     return ok("speed", f"{first}, then {rate:,.0f} a second.")
 
 
-async def _tools(model: Model) -> Check:
+async def _tools(model: Model) -> CheckResult:
     remedy = "For the agent, choose a model trained for tools, and turn them on in its server."
     if not model.abilities.tools:
         return warning("tools", f"The model takes no tool calls, so the agent asks for them as text. {remedy}")

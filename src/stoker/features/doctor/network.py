@@ -2,26 +2,28 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from stoker.auth.status import login_status
+from stoker.auth.gateway import login_status
+from stoker.auth.peers import AuthHost
 from stoker.base.http import parse_url, without_credentials
 from stoker.base.network import Proxies, Trust
-from stoker.base.settings import ROLES
-from stoker.call import Call
-from stoker.features.doctor.check import Check, failed, ok, skipped, warning
+from stoker.base.policy.rules import Policy
+from stoker.base.settings import ROLES, Configuration
+from stoker.features.doctor.check import CheckResult, failed, ok, skipped, warning
 from stoker.models.pool import is_embedded
 
 _CONNECT_SECONDS = 5
 _NOTICE = timedelta(days=14)
 
 
-async def proxy(call: Call) -> AsyncIterator[Check]:
-    proxies, routes = Proxies.of(call.configuration), dict[str, list[str]]()
-    for url in _configured_addresses(call):
+async def proxy(configuration: Configuration) -> AsyncIterator[CheckResult]:
+    proxies, routes = Proxies.of(configuration), dict[str, list[str]]()
+    for url in _configured_addresses(configuration):
         if chosen := proxies.choose(url.scheme, url.host, url.port or (443 if url.scheme == "https" else 80)):
             routes.setdefault(chosen, []).append(url.host)
     if not routes:
@@ -38,8 +40,8 @@ async def proxy(call: Call) -> AsyncIterator[Check]:
             yield ok("proxy", f"{shown}, for {', '.join(dict.fromkeys(hosts))}.")
 
 
-async def certificates(call: Call) -> AsyncIterator[Check]:
-    trust = Trust.of(call.configuration)
+async def certificates(configuration: Configuration) -> AsyncIterator[CheckResult]:
+    trust = Trust.of(configuration)
     trust.context()
     sources = ["The system's store", *filter(None, [trust.ca_file])]
     own = f"; {trust.certificate} is yours" if trust.certificate else ""
@@ -49,8 +51,8 @@ async def certificates(call: Call) -> AsyncIterator[Check]:
         yield ok("certificates", f"{' and '.join(map(str, sources))}{own}.")
 
 
-async def sign_in(call: Call) -> AsyncIterator[Check]:
-    status = await login_status(call.engine, call.configuration)
+async def sign_in(host: AuthHost, configuration: Configuration) -> AsyncIterator[CheckResult]:
+    status = await login_status(host, configuration)
     if not status.required:
         yield ok("sign-in", "None is needed.")
     elif status.problem:
@@ -59,37 +61,33 @@ async def sign_in(call: Call) -> AsyncIterator[Check]:
         yield ok("sign-in", f"As {status.user}, at {status.issuer}." if status.user else "The command gives a token.")
 
 
-async def policy(call: Call) -> AsyncIterator[Check]:
-    limits = (await call.with_current_policy()).configuration.policy.limits
-    if total := next((one for one in limits if one.kind == "features" and not one.patterns), None):
-        yield failed("policy", total.refusal("any feature"))
-        return
-    kinds = ", ".join(dict.fromkeys(limit.kind for limit in limits))
-    yield ok("policy", f"It limits {kinds}." if limits else "Nothing is limited.")
+def policy(current: Policy) -> CheckResult:
+    if total := next((one for one in current.limits if one.kind == "features" and not one.patterns), None):
+        return failed("policy", total.refusal("any feature"))
+    kinds = ", ".join(dict.fromkeys(limit.kind for limit in current.limits))
+    return ok("policy", f"It limits {kinds}." if kinds else "Nothing is limited.")
 
 
-async def collector(call: Call) -> AsyncIterator[Check]:
-    if not (address := call.settings.usage.collector_url):
+async def collector(configuration: Configuration, http: Callable[[], httpx.AsyncClient]) -> AsyncIterator[CheckResult]:
+    if not (address := configuration.settings.usage.collector_url):
         yield skipped("collector", "None is set, so usage stays on this machine.")
         return
-    from stoker.usage.exporting import Destination  # slow to import
+    from stoker.usage.exporting import OtlpEndpoint  # slow to import
 
-    destination = Destination.of(call.configuration, call.http())
+    destination = OtlpEndpoint.of(configuration, http())
     for signal in ("traces", "logs"):
         await destination.post(signal, b"")  # an empty batch
     yield ok("collector", f"{without_credentials(address)} takes traces and events.")
 
 
-def _configured_addresses(call: Call) -> list[httpx.URL]:
-    settings, endpoints = call.settings, map(call.configuration.endpoint, ROLES)
+def _configured_addresses(configuration: Configuration) -> list[httpx.URL]:
+    settings, endpoints = configuration.settings, map(configuration.endpoint, ROLES)
     addresses = [endpoint.base_url for endpoint in endpoints if not is_embedded(endpoint)]
     addresses += [settings.login.issuer, settings.policy.url, settings.usage.collector_url, settings.agent.searxng_url]
     urls = []
     for address in filter(None, addresses):
-        try:
+        with suppress(httpx.InvalidURL):  # the check of that setting says so
             urls.append(httpx.URL(address))
-        except httpx.InvalidURL:  # the check of that setting says so
-            continue
     return [url for url in urls if url.host]
 
 

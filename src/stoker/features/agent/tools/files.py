@@ -6,8 +6,8 @@ from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.base.textfile import TextFile
 from stoker.edits import buffers, writing
 from stoker.edits.checks import Doubted, Version, confirm_syntax
-from stoker.features.agent.tools.paths import readable, writable
-from stoker.features.agent.tools.tool import Action, Arguments, Bench, Seen, tool
+from stoker.features.agent.tools.context import KnownFile, ToolContext
+from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
 from stoker.llm.asking import Refused
 from stoker.prompts import leading_lines
 from stoker.workspace.edits.searching import NoMatch, replace_once
@@ -15,116 +15,116 @@ from stoker.workspace.edits.searching import NoMatch, replace_once
 _ROOM_FOR_REMARK = 40
 
 
-class ReadArguments(Arguments):
+class ReadArguments(ToolArguments):
     path: str
     start_line: int = 1
     end_line: int = 0
 
 
 @tool("Read", "read")
-async def read(bench: Bench, given: ReadArguments) -> Action:
-    name, first = readable(bench.call, given.path), max(given.start_line, 1)
+async def read(context: ToolContext, given: ReadArguments) -> PreparedCall:
+    name, first = context.readable(given.path), max(given.start_line, 1)
 
     async def perform() -> str:
-        if (bench.call.workspace.root / name).is_dir():
+        if (context.project.root / name).is_dir():
             raise BadRequest(f"{name} is a folder. List it with Glob.")
-        whole = await buffers.read(bench.call.writer, name)
+        whole = await buffers.read(context.writer, name)
         lines = whole.removesuffix("\n").split("\n")
         wanted = lines[first - 1 : given.end_line if given.end_line > 0 else None]
         if not wanted:
             raise BadRequest(f"{name} has the lines 1 to {len(lines)}. Ask for some of those.")
-        text = "\n".join(wanted)[: 20 * bench.room]
-        shown = leading_lines(text, bench.room - _ROOM_FOR_REMARK, bench.count)
+        text = "\n".join(wanted)[: 20 * context.output_tokens]
+        shown = leading_lines(text, context.output_tokens - _ROOM_FOR_REMARK, context.count)
         shown = shown if shown == text else shown.removesuffix("\n")
         last = first + shown.count("\n")
         is_cut = not shown.endswith(lines[last - 1])
-        earlier = bench.seen.get(name)
+        earlier = context.known_files.get(name)
         unread = earlier.unread_lines if earlier and earlier.text == whole else frozenset(range(1, len(lines) + 1))
-        bench.seen[name] = Seen(whole, unread.difference(range(first, last + (not is_cut))))
+        context.known_files[name] = KnownFile(whole, unread.difference(range(first, last if is_cut else last + 1)))
         if is_cut:
             return f"{shown}\n[Line {last} of {len(lines)} is too long to show whole.]"
-        return shown + f"\n[Lines {first}-{last} of {len(lines)}.]" * (shown != "\n".join(lines))
+        return shown if shown == "\n".join(lines) else f"{shown}\n[Lines {first}-{last} of {len(lines)}.]"
 
-    return Action(name + f":{first}-{given.end_line or ''}" * (first > 1 or given.end_line > 0), perform)
+    return PreparedCall(f"{name}:{first}-{given.end_line or ''}" if first > 1 or given.end_line > 0 else name, perform)
 
 
-class WriteArguments(Arguments):
+class WriteArguments(ToolArguments):
     path: str
     content: str
 
 
 @tool("Write", "edit")
-async def write(bench: Bench, given: WriteArguments) -> Action:
-    name = writable(bench.call, given.path)
+async def write(context: ToolContext, given: WriteArguments) -> PreparedCall:
+    name = context.writable(given.path)
     try:
-        before = await buffers.read(bench.call.writer, name)
+        before = await buffers.read(context.writer, name)
     except NotFound:
         before = None
     if before:
-        _check_known(name, before, bench.seen.get(name))
-    return await _changing(bench, name, before, TextFile.of(given.content).text)
+        _check_known(name, before, context.known_files.get(name))
+    return await _prepare_change(context, name, before, TextFile.of(given.content).text)
 
 
-def _check_known(name: str, text: str, seen: Seen | None) -> None:
+def _check_known(name: str, text: str, known: KnownFile | None) -> None:
     """Replacing a file would lose whatever of it the model has not seen."""
-    if seen is None:
+    if known is None:
         raise BadRequest(f"{name} exists, and you have not read it. Read it first, or use Edit.")
-    if seen.text != text:
+    if known.text != text:
         raise Stale(f"{name} has changed since you read it. Read it again, or use Edit.")
-    if seen.unread_lines:
+    if known.unread_lines:
         raise BadRequest(
-            f"You have read only a part of {name}. Read on from line {min(seen.unread_lines)}, or use Edit."
+            f"You have read only a part of {name}. Read on from line {min(known.unread_lines)}, or use Edit."
         )
 
 
-class EditArguments(Arguments):
+class EditArguments(ToolArguments):
     path: str
     old_text: str
     new_text: str
 
 
 @tool("Edit", "edit")
-async def edit(bench: Bench, given: EditArguments) -> Action:
-    name = writable(bench.call, given.path)
-    before = await buffers.read(bench.call.writer, name)
+async def edit(context: ToolContext, given: EditArguments) -> PreparedCall:
+    name = context.writable(given.path)
+    before = await buffers.read(context.writer, name)
     old, new = TextFile.of(given.old_text).text, TextFile.of(given.new_text).text
     try:
-        return await _changing(bench, name, before, replace_once(before, old, new))
+        return await _prepare_change(context, name, before, replace_once(before, old, new))
     except NoMatch as reason:
         raise BadRequest(f"{name} is unchanged, because {reason}. Read it, and quote more or exactly.") from None
 
 
-async def _changing(bench: Bench, name: str, before: str | None, after: str) -> Action:
-    call, change = bench.call, writing.Change(path=name, before=before, after=after)
-    call.writer.check_saved([name], known_text=before)
+async def _prepare_change(context: ToolContext, name: str, before: str | None, after: str) -> PreparedCall:
+    project, change = context.project, writing.Change(path=name, before=before, after=after)
+    context.writer.check_saved([name], known_text=before)
     if before == after:
         raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
     warning = ""
     try:
         now = await asyncio.to_thread(Version.of, name, before or "")
         await confirm_syntax(
-            now, await asyncio.to_thread(now.changed_to, after), call.workspace.root, call.configuration.env
+            now, await asyncio.to_thread(now.changed_to, after), project.root, project.configuration.env
         )
     except Doubted as doubt:
-        if name not in bench.doubted:
-            bench.doubted.add(name)
+        if name not in context.syntax_warned:
+            context.syntax_warned.add(name)
             remedy = "Correct the text, or send it again if it is valid."
             raise BadRequest(f"{name} is unchanged: with that text, {doubt}. {remedy}") from None
         warning = doubt.warning
     except Refused as reason:
         raise BadRequest(f"{name} is unchanged: with that text, {reason}. Correct the text.") from None
-    writing.check_writable(call.workspace.root, change)
+    writing.check_writable(project.root, change)
 
     async def perform() -> str:
-        if writable(call, name) != name:
+        if context.writable(name) != name:
             raise Stale(f"{name} has become a link meanwhile. Read it again.")
-        is_saved = await buffers.write(call.writer, bench.run.id, bench.run.label, change)
-        bench.doubted.discard(name)
-        if not before or bench.seen.get(name) == Seen(before):
-            bench.seen[name] = Seen(after)
+        is_saved = await buffers.write(context.writer, context.run.id, context.run.label, change)
+        context.syntax_warned.discard(name)
+        if not before or context.known_files.get(name) == KnownFile(before):
+            context.known_files[name] = KnownFile(after)
         if not is_saved:
-            call.notify(f"{name} is changed in the editor only. Save it, so that commands and `stoker undo` see it.")
+            project.notify(f"{name} is changed in the editor only. Save it, so that commands and `stoker undo` see it.")
             return f"{name} is changed in the editor. Commands see the old text until the user saves it."
         return f"{name} is {'created' if before is None else 'changed'}."
 
-    return Action(name, perform, name, change, warning)
+    return PreparedCall(name, perform, name, change, warning)

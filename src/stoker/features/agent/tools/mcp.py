@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, nullcontext, suppress
 from typing import Any
 
@@ -18,25 +18,28 @@ from mcp.client.streamable_http import streamable_http_client
 from stoker.base.errors import BadRequest, UpstreamFailed
 from stoker.base.http import parse_url
 from stoker.base.process import without_secrets
-from stoker.call import Call
-from stoker.features.agent.tools.tool import Action, AgentTool, Bench, Failed, McpServer
-from stoker.features.agent.tools.tracking import tracked
+from stoker.features.agent.tools.context import ToolContext
+from stoker.features.agent.tools.tool import AgentTool, McpServer, PreparedCall, ToolFailed
+from stoker.index.project import Project
 
 _START_SECONDS = 30
 _LONGEST_NAME = 64  # OpenAI's limit
 _MOST_PAGES = 20
 
 
-async def tools_of_servers(call: Call, given: Sequence[McpServer], held: AsyncExitStack) -> list[AgentTool]:
+async def mcp_tools(
+    project: Project, http: Callable[[], httpx.AsyncClient], given: Sequence[McpServer], held: AsyncExitStack
+) -> list[AgentTool]:
     """A server that fails is named and left out."""
-    servers = {server.name: server for server in (*map(_server, call.settings.agent.mcp_servers), *given)}
-    links = [_Link(call, server) for server in servers.values()]
-    for link in links:
-        held.push_async_callback(link.close)
-    return list({tool.name: tool for link in links for tool in await link.tools()}.values())
+    configured = map(_parse_server, project.configuration.settings.agent.mcp_servers)
+    servers = {server.name: server for server in (*configured, *given)}
+    connections = [_McpConnection(project, http, server) for server in servers.values()]
+    for connection in connections:
+        held.push_async_callback(connection.close)
+    return list({tool.name: tool for connection in connections for tool in await connection.tools()}.values())
 
 
-def _server(setting: str) -> McpServer:
+def _parse_server(setting: str) -> McpServer:
     name, _, rest = (part.strip() for part in setting.partition("="))
     if re.match("(?i)https?://", rest):
         return McpServer(name=name, url=rest)
@@ -49,21 +52,21 @@ def _server(setting: str) -> McpServer:
     raise BadRequest("An entry of agent.mcp_servers cannot be read. Write it as NAME=COMMAND or NAME=URL.")
 
 
-class _Link:
+class _McpConnection:
     """The SDK's task groups get a task of their own, so that a server's failure cannot cancel the run."""
 
-    def __init__(self, call: Call, server: McpServer) -> None:
-        self._call, self._server, self._is_done = call, server, asyncio.Event()
+    def __init__(self, project: Project, http: Callable[[], httpx.AsyncClient], server: McpServer) -> None:
+        self._project, self._http, self._server, self._is_done = project, http, server, asyncio.Event()
         self._ready: asyncio.Future[list[AgentTool]] = asyncio.get_running_loop().create_future()
-        self._task = asyncio.create_task(self._hold())
+        self._task = asyncio.create_task(self._keep_open())
 
     async def tools(self) -> list[AgentTool]:
         either: list[asyncio.Future[Any]] = [self._ready, self._task]
         await asyncio.wait(either, timeout=_START_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         if self._ready.done():
             return self._ready.result()
-        reason = _innermost(self._task.exception()) if self._task.done() else f"it took over {_START_SECONDS} s"
-        self._call.notify(f"The MCP server {self._server.name} is left out: {reason}. Check agent.mcp_servers.")
+        reason = _root_cause(self._task.exception()) if self._task.done() else f"it took over {_START_SECONDS} s"
+        self._project.notify(f"The MCP server {self._server.name} is left out: {reason}. Check agent.mcp_servers.")
         return []
 
     async def close(self) -> None:
@@ -72,17 +75,17 @@ class _Link:
             self._task.cancel()
         await asyncio.shield(asyncio.gather(self._task, return_exceptions=True))
 
-    async def _hold(self) -> None:
-        call, server = self._call, self._server
+    async def _keep_open(self) -> None:
+        project, server = self._project, self._server
         async with AsyncExitStack() as held:
             if server.url:
-                bridge = _ThroughOurClient(call.http())
+                bridge = _HttpxTransport(self._http())
                 http = httpx2.AsyncClient(transport=bridge, headers=server.headers, trust_env=False)
                 transport = streamable_http_client(str(parse_url(server.url, server.name)), http_client=http)
             else:
-                env = without_secrets(call.configuration.env) | server.env
+                env = without_secrets(project.configuration.env) | server.env
                 program, *arguments = server.command
-                launch = StdioServerParameters(command=program, args=arguments, env=env, cwd=call.workspace.root)
+                launch = StdioServerParameters(command=program, args=arguments, env=env, cwd=project.root)
                 transport = stdio_client(launch, held.enter_context(tempfile.TemporaryFile("w")))  # noqa: SIM115
             client = await held.enter_async_context(Client(transport))
             tools, cursor = [], None
@@ -95,21 +98,21 @@ class _Link:
             await self._is_done.wait()
 
     def _tool(self, client: Client, tool: types.Tool) -> AgentTool:
-        async def prepare(bench: Bench, arguments: dict[str, Any]) -> Action:
+        async def prepare(context: ToolContext, arguments: dict[str, Any]) -> PreparedCall:
             async def perform() -> str:
                 only_reads = tool.annotations and tool.annotations.read_only_hint
-                async with nullcontext() if only_reads else tracked(bench, "outside"):
+                async with nullcontext() if only_reads else context.journaled("outside"):
                     try:
-                        result = await client.call_tool(tool.name, arguments, bench.call.settings.agent.command_seconds)
+                        result = await client.call_tool(tool.name, arguments, context.settings.command_seconds)
                     except Exception as error:
-                        reason = _innermost(error)
+                        reason = _root_cause(error)
                         raise UpstreamFailed(f"The MCP server {self._server.name} failed: {reason}") from None
                 text = "\n".join(map(_text, result.content))
                 if result.is_error:
-                    raise Failed(text)
+                    raise ToolFailed(text)
                 return text or json.dumps(result.structured_content, ensure_ascii=False)
 
-            return Action(json.dumps(arguments, ensure_ascii=False), perform)
+            return PreparedCall(json.dumps(arguments, ensure_ascii=False), perform)
 
         name = re.sub(r"(?a)[^\w-]", "_", f"mcp__{self._server.name}__{tool.name}")[:_LONGEST_NAME]
         return AgentTool(name, "other", tool.input_schema, prepare, (tool.description or tool.name).strip())
@@ -120,13 +123,13 @@ def _text(block: types.ContentBlock) -> str:
     return str(getattr(inner, "text", None) or getattr(inner, "uri", f"[{block.type}, which cannot be shown]"))
 
 
-def _innermost(error: BaseException | None) -> str:
+def _root_cause(error: BaseException | None) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return (str(error) or type(error).__name__).rstrip(".")[:300]
 
 
-class _ThroughOurClient(httpx2.AsyncBaseTransport):
+class _HttpxTransport(httpx2.AsyncBaseTransport):
     """The SDK has an HTTP library of its own, which knows nothing of our trust, proxy and policy."""
 
     def __init__(self, client: httpx.AsyncClient) -> None:
@@ -137,10 +140,10 @@ class _ThroughOurClient(httpx2.AsyncBaseTransport):
         ours = self._client.build_request(request.method, str(request.url), content=content, headers=headers)
         ours.extensions["timeout"]["read"] = None  # a call has its own limit
         response = await self._client.send(ours, stream=True)
-        return httpx2.Response(response.status_code, headers=response.headers.raw, stream=_Body(response))
+        return httpx2.Response(response.status_code, headers=response.headers.raw, stream=_ResponseStream(response))
 
 
-class _Body(httpx2.AsyncByteStream):
+class _ResponseStream(httpx2.AsyncByteStream):
     def __init__(self, response: httpx.Response) -> None:
         self._response = response
 

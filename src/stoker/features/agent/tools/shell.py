@@ -7,38 +7,38 @@ from contextlib import suppress
 
 from stoker.base import process
 from stoker.base.errors import BadRequest
-from stoker.call import Call
-from stoker.features.agent.tools.tool import Action, Arguments, Bench, Failed, tool
-from stoker.features.agent.tools.tracking import tracked
+from stoker.features.agent.tools.context import ToolContext
+from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, ToolFailed, tool
+from stoker.index.project import Project
 from stoker.workspace.sandbox.toolchains import NEEDS_NETWORK
 
 _KEPT_BYTES = 2**16
-_LOOK_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _NO_SUCH_PROGRAM = 127
 
 
-def _shell(call: Call) -> str | None:
-    path = call.configuration.env.get("PATH")
+def _shell(project: Project) -> str | None:
+    path = project.configuration.env.get("PATH")
     return shutil.which("bash", path=path) or shutil.which("sh", path=path)
 
 
-class BashArguments(Arguments):
+class BashArguments(ToolArguments):
     command: str
 
 
-@tool("Bash", "execute", works=_shell)
-async def bash(bench: Bench, given: BashArguments) -> Action:
+@tool("Bash", "execute", is_available=_shell)
+async def bash(context: ToolContext, given: BashArguments) -> PreparedCall:
     if "\0" in given.command or not given.command.strip():
         raise BadRequest("That is no command. Give one line for the shell.")
-    call, root, seconds = bench.call, bench.call.workspace.root, bench.call.settings.agent.command_seconds
+    root, seconds = context.project.root, context.settings.command_seconds
 
     # Models like to start by going where they already are, and no rule should have to allow that.
     command = re.sub(rf"""\Acd (["']?)({re.escape(str(root))}|\.)/?\1 *&& *(?=\S)""", "", given.command)
 
     async def perform() -> str:
-        output = _Output()
-        async with tracked(bench, "project") as confined:
-            words = await confined.wrap([_shell(call) or "sh", "-c", command], root)
+        output = _OutputBuffer()
+        async with context.journaled("project") as confined:
+            words = await confined.wrap([_shell(context.project) or "sh", "-c", command], root)
             child = await process.start(words, cwd=root, env=confined.env, stderr=asyncio.subprocess.STDOUT)
             try:
                 async with asyncio.timeout(seconds):
@@ -55,16 +55,16 @@ async def bash(bench: Bench, given: BashArguments) -> Action:
             remarks.append("The sandbox has no network. Ask the user to run this once, to download what it needs.")
         if confined.backend and "Device or resource busy" in str(output):
             remarks.append("Hidden files, the folders that hold them, and very large files cannot be moved or deleted.")
-        said = "\n".join(filter(None, [failure, str(output), *(f"[{remark}]" for remark in remarks)]))
+        report = "\n".join(filter(None, [failure, str(output), *(f"[{remark}]" for remark in remarks)]))
         if failure:
-            raise Failed(said)
-        return said
+            raise ToolFailed(report)
+        return report
 
-    return Action(command, perform, command, warning=bench.sandbox.warning)
+    return PreparedCall(command, perform, command, warning=context.sandbox.warning)
 
 
-class _Output:
-    """The start and the end of it, since there may be no end."""
+class _OutputBuffer:
+    """A command's output: only its head and tail, since it may never end."""
 
     def __init__(self) -> None:
         self._kept, self._lost = bytearray(), 0
@@ -76,7 +76,7 @@ class _Output:
         while True:
             has_ended, chunk = child.returncode is not None, b""
             with suppress(TimeoutError):
-                chunk = await asyncio.wait_for(child.stdout.read(_KEPT_BYTES), _LOOK_SECONDS)
+                chunk = await asyncio.wait_for(child.stdout.read(_KEPT_BYTES), _POLL_SECONDS)
             if has_ended and not chunk:
                 return
             self._kept += chunk

@@ -1,18 +1,20 @@
 """TodoWrite."""
 
-from stoker.features.agent.tools.tool import Action, Arguments, Bench, tool
+from stoker.features.agent.tools.context import ToolContext
+from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
 from stoker.protocol.events import Todo, Todos
 
 
-class TodoArguments(Arguments):
+class TodoArguments(ToolArguments):
     todos: list[Todo]
 
 
 @tool("TodoWrite", "think")
-async def todo_write(bench: Bench, given: TodoArguments) -> Action:
+async def todo_write(context: ToolContext, given: TodoArguments) -> PreparedCall:
     async def perform() -> str:
-        bench.run.todos = given.todos
-        bench.call.emit(Todos(todos=given.todos))
-        return f"{sum(todo.status == 'completed' for todo in given.todos)} of {len(given.todos)} are completed."
+        context.run.todos = given.todos
+        context.emit(Todos(todos=given.todos))
+        completed = [todo for todo in given.todos if todo.status == "completed"]
+        return f"{len(completed)} of {len(given.todos)} are completed."
 
-    return Action("", perform)
+    return PreparedCall("", perform)

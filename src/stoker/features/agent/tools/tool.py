@@ -1,46 +1,35 @@
-"""What a tool is, and what it works with."""
+"""Declaring a tool, and checking the arguments that a model gives it."""
 
+import json
 import typing
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
 from stoker.base.errors import BadRequest
-from stoker.call import Call
 from stoker.edits.writing import Change
-from stoker.features.agent.transcript import Run
-from stoker.prompts.fitting import Measure
+from stoker.features.agent.tools.context import ToolContext
+from stoker.index.project import Project
+from stoker.models.messages import ToolCall
 from stoker.protocol.events import Shape, ToolKind
-from stoker.workspace.sandbox.sandbox import Sandbox
 
-
-class Seen(NamedTuple):
-    """A file as it was when the model last read or wrote it."""
-
-    text: str
-    unread_lines: frozenset[int] = frozenset()
-
-
-@dataclass(frozen=True)
-class Bench:
-    call: Call
-    """It sees the disk, as the agent's commands do, and not the editor."""
-    run: Run
-    sandbox: Sandbox
-    room: int
-    """The tokens of output that the model is shown."""
-    count: Measure
-    seen: dict[str, Seen] = field(default_factory=dict)
-    doubted: set[str] = field(default_factory=set)
-    """The files for which the model has been told of a parser's doubt."""
-    touched: list[str] = field(default_factory=list)
-    """The files that the command of the current call has changed."""
+# Many models were trained on other tools, whose arguments have other names.
+_ALIASES = {
+    **dict.fromkeys(("file_path", "filePath", "filename"), "path"),
+    **dict.fromkeys(("old_string", "old_str", "oldText"), "old_text"),
+    **dict.fromkeys(("new_string", "new_str", "newText"), "new_text"),
+    "cmd": "command",
+    "include": "glob",
+}
+_IGNORED_ARGUMENTS = ("description", "explanation", "timeout")
+_NOT_TEXT = ("array", "object", "integer", "number", "boolean")
 
 
 @dataclass(frozen=True)
-class Action:
+class PreparedCall:
     """A call that has been checked, and has done nothing yet."""
 
     title: str
@@ -57,13 +46,28 @@ class AgentTool:
     name: str
     kind: ToolKind
     parameters: dict[str, Any]
-    prepare: Callable[[Bench, dict[str, Any]], Awaitable[Action]]
+    prepare: Callable[[ToolContext, dict[str, Any]], Awaitable[PreparedCall]]
     description: str = ""
-    """One of ours has it among the prompt texts."""
-    works: Callable[[Call], object] = bool
+    """Empty for a built-in tool, whose description is a prompt template."""
+    is_available: Callable[[Project], object] = bool
+
+    def arguments_in(self, call: ToolCall) -> dict[str, Any]:
+        """Under this tool's names, and of its types: some models can write only strings."""
+        if (given := call.parsed_arguments()) is None:
+            raise BadRequest("The arguments are not a JSON object. Check the quotes and brackets.")
+        fields = self.parameters.get("properties", {})
+        is_closed = self.parameters.get("additionalProperties") is False
+        arguments = {}
+        for written, value in given.items():
+            name = _ALIASES[written] if written not in fields and _ALIASES.get(written) in fields else written
+            if name in fields:
+                arguments[name] = _coerced(value, fields[name])
+            elif not is_closed or (value and name not in _IGNORED_ARGUMENTS):
+                arguments[name] = value
+        return arguments
 
 
-class Failed(Exception):
+class ToolFailed(Exception):
     """With output of many lines, where a `StokerError` has one."""
 
 
@@ -75,31 +79,40 @@ class McpServer(Shape):
     headers: dict[str, str] = {}
 
 
-class Arguments(msgspec.Struct, forbid_unknown_fields=True):
+class ToolArguments(msgspec.Struct, forbid_unknown_fields=True):
     pass
 
 
-_Prepare = Callable[[Bench, Any], Awaitable[Action]]
+_Prepare = Callable[[ToolContext, Any], Awaitable[PreparedCall]]
 
 
-def tool(name: str, kind: ToolKind, works: Callable[[Call], object] = bool) -> Callable[[_Prepare], AgentTool]:
-    """Declare `async def prepare(bench, given: SomeArguments) -> Action` as a tool."""
+def tool(
+    name: str, kind: ToolKind, is_available: Callable[[Project], object] = bool
+) -> Callable[[_Prepare], AgentTool]:
+    """Declare `async def prepare(context, given: SomeArguments) -> PreparedCall` as a tool."""
 
     def declare(prepare: _Prepare) -> AgentTool:
         shape = typing.get_type_hints(prepare)["given"]
 
-        async def checked(bench: Bench, arguments: dict[str, Any]) -> Action:
+        async def checked(context: ToolContext, arguments: dict[str, Any]) -> PreparedCall:
             given = {key: value for key, value in arguments.items() if value is not None}
             try:
                 converted = msgspec.convert(given, shape, strict=False)
             except msgspec.ValidationError as error:
                 raise BadRequest(f"{error}. {name} takes: {', '.join(shape.__struct_fields__)}.") from None
-            return await prepare(bench, converted)
+            return await prepare(context, converted)
 
         schema = msgspec.json.schema(shape)
-        return AgentTool(name, kind, _inlined(schema, schema["$defs"]), checked, works=works)
+        return AgentTool(name, kind, _inlined(schema, schema["$defs"]), checked, is_available=is_available)
 
     return declare
+
+
+def _coerced(value: object, schema: object) -> object:
+    if isinstance(value, str) and isinstance(schema, dict) and schema.get("type") in _NOT_TEXT:
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 def _inlined(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import socket
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,12 @@ from typing import Any
 import httpx
 
 from stoker.base.errors import BadRequest, Forbidden, TimedOut, UpstreamFailed
+from stoker.base.hosts import port_of
 from stoker.base.http import describe_failure, parse_url
-from stoker.call import Call
 from stoker.context.knowledge.documents import text_of
-from stoker.context.knowledge.pages import save_page
-from stoker.features.agent.tools.tool import Action, Arguments, Bench, tool
+from stoker.context.knowledge.fetching import save_page
+from stoker.features.agent.tools.context import ToolContext
+from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
 
 _REDIRECTS = 5
 _SECONDS = 60
@@ -23,30 +25,30 @@ _RESULTS = 8
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
-class FetchArguments(Arguments):
+class FetchArguments(ToolArguments):
     url: str
 
 
 @tool("WebFetch", "fetch")
-async def fetch(bench: Bench, given: FetchArguments) -> Action:
+async def fetch(context: ToolContext, given: FetchArguments) -> PreparedCall:
     url = parse_url(given.url, "url")
 
     async def perform() -> str:
         try:
             async with asyncio.timeout(_SECONDS):
-                return await _page(bench.call, url)
+                return await _fetch_page(context.http(), url, context.settings.private_hosts)
         except TimeoutError:
             raise TimedOut(f"{url.host} took over {_SECONDS} s. Try another page.") from None
         except httpx.RequestError as error:
             raise UpstreamFailed(f"{url.host} cannot be reached: {describe_failure(error)}.") from None
 
-    return Action(str(url), perform, url.host)
+    return PreparedCall(str(url), perform, url.host)
 
 
-async def _page(call: Call, first: httpx.URL) -> str:
-    client, url = call.http(), first
+async def _fetch_page(client: httpx.AsyncClient, first: httpx.URL, private_hosts: Sequence[str]) -> str:
+    url = first
     for _ in range(_REDIRECTS + 1):
-        guard = _PublicOnly(call, url)
+        guard = _SsrfGuard(url, private_hosts)
         await guard.check_name()
         if url.host != first.host:  # the approval was for one host
             return f"It has moved to {url}. Fetch that."
@@ -60,10 +62,11 @@ async def _page(call: Call, first: httpx.URL) -> str:
     raise UpstreamFailed(f"{first} redirects more than {_REDIRECTS} times. Try another page.")
 
 
-class _PublicOnly:
-    def __init__(self, call: Call, url: httpx.URL) -> None:
-        port = url.port or (443 if url.scheme == "https" else 80)
-        allowed = [host.lower() for host in call.settings.agent.private_hosts]
+class _SsrfGuard:
+    """Refuses an address on a private network, unless the user has listed its host."""
+
+    def __init__(self, url: httpx.URL, private_hosts: Sequence[str]) -> None:
+        port, allowed = port_of(url.scheme, url.port), [host.lower() for host in private_hosts]
         self._url, self._is_exempt = url, url.host in allowed or f"{url.host}:{port}" in allowed
         self._is_direct = False
 
@@ -96,21 +99,20 @@ def _is_public(text: str) -> bool:
     return address.is_global and not address.is_multicast
 
 
-class WebSearchArguments(Arguments):
+class WebSearchArguments(ToolArguments):
     query: str
 
 
-@tool("WebSearch", "fetch", works=lambda call: call.settings.agent.searxng_url)
-async def search(bench: Bench, given: WebSearchArguments) -> Action:
-    call = bench.call
-    server = parse_url(call.settings.agent.searxng_url, "agent.searxng_url")
+@tool("WebSearch", "fetch", is_available=lambda project: project.configuration.settings.agent.searxng_url)
+async def search(context: ToolContext, given: WebSearchArguments) -> PreparedCall:
+    server = parse_url(context.settings.searxng_url, "agent.searxng_url")
     url = server.copy_with(path=server.path.rstrip("/").removesuffix("/search") + "/search")
     if not given.query.strip():
         raise BadRequest("The query is empty. Say what to look for.")
 
     async def perform() -> str:
         try:
-            response = await call.http().get(url, params={"q": given.query, "format": "json"})
+            response = await context.http().get(url, params={"q": given.query, "format": "json"})
             results = response.raise_for_status().json()["results"][:_RESULTS]
             found = [f"{one.get('title', '')}\n{one['url']}\n{one.get('content') or ''}".strip() for one in results]
         except httpx.RequestError as error:
@@ -120,4 +122,4 @@ async def search(bench: Bench, given: WebSearchArguments) -> Action:
             raise UpstreamFailed(f"SearXNG answered {response.status_code}, with no results. {remedy}") from None
         return "\n\n".join(found) or "Nothing was found."
 
-    return Action(given.query, perform)
+    return PreparedCall(given.query, perform)

@@ -1,4 +1,4 @@
-"""Tool calls in a message's text, for a model or a server that has no field for them."""
+"""Parsing and writing tool calls in a message's text, for a model or a server with no native tool calls."""
 
 import json
 import re
@@ -58,7 +58,7 @@ def _tagged_arguments(written: str, *, is_qwen: bool) -> dict[str, str] | None:
 
 
 def _json_calls_in(text: str) -> tuple[str, list[ToolCall]]:
-    """One whose JSON is broken comes too, to be answered so."""
+    """A call with broken JSON is included, so that the model is told of it."""
     calls, before, at = list[ToolCall](), text, 0
     while found := (calls and _NEXT_IN_LIST.match(text, at)) or _CALL.search(text, at):
         try:
@@ -70,10 +70,8 @@ def _json_calls_in(text: str) -> tuple[str, list[ToolCall]]:
                 break
             at = found.end() + 1
             continue
-        name, arguments = (
-            written.get("name") or written.get("tool"),
-            written.get("arguments", written.get("parameters")),
-        )
+        name = written.get("name") or written.get("tool")
+        arguments = written.get("arguments", written.get("parameters"))
         if isinstance(name, str) and arguments is not None and "description" not in written:
             before = before if calls else text[: found.start()]
             arguments = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
@@ -82,7 +80,7 @@ def _json_calls_in(text: str) -> tuple[str, list[ToolCall]]:
 
 
 def schema_for(tools: Sequence[Tool]) -> dict[str, Any]:
-    """Of a reply that is one call or the answer, for a server that can hold a model to it."""
+    """The JSON schema of a reply that is one call or the answer, for a server with constrained decoding."""
 
     def only(**properties: object) -> dict[str, Any]:
         return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
@@ -126,17 +124,19 @@ def as_text(messages: Sequence[Message], *, is_constrained: bool) -> Iterator[Me
         if message.role == "user":
             yield Message(role="user", content="\n\n".join([*results, message.content]))
         else:
-            yield from [Message(role="user", content="\n\n".join(results))] * bool(results)
+            if results:
+                yield Message(role="user", content="\n\n".join(results))
             calls = [f'{{"name": "{call.name}", "arguments": {call.arguments}}}' for call in message.tool_calls]
             said = message.content
             if is_constrained:
                 said = "" if calls else json.dumps({"answer": said}, ensure_ascii=False)
             yield Message(role="assistant", content="\n".join(filter(None, [said, *calls])))
         results = []
-    yield from [Message(role="user", content="\n\n".join(results))] * bool(results)
+    if results:
+        yield Message(role="user", content="\n\n".join(results))
 
 
-class HoldingBackCalls:
+class ToolCallFilter:
     """An `Emit` that streams a reply's words, and not what may turn out to be a call."""
 
     def __init__(self, emit: Emit) -> None:

@@ -11,12 +11,11 @@ from pathspec import GitIgnoreSpec
 
 from stoker.base import process
 from stoker.base.errors import BadRequest, Forbidden, NotFound, TimedOut, UpstreamFailed
-from stoker.call import Call
 from stoker.code import Symbol
 from stoker.code.document import outline_of
 from stoker.context.search.search import SearchParams
-from stoker.features.agent.tools.paths import readable
-from stoker.features.agent.tools.tool import Action, Arguments, Bench, tool
+from stoker.features.agent.tools.context import ToolContext
+from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
 
 _MOST_LINES = 200
 _MOST_CHOICES = 100
@@ -24,74 +23,74 @@ _GREP_SECONDS = 20
 _HITS = 5
 
 
-class GlobArguments(Arguments):
+class GlobArguments(ToolArguments):
     pattern: str
     path: str = "."
 
 
 @tool("Glob", "search")
-async def glob(bench: Bench, given: GlobArguments) -> Action:
+async def glob(context: ToolContext, given: GlobArguments) -> PreparedCall:
     async def perform() -> str:
-        return _listed(await asyncio.to_thread(_files, bench.call, given.path, given.pattern), "No file matches.")
+        return _listed(await asyncio.to_thread(_files, context, given.path, given.pattern), "No file matches.")
 
-    return Action(given.pattern, perform)
+    return PreparedCall(given.pattern, perform)
 
 
-class GrepArguments(Arguments):
+class GrepArguments(ToolArguments):
     pattern: str
     path: str = "."
     glob: str = "*"
 
 
 @tool("Grep", "search")
-async def grep(bench: Bench, given: GrepArguments) -> Action:
+async def grep(context: ToolContext, given: GrepArguments) -> PreparedCall:
     try:
         re.compile(given.pattern)
     except (re.error, RecursionError, OverflowError) as error:
         raise BadRequest(f"That is no regular expression: {error}. Put \\ before a bracket.") from None
 
     async def perform() -> str:
-        files = await asyncio.to_thread(_files, bench.call, given.path, given.glob)
-        order = json.dumps({"pattern": given.pattern, "files": files, "most": _MOST_LINES + 1}).encode()
-        program, root = process.python_module("stoker.workspace.grep"), bench.call.workspace.root
+        files = await asyncio.to_thread(_files, context, given.path, given.glob)
+        request = json.dumps({"pattern": given.pattern, "files": files, "most": _MOST_LINES + 1}).encode()
+        program, root = process.python_module("stoker.workspace.grep"), context.project.root
         try:
-            done = await process.run(program, seconds=_GREP_SECONDS, cwd=root, stdin=order)
+            done = await process.run(program, seconds=_GREP_SECONDS, cwd=root, stdin=request)
         except TimedOut:
             raise TimedOut(f"That took over {_GREP_SECONDS} s. Use a simpler pattern, or fewer files.") from None
         if done.status:
             raise UpstreamFailed(f"Grep failed: {process.last_line(done.stderr)}. Try Search.")
         return _listed(json.loads(done.stdout), "No line matches.")
 
-    return Action(given.pattern, perform)
+    return PreparedCall(given.pattern, perform)
 
 
-class SearchArguments(Arguments):
+class SearchArguments(ToolArguments):
     query: str
 
 
-@tool("Search", "search", works=lambda call: call.configuration.policy.allows_feature("search"))
-async def search(bench: Bench, given: SearchArguments) -> Action:
+@tool("Search", "search", is_available=lambda project: project.configuration.policy.allows_feature("search"))
+async def search(context: ToolContext, given: SearchArguments) -> PreparedCall:
     async def perform() -> str:
-        hits = (await bench.call.search.find(SearchParams(query=given.query[:1000], limit=_HITS, wait=True))).hits
+        hits = (await context.search.find(SearchParams(query=given.query[:1000], limit=_HITS, wait=True))).hits
         found = (f"{hit.path}:{hit.start_line}-{hit.end_line}\n{hit.text.rstrip()}" for hit in hits)
         return "\n\n".join(found) or "Nothing was found."
 
-    return Action(given.query, perform)
+    return PreparedCall(given.query, perform)
 
 
-class OutlineArguments(Arguments):
+class OutlineArguments(ToolArguments):
     path: str
 
 
 @tool("Outline", "read")
-async def outline(bench: Bench, given: OutlineArguments) -> Action:
-    name = readable(bench.call, given.path)
+async def outline(context: ToolContext, given: OutlineArguments) -> PreparedCall:
+    name = context.readable(given.path)
 
     async def perform() -> str:
-        outlined = await asyncio.to_thread(lambda: outline_of(bench.call.read(name)))
+        outlined = await asyncio.to_thread(lambda: outline_of(context.project.read(name)))
         return "\n".join(_lines_of(outlined.symbols, "")) or "It declares nothing."
 
-    return Action(name, perform)
+    return PreparedCall(name, perform)
 
 
 def _lines_of(symbols: Sequence[Symbol], margin: str) -> Iterator[str]:
@@ -100,36 +99,35 @@ def _lines_of(symbols: Sequence[Symbol], margin: str) -> Iterator[str]:
         yield from _lines_of(symbol.children, margin + "  ")
 
 
-def _files(call: Call, path: str, pattern: str) -> list[str]:
+def _files(context: ToolContext, path: str, pattern: str) -> list[str]:
     """Those in the folder `path` that match, from there or from the project's root."""
-    root, place = call.workspace.root, readable(call, path or ".")
+    root, place = context.project.root, context.readable(path or ".")
     if not (root / place).is_dir():
         if not (root / place).exists():
             raise NotFound(f"There is no folder or file {place}. Leave `path` out to look everywhere.")
         return [place]
-    patterns = islice(_unbraced(pattern.removeprefix(f"{root.as_posix()}/").removeprefix("./")), _MOST_CHOICES)
+    patterns = islice(_expand_braces(pattern.removeprefix(f"{root.as_posix()}/").removeprefix("./")), _MOST_CHOICES)
     try:
         wanted = GitIgnoreSpec.from_lines("*" if one in ("", ".") else one for one in patterns)
     except (ValueError, re.error):
         raise BadRequest("That is no pattern of names. Write it like src/**/*.java.") from None
     found = []
-    for name in call.workspace.files_in(place):
+    for name in context.project.workspace.files_in(place):
         if wanted.match_file(name) or wanted.match_file(name.removeprefix(f"{place}/")):
             with suppress(Forbidden):
-                readable(call, name)
+                context.readable(name)
                 found.append(name)
     return found
 
 
-def _unbraced(pattern: str) -> Iterator[str]:
+def _expand_braces(pattern: str) -> Iterator[str]:
     if choices := re.search(r"\{([^{}]*)\}", pattern):
         for choice in choices[1].split(","):
-            yield from _unbraced(pattern.replace(choices[0], choice, 1))
+            yield from _expand_braces(pattern.replace(choices[0], choice, 1))
     else:
         yield pattern
 
 
 def _listed(lines: list[str], nothing: str) -> str:
-    return (
-        "\n".join(lines[:_MOST_LINES]) + "\n[There are more. Narrow it down.]" * (len(lines) > _MOST_LINES) or nothing
-    )
+    listing = "\n".join(lines[:_MOST_LINES]) or nothing
+    return f"{listing}\n[There are more. Narrow it down.]" if len(lines) > _MOST_LINES else listing

@@ -1,0 +1,104 @@
+"""What the agent's tools work with: the project, which of its files they may touch, and the sandbox."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+
+from stoker.base.errors import Forbidden
+from stoker.base.settings.schema import AgentSettings
+from stoker.context.search.search import CodeSearch
+from stoker.context.sql.sources import DatabaseSources
+from stoker.edits.writing import Writer
+from stoker.features.agent.transcript import Run
+from stoker.index.project import Project
+from stoker.prompts.fitting import Measure
+from stoker.protocol.events import Emit
+from stoker.storage.edits import Edits
+from stoker.workspace.sandbox.sandbox import Access, Confinement, Sandbox, project_cache
+from stoker.workspace.snapshot import Snapshot
+
+_PROTECTED = {".git", "git~1", ".hg", ".svn", ".stoker", ".stokerignore"}
+
+
+class KnownFile(NamedTuple):
+    """A file as it was when the model last read or wrote it."""
+
+    text: str
+    unread_lines: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    writer: Writer
+    """It sees the disk, as the agent's commands do, and not the editor."""
+    search: CodeSearch
+    databases: DatabaseSources
+    http: Callable[[], httpx.AsyncClient]
+    emit: Emit
+    run: Run
+    sandbox: Sandbox
+    output_tokens: int
+    """How much of a tool's output the model is shown."""
+    count: Measure
+    known_files: dict[str, KnownFile] = field(default_factory=dict)
+    syntax_warned: set[str] = field(default_factory=set)
+    """The files for which the model has been told of a syntax error that no compiler has confirmed."""
+    touched: list[str] = field(default_factory=list)
+    """The files that the command of the current call has changed."""
+
+    @property
+    def project(self) -> Project:
+        return self.writer.project
+
+    @property
+    def settings(self) -> AgentSettings:
+        return self.project.configuration.settings.agent
+
+    def readable(self, path: str) -> str:
+        """The name of the file that `path` leads to, if the agent may read it."""
+        workspace, root = self.project.workspace, self.project.root
+        real = Path(os.path.realpath(root / workspace.name_of(path)))
+        if not real.is_relative_to(root):
+            raise Forbidden(f"{path} leads outside the project. Use only the project's files.")
+        own_folders = (own for own in self.project.configuration.folders.own if not root.is_relative_to(own))
+        if any(real.is_relative_to(own.resolve()) for own in own_folders):
+            raise Forbidden(f"{path} is one of Stoker's own files. Leave it alone.")
+        workspace.permitted(path)
+        return workspace.permitted(str(real))
+
+    def writable(self, path: str) -> str:
+        name = self.readable(path)
+        # Windows reads `.GIT. ` and `.git:stream` as `.git`.
+        if _PROTECTED.intersection(part.partition(":")[0].rstrip(". ").lower() for part in Path(name).parts):
+            raise Forbidden(f"{name} belongs to version control or to Stoker's settings. Ask the user to change it.")
+        return name
+
+    @asynccontextmanager
+    async def journaled(self, access: Access) -> AsyncIterator[Confinement]:
+        """Run one command inside this. What it does to the project is journaled, so that undo can take it back."""
+        root = self.project.root
+        snapshot = Snapshot(project_cache(self.project.configuration.folders, root), root)
+
+        def take(edits: Edits) -> None:
+            files = confined.changeable(confined.before)
+            snapshot.journal_interrupted(edits, files)
+            snapshot.take(files, self.run.id, self.run.label)
+
+        def journal(edits: Edits) -> None:
+            self.touched.extend(snapshot.journal(edits, confined.changeable(confined.after), confined.moves))
+
+        async with (
+            self.sandbox.turn(),
+            AsyncExitStack() as afterwards,
+            self.sandbox.confinement(access, self.writer.unsaved_files()) as confined,
+        ):
+            await self.writer.with_store(take)
+            afterwards.push_async_callback(self.writer.with_store, journal)
+            afterwards.callback(asyncio.create_task(snapshot.keep_time()).cancel)
+            yield confined

@@ -1,1 +1,0 @@
-"""System prompts: what `stoker.prompts` is handed in a project, and the PROMPT commands."""
