@@ -3,6 +3,7 @@
 from stoker.code.declaration import implied_by
 from stoker.code.languages.java import lombok
 from stoker.code.navigation import walk
+from stoker.code.nodes import bare_type
 from stoker.code.symbols import Outline, Parameter, Symbol, Visibility, annotation_arguments
 
 # The result, and the annotation that has Lombok write it.
@@ -35,8 +36,10 @@ def add_unlisted_members(outline: Outline) -> None:
 
 def _add_override(owner: Symbol, name: str) -> None:
     parameters = [Parameter("other", "Object")] if name == "equals" else []
-    namesakes = (each for each in owner.children if each.kind == "method" and each.name == name)
-    if not any(len(each.parameters) == len(parameters) for each in namesakes):
+    rivals = [each for each in owner.children if each.kind == "method" and each.name == name]
+    if owner.kind == "record":  # an overload stops Lombok, but not the compiler
+        rivals = [each for each in rivals if all(bare_type(one.type) == "Object" for one in each.parameters)]
+    if not any(each.takes(len(parameters)) for each in rivals):
         owner.children.append(implied_by(owner, name, "method", "", type=_OF_OBJECT[name][0], parameters=parameters))
 
 
