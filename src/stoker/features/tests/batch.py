@@ -2,19 +2,22 @@
 
 import asyncio
 import uuid
-from typing import Literal
+from dataclasses import replace
+from functools import partial
+from typing import Literal, cast
 
 import msgspec
 import pathspec
 
 from stoker.base.errors import BadRequest, Busy, NotFound
 from stoker.call import Call
-from stoker.features.tests.batch_work import BatchOptions, is_running, jobs_of, work_through
+from stoker.features.tests.batch_worker import BatchOptions, BatchWorker, ProjectJobs
 from stoker.features.tests.ecosystems import ECOSYSTEMS
 from stoker.protocol.command import Nothing, command
-from stoker.protocol.events import Shape
+from stoker.protocol.events import Shape, discard
 from stoker.storage.jobs import FileState, Job
 from stoker.workspace.kinds import language_name, role_of
+from stoker.workspace.workspace import Workspace
 
 MOST_FILES = 5000
 
@@ -36,7 +39,7 @@ class JobReport(Shape):
     files: list[FileReport] = []
 
 
-class CreateParams(BatchOptions):
+class JobCreateParams(BatchOptions):
     include: list[str] = []
     exclude: list[str] = []
     """Patterns as in .gitignore, from the folder down."""
@@ -45,109 +48,108 @@ class CreateParams(BatchOptions):
 
 
 @command("TEST:BATCH_CREATE")
-async def create(call: Call, params: CreateParams) -> JobReport:
+async def create(call: Call, params: JobCreateParams) -> JobReport:
     """Write tests for each source file in the folder `path`. One bad file never stops it."""
-    folder = call.workspace.permitted(call.request.path or ".")
-    if not (call.workspace.root / folder).is_dir():
+    workspace = call.workspace
+    folder = workspace.permitted(call.request.path or ".")
+    if not (workspace.root / folder).is_dir():
         raise NotFound(f"There is no folder {folder}. Name a folder of this project.")
-    if params.into and not (call.workspace.root / call.workspace.permitted(params.into)).is_relative_to(
-        call.workspace.root
-    ):
+    if params.into and not (workspace.root / workspace.permitted(params.into)).is_relative_to(workspace.root):
         raise BadRequest(f"{params.into} is outside the project. Name a folder inside it.")
-    files = await asyncio.to_thread(_chosen_files, call, folder, params)
+    files = await asyncio.to_thread(_chosen_files, workspace, folder, params)
     if not 0 < len(files) <= MOST_FILES:
         problem = f"{folder} has {len(files):,} {'Java' if params.skeletons else 'source'} files that match"
         raise BadRequest(f"{problem}, and a job takes 1 to {MOST_FILES:,}. Check the folder and the patterns.")
-    job_id = uuid.uuid4().hex[:8]
-    await asyncio.to_thread(jobs_of(call).create, job_id, folder, msgspec.json.encode(params), files)
+    jobs, job_id = ProjectJobs(call.project), uuid.uuid4().hex[:8]
+    await asyncio.to_thread(jobs.create, job_id, folder, msgspec.json.encode(params), files)
     try:
-        return await _start(call, _job_named(call, job_id), params.wait)
+        return cast(JobReport, await resume.handler(call, JobResumeParams(job_id=job_id, wait=params.wait)))
     finally:
         if params.dry_run:
-            jobs_of(call).delete(job_id)
+            jobs.delete(job_id)
 
 
 class JobParams(Shape):
     job_id: str
 
 
-class ResumeParams(JobParams):
+class JobResumeParams(JobParams):
     wait: bool = True
 
 
 @command("TEST:BATCH_RESUME")
-async def resume(call: Call, params: ResumeParams) -> JobReport:
+async def resume(call: Call, params: JobResumeParams) -> JobReport:
     """Go on with the files that are left or have failed."""
-    return await _start(call, _job_named(call, params.job_id), params.wait)
+    jobs = ProjectJobs(call.project)
+    job = jobs.named(params.job_id)
+    options = msgspec.json.decode(job.options, type=BatchOptions)
+    if not options.skeletons:
+        await call.model("chat", options)  # so that a wrong setting is one error, and not one for each file
+    quiet = replace(call, emit=discard)  # the job may outlast the request
+    worker = BatchWorker(quiet.project, quiet.on_disk().writer, partial(quiet.llm, options), job, options)
+    if params.wait or options.dry_run:
+        await (await worker.start(call.emit))
+    else:
+        await worker.start(discard)
+    return _report(jobs, jobs.named(job.id), with_files=True)
 
 
-class ListParams(Shape):
+class JobListParams(Shape):
     job_id: str | None = None
     """Only this job, with its files."""
 
 
-class Jobs(Shape):
+class JobList(Shape):
     jobs: list[JobReport]
     """The latest first."""
 
 
 @command("TEST:BATCH_LIST")
-async def list_jobs(call: Call, params: ListParams) -> Jobs:
+async def list_jobs(call: Call, params: JobListParams) -> JobList:
     """This project's jobs."""
-    jobs = [_job_named(call, params.job_id)] if params.job_id else jobs_of(call).all()
-    return Jobs(jobs=[_report(call, job, with_files=bool(params.job_id)) for job in jobs])
+    jobs = ProjectJobs(call.project)
+    listed = [jobs.named(params.job_id)] if params.job_id else jobs.all()
+    return JobList(jobs=[_report(jobs, job, with_files=bool(params.job_id)) for job in listed])
 
 
 @command("TEST:BATCH_CANCEL")
 async def cancel(call: Call, params: JobParams) -> JobReport:
     """Stop a job, in whichever process it runs. What it has written stays."""
-    job = _job_named(call, params.job_id)
-    jobs_of(call).set_cancelled(job.id, is_cancelled=True)
-    while is_running(call, job.id):  # noqa: ASYNC110  (it may be another process's)
+    jobs = ProjectJobs(call.project)
+    job = jobs.named(params.job_id)
+    jobs.set_cancelled(job.id, is_cancelled=True)
+    while jobs.is_running(job.id):  # noqa: ASYNC110  (it may be another process's)
         await asyncio.sleep(0.05)
-    return _report(call, _job_named(call, job.id), with_files=False)
+    return _report(jobs, jobs.named(job.id), with_files=False)
 
 
 @command("TEST:BATCH_DELETE")
 async def delete(call: Call, params: JobParams) -> Nothing:
     """Forget a job. The tests that it wrote stay."""
-    if is_running(call, _job_named(call, params.job_id).id):
+    jobs = ProjectJobs(call.project)
+    if jobs.is_running(jobs.named(params.job_id).id):
         raise Busy(f"The job {params.job_id} is running. Cancel it first.")
-    jobs_of(call).delete(params.job_id)
+    jobs.delete(params.job_id)
     return Nothing()
 
 
-async def _start(call: Call, job: Job, wait: bool) -> JobReport:
-    options = msgspec.json.decode(job.options, type=BatchOptions)
-    task = await work_through(call, job, options, is_watched=wait or options.dry_run)
-    if wait or options.dry_run:
-        await task
-    return _report(call, _job_named(call, job.id), with_files=True)
-
-
-def _chosen_files(call: Call, folder: str, params: CreateParams) -> list[str]:
-    included, excluded = (
-        pathspec.GitIgnoreSpec.from_lines(lines) for lines in (params.include or ["*"], params.exclude)
-    )
+def _chosen_files(workspace: Workspace, folder: str, params: JobCreateParams) -> list[str]:
+    included = pathspec.GitIgnoreSpec.from_lines(params.include or ["*"])
+    excluded = pathspec.GitIgnoreSpec.from_lines(params.exclude)
     languages = ("java",) if params.skeletons else ECOSYSTEMS
     return [
         path
-        for path in call.workspace.files_in(folder)
+        for path in workspace.files_in(folder)
         if language_name(path) in languages and role_of(path) in ("source", "example")
         if included.match_file(inside := path.removeprefix(f"{folder}/")) or included.match_file(path)
         if not (excluded.match_file(inside) or excluded.match_file(path))
     ]
 
 
-def _job_named(call: Call, job_id: str) -> Job:
-    if job := next((job for job in jobs_of(call).all() if job.id == job_id), None):
-        return job
-    raise NotFound(f"This project has no job {job_id[:40]}. See `stoker test jobs`.")
-
-
-def _report(call: Call, job: Job, *, with_files: bool) -> JobReport:
-    running, files = is_running(call, job.id), jobs_of(call).files(job.id)
-    counts = {state: sum(one.state == state for one in files) for state in ("done", "skipped", "failed", "waiting")}
+def _report(jobs: ProjectJobs, job: Job, *, with_files: bool) -> JobReport:
+    running, files = jobs.is_running(job.id), jobs.files(job.id)
+    states: list[str] = [one.state for one in files]
+    counts = {state: states.count(state) for state in ("done", "skipped", "failed", "waiting")}
     stopped: Literal["cancelled", "interrupted"] = "cancelled" if job.is_cancelled else "interrupted"
     return JobReport(
         job_id=job.id,

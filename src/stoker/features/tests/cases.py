@@ -1,4 +1,4 @@
-"""The first step: which cases a piece of code has."""
+"""Listing the test cases of some code, which is the first step of test generation."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from stoker.base.errors import UpstreamFailed
 from stoker.code import FUNCTION_KINDS, walk
 from stoker.context.quoting import cutter
 from stoker.context.target import Target
-from stoker.features.tests.briefing import Briefing
+from stoker.features.tests.prompt import TestPromptBuilder
 from stoker.llm.asking import Refused
 from stoker.models.messages import Reply
 from stoker.prompts import Part, quote
@@ -28,15 +28,15 @@ _BULLET = re.compile(r"\s*(?:[-*•]\s+|\d+(?:\.(?!\d)|[)、])\s*)")
 _ARROW = re.compile("→|->|=>")
 
 
-async def list_cases(briefing: Briefing) -> list[str]:
-    llm, cases = briefing.llm, []
-    pieces = [piece for piece in briefing.pieces if functions_in(piece)] or briefing.pieces[:1]
+async def list_cases(prompts: TestPromptBuilder) -> list[str]:
+    llm, cases = prompts.llm, []
+    pieces = [piece for piece in prompts.pieces if functions_in(piece)] or prompts.pieces[:1]
     for number, piece in enumerate(pieces):
         llm.emit(progress("Listing cases", number, len(pieces), "parts"))
         branches = "\n".join(dict.fromkeys(_branches(piece)))
         quoted = quote(branches)
         slots = {"branches": [Part("the branches", quoted, 60, cut=cutter(quoted), spare=True)] if branches else []}
-        task = await briefing.task("tests/cases", [piece], {"most": MOST_CASES}, slots)
+        task = await prompts.task("tests/cases", [piece], {"most": MOST_CASES}, slots)
         try:
             cases += await llm.ask_checked(task, _cases_in)
         except Refused as refusal:
@@ -47,8 +47,8 @@ async def list_cases(briefing: Briefing) -> list[str]:
     return list(dict.fromkeys(cases))
 
 
-def tidied(lines: list[str]) -> list[str]:
-    """Cases as a person wrote them: with bullets or without, and with `#` before a remark."""
+def parse_cases(lines: list[str]) -> list[str]:
+    """The cases in lines that a person wrote, without bullets and `#` comments."""
     cases = (line[found.end() :] if (found := _BULLET.match(line)) else line for line in lines)
     return [case.strip() for case in cases if case.strip() and not case.lstrip().startswith("#")]
 
@@ -66,7 +66,7 @@ def _cases_in(reply: Reply) -> list[str]:
     for line in listed:
         if len(indentation(line)) == outermost or not entries:
             entries.append([])
-        entries[-1] += tidied([line])
+        entries[-1] += parse_cases([line])
     if not (cases := [case for entry in entries if entry for case in _cases_under(*entry)]):
         raise Refused("it has no list with a case on each line")
     return list(dict.fromkeys(cases))[:MOST_CASES]

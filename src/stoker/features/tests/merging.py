@@ -9,17 +9,17 @@ from tree_sitter import Node
 
 from stoker.code.nodes import parts
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
-from stoker.features.tests.suite import Imported, Item, every, flattened, imports_in
+from stoker.features.tests.suite import ImportedName, Item, flattened, imports_in, of_kind
 
 _Edit = tuple[int, int, str]
 
 
 def with_unique_names(ecosystem: Ecosystem, draft: str, existing: str, taken: Collection[str] = ()) -> str:
     """A test that is there already is left out, and another of its name is renamed: a runner knows them by name."""
-    old = list(every(ecosystem.read(existing), "test"))
+    old = ecosystem.tests_in(existing)
     names, known = {test.name for test in old} | set(taken), {test.words for test in old}
     edits = []
-    for test in every(ecosystem.read(draft), "test"):
+    for test in ecosystem.tests_in(draft):
         if test.words in known:
             edits.append((test.first_node.start_byte, test.node.end_byte, ""))
             continue
@@ -32,49 +32,49 @@ def with_unique_names(ecosystem: Ecosystem, draft: str, existing: str, taken: Co
     return _edited(draft, edits)
 
 
-def without(ecosystem: Ecosystem, draft: str, names: Collection[str]) -> str:
-    """Less these tests, and any group that they leave with none."""
+def without_tests(ecosystem: Ecosystem, draft: str, names: Collection[str]) -> str:
+    """Without these tests, and any group that they leave with none."""
 
     def removals(items: Sequence[Item]) -> Iterator[Item]:
         for item in items:
-            tests = {test.name for test in every([item], "test")}
+            tests = {test.name for test in of_kind([item], "test")}
             yield from [item] if tests and tests <= set(names) else removals(item.children)
 
-    return less_items(draft, list(removals(ecosystem.read(draft))))
+    return without_items(draft, list(removals(ecosystem.read(draft))))
 
 
 def pruned(ecosystem: Ecosystem, draft: str, names: Collection[str]) -> str:
-    """Less these tests, and the helpers that only they used."""
-    rest = without(ecosystem, draft, names)
+    """Without these tests, and the helpers that only they used."""
+    rest = without_tests(ecosystem, draft, names)
     while rest != draft:
         before, after = Counter(_words(draft)), Counter(_words(rest))
         orphans = [
             helper
-            for helper in every(ecosystem.read(rest), "helper")
+            for helper in of_kind(ecosystem.read(rest), "helper")
             if before[name := helper.identifier] > after[name] == _words(helper.text).count(name) > 0
         ]
-        draft, rest = rest, less_items(rest, orphans)
+        draft, rest = rest, without_items(rest, orphans)
     return rest
 
 
-def less_items(text: str, items: Sequence[Item]) -> str:
+def without_items(text: str, items: Sequence[Item]) -> str:
     source = text.encode()
     return _edited(text, [(len(source[: one.first_node.start_byte].rstrip()), one.node.end_byte, "") for one in items])
 
 
-def merged(ecosystem: Ecosystem, existing: str, draft: str, opening: str = "") -> str:
-    """`existing` with what `draft` adds, and the imports that this needs. `opening` knows them better than `draft`."""
+def merged(ecosystem: Ecosystem, existing: str, draft: str, skeleton: str = "") -> str:
+    """`existing` with what `draft` adds, and the imports that this needs. Those of `skeleton` win over the draft's."""
     merger = _Merger(ecosystem, existing, draft)
     text = _edited(existing, merger.edits)
     drafted = {one.meaning: one for one in imports_in(merger.new)}
-    wanted = [*(drafted.get(one.meaning, one) for one in imports_in(ecosystem.read(opening))), *drafted.values()]
+    wanted = [*(drafted.get(one.meaning, one) for one in imports_in(ecosystem.read(skeleton))), *drafted.values()]
     used = set(_words("\n".join(addition for _, _, addition in merger.edits)))
     return with_imports(ecosystem, text, [one for one in wanted if not one.name or one.name in used]) if used else text
 
 
-def overruled(ecosystem: Ecosystem, existing: str, draft: str) -> list[str]:
+def clashing_helpers(ecosystem: Ecosystem, existing: str, draft: str) -> list[str]:
     """The draft's helpers that are left out, since the file has others of their names."""
-    return _Merger(ecosystem, existing, draft).overruled
+    return _Merger(ecosystem, existing, draft).clashing_helpers
 
 
 class _Merger:
@@ -82,7 +82,7 @@ class _Merger:
         self._ecosystem, self._source, self._draft = ecosystem, existing.encode(), draft.encode()
         self.new = flattened(ecosystem.read(draft))
         self.edits: list[_Edit] = []
-        self.overruled: list[str] = []
+        self.clashing_helpers: list[str] = []
         old, home = ecosystem.read(existing), None
         while namespaces := [item for item in (home.children if home else old) if item.kind == "namespace"]:
             home = namespaces[-1]
@@ -100,11 +100,12 @@ class _Merger:
     def _add(self, parent: Item | None, old: Sequence[Item], new: Sequence[Item]) -> None:
         known, added = {item.name: item for item in old if item.kind in ("group", "helper", "ending")}, []
         for item in new:
-            twin = known.get(item.name)
-            if twin and twin.kind == item.kind == "group":
-                self._add(twin, twin.children, item.children)
-            elif twin and item.kind != "test":
-                self.overruled += [item.name] * (twin.words != item.words and item.kind == "helper")
+            namesake = known.get(item.name)
+            if namesake and namesake.kind == item.kind == "group":
+                self._add(namesake, namesake.children, item.children)
+            elif namesake and item.kind != "test":
+                if item.kind == "helper" and namesake.words != item.words:
+                    self.clashing_helpers.append(item.name)
             elif item.kind not in ("header", "import", "ending"):
                 added.append(item)
         if added:
@@ -112,11 +113,12 @@ class _Merger:
 
     def _at_the_end(self, old: Sequence[Item], added: list[Item]) -> _Edit:
         gap = "\n\n\n" if self._ecosystem.language.indent_blocks else "\n\n"
-        code = gap.join(self._moved(item, "") for item in added)
+        code = gap.join(self._reindented(item, "") for item in added)
         if ending := next((item for item in old if item.kind == "ending"), None):
             return ending.first_node.start_byte, ending.first_node.start_byte, code + gap
         ends = len(self._source) - len(self._source.rstrip(b"\n"))
-        return len(self._source), len(self._source), gap[ends:] * bool(self._source.strip()) + code + "\n"
+        lead = gap[ends:] if self._source.strip() else ""
+        return len(self._source), len(self._source), f"{lead}{code}\n"
 
     def _inside(self, parent: Item, added: list[Item]) -> _Edit:
         body = parent.body
@@ -125,7 +127,7 @@ class _Merger:
         is_laid_out = members and members[0].start_point.row > parent.node.start_point.row
         margin = _margin(self._source, members[0]) if is_laid_out else outer + self._ecosystem.indent
         code = "\n\n" if body.named_children else "\n"
-        code += "\n\n".join(margin + self._moved(item, margin) for item in added)
+        code += "\n\n".join(margin + self._reindented(item, margin) for item in added)
         if self._ecosystem.language.indent_blocks:
             end = body.end_byte + len(self._source[body.end_byte :].partition(b"\n")[0])
             return end, end, code
@@ -133,7 +135,7 @@ class _Merger:
         closes_apart = b"\n" in self._source[end : body.end_byte]
         return (end, end, code) if closes_apart else (end, body.end_byte - 1, f"{code}\n{outer}")
 
-    def _moved(self, item: Item, margin: str) -> str:
+    def _reindented(self, item: Item, margin: str) -> str:
         """At another margin, but for the lines inside a string."""
         first = item.first_node
         old, at, lines = _margin(self._draft, first), first.start_byte, list[str]()
@@ -142,15 +144,16 @@ class _Merger:
             stays = not lines or not line.strip() or (node and "string" in node.type)
             lines.append(line.decode() if stays else margin + line.decode().removeprefix(old))
             at += len(line) + 1
-        return "\n".join(lines) + ";" * (item.node.type.endswith("_specifier"))  # C++ leaves it outside a class's node
+        semicolon = ";" if item.node.type.endswith("_specifier") else ""  # C++ leaves it outside a class's node
+        return "\n".join(lines) + semicolon
 
 
 def _main_class(items: Sequence[Item]) -> Item | None:
     groups = [item for item in items if item.kind == "group"]
-    return max(groups, key=lambda group: len(list(every([group], "test"))), default=None)
+    return max(groups, key=lambda group: len(list(of_kind([group], "test"))), default=None)
 
 
-def with_imports(ecosystem: Ecosystem, text: str, wanted: list[Imported]) -> str:
+def with_imports(ecosystem: Ecosystem, text: str, wanted: list[ImportedName]) -> str:
     items = ecosystem.read(text)
     old = [item for item in flattened(items) if item.kind == "import"]
     have = {one.name or one.head for one in imports_in(old)}
@@ -185,15 +188,15 @@ def with_imports(ecosystem: Ecosystem, text: str, wanted: list[Imported]) -> str
 def _neighbour_of(line: str, imports: list[Item]) -> tuple[Node, bool]:
     """And whether the line goes after it. Projects order their groups in many ways, and sort only within each."""
 
-    def likeness(item: Item) -> tuple[int, bool]:
+    def similarity(item: Item) -> tuple[int, bool]:
         other = item.imported[0].head
         shared = takewhile(lambda pair: pair[0] == pair[1], zip(_words(line), _words(other), strict=False))
         return len(list(shared)), ("." in line) == ("." in other)  # Go's own packages have no dot
 
-    most = max(map(likeness, imports))
-    kin = [item for item in imports if likeness(item) == most]
-    earlier = list(takewhile(lambda item: item.imported[0].head < line, kin))
-    return (earlier[-1].node, True) if earlier else (kin[0].node, False)
+    most = max(map(similarity, imports))
+    closest = [item for item in imports if similarity(item) == most]
+    earlier = list(takewhile(lambda item: item.imported[0].head < line, closest))
+    return (earlier[-1].node, True) if earlier else (closest[0].node, False)
 
 
 def _words(code: str) -> list[str]:

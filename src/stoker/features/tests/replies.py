@@ -1,51 +1,95 @@
-"""The test file in a model's reply, which may come in several blocks or in none."""
+"""Reading tests out of a model's reply, and the checks on them that need no run."""
 
 import re
 
+from stoker.code.literals import blank_literals
+from stoker.code.nodes import text
 from stoker.edits.checks import Doubted, Version, check_syntax
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
-from stoker.features.tests.merging import less_items, merged, with_imports, without
-from stoker.features.tests.suite import every, flattened, imports_in
+from stoker.features.tests.merging import merged, with_imports, without_items, without_tests
+from stoker.features.tests.suite import Item, flattened, imports_in, of_kind
 from stoker.llm.asking import Refused
 from stoker.llm.code_blocks import code_blocks
 
+_CONSTANT = r"""(?:[Tt]rue|[Ff]alse|null|nil|None|\d+|["'\s,=!]|t,)"""
+_CANNOT_FAIL = re.compile(
+    rf"(?m)\b(?:\w*[Aa]ssert[\w.]*|EXPECT_\w+|ASSERT_\w+|expect)\s*\({_CONSTANT}+\)|\bassert {_CONSTANT}+;?$"
+)
+
 
 def code_in(reply: str, ecosystem: Ecosystem) -> str:
+    """The test file, which may come in several code blocks or in none."""
     reply = reply.replace("\r\n", "\n")
     codes = [block.dedented + "\n" for block in code_blocks(reply) if block.is_closed]
     if not codes:
-        if _names(reply, ecosystem) and not _syntax_error(reply, ecosystem):
+        if ecosystem.test_names(reply) and not _syntax_error(reply, ecosystem):
             return reply.strip() + "\n"
         raise Refused("it has no fenced code block")
-    largest = max(codes, key=lambda code: (len(_names(code, ecosystem)), len(code)))
+    largest = max(codes, key=lambda code: (len(ecosystem.test_names(code)), len(code)))
     if (error := _syntax_error(largest, ecosystem)) and not isinstance(error, Doubted):  # a compiler judges the file
         raise error
-    if not _names(largest, ecosystem):
+    if not ecosystem.test_names(largest):
         raise Refused(f"it has no test that {ecosystem.framework} would find")
     return _joined([code for code in codes if code is largest or not _syntax_error(code, ecosystem)], ecosystem)
 
 
 def _joined(codes: list[str], ecosystem: Ecosystem) -> str:
     """Where a test comes twice, the model has corrected itself."""
-    names = [_names(code, ecosystem) for code in codes]
+    names = [ecosystem.test_names(code) for code in codes]
     first, *rest = (
         code for at, code in enumerate(codes) if names[at] and not any(names[at] <= later for later in names[at + 1 :])
     )
     for code in rest:
-        first = merged(ecosystem, without(ecosystem, first, _names(code, ecosystem)), code)
+        first = merged(ecosystem, without_tests(ecosystem, first, ecosystem.test_names(code)), code)
     return with_imports(ecosystem, first, imports_in(item for code in codes for item in ecosystem.read(code)))
 
 
-def less_copies(draft: str, ecosystem: Ecosystem) -> str:
+def without_copied_code(draft: str, ecosystem: Ecosystem) -> str:
     """A small model writes the code under test out again, and its tests would then try only that copy."""
     own = {symbol.name for symbol in ecosystem.subject.outline.symbols if symbol.kind in ("class", "function")}
     copies = [
         item
         for item in flattened(ecosystem.read(draft))
         if item.kind in ("helper", "group") and item.identifier in own
-        if not (any(every([item], "test")) or re.match(r"@[\w.]*fixture", item.text))
+        if not (any(of_kind([item], "test")) or re.match(r"@[\w.]*fixture", item.text))
     ]
-    return less_items(draft, copies)
+    return without_items(draft, copies)
+
+
+def ineffective_tests(ecosystem: Ecosystem, draft: str, existing: str) -> dict[str, str]:
+    """The tests that are disabled or assert nothing, each with the reason."""
+    items = ecosystem.read(draft)
+
+    def code_of(item: Item) -> str:
+        return _CANNOT_FAIL.sub("", blank_literals(item.text, ecosystem.language))
+
+    def asserts(item: Item) -> bool:
+        code = code_of(item).replace(item.name, "", 1) if item.kind == "test" else code_of(item)
+        if re.search(r"(?i)\b(fail|fatal)\W+(todo|unfinished|not (yet )?implemented)", item.text):
+            return False
+        return bool(re.search(ecosystem.assertion_pattern, code))
+
+    def calls_in(item: Item) -> set[str]:
+        return set(re.findall(r"(\w+)\(", code_of(item)))
+
+    def is_disabled(item: Item) -> bool:
+        own = item.text.removesuffix(text(item.body))
+        return bool(re.search(ecosystem.disabled_pattern, blank_literals(own, ecosystem.language)))
+
+    shared = [item for code in (existing, *ecosystem.sibling_files()) for item in ecosystem.read(code)]
+    helpers = list(of_kind([*items, *shared], "helper"))
+    checking = {helper.identifier for helper in helpers if asserts(helper)}
+    calls = [(helper.identifier, calls_in(helper)) for helper in helpers]
+    while more := {name for name, called in calls if called & checking} - checking:
+        checking |= more
+    disabled_groups = list(filter(is_disabled, of_kind(items, "group")))
+    reasons = {}
+    for test in of_kind(items, "test"):
+        if is_disabled(test) or test in of_kind(disabled_groups, "test"):
+            reasons[test.name] = "it is switched off, or switches others off"
+        elif not (asserts(test) or checking & calls_in(test)):
+            reasons[test.name] = "it asserts nothing"
+    return reasons
 
 
 def _syntax_error(code: str, ecosystem: Ecosystem) -> Refused | None:
@@ -55,7 +99,3 @@ def _syntax_error(code: str, ecosystem: Ecosystem) -> Refused | None:
     except Refused as error:
         return error
     return None
-
-
-def _names(code: str, ecosystem: Ecosystem) -> set[str]:
-    return {test.name for test in every(ecosystem.read(code), "test")}

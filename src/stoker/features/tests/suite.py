@@ -12,7 +12,7 @@ Kind = Literal["header", "import", "test", "group", "namespace", "helper", "endi
 """A `header` stays first and an `ending` last."""
 
 
-class Imported(NamedTuple):
+class ImportedName(NamedTuple):
     """One name of an import. Those with the same `head` and `tail` can share a statement."""
 
     head: str
@@ -34,7 +34,7 @@ class Item(NamedTuple):
     """Its name. With none, it is known by its text."""
     body: Node | None = None
     children: tuple["Item", ...] = ()
-    imported: tuple[Imported, ...] = ()
+    imported: tuple[ImportedName, ...] = ()
 
     @property
     def name(self) -> str:
@@ -67,15 +67,15 @@ class Item(NamedTuple):
         return node
 
 
-def every(items: Iterable[Item], kind: Kind) -> Iterator[Item]:
+def of_kind(items: Iterable[Item], kind: Kind) -> Iterator[Item]:
     for item in items:
         if item.kind == kind:
             yield item
-        yield from every(item.children, kind)
+        yield from of_kind(item.children, kind)
 
 
-def imports_in(items: Iterable[Item]) -> list[Imported]:
-    return [one for item in every(items, "import") for one in item.imported]
+def imports_in(items: Iterable[Item]) -> list[ImportedName]:
+    return [one for item in of_kind(items, "import") for one in item.imported]
 
 
 def flattened(items: Iterable[Item]) -> list[Item]:

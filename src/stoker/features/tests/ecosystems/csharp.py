@@ -7,22 +7,22 @@ from pathlib import PurePosixPath
 
 from tree_sitter import Node
 
-from stoker.code.imports.layout import by_nearness, join
 from stoker.code.nodes import field, flat
-from stoker.features.tests.ecosystems.classes import InOneClass
-from stoker.features.tests.suite import Imported, Item
-from stoker.features.tests.trial import Report, Trial, read_xml
+from stoker.code.resolution.layout import by_nearness, join
+from stoker.features.tests.ecosystems.class_based import ClassBasedEcosystem
+from stoker.features.tests.suite import ImportedName, Item
+from stoker.features.tests.trial_run import RunResult, TrialRun, read_xml
 
 
-class CSharp(InOneClass):
+class CSharpEcosystem(ClassBasedEcosystem):
     frameworks = ("xunit", "nunit")
-    assertion = r"\b\w*Assert\.\w+|\.(Should\w*|Verify\w*|Received)\b|\bExpectedResult\s*="
-    switched_off = r"\b(Fact|Theory)\s*\([^)]*\bSkip\s*=|[\[,]\s*Ignore\s*[(\]]"
-    test_mark = r"[\[,]\s*(Fact|Theory|Test|TestCase|TestCaseSource)\b"
+    assertion_pattern = r"\b\w*Assert\.\w+|\.(Should\w*|Verify\w*|Received)\b|\bExpectedResult\s*="
+    disabled_pattern = r"\b(Fact|Theory)\s*\([^)]*\bSkip\s*=|[\[,]\s*Ignore\s*[(\]]"
+    test_annotation = r"[\[,]\s*(Fact|Theory|Test|TestCase|TestCaseSource)\b"
 
     @cached_property
     def _projects(self) -> list[PurePosixPath]:
-        files = (path for path in self.call.view().files if path.lower().endswith(".csproj"))
+        files = (path for path in self.project.view().files if path.lower().endswith(".csproj"))
         return [PurePosixPath(path) for path in by_nearness(str(self.source), files)]
 
     @cached_property
@@ -35,10 +35,10 @@ class CSharp(InOneClass):
         own = self._own_project.name if self._own_project else ""
         return next((one for one in found if own in self.text_of(str(one))), found[0] if found else None)
 
-    def usual_framework(self) -> str:
+    def default_framework(self) -> str:
         return "nunit" if self._test_project and "nunit" in self.text_of(str(self._test_project)).lower() else "xunit"
 
-    def usual_path(self) -> str:
+    def default_path(self) -> str:
         own = self._own_project.parent if self._own_project else PurePosixPath()
         folder = str(self._test_project.parent) if self._test_project else f"{own}.Tests" if own.name else "tests"
         if not self._test_project:
@@ -53,13 +53,13 @@ class CSharp(InOneClass):
         usings = ["System", "NUnit.Framework" if self.framework == "nunit" else "Xunit", *filter(None, [package])]
         return "".join(f"using {name};\n" for name in sorted(usings)) + f"\npublic class {self.class_name}\n{{\n}}\n"
 
-    def blank(self, draft: str) -> str:
+    def empty_file(self, draft: str) -> str:
         package = self.subject.outline.package
         return f"namespace {package}.Tests\n{{\n}}\n" if package else ""
 
     def items_of(self, node: Node) -> Iterable[Item]:
         if node.type == "using_directive":
-            yield Item("import", node, imported=(Imported(flat(node)),))
+            yield Item("import", node, imported=(ImportedName(flat(node)),))
         elif node.type == "namespace_declaration":
             yield Item("namespace", node, body=field(node, "body"), children=self.items_in(field(node, "body")))
         elif node.type == "file_scoped_namespace_declaration":
@@ -67,27 +67,17 @@ class CSharp(InOneClass):
         else:
             yield from super().items_of(node)
 
-    async def run(self, trial: Trial) -> Report:
+    async def run(self, trial: TrialRun) -> RunResult:
         if not self._test_project:
-            return Report("there is no test project")
-        path, code = self.as_trial(trial.text)
+            return RunResult("there is no test project")
+        path, code = self.trial_copy(trial.text)
         name, results = trial.place(self.root / path, code).stem, trial.scratch / "results.trx"
-        command = [
-            "dotnet",
-            "test",
-            self.root / self._test_project,
-            "--nologo",
-            "--filter",
-            f"FullyQualifiedName~{name}",
-        ]
-        _, output = await trial.execute([*command, "--logger", f"trx;LogFileName={results}"], self.root)
-        return Report(
-            output,
-            {
-                result.get("testName", "").rpartition(f"{name}.")[2]: (
-                    "" if result.get("outcome") == "Passed" else result.findtext(".//{*}Message") or "it failed"
-                )
-                for result in read_xml(results).findall(".//{*}UnitTestResult")
-                if result.get("outcome") != "NotExecuted"
-            },
-        )
+        command = ["dotnet", "test", self.root / self._test_project, "--nologo"]
+        command += ["--filter", f"FullyQualifiedName~{name}", "--logger", f"trx;LogFileName={results}"]
+        _, output = await trial.execute(command, self.root)
+        failures = {}
+        for result in read_xml(results).findall(".//{*}UnitTestResult"):
+            test, outcome = result.get("testName", "").rpartition(f"{name}.")[2], result.get("outcome")
+            if outcome != "NotExecuted":
+                failures[test] = "" if outcome == "Passed" else result.findtext(".//{*}Message") or "it failed"
+        return RunResult(output, failures)

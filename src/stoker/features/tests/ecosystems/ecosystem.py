@@ -1,4 +1,4 @@
-"""What has to be known of a language's tests, for one file of code."""
+"""The base class for a language's test tools: where tests go, how a test file is parsed, and how it is run."""
 
 import posixpath
 import re
@@ -10,21 +10,23 @@ from typing import ClassVar
 
 from tree_sitter import Node
 
-from stoker.call import Call
 from stoker.code import Language, language_of, parse
-from stoker.code.imports.layout import by_nearness
 from stoker.code.nodes import parts
+from stoker.code.resolution.layout import by_nearness
 from stoker.context.target import File
-from stoker.features.tests.suite import Item
-from stoker.features.tests.trial import MARK, Report, Trial
+from stoker.features.tests.suite import Item, of_kind
+from stoker.features.tests.trial_run import MARK, RunResult, TrialRun
+from stoker.index.project import Project
 from stoker.workspace.kinds import role_of
 
 
 class Ecosystem(ABC):
+    """An instance is about one source file, `subject`, and its test file."""
+
     frameworks: ClassVar[tuple[str, ...]] = ()
-    assertion: ClassVar[str]
-    """A regular expression for the start of one."""
-    switched_off: ClassVar[str]
+    assertion_pattern: ClassVar[str]
+    """A regular expression for the start of an assertion."""
+    disabled_pattern: ClassVar[str]
     """A regular expression for what keeps a test or a group from running, or has it run alone."""
     has_one_class = False
     """All tests of a file stand in one class, which is named as the file is."""
@@ -33,20 +35,20 @@ class Ecosystem(ABC):
     """Its build fetches a test runner only when it first finds a test."""
     indent = "    "
 
-    def __init__(self, call: Call, subject: File, framework: str | None) -> None:
-        self.call, self.subject, self._chosen = call, subject, framework
-        self.root, self.layout = call.workspace.root, call.view().layout
+    def __init__(self, project: Project, subject: File, framework: str | None) -> None:
+        self.project, self.subject, self._chosen = project, subject, framework
+        self.root, self.layout = project.root, project.view().layout
         self.source = PurePosixPath(subject.document.path)
         self.warnings: list[str] = []
 
     @cached_property
     def path(self) -> str:
         """The test file's. Set it to put the tests elsewhere."""
-        return self.usual_path()
+        return self.default_path()
 
     @cached_property
     def framework(self) -> str:
-        return self._chosen or self.usual_framework()
+        return self._chosen or self.default_framework()
 
     @cached_property
     def language(self) -> Language:
@@ -59,14 +61,19 @@ class Ecosystem(ABC):
     def other_tests(self) -> list[str]:
         """The project's test files in this language, the nearest first."""
         own = language_of(str(self.source))
-        files = (path for path in self.call.view().files if role_of(path) == "test" and MARK not in path)
-        kin = (path for path in files if (other := language_of(path)) and own and other.family == own.family)
-        return by_nearness(
-            str(self.source), (path for path in kin if re.search(r"(?i)test|spec", posixpath.basename(path)))
-        )
+        files = (path for path in self.project.view().files if role_of(path) == "test" and MARK not in path)
+        in_language = (path for path in files if (other := language_of(path)) and own and other.family == own.family)
+        named = (path for path in in_language if re.search(r"(?i)test|spec", posixpath.basename(path)))
+        return by_nearness(str(self.source), named)
+
+    def existing_text(self) -> str | None:
+        """The test file's, if there is one."""
+        path = self.project.workspace.permitted(self.path)
+        exists = path in self.project.open_documents or (self.root / path).exists()
+        return self.project.read(path).text if exists else None
 
     def text_of(self, path: str) -> str:
-        return "\n".join(self.call.view().lines(path))
+        return "\n".join(self.project.view().lines(path))
 
     def folder_with(self, *names: str) -> str:
         """The nearest folder above the code that has one of these files; else the project's."""
@@ -75,6 +82,12 @@ class Ecosystem(ABC):
     def read(self, text: str) -> list[Item]:
         return list(self.items_in(parse(text, self.language).tree.root_node))
 
+    def tests_in(self, text: str) -> list[Item]:
+        return list(of_kind(self.read(text), "test"))
+
+    def test_names(self, text: str) -> set[str]:
+        return {test.name for test in self.tests_in(text)}
+
     def items_in(self, body: Node | None) -> tuple[Item, ...]:
         return tuple(item for node in parts(body) for item in self.items_of(node))
 
@@ -82,9 +95,9 @@ class Ecosystem(ABC):
     def items_of(self, node: Node) -> Iterable[Item]: ...
 
     @abstractmethod
-    def usual_path(self) -> str: ...
+    def default_path(self) -> str: ...
 
-    def usual_framework(self) -> str:
+    def default_framework(self) -> str:
         return self.frameworks[0]
 
     @abstractmethod
@@ -92,25 +105,28 @@ class Ecosystem(ABC):
         """How a test file for this code starts. Its imports make up for those that a model forgets."""
 
     @abstractmethod
-    async def run(self, trial: Trial) -> Report: ...
+    async def run(self, trial: TrialRun) -> RunResult: ...
 
-    def blank(self, draft: str) -> str:
+    def empty_file(self, draft: str) -> str:
         """A new file, before the draft's tests and imports go in."""
         return ""
 
-    def variant(self, tag: str) -> str:
+    def tagged_path(self, tag: str) -> str:
         """Another path that the tools take for a test file."""
         path = PurePosixPath(self.path)
-        return str(
-            path.with_stem(re.sub(r"(?i)([._-]?)(unittest|tests?|spec)$|$", rf"\g<1>{tag}\g<0>", path.stem, count=1))
-        )
+        stem = re.sub(r"(?i)([._-]?)(unittest|tests?|spec)$|$", rf"\g<1>{tag}\g<0>", path.stem, count=1)
+        return str(path.with_stem(stem))
+
+    def subfolder(self, top: str) -> str:
+        """Where the test file goes within a folder that the user has chosen for the tests of `top`."""
+        return str(self.source.parent.relative_to(top))
 
     @property
     def scope(self) -> str:
         """The file or folder within which a test's name must be unique."""
         return self.path
 
-    def rivals(self) -> list[str]:
+    def sibling_files(self) -> list[str]:
         """The text of each test file in that folder."""
         return []
 

@@ -8,27 +8,27 @@ from contextlib import suppress
 
 from tree_sitter import Node
 
-from stoker.base.errors import StokerError
-from stoker.code.imports.layout import join
+from stoker.base.errors import BadRequest, StokerError
 from stoker.code.nodes import child, field, first_part, flat, parts, text, unquoted
+from stoker.code.resolution.layout import join
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
-from stoker.features.tests.suite import Imported, Item, every
-from stoker.features.tests.trial import MARK, Report, Trial, read_report
+from stoker.features.tests.suite import ImportedName, Item
+from stoker.features.tests.trial_run import MARK, RunResult, TrialRun, read_report
 
 _OWN_FRAMES = re.compile(r"(?m)^(testing\.|panic\(|created by ).*\n\t.*\n?|^\ngoroutine \d+ .*\n")
 
 
-class Go(Ecosystem):
+class GoEcosystem(Ecosystem):
     frameworks = ("testing",)
-    assertion = (
+    assertion_pattern = (
         r"\b(?!fmt\b|err\b)\w+\.(Errorf|Fatalf?|Fail(Now)?)\(|\b[tb]\.Error\(|\b(assert|require)\.\w+"
         r"|\.\w*(Assert|Check|Equal|Expect|NoErr|O[Kk]|Require)\w*\(t,"
     )
-    switched_off = r"\bt\.Skip(Now|f)?\("
+    disabled_pattern = r"\bt\.Skip(Now|f)?\("
     sorts_imports = True
     indent = "\t"
 
-    def usual_path(self) -> str:
+    def default_path(self) -> str:
         return str(self.source.with_name(f"{self.source.stem}_test.go"))
 
     @property
@@ -38,23 +38,27 @@ class Go(Ecosystem):
     async def skeleton(self) -> str:
         package, home = self.subject.outline.package, self.folder_with("go.mod")
         module = re.search(r"(?m)^module\s+(\S+)", self.text_of(join(home, "go.mod")))
-        if module and self._is_outside(self.text_of(self.path)):
+        if module and self._is_external_package(self.text_of(self.path)):
             own = join(module[1], str(self.source.parent.relative_to(home)))
             return f'package {package}_test\n\nimport (\n\t"testing"\n\n\t"{own}"\n)\n'
         return f'package {package}\n\nimport "testing"\n'
 
-    def blank(self, draft: str) -> str:
-        return f"package {self.subject.outline.package}{'_test' * self._is_outside(draft)}\n"
+    def empty_file(self, draft: str) -> str:
+        package = self.subject.outline.package
+        return f"package {package}_test\n" if self._is_external_package(draft) else f"package {package}\n"
 
-    def _is_outside(self, tests: str) -> bool:
+    def subfolder(self, top: str) -> str:
+        raise BadRequest("Go's tests must stand beside their code. Leave --into out.")
+
+    def _is_external_package(self, tests: str) -> bool:
         return bool(re.search(rf"(?m)^package {self.subject.outline.package}_test\b", tests))
 
-    def rivals(self) -> list[str]:
+    def sibling_files(self) -> list[str]:
         """From the disk, since a batch may have written one just now."""
         texts = []
         for file in (self.root / self.source).parent.glob("*_test.go"):
             with suppress(StokerError):
-                texts.append(self.call.read(str(file)).text)
+                texts.append(self.project.read(str(file)).text)
         return texts
 
     def items_of(self, node: Node) -> Iterable[Item]:
@@ -64,7 +68,7 @@ class Go(Ecosystem):
         elif node.type == "import_declaration":
             listed = child(node, "import_spec_list")
             for spec in parts(listed or node):
-                yield Item("import", spec if listed else node, imported=(Imported(flat(spec), _bound_by(spec)),))
+                yield Item("import", spec if listed else node, imported=(ImportedName(flat(spec), _bound_by(spec)),))
         elif name and node.type == "function_declaration":
             yield Item("test" if re.match(r"Test(?!Main$)", text(name)) else "helper", node, name)
         elif name:
@@ -78,32 +82,30 @@ class Go(Ecosystem):
     def import_beside(self, line: str, neighbour: Node) -> str:
         return line if neighbour.type == "import_spec" else f"import {line}"
 
-    async def run(self, trial: Trial) -> Report:
+    async def run(self, trial: TrialRun) -> RunResult:
         """An overlay stands in for the test file, so nothing is put into the project."""
-        copy, profile = self.root / self.variant(MARK), trial.scratch / "profile"
+        copy, profile = self.root / self.tagged_path(MARK), trial.scratch / "profile"
         replaced = {str(self.root / self.path): "", str(copy): str(trial.place(trial.scratch / copy.name))}
         overlay = trial.place(trial.scratch / "overlay.json", json.dumps({"Replace": replaced}))
-        names = "|".join(test.name for test in every(self.read(trial.text), "test"))
+        names = "|".join(test.name for test in self.tests_in(trial.text))
         options = ["-json", "-count=1", f"-overlay={overlay}", f"-coverprofile={profile}", f"-run=^({names})$"]
         _, output = await trial.execute(["go", "test", *options, "."], (self.root / self.source).parent)
-        said, failures = defaultdict[str, str](str), {}
+        printed, failures = defaultdict[str, str](str), {}
         for line in output.splitlines():
             event = {"Output": f"{line}\n"}
             with suppress(ValueError):
                 event = json.loads(line) if line.startswith("{") else event
             name = event.get("Test", "").partition("/")[0]
-            said[name] += re.sub(r"^\s*(===|---) .*\n", "", event.get("Output", ""))
+            printed[name] += re.sub(r"^\s*(===|---) .*\n", "", event.get("Output", ""))
             if name and name == event["Test"] and event["Action"] in ("pass", "fail"):
-                failures[name] = (
-                    "" if event["Action"] == "pass" else _OWN_FRAMES.sub("", said[name]).strip() or "it failed"
-                )
-        return Report(said[""], failures, self._lines(read_report(profile)))
+                why = _OWN_FRAMES.sub("", printed[name]).strip() or "it failed"
+                failures[name] = "" if event["Action"] == "pass" else why
+        return RunResult(printed[""], failures, self._coverage(read_report(profile)))
 
-    def _lines(self, profile: str) -> dict[int, bool] | None:
+    def _coverage(self, profile: str) -> dict[int, bool] | None:
         lines: dict[int, bool] = {}
-        for first, last, hits in re.findall(
-            rf"/{re.escape(self.source.name)}:(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)", profile
-        ):
+        block = rf"/{re.escape(self.source.name)}:(\d+)\.\d+,(\d+)\.\d+ \d+ (\d+)"
+        for first, last, hits in re.findall(block, profile):
             for line in range(int(first), int(last) + 1):
                 lines[line] = lines.get(line, False) or int(hits) > 0
         return lines or None

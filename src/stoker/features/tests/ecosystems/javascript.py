@@ -9,33 +9,33 @@ from pathlib import Path, PurePosixPath
 
 from tree_sitter import Node
 
-from stoker.code.imports.layout import join
 from stoker.code.nodes import child, field, first_part, flat, parts, text
+from stoker.code.resolution.layout import join
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
-from stoker.features.tests.suite import Imported, Item
-from stoker.features.tests.trial import MARK, Report, Trial, lcov_lines, read_report
+from stoker.features.tests.suite import ImportedName, Item
+from stoker.features.tests.trial_run import MARK, RunResult, TrialRun, lcov_lines, read_report
 
 _TEST_FILE = re.compile(r"(.+)\.(test|spec)\.[cm]?[jt]sx?")
 
 
-class JavaScript(Ecosystem):
+class JavaScriptEcosystem(Ecosystem):
     frameworks = ("vitest", "jest")
-    assertion = r"\b(expect|assert)\w*"
-    switched_off = r"\A(describe|suite|it|test)[\w.]*\.(skip|todo|only|fails|failing)\b"
+    assertion_pattern = r"\b(expect|assert)\w*"
+    disabled_pattern = r"\A(describe|suite|it|test)[\w.]*\.(skip|todo|only|fails|failing)\b"
     indent = "  "
 
     @cached_property
     def home(self) -> str:
         return self.folder_with("package.json")
 
-    def usual_framework(self) -> str:
+    def default_framework(self) -> str:
         manifests = "".join(map(self.text_of, self.layout.above(str(self.source), "package.json")))
         named = re.search(r'"(vitest|jest|react-scripts|@vue/cli-plugin-unit-jest)"', manifests)
         if not named:
             self.warnings.append("package.json names no test runner. Add one: npm install --save-dev vitest")
         return "jest" if named and named[1] != "vitest" else "vitest"
 
-    def usual_path(self) -> str:
+    def default_path(self) -> str:
         """Its own test file; else one placed and named as the nearest test is."""
         stem, folder = self.source.stem, str(self.source.parent)
         tests = [
@@ -64,16 +64,17 @@ class JavaScript(Ecosystem):
         names = [one.name for one in outline.symbols if one.visibility == "public" and one.kind != "type"]
         names = [name for name in names if name != outline.default_export and re.fullmatch(r"[\w$]+", name)]
         default = outline.default_export and re.sub(r"\W", "", outline.default_export.replace("default", ""))
-        lines = ["import { afterEach, beforeEach, describe, expect, it, test, vi } from 'vitest';"]
-        lines *= self.framework == "vitest"
+        lines = []
+        if self.framework == "vitest":
+            lines.append("import { afterEach, beforeEach, describe, expect, it, test, vi } from 'vitest';")
         if outline.language == "vue":
             component = re.sub(r"(?:^|\W+)(\w)", lambda found: found[1].upper(), self.source.stem)
             lines += ["import { mount } from '@vue/test-utils';", f"import {component} from '{module}';"]
         elif re.search(r"\bmodule\.exports\b|^exports\.", code, re.MULTILINE):
-            lines += [f"const {{ {', '.join(names)} }} = require('{module}');"] * bool(names)
+            lines += [f"const {{ {', '.join(names)} }} = require('{module}');"] if names else []
         else:
-            lines += [f"import {default} from '{module}';"] * bool(default)
-            lines += [f"import {{ {', '.join(names)} }} from '{module}';"] * bool(names)
+            lines += [f"import {default} from '{module}';"] if default else []
+            lines += [f"import {{ {', '.join(names)} }} from '{module}';"] if names else []
         return "\n".join(lines) + "\n"
 
     def items_of(self, node: Node) -> Iterable[Item]:
@@ -81,7 +82,7 @@ class JavaScript(Ecosystem):
         arguments = parts(field(inner, "arguments"))
         called = re.match(r"(describe|suite|it|test)\b", text(inner)) if len(arguments) > 1 else None
         if node.type == "import_statement" or re.fullmatch(r"require\([^()]*\)", text(field(inner, "value"))):
-            yield Item("import", node, imported=tuple(_imported(node)) or (Imported(flat(node)),))
+            yield Item("import", node, imported=tuple(_imported(node)) or (ImportedName(flat(node)),))
         elif called:
             title = arguments[0].children[-2] if len(arguments[0].children) == 3 else text(arguments[0]).strip("'\"`")
             body = child(arguments[-1], "statement_block")
@@ -96,13 +97,15 @@ class JavaScript(Ecosystem):
         return f"{name} ({number})"
 
     def is_reported_as(self, test: Item, reported: str) -> bool:
-        """A table fills in the marks of its title."""
-        marks = r"\\.|\$\{.*?\}" + r"|%[\w#$]|\$[\w.]+" * bool(re.match(r"[\w.]+\.(each|for)\b", test.text))
+        """A parameterised test is reported with the placeholders in its title filled in."""
+        marks = r"\\.|\$\{.*?\}"
+        if re.match(r"[\w.]+\.(each|for)\b", test.text):
+            marks += r"|%[\w#$]|\$[\w.]+"
         return bool(re.fullmatch(".*".join(map(re.escape, re.split(marks, test.name))), reported, re.DOTALL))
 
-    async def run(self, trial: Trial) -> Report:
+    async def run(self, trial: TrialRun) -> RunResult:
         home, results = self.root / self.home, trial.scratch / "results.json"
-        file, subject = trial.place(self.root / self.variant(MARK)), self.source.relative_to(self.home)
+        file, subject = trial.place(self.root / self.tagged_path(MARK)), self.source.relative_to(self.home)
         if self.framework == "jest":
             command = [_package(home, "jest/bin/jest.js"), "--json", "--coverage", "--coverageReporters=lcovonly"]
             command += [f"--collectCoverageFrom={subject}", f"--coverageDirectory={trial.scratch}", "--runTestsByPath"]
@@ -112,7 +115,7 @@ class JavaScript(Ecosystem):
                 command += ["--coverage", "--coverage.reporter=lcovonly", "--coverage.reportOnFailure"]
                 command += [f"--coverage.include={subject}", f"--coverage.reportsDirectory={trial.scratch / 'lines'}"]
         if not command[0]:
-            return Report(f"{self.framework} is not installed: run `npm install`")
+            return RunResult(f"{self.framework} is not installed: run `npm install`")
         _, output = await trial.execute(["node", *command, file, f"--outputFile={results}"], home)
         suites = json.loads(read_report(results) or "{}").get("testResults", [])
         failures: dict[str, str] = {}
@@ -122,7 +125,7 @@ class JavaScript(Ecosystem):
                 failures[test["title"]] = failures.get(test["title"]) or why
         unloaded = "\n".join(f"{file.name}: {suite['message']}" for suite in suites if suite.get("message"))
         lcov = next(trial.scratch.rglob("lcov.info"), None)
-        return Report(unloaded or output, failures, lcov_lines(lcov, self.root / self.source) if lcov else None)
+        return RunResult(unloaded or output, failures, lcov_lines(lcov, self.root / self.source) if lcov else None)
 
 
 def _package(home: Path, name: str) -> str:
@@ -130,20 +133,20 @@ def _package(home: Path, name: str) -> str:
     return next((str(path) for path in found if path.exists()), "")
 
 
-def _imported(node: Node) -> Iterable[Imported]:
-    end = ";" * text(node).endswith(";")
+def _imported(node: Node) -> Iterable[ImportedName]:
+    end = ";" if text(node).endswith(";") else ""
     if node.type != "import_statement":
         target, value = field(first_part(node), "name"), flat(field(first_part(node), "value"))
         if target and target.type == "object_pattern":
             for part in parts(target):
-                yield Imported("const { ", text(field(part, "value") or part), flat(part), f" }} = {value}{end}")
+                yield ImportedName("const { ", text(field(part, "value") or part), flat(part), f" }} = {value}{end}")
         else:
-            yield Imported(flat(node), text(target))
+            yield ImportedName(flat(node), text(target))
         return
     keyword, source = "import type" if child(node, "type") else "import", f"from {text(field(node, 'source'))}{end}"
     for clause in parts(child(node, "import_clause")):
         if clause.type != "named_imports":
-            yield Imported(f"{keyword} {flat(clause)} {source}", flat(clause).split()[-1])
+            yield ImportedName(f"{keyword} {flat(clause)} {source}", flat(clause).split()[-1])
             continue
         for part in parts(clause):
-            yield Imported(f"{keyword} {{ ", flat(part).split()[-1], flat(part), f" }} {source}")
+            yield ImportedName(f"{keyword} {{ ", flat(part).split()[-1], flat(part), f" }} {source}")

@@ -8,19 +8,19 @@ from pathlib import Path, PurePosixPath
 
 from tree_sitter import Node
 
-from stoker.code.imports.layout import join
 from stoker.code.nodes import field, first_part, flat, text
+from stoker.code.resolution.layout import join
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
-from stoker.features.tests.suite import Imported, Item
-from stoker.features.tests.trial import MARK, Report, Trial, junit_failures, lcov_lines
+from stoker.features.tests.suite import ImportedName, Item
+from stoker.features.tests.trial_run import MARK, RunResult, TrialRun, junit_failures, lcov_lines
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py")
 
 
-class Python(Ecosystem):
+class PythonEcosystem(Ecosystem):
     frameworks = ("pytest", "unittest")
-    assertion = r"\bassert\w*|\b(raises|warns|fail)\("
-    switched_off = r"(@|\b(pytest|unittest|mark)\.)(skip|xfail|expectedFailure)\b|\.skipTest\("
+    assertion_pattern = r"\bassert\w*|\b(raises|warns|fail)\("
+    disabled_pattern = r"(@|\b(pytest|unittest|mark)\.)(skip|xfail|expectedFailure)\b|\.skipTest\("
 
     @cached_property
     def home(self) -> str:
@@ -37,7 +37,7 @@ class Python(Ecosystem):
     def module(self) -> str:
         return ".".join(self.source.relative_to(self.import_root).with_suffix("").parts).removesuffix(".__init__")
 
-    def usual_path(self) -> str:
+    def default_path(self) -> str:
         package, _, stem = self.module.rpartition(".")
         is_unique = len(self.layout.named(f"{stem}.py")) == 1
         naming = re.compile(rf"{re.escape(self.module)}\b|{re.escape(package)} import")
@@ -51,14 +51,15 @@ class Python(Ecosystem):
         is_taken = package and self.layout.named(f"test_{stem}.py")  # pytest cannot load two of one name
         return plain.replace(f"test_{stem}.py", f"test_{package.split('.')[-1]}_{stem}.py") if is_taken else plain
 
-    def usual_framework(self) -> str:
+    def default_framework(self) -> str:
         settings = "".join(self.text_of(join(self.home, name)) for name in _PROJECT_FILES)
         tests = "".join(self.text_of(path) for path in self.other_tests[:5])
         return "unittest" if "TestCase" in tests and "pytest" not in settings + tests else "pytest"
 
     async def skeleton(self) -> str:
         names = [one.name for one in self.subject.outline.symbols if one.kind in ("class", "function")]
-        return f"import {self.framework}\n\n" + f"from {self.module} import {', '.join(names)}\n" * bool(names)
+        own_import = f"from {self.module} import {', '.join(names)}\n" if names else ""
+        return f"import {self.framework}\n\n{own_import}"
 
     def items_of(self, node: Node) -> Iterable[Item]:
         inner = field(node, "definition") or node
@@ -82,12 +83,12 @@ class Python(Ecosystem):
     def numbered(self, name: str, number: int) -> str:
         return f"{name}_{number}"
 
-    def variant(self, tag: str) -> str:
-        return super().variant(tag if self.path.endswith("_test.py") else f"_{tag}")
+    def tagged_path(self, tag: str) -> str:
+        return super().tagged_path(tag if self.path.endswith("_test.py") else f"_{tag}")
 
-    async def run(self, trial: Trial) -> Report:
+    async def run(self, trial: TrialRun) -> RunResult:
         home, subject = self.root / self.home, self.root / self.source
-        file, python = trial.place(self.root / self.variant(MARK)), _interpreter(home, trial.env)
+        file, python = trial.place(self.root / self.tagged_path(MARK)), _interpreter(home, trial.env)
         variables = {
             "PYTHONDONTWRITEBYTECODE": "1",
             "PYTHONIOENCODING": "utf-8",
@@ -99,29 +100,29 @@ class Python(Ecosystem):
         runner += ["--maxfail=0", "--color=no", str(file)]  # whatever the project's own options are
         if self.framework == "unittest":
             runner = ["-m", "unittest", "-v", str(file.relative_to(home))]
-        measures = not (await trial.execute([python, "-c", "import coverage"], home))[0]
-        coverage = ["-m", "coverage", "run", f"--source={subject.parent}"] * measures
+        has_coverage = not (await trial.execute([python, "-c", "import coverage"], home))[0]
+        coverage = ["-m", "coverage", "run", f"--source={subject.parent}"] if has_coverage else []
         status, output = await trial.execute([python, *coverage, *runner], home, **variables)
         if status > 1 or "_FailedTest" in output:
-            failed, said = await trial.execute([python, "-c", f"import {self.module}"], home, **variables)
-            cause = said.rpartition("\n")[2]
-            return Report(f"{self.module} cannot be imported: {cause}" if failed and cause in output else output)
-        if measures:
+            failed, printed = await trial.execute([python, "-c", f"import {self.module}"], home, **variables)
+            cause = printed.rpartition("\n")[2]
+            return RunResult(f"{self.module} cannot be imported: {cause}" if failed and cause in output else output)
+        if has_coverage:
             await trial.execute([python, "-m", "coverage", "lcov", "-o", lcov, subject], home, **variables)
         failures = _unittest_failures(output) if self.framework == "unittest" else junit_failures([junit])
-        return Report(output, failures, lcov_lines(lcov, subject))
+        return RunResult(output, failures, lcov_lines(lcov, subject))
 
 
-def _imported(node: Node) -> Iterable[Imported]:
+def _imported(node: Node) -> Iterable[ImportedName]:
     names, module = node.children_by_field_name("name"), text(field(node, "module_name"))
     for name in names:
         bound = text(field(name, "alias") or name)
         if module:
-            yield Imported(f"from {module} import ", bound, flat(name))
+            yield ImportedName(f"from {module} import ", bound, flat(name))
         else:
-            yield Imported(f"import {flat(name)}", "" if "." in bound else bound)
+            yield ImportedName(f"import {flat(name)}", "" if "." in bound else bound)
     if not names:
-        yield Imported(flat(node))
+        yield ImportedName(flat(node))
 
 
 def _interpreter(home: Path, env: Mapping[str, str]) -> str:

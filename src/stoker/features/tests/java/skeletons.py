@@ -1,4 +1,4 @@
-"""TEST:SKELETON and TEST:SKELETONS."""
+"""TEST:SKELETON and TEST:SKELETONS: Java test classes that are made with no model."""
 
 import asyncio
 import re
@@ -17,12 +17,14 @@ from stoker.features.tests.java.build import build_of, test_path
 from stoker.features.tests.java.frameworks import abilities_of, check_framework, missing_from
 from stoker.features.tests.java.planning import Planner
 from stoker.features.tests.java.rendering import render
-from stoker.features.tests.java.resolving import Resolver
-from stoker.features.tests.java.sources import Sources, parse_java, unit_of
+from stoker.features.tests.java.resolving import SkeletonResolver
+from stoker.features.tests.java.sources import SourcePath, full_outline, parse_java
 from stoker.features.tests.java.writing import Imports
+from stoker.index.project import Project
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape, progress
 from stoker.protocol.shapes import SkippedFile
+from stoker.workspace.workspace import Workspace
 
 _RENAMES_ACCESSORS = re.compile(
     r"(?im)^\s*lombok\.(accessors\.(prefix|capitalization)|\S*(fluent|noIsPrefix)\s*=\s*true)"
@@ -54,12 +56,12 @@ class Skeleton(Shape):
 @command("TEST:SKELETON")
 async def skeleton(call: Call, params: SkeletonParams) -> Skeleton:
     """A test class for a Java file, with an unfinished test for each method. It writes nothing and needs no model."""
-    return await skeleton_of(call, call.document(), params.framework)
+    return await skeleton_of(call.project, call.document(), params.framework)
 
 
-async def skeleton_of(call: Call, document: Document, framework: str | None) -> Skeleton:
+async def skeleton_of(project: Project, document: Document, framework: str | None) -> Skeleton:
     try:
-        return await asyncio.to_thread(_make, call, document, framework)
+        return await asyncio.to_thread(_make, project, document, framework)
     except (TooDeepError, RecursionError):
         raise NoSkeleton(document.path, "it is nested too deeply", "Split it up.") from None
 
@@ -82,21 +84,21 @@ async def skeletons(call: Call, params: SkeletonsParams) -> Skeletons:
         check_framework(params.framework)
     given = call.request.path or "."
     is_folder = (call.workspace.root / call.workspace.name_of(given)).is_dir()
-    paths = await asyncio.to_thread(_sources_in, call, given) if is_folder else [given]
+    paths = await asyncio.to_thread(_sources_in, call.workspace, given) if is_folder else [given]
     made, skipped = [], []
     for done, path in enumerate(paths):
         call.emit(progress("Making skeletons", done, len(paths)))
         try:
             document = call.read(path) if is_folder else call.document()
             if params.offer:
-                _check_is_new(call, document.path)
+                _check_is_new(call.project, document.path)
         except StokerError as error:
             if not is_folder:
                 raise
             skipped.append(SkippedFile(path=path, reason=error.reason if isinstance(error, NoSkeleton) else str(error)))
             continue
         try:
-            made.append(await skeleton_of(call, document, params.framework))
+            made.append(await skeleton_of(call.project, document, params.framework))
         except NoSkeleton as error:
             if not is_folder:
                 raise
@@ -104,54 +106,54 @@ async def skeletons(call: Call, params: SkeletonsParams) -> Skeletons:
     edit_id = None
     if params.offer and made:
         changes = [Change(path=each.path, before=None, after=each.code) for each in made]
-        edit_id = await call.writer.propose(
-            Proposal(label=f"Test skeletons for {call.workspace.name_of(given)}", changes=changes)
-        )
+        label = f"Test skeletons for {call.workspace.name_of(given)}"
+        edit_id = await call.writer.propose(Proposal(label=label, changes=changes))
         for each in made:
             each.code = ""
     return Skeletons(skeletons=made, skipped=skipped, edit_id=edit_id)
 
 
-def _sources_in(call: Call, folder: str) -> list[str]:
+def _sources_in(workspace: Workspace, folder: str) -> list[str]:
     is_test = re.compile(r"(^|/)src/test/|^test/|Tests?\.java$")
-    files = (path for path in call.workspace.files_in(folder) if path.endswith(".java"))
+    files = (path for path in workspace.files_in(folder) if path.endswith(".java"))
     paths = [path for path in files if "src/main/" in path or not is_test.search(path)]
     if not paths:
-        raise BadRequest(f"{call.workspace.name_of(folder)} has no Java files other than tests. Check the path.")
+        raise BadRequest(f"{workspace.name_of(folder)} has no Java files other than tests. Check the path.")
     return paths
 
 
-def _check_is_new(call: Call, path: str) -> None:
+def _check_is_new(project: Project, path: str) -> None:
     target = test_path(path)
-    if (call.workspace.root / target).exists() or target in call.open_documents:
+    if (project.root / target).exists() or target in project.open_documents:
         raise NoSkeleton(path, "its test file exists", f"Add to {target} with `stoker test`, or leave out --write.")
-    if Path(target).is_absolute() or call.workspace.ignore.reason(call.workspace.root / target):
+    if Path(target).is_absolute() or project.workspace.ignore.reason(project.root / target):
         raise NoSkeleton(path, "its test file would be ignored or outside the project", "Leave out --write.")
 
 
-def _make(call: Call, document: Document, framework: str | None) -> Skeleton:
+def _make(project: Project, document: Document, framework: str | None) -> Skeleton:
     path, stem = document.path, PurePosixPath(document.path).stem
     if not path.lower().endswith(".java"):
         raise NoSkeleton(path, "it is not a Java file", "For other languages, use `stoker test`.")
-    build = build_of(call.workspace.root, path)
+    build = build_of(project.root, path)
     framework = framework or build.default_framework
     check_framework(framework)
     parsed = parse_java(document.text)
     if line := _broken_declaration(parsed.tree.root_node):
         raise NoSkeleton(path, f"it has a syntax error at line {line}", "Mend that first.")
-    unit = unit_of(parsed, with_bodies=True)
-    if not unit.classes:
+    outline = full_outline(parsed.text)
+    source_path = SourcePath(project.workspace, project.open_documents, path, outline.package)
+    resolver = SkeletonResolver(source_path, path, parsed, outline)
+    if not (classes := [each for each in resolver.file.roots if each.is_type]):
         raise NoSkeleton(path, "it declares no class", "Choose a file that does.")
-    resolver = Resolver(Sources(call, path, unit))
-    is_usual = b"lombok." not in parsed.source or not _renames_accessors(call.workspace.root, path)
+    is_usual = b"lombok." not in parsed.source or not _renames_accessors(project.root, path)
     plan = Planner(resolver, Imports(resolver, f"{stem}Test"), abilities_of(framework, build), is_usual)
-    main = unit.classes.get(stem) or next(iter(unit.classes.values()))
+    main = next((each for each in classes if each.name == stem), classes[0])
     plan.plan(main)
     if not plan.tests:
         if any(not method.modifiers & {"abstract", "private"} for method in main.methods):
             raise NoSkeleton(path, "an abstract type cannot be made without mocks", "Choose a framework with Mockito.")
         raise NoSkeleton(path, "it has no method with a body to call", "Choose a class that implements it.")
-    code = render(call.configuration, framework, plan, build, f"{stem}Test")
+    code = render(project.configuration, framework, plan, build, f"{stem}Test")
     return Skeleton(path=test_path(path), code=code, framework=framework, missing=missing_from(build, framework))
 
 

@@ -1,4 +1,4 @@
-"""One run of a test file with the project's own tool, and reading what such tools report."""
+"""One run of a test file with the project's own tool, and parsers for the reports that such tools write."""
 
 import re
 import shutil
@@ -20,40 +20,46 @@ _REPORT_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Report:
+class RunResult:
     output: str
     failures: Mapping[str, str] = field(default_factory=dict)
     """By each test that ran: why it failed, or nothing. Empty if the file could not be built or loaded."""
     lines: Mapping[int, bool] | None = None
     """Whether each line of the code under test was reached, if the tool tells."""
 
+    @property
+    def lines_reached(self) -> int:
+        return list((self.lines or {}).values()).count(True)
+
 
 @dataclass(frozen=True)
-class Trial:
+class TrialRun:
+    """A run of a temporary copy of the test file, which holds `text`."""
+
     text: str
     encoding: str
     scratch: Path
     confinement: Confinement
     seconds: float
-    afterwards: ExitStack
+    cleanup: ExitStack
 
     @property
     def env(self) -> Mapping[str, str]:
         return self.confinement.env
 
     def place(self, file: Path, text: str | None = None) -> Path:
-        """For as long as the trial lasts. What a crash has left there is replaced."""
+        """Write a file that lasts as long as the run. What a crash has left there is replaced."""
         for folder in reversed([folder for folder in file.parents if not folder.exists()]):
             folder.mkdir()
-            self.afterwards.callback(_remove_if_empty, folder)
-        self.afterwards.callback(file.unlink, missing_ok=True)
+            self.cleanup.callback(_remove_if_empty, folder)
+        self.cleanup.callback(file.unlink, missing_ok=True)
         file.unlink(missing_ok=True)
         file.write_text(self.text if text is None else text, self.encoding, "replace")
         return file
 
-    def sweep(self, folder: Path, pattern: str) -> None:
+    def delete_afterwards(self, folder: Path, pattern: str) -> None:
         """What a build makes of the file must not be run with the project's tests later."""
-        self.afterwards.callback(_remove_matches, self.confinement.on_host(folder), pattern)
+        self.cleanup.callback(_remove_matches, self.confinement.on_host(folder), pattern)
 
     async def execute(self, command: Sequence[object], folder: Path, **variables: str) -> tuple[int, str]:
         words = [str(word) for word in command]
@@ -69,7 +75,9 @@ def junit_failures(files: Iterable[Path]) -> dict[str, str]:
     for case in (case for file in files for case in read_xml(file).iter("testcase")):
         problem = next((child for child in case if child.tag in ("failure", "error")), None)
         if case.find("skipped") is None:
-            why = "" if problem is None else _plain(problem.get("message") or problem.text or "") or "it failed"
+            why = (
+                "" if problem is None else _without_colour(problem.get("message") or problem.text or "") or "it failed"
+            )
             failures[case.get("name", "")] = failures.get(case.get("name", "")) or why
     return failures
 
@@ -92,7 +100,7 @@ def read_report(file: Path) -> str:
     return read_text(file, limit=_REPORT_BYTES).text if file.is_file() else ""
 
 
-def _plain(output: str) -> str:
+def _without_colour(output: str) -> str:
     return re.sub(r"(\x1b|#x1B)\[[\d;]*m", "", output).strip()
 
 

@@ -9,14 +9,14 @@ from tree_sitter import Node
 
 from stoker.code.nodes import child, field, first_part, parts, text
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
-from stoker.features.tests.suite import Item, every
-from stoker.features.tests.trial import MARK
+from stoker.features.tests.suite import Item, of_kind
+from stoker.features.tests.trial_run import MARK
 
 
-class InOneClass(Ecosystem):
+class ClassBasedEcosystem(Ecosystem):
     has_one_class = True
     sorts_imports = True
-    test_mark: ClassVar[str]
+    test_annotation: ClassVar[str]
 
     @property
     def class_name(self) -> str:
@@ -29,7 +29,7 @@ class InOneClass(Ecosystem):
             yield Item("group", node, name, body, self.items_in(body))
         elif name and (parameters := field(node, "parameters")):
             head = (node.text or b"")[: name.start_byte - node.start_byte].decode()
-            if re.search(self.test_mark, head):
+            if re.search(self.test_annotation, head):
                 yield Item("test", node, name)
             else:
                 called = "new" if node.type == "constructor_declaration" else text(name)
@@ -40,13 +40,13 @@ class InOneClass(Ecosystem):
 
     def renamed(self, code: str, name: str) -> str:
         """With the class that has the tests called `name`."""
-        groups = [group for group in every(self.read(code), "group") if any(every([group], "test"))]
+        groups = [group for group in of_kind(self.read(code), "group") if any(of_kind([group], "test"))]
         return re.sub(rf"(?<![\w$]){re.escape(groups[0].name)}(?![\w$])", name, code) if groups else code
 
-    def as_trial(self, code: str) -> tuple[str, str]:
+    def trial_copy(self, code: str) -> tuple[str, str]:
         """The path and the text of a copy whose classes do not clash with those of the real file."""
-        path = self.variant(MARK)
-        others = [item.name for item in self.read(code) if item.kind == "group" and not any(every([item], "test"))]
+        path = self.tagged_path(MARK)
+        others = [item.name for item in self.read(code) if item.kind == "group" and not any(of_kind([item], "test"))]
         for other in others:
             code = re.sub(rf"(?<![\w$]){re.escape(other)}(?![\w$])", other + MARK, code)
         return path, self.renamed(code, PurePosixPath(path).stem)

@@ -1,4 +1,4 @@
-"""What the model is told about the code that it writes tests for."""
+"""Building the prompts of test generation: the code under test, and what it needs from the project."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _LARGEST_PIECE = 8000
 
 
 @dataclass(frozen=True)
-class Briefing:
+class TestPromptBuilder:
     project: Project
     llm: ModelClient
     texts: Texts
@@ -30,6 +30,7 @@ class Briefing:
 
     @cached_property
     def pieces(self) -> list[Target]:
+        """The code under test, in parts that each fit one prompt."""
         return self.target.pieces(self._chars)
 
     async def task(self, template: str, pieces: Sequence[Target], values: Mapping[str, object], slots: Slots) -> Task:
@@ -39,15 +40,11 @@ class Briefing:
         around = structure_around(file.document, first.first_line, first.last_line, self.texts, 50, file.outline)
         code = [quote_place(file.document, piece.range, None, 100) for piece in pieces]
         context = project_context(await surroundings_of(self.project, first), first, "", self._chars // 2)
-        return Task(
-            self.texts,
-            system,
-            template,
-            values,
-            {"context": context, "code": [*filter(None, [around]), *code], **slots},
-        )
+        slots = {"context": context, "code": [*filter(None, [around]), *code], **slots}
+        return Task(self.texts, system, template, values, slots)
 
 
 def quoted_part(name: str, text: str, path: str, importance: float) -> list[Part]:
+    """An optional part of a prompt, or none if the text is blank."""
     quoted = quote(text, language=fence_label(path))
     return [Part(name, quoted, importance, cut=cutter(quoted), spare=True)] if text.strip() else []

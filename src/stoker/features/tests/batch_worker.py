@@ -1,0 +1,191 @@
+"""The worker that writes a batch job's tests. Each file is recorded as it ends, so a crash loses little."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Literal
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from stoker.base.errors import BadRequest, Busy, NotFound, StokerError
+from stoker.code.resolution.layout import join
+from stoker.context.target import File
+from stoker.edits.writing import Change, Writer
+from stoker.features.tests.cases import functions_in
+from stoker.features.tests.ecosystems import ecosystem_of
+from stoker.features.tests.ecosystems.ecosystem import Ecosystem
+from stoker.features.tests.ecosystems.java import JavaEcosystem
+from stoker.features.tests.generator import write_tests
+from stoker.features.tests.java.skeletons import skeleton_of
+from stoker.features.tests.merging import merged, without_tests
+from stoker.features.tests.runner import open_sandbox
+from stoker.index.project import Project
+from stoker.llm.asking import DryRun, ModelClient
+from stoker.protocol.events import Emit, progress
+from stoker.protocol.shapes import ModelParams
+from stoker.storage.jobs import Job, JobFile, Jobs
+
+log = logging.getLogger(__name__)
+
+
+class BatchOptions(ModelParams):
+    skeletons: bool = False
+    """Java skeletons, with no model."""
+    framework: str | None = None
+    run: bool = False
+    into: str | None = None
+    """The folder for the tests, instead of where their ecosystem expects them."""
+    on_clash: Literal["skip", "merge", "keep-both"] = "skip"
+    """What happens where the test file exists."""
+
+
+class ProjectJobs(Jobs):
+    """A project's stored jobs. The process that runs one holds its file lock, which a crash releases."""
+
+    def __init__(self, project: Project) -> None:
+        self._folders = project.configuration.folders
+        super().__init__(self._folders.data, project.root, project.notify)
+
+    def named(self, job_id: str) -> Job:
+        if job := next((job for job in self.all() if job.id == job_id), None):
+            return job
+        raise NotFound(f"This project has no job {job_id[:40]}. See `stoker test jobs`.")
+
+    def lock(self, job_id: str) -> BaseFileLock:
+        return FileLock(self._folders.locks / f"job-{job_id}", blocking=False)
+
+    def is_running(self, job_id: str) -> bool:
+        try:
+            with self.lock(job_id):
+                return False
+        except Timeout:
+            return True
+
+
+@dataclass(frozen=True)
+class BatchWorker:
+    project: Project
+    writer: Writer
+    get_llm: Callable[[], Awaitable[ModelClient]]
+    job: Job
+    options: BatchOptions
+    claimed: set[str] = field(default_factory=set)
+    """The test files that this run has taken."""
+    scope_locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    """Tests that are written at once cannot avoid each other's names."""
+
+    async def start(self, emit: Emit) -> asyncio.Task[None]:
+        """Progress goes to `emit`."""
+        if self.options.run and not self.options.skeletons:  # a missing sandbox is one error, not one for each file
+            async with AsyncExitStack() as held:
+                await open_sandbox(self.project, held, can_ask=self.options.dry_run)
+        jobs, job_id = ProjectJobs(self.project), self.job.id
+        lock = jobs.lock(job_id)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise Busy(f"The job {job_id} is running. Watch it with `stoker test jobs {job_id}`.") from None
+        jobs.set_cancelled(job_id, is_cancelled=False)
+        task = self.project.workspace.start_job(self._run(jobs, emit))
+        task.add_done_callback(lambda _: lock.release())
+        return task
+
+    async def _run(self, jobs: Jobs, emit: Emit) -> None:
+        await self.project.index.catch_up(None)
+        files = jobs.files(self.job.id)
+        waiting = [file for file in files if file.state in ("waiting", "failed")]
+        ended = count(len(files) - len(waiting))
+
+        async def take_files() -> None:
+            while waiting:
+                outcome = await self._attempt(waiting.pop(0))
+                await asyncio.to_thread(jobs.record, self.job.id, outcome)
+                report()
+
+        def report() -> None:
+            emit(progress(f"Job {self.job.id}", next(ended), len(files), "files"))
+
+        report()
+        at_once = 1 if self.options.dry_run else self.project.configuration.settings.test.parallel
+        working = asyncio.gather(*(take_files() for _ in range(at_once)))
+        try:
+            while not (await asyncio.wait([working], timeout=0.2))[0]:
+                if await asyncio.to_thread(jobs.is_cancelled, self.job.id):
+                    return
+            await working
+        finally:
+            working.cancel()
+            await asyncio.gather(working, return_exceptions=True)
+
+    async def _attempt(self, file: JobFile) -> JobFile:
+        try:
+            return await self._write(file)
+        except DryRun:
+            raise
+        except Exception as error:
+            if not isinstance(error, StokerError):
+                log.info("%s failed", file.path, exc_info=error)
+            return file._replace(state="failed", reason=str(error) or type(error).__name__)
+
+    async def _write(self, file: JobFile) -> JobFile:
+        project, options, job_id = self.project, self.options, self.job.id
+        if file.state == "waiting" and file.test_path and await self.writer.has_written(job_id, file.test_path):
+            return file._replace(state="done")  # the crash came between writing it and recording that
+        subject = File(project.read(file.path))
+        if not (options.skeletons or subject.outline.language == "vue" or functions_in(subject.whole())):
+            return file._replace(state="skipped", reason="it has no function")
+        ecosystem = ecosystem_of(project, subject, options.framework)
+        if options.into:
+            folder = join(project.workspace.name_of(options.into), ecosystem.subfolder(self.job.folder))
+            ecosystem.path = join(folder, PurePosixPath(ecosystem.path).name)
+
+        def is_taken(path: str) -> bool:
+            return path in self.claimed or (ecosystem.root / path).exists()
+
+        if is_taken(ecosystem.path) and options.on_clash == "skip":
+            return file._replace(state="skipped", test_path=ecosystem.path, reason="the test file exists")
+        if is_taken(ecosystem.path) and options.on_clash == "keep-both":
+            ecosystem.path = next(
+                path for number in count(2) if not is_taken(path := ecosystem.tagged_path(str(number)))
+            )
+        self.claimed.add(ecosystem.path)
+        async with self.scope_locks[ecosystem.scope]:
+            make = self._skeleton if options.skeletons else self._tests
+            change, file = await make(ecosystem, file._replace(test_path=ecosystem.path))
+            if file.state == "done" and not options.dry_run:
+                await asyncio.to_thread(ProjectJobs(project).record, job_id, file._replace(state="waiting"))
+                await self.writer.write(job_id, f"tests: {self.job.folder}", [change])
+        return file
+
+    async def _tests(self, ecosystem: Ecosystem, file: JobFile) -> tuple[Change, JobFile]:
+        target, run, can_ask = ecosystem.subject.whole(), self.options.run, self.options.dry_run
+        tests, change = await write_tests(ecosystem, target, [], self.get_llm, run=run, can_ask=can_ask)
+        if run and not tests.ran:
+            return change, file._replace(state="failed", reason="; ".join(["nothing is written", *tests.warnings]))
+        notes = [f"{len(tests.added)} {'passing' if tests.ran else 'not run'}"]
+        notes += [f"{one.name} fails, and may have found a bug: {one.reason.splitlines()[0]}" for one in tests.failing]
+        if tests.dropped:
+            notes.append(f"{len(tests.dropped)} dropped")
+        notes += tests.warnings
+        return change, file._replace(state="done" if tests.added else "failed", reason="; ".join(notes))
+
+    async def _skeleton(self, ecosystem: Ecosystem, file: JobFile) -> tuple[Change, JobFile]:
+        assert isinstance(ecosystem, JavaEcosystem)
+        before = ecosystem.existing_text()
+        unchanged = Change(path=ecosystem.path, before=before, after=before or "")
+        try:
+            skeleton = await skeleton_of(self.project, ecosystem.subject.document, self.options.framework)
+        except BadRequest as reason:
+            return unchanged, file._replace(state="skipped", reason=str(reason))
+        code = ecosystem.renamed(skeleton.code, ecosystem.class_name)
+        if before:
+            code = merged(ecosystem, before, without_tests(ecosystem, code, ecosystem.test_names(before)))
+        if code == before:
+            return unchanged, file._replace(state="skipped", reason="the test file has all these tests")
+        change = Change(path=ecosystem.path, before=before, after=code)
+        return change, file._replace(state="done", reason=" ".join(skeleton.missing))
