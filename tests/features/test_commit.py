@@ -7,7 +7,7 @@ import pytest
 from kit.git import commit_all
 from kit.model_server import Gate
 from kit.outside import unavailable
-from stoker.features.commit.unwrapping import bare_message
+from stoker.features.commit.cleaning import bare_message
 
 SHOP = "class Shop:\n    def open(self):\n        return 1\n\n    def close(self):\n        return 2\n"
 MESSAGE = "Add refunds\n\nThey were missing."

@@ -4,7 +4,7 @@ import re
 from textwrap import dedent
 
 from stoker.code import FUNCTION_KINDS, Symbol, walk
-from stoker.code.declarations import Declared
+from stoker.code.declarations import Declaration
 from stoker.context.completion.ranking import Ranking
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
@@ -18,13 +18,14 @@ from stoker.prompts import Part, Texts, quote, trailing_lines
 from stoker.prompts.fitting import Measure
 
 _LINES_ABOVE, _LINES_BELOW = 40, 20
-_PATIENCE_SECONDS = 5
+_INDEX_WAIT_SECONDS = 5
 _MOST_NAMES = 60
+_CODE_LIKE_NAME = re.compile(r"\b\w*(?:[a-z][A-Z]|_)\w*|\b[A-Z]\w+", re.ASCII)
 
 
 async def surroundings_of(project: Project, target: Target) -> Surroundings:
     """Seen from the target's last line, so that the code in it counts as nearby."""
-    await project.index.catch_up(_PATIENCE_SECONDS, thorough=True)
+    await project.index.catch_up(_INDEX_WAIT_SECONDS, thorough=True)
     version = target.file.version
     language = version.parsed.language if version.parsed else None
     return Surroundings(project.view(), version.path, language, version.text, target.end, version.parsed)
@@ -40,18 +41,17 @@ def project_context(
     statements = statements_behind(around.view, around.path, target.text)
     sql = within([Snippet(path, text, "the code's SQL") for path, text in statements], most_chars * 2 // 3)
     most_chars -= sum(snippet.cost for snippet in sql)
+    code_like = list(dict.fromkeys(_CODE_LIKE_NAME.findall(request)))[:_MOST_NAMES]
     in_request = [
         declared
-        for name in list(dict.fromkeys(re.findall(r"\b\w*(?:[a-z][A-Z]|_)\w*|\b[A-Z]\w+", request, re.ASCII)))[
-            :_MOST_NAMES
-        ]
-        for path in around.names.files_with(name)[1:4]
-        for declared in around.names.declarations(path).named(name)
+        for name in code_like
+        for path in around.resolver.files_with(name)[1:4]
+        for declared in around.resolver.declarations(path).named(name)
     ]
     names = list(dict.fromkeys(re.findall(r"[A-Za-z_]\w+", target.text)))[: 4 * _MOST_NAMES]
-    in_code = (around.names.look_up(around.path, name) for name in names)
+    in_code = (around.resolver.look_up(around.path, name) for name in names)
     named = [(one, "named in the request") for one in in_request]
-    named += [(one, "used in the code") for one in in_code if isinstance(one, Declared) and one.path != around.path]
+    named += [(one, "used in the code") for one in in_code if isinstance(one, Declaration) and one.path != around.path]
     members = [(member, why) for one, why in named for member in with_members(one, private=is_reading)]
     if is_reading:
         members = [(one, why) for one, why in members if one.symbol.name in names or _is_data(one.symbol)]

@@ -1,4 +1,4 @@
-"""The stretch of a file that an edit or an action is about."""
+"""The range of a file that an edit or an action is about."""
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
@@ -26,6 +26,8 @@ from stoker.protocol.command import Request
 
 @dataclass(frozen=True)
 class File:
+    """A document with its syntax tree and outline, each made on first use."""
+
     document: Document
     language: Language | None = None
     """If its name does not tell."""
@@ -53,7 +55,7 @@ class File:
 
 @dataclass(frozen=True)
 class Target:
-    """Offsets. Whole lines are taken without their last line end."""
+    """A range of a file, as offsets. Whole lines are taken without their last line end."""
 
     file: File
     start: int
@@ -95,6 +97,10 @@ class Target:
     def function(self) -> Symbol | None:
         return enclosing_function(self.file.outline, self.first_line, self.last_line)
 
+    def replacement_in(self, edited: str) -> str:
+        """What stands in this range's place, in a text of the file in which nothing else has changed."""
+        return edited[self.start : len(edited) - len(self.below)]
+
     def whole_function(self) -> "Target":
         return self.file.lines(self.function.start_line, self.function.end_line) if self.function else self
 
@@ -109,7 +115,7 @@ class Target:
         return self.file.lines(symbol.start_line, symbol.end_line)
 
     def with_doc_comment(self) -> "Target":
-        """So that a new one takes the place of the old."""
+        """With the comment above it, so that a new doc comment takes the place of the old."""
         parsed, first = self.file.version.parsed, self.first_line
         while parsed and first:
             line = self.file.lines(first - 1, first - 1).text
@@ -128,11 +134,8 @@ class Target:
             if not symbol.implied:
                 lines = self.file.lines(symbol.start_line, symbol.end_line)
                 cuts.append(lines.with_doc_comment().first_line)
-                waiting += (
-                    symbol.children
-                    if lines.end - lines.start > most_chars and symbol.kind not in FUNCTION_KINDS
-                    else []
-                )
+                if lines.end - lines.start > most_chars and symbol.kind not in FUNCTION_KINDS:
+                    waiting += symbol.children
         inner = sorted({line for line in cuts or range(self.last_line) if self.first_line < line <= self.last_line})
         starts = [self.first_line]
         for line, following in pairwise([*inner, self.last_line + 1]):
@@ -160,7 +163,7 @@ def target_of(document: Document, request: Request, symbol: str | None = None) -
 
 
 def code_of(document: Document, request: Request, symbol: str | None = None) -> Target:
-    """For an action that needs some code."""
+    """The target widened to some code, for an action that needs it."""
     target = target_of(document, request, symbol).widened()
     if not target.text.strip():
         raise BadRequest(f"There is no code at that place in {document.path}. Name a function or some lines.")

@@ -20,7 +20,7 @@ async def write(writer: Writer, edit_id: str, label: str, change: writing.Change
     buffer, data = await _buffer(writer, name), writing.bytes_of(path, name)
     saved = decode(data or b"", name, path).text
     current = saved if buffer is None else TextFile.of(buffer).text
-    text = writing.brought_forward(change, current)
+    text = writing.rebased_text(change, current)
     after = writing.encoded(path, name, data, text)
     is_plain_utf8 = after.decode("utf-8", "replace").replace("\r\n", "\n") == text
     is_reachable = buffer is not None or (data is None and change.before is None)

@@ -1,4 +1,4 @@
-"""From a model's reply to the code that is meant to take a target's place."""
+"""Reading an edit out of a model's reply, and fitting its indentation and ends to the target."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from stoker.workspace.edits.indentation import indent_unit, indentation, lacks_f
 from stoker.workspace.edits.searching import NoMatch, replace_once
 
 _MARKER = re.compile(r"(?m)^(?:<{5,9} ?(SEARCH)|={5,9}|>{5,9} ?(REPLACE))[ \t]*$\n?")
-_REMARK = re.compile(r"^\s*(?:\{?/\*+|//+|#+|<!--|--|\*)(.*)|^[\s{}]*(\.\.\.|…)[\s{};]*$|/\*(.*?)\*/|\s(?://|#)\s(.*)")
+_COMMENT = re.compile(r"^\s*(?:\{?/\*+|//+|#+|<!--|--|\*)(.*)|^[\s{}]*(\.\.\.|…)[\s{};]*$|/\*(.*?)\*/|\s(?://|#)\s(.*)")
 _SURELY_PLACEHOLDER = re.compile(
     r"""(?ix) ^[\W_]* ((keep|the|your|all|add|insert)\ )* (
         (rest|remainder)\ of\ (the\ )?(\w+\ )?(code|function|method|class|file|implementation|logic)\b
@@ -75,33 +75,30 @@ def _after_replacements(reply: str, target: Target) -> str:
 
 
 def check_no_placeholder(old: str, new: str) -> None:
-    """A remark that only sounds like one counts where code has gone missing too."""
+    """Refuse comments like `// rest of the code`. One that only may be such counts if code is missing too."""
     had = {line.strip() for line in old.split("\n")}
-    lines = new.split("\n")
-    code_lines = [
-        sum(bool(line.strip()) and not _REMARK.match(line) for line in text.split("\n")) for text in (old, new)
-    ]
-    for line in lines:
-        if line.strip() not in had and (found := _REMARK.search(line)):
-            remark = next(filter(None, found.groups()), "").strip(" */->}")
-            if _SURELY_PLACEHOLDER.search(remark) or (
-                code_lines[1] < code_lines[0] and _PERHAPS_PLACEHOLDER.search(remark)
-            ):
+    has_less_code = _code_line_count(new) < _code_line_count(old)
+    for line in new.split("\n"):
+        if line.strip() not in had and (found := _COMMENT.search(line)):
+            comment = next(filter(None, found.groups()), "").strip(" */->}")
+            if _SURELY_PLACEHOLDER.search(comment) or (has_less_code and _PERHAPS_PLACEHOLDER.search(comment)):
                 raise Refused(f"it has a placeholder in place of code: `{line.strip()[:80]}`")
 
 
-def readings(code: str, target: Target) -> Iterator[str]:
-    """What the model may have meant, the likeliest first: it often repeats the lines around, and drops the margin."""
+def _code_line_count(text: str) -> int:
+    return len([line for line in text.split("\n") if line.strip() and not _COMMENT.match(line)])
+
+
+def candidates(code: str, target: Target) -> Iterator[str]:
+    """Replacements for the target, the likeliest first: a model often repeats the lines around, or drops the indent."""
     if not target.text and not target.is_whole_lines:  # new code, after that of the target's line
-        yield from _readings_after(code, target)
+        yield from _candidates_after(code, target)
         return
     if not target.is_whole_lines:
-        yield from _readings_within_line(code.strip(), target)
+        yield from _candidates_within_line(code.strip(), target)
         return
     lines = code.strip("\n").split("\n")
-    own = [line.strip() for line in target.text.split("\n") if line.strip()]
-    above = [line.strip() for line in target.above.split("\n") if line.strip()]
-    below = [line.strip() for line in target.below.split("\n") if line.strip()]
+    own, above, below = map(_stripped_lines, (target.text, target.above, target.below))
     head = _echoed(lines, above, own)
     tail = _echoed(lines[head:][::-1], below[::-1], own[::-1])
     is_plain_echo = head or re.search(r"\w", "".join(lines[len(lines) - tail :]))
@@ -110,30 +107,34 @@ def readings(code: str, target: Target) -> Iterator[str]:
         lead, rest = (target.text[: -len(target.text.lstrip("\n"))], target.text[len(target.text.rstrip("\n")) :])
         if not (target.text or target.below):
             rest += "\n"
-        for fitted in _fittings(target, "\n".join(lines[first : len(lines) - last]).strip("\n")):
+        for fitted in _indentations(target, "\n".join(lines[first : len(lines) - last]).strip("\n")):
             yield lead + fitted + rest
 
 
-def _readings_within_line(code: str, target: Target) -> Iterator[str]:
+def _candidates_within_line(code: str, target: Target) -> Iterator[str]:
     own = target.text.strip()
     lead, rest = target.above.rpartition("\n")[2].strip(), target.below.partition("\n")[0].strip()
     has_lead = lead and re.match(rf"{re.escape(lead)}((?<!\w)|(?!\w))", code) and not own.startswith(lead)
     bare = code.removeprefix(lead) if has_lead else code
     if has_lead or (not own.endswith(rest) and (not lead or rest in (";", ","))):
         bare = bare.removesuffix(rest)
-    for reading in (bare.strip(), code):
-        yield target.text.replace(own, reading, 1)
+    for candidate in (bare.strip(), code):
+        yield target.text.replace(own, candidate, 1)
 
 
-def _readings_after(code: str, target: Target) -> Iterator[str]:
+def _candidates_after(code: str, target: Target) -> Iterator[str]:
     declared = enclosing(target.file.outline, target.first_line)
     ended = next((one for one in declared if one.end_line == target.first_line and one.kind in FUNCTION_KINDS), None)
     previous = target.file.lines(ended.start_line if ended else target.first_line, target.first_line)
     lines = code.strip("\n").split("\n")
-    echoed = _echoed(lines, [line.strip() for line in target.above.split("\n") if line.strip()], [])
+    echoed = _echoed(lines, _stripped_lines(target.above), [])
     for first in dict.fromkeys([echoed, 0]):
-        for fitted in _fittings(previous, "\n".join(lines[first:]).strip("\n")):
+        for fitted in _indentations(previous, "\n".join(lines[first:]).strip("\n")):
             yield "\n" * (2 if ended else 1) + fitted
+
+
+def _stripped_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
 
 
 def _echoed(lines: list[str], neighbours: list[str], own: list[str]) -> int:
@@ -147,14 +148,14 @@ def _echoed(lines: list[str], neighbours: list[str], own: list[str]) -> int:
     return 0
 
 
-def _fittings(target: Target, code: str) -> Iterator[str]:
+def _indentations(target: Target, code: str) -> Iterator[str]:
     margin = _margin_at(target)
     if lacks_first_margin(code, margin):
         yield margin + code
-    yield _moved_to(margin, code, target)
+    yield _reindented(margin, code, target)
 
 
-def _moved_to(wanted: str, code: str, target: Target) -> str:
+def _reindented(wanted: str, code: str, target: Target) -> str:
     parsed, lines = target.file.version.parsed, code.split("\n")
     fixed = set(_lines_in_strings(code, parsed.language)) if parsed else set()
     movable = [at for at, line in enumerate(lines) if line.strip() and at not in fixed]

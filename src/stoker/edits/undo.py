@@ -1,4 +1,4 @@
-"""Taking back an edit, a batch or an agent's run, and none of the user's later work."""
+"""Undoing an edit, a batch or an agent's run, while keeping the user's later work."""
 
 import os
 import shutil
@@ -42,9 +42,8 @@ async def undo(writer: Writer, edit_id: str | None) -> Undone:
 
     def restore(edits: Edits) -> Undone:
         with writer.write_lock():
-            wanted = (
-                one for one in _entries(writer, edits) if one.edit_id == edit_id or not (edit_id or _is_redo(one))
-            )
+            known = _entries(writer, edits)
+            wanted = (one for one in known if (one.edit_id == edit_id if edit_id else not _is_redo(one)))
             if (entry := next(wanted, None)) is None:
                 named = f" {edit_id[:40]}" if edit_id else ""
                 raise NotFound(f"There is no edit{named} to undo. See `stoker undo --list`.")
@@ -77,7 +76,7 @@ def _undo_edit(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, lis
     files = dict[Path, bytes | None]()
     for path, some in writes.items():
         current = FileState(stat.S_IFREG, bytes_of(writer.project.root / path, path))
-        restored = _without(writer.project.root, some, current)
+        restored = _reverted(writer.project.root, some, current)
         if restored is None or current.data not in (some[-1].before, some[-1].after):
             raise _stale(path)
         if restored.data != current.data:
@@ -93,7 +92,7 @@ def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list
     unsaved = writer.unsaved_files()
     for path, some in writes.items():
         current = state_of(root, path)
-        if (restored := _without(root, some, current)) is None or root / path in unsaved:
+        if (restored := _reverted(root, some, current)) is None or root / path in unsaved:
             kept.append(path)
         elif restored != current:
             reversals.append(Write(path, current.data, restored.data, current.mode, restored.mode))
@@ -105,7 +104,7 @@ def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list
     edits.journal(redo_id, entry.label, [*moves_back, *(one for one in reversals if is_kept(one.before))])
     try:
         kept += [move.path for move in moves_back if not _move(root / move.path, root / (move.moved_to or ""))]
-        kept += _put_back(writer, sorted(reversals))
+        kept += _restore_files(writer, sorted(reversals))
     except OSError as error:
         raise Forbidden(f"{error.filename} cannot be restored: {error.strerror}. Mend that, and undo again.") from None
     edits.forget_paths(entry.edit_id, list({*writes, *(move.path for move in moves)}.difference(kept)))
@@ -114,7 +113,7 @@ def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list
     return Undone(label=entry.label, restored=files, kept=kept, redo_id=redo_id)
 
 
-def _without(root: Path, writes: list[Write], current: FileState) -> FileState | None:
+def _reverted(root: Path, writes: list[Write], current: FileState) -> FileState | None:
     """One file without these writes, but with what the user has changed. None if both have changed the same lines."""
     mode, data = current
     for write in reversed(writes):
@@ -152,7 +151,7 @@ def _move(source: Path, target: Path) -> bool:
     return True
 
 
-def _put_back(writer: Writer, reversals: list[Write]) -> list[str]:
+def _restore_files(writer: Writer, reversals: list[Write]) -> list[str]:
     """Each goes from its `before` to its `after`. Gives those that something of the user's is in the way of."""
     root = writer.project.root
     for name, _, _, mode, wanted in reversed(reversals):

@@ -1,4 +1,4 @@
-"""Deciding whether code may take a target's place."""
+"""Validating the code that is to replace a target."""
 
 import re
 from pathlib import Path
@@ -8,22 +8,22 @@ from stoker.code import TYPE_KINDS, enclosing
 from stoker.code.literals import blank_literals
 from stoker.context.target import Target
 from stoker.edits.checks import Doubted, Version, check_only_comments, check_syntax
-from stoker.edits.replies import check_no_placeholder, readings
+from stoker.edits.replies import candidates, check_no_placeholder
 from stoker.edits.writing import Change, check_writable
 from stoker.llm.asking import Refused
 
 
-def first_valid_reading(
+def first_valid_candidate(
     root: Path, target: Target, code: str, *, comments_only: bool = False
 ) -> tuple[str, Version, str]:
-    """The first reading of the code that passes every check, the file with it, and what could not be checked.
+    """The first form of the code that passes every check, the file with it, and what could not be checked.
 
-    If none does, the likeliest one that is only doubted is raised as that, or else the likeliest one's refusal.
+    If none does, the first unconfirmed syntax error is raised, or else the first refusal.
     """
     refusals = []
-    for reading in dict.fromkeys(readings(code, target)):
+    for candidate in dict.fromkeys(candidates(code, target)):
         try:
-            return reading, *_checked(root, target, reading, comments_only)
+            return candidate, *_checked(root, target, candidate, comments_only)
         except Refused as refusal:
             refusals.append(refusal)
     raise next((one for one in refusals if isinstance(one, Doubted)), refusals[0])
@@ -43,7 +43,7 @@ def _checked(root: Path, target: Target, code: str, comments_only: bool) -> tupl
     if comments_only:
         check_only_comments(before, after)
     try:
-        check_writable(root, Change(path=before.path, before=before.text, after=after.text))
+        check_writable(root, Change.replacing(target, code))
     except BadRequest as error:
         raise Refused(str(error).removesuffix(".")) from None
     return after, check_syntax(before, after)

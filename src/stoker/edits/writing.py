@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 import msgspec
 from filelock import FileLock
@@ -18,6 +18,7 @@ from stoker.base.errors import Forbidden, NotFound, Stale
 from stoker.base.folders import Folders
 from stoker.base.positions import Position, Range, utf16_length
 from stoker.base.textfile import TextFile, decode, read_bytes
+from stoker.context.target import Target
 from stoker.edits.checks import Doubted, Version, check_syntax
 from stoker.index.project import Project
 from stoker.index.view import OpenFile
@@ -40,6 +41,11 @@ class Change(Shape):
     own_lines: tuple[int, int] | None = None
     """Lines that the change was made for, beside those that it alters. If they change, it is stale."""
 
+    @classmethod
+    def replacing(cls, target: Target, code: str) -> Self:
+        document, lines = target.file.document, (target.first_line, target.last_line + 1)
+        return cls(path=document.path, before=document.text, after=target.above + code + target.below, own_lines=lines)
+
     @property
     def diff(self) -> str:
         return unified_diff(self.path, self.before, self.after)
@@ -49,7 +55,7 @@ class Proposal(Shape):
     label: str
     changes: list[Change]
     origin: Any = None
-    """What its maker needs to try again."""
+    """What the feature that made it needs for a retry."""
 
 
 class TextEdit(Shape):
@@ -130,6 +136,7 @@ class Writer:
         return any(one.path == path and one.after == bytes_of(self.project.root / path, path) for one in writes)
 
     async def with_store(self, work: Callable[[Edits], T]) -> T:
+        """Run `work` on a thread, with the store of proposals and written edits."""
         notices: list[str] = []
         try:
             store = Edits(self.project.configuration.folders.data, self.project.root, notices.append)
@@ -192,14 +199,14 @@ class Writer:
         for change in changes:
             path = self.project.workspace.permitted(change.path)
             if held := self._editor_text(path):
-                sent_back += _text_edits(path, held, brought_forward(change, held.text))
+                sent_back += _text_edits(path, held, rebased_text(change, held.text))
                 continue
             file = self.project.root / path
             if (data := bytes_of(file, path)) is None and change.before is not None:
                 raise Stale(
                     f"{path} is not on the disk. Save it, or open it with ACTION:OPEN_DOCUMENT, and accept again."
                 )
-            text = brought_forward(change, decode(data or b"", path, file).text)
+            text = rebased_text(change, decode(data or b"", path, file).text)
             writes.append(Write(path, data, encoded(file, path, data, text)))
         return writes, sent_back
 
@@ -239,7 +246,8 @@ def encoded(path: Path, name: str, data: bytes | None, text: str) -> bytes:
     return spliced(data, decode(data, name, path), text, name)
 
 
-def brought_forward(change: Change, current: str) -> str:
+def rebased_text(change: Change, current: str) -> str:
+    """The current text with the change merged into it. It raises `Stale` on a conflict or a new syntax error."""
     if current == (change.before or ""):
         return change.after
     merged = None if change.before is None else rebase(change.before, change.after, current, change.own_lines)

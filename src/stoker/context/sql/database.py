@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from stoker.base.errors import BadRequest, Forbidden, UpstreamFailed
 from stoker.base.settings.schema import SqlSettings
-from stoker.context.sql.choosing import TableRanker
+from stoker.context.sql.ranking import TableRanker
 from stoker.context.sql.sources import DatabaseSources
 from stoker.databases.address import Address
 from stoker.databases.cells import cell_text

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import get_args
 
 from stoker.base.errors import BadRequest, UpstreamFailed
+from stoker.base.settings import Settings
 from stoker.base.settings.schema import CommitStyle
 from stoker.call import Call
 from stoker.context.functions import Functions, outline_of_text
 from stoker.context.quoting import MAX_FILE_CHARS, cutter
 from stoker.context.system_prompt.building import system_prompt
-from stoker.features.commit.unwrapping import bare_message
+from stoker.features.commit.cleaning import bare_message
 from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, Texts, quote
@@ -23,8 +24,8 @@ from stoker.workspace.changes.from_git import Repository
 from stoker.workspace.edits.hunks import unified_diff
 from stoker.workspace.kinds import role_of
 
-_SHAPES = {"conventional": re.compile(r"[a-z]+(\([^)]+\))?!?[:：] ?\S"), "files": re.compile(r"(- )?[\w.-]+\.\w+[:：]")}
-_LOG, _EXAMPLES = 20, 5
+_STYLES = {"conventional": re.compile(r"[a-z]+(\([^)]+\))?!?[:：] ?\S"), "files": re.compile(r"(- )?[\w.-]+\.\w+[:：]")}
+_SUBJECTS_READ, _EXAMPLES = 20, 5
 _MOST_DIFFS, _MOST_FUNCTIONS = 60, 8
 _SLOW_REPLY_TOKENS = 160
 
@@ -49,61 +50,62 @@ async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
     repository = await Repository.around(call.workspace, call.configuration.env)
     if not (changes := await repository.staged()):
         raise BadRequest("Nothing is staged. Stage a change with `git add`.")
-    subjects, chosen = await repository.recent_subjects(_LOG), params.style or call.settings.commit.style
+    subjects, chosen = await repository.recent_subjects(_SUBJECTS_READ), params.style or call.settings.commit.style
     style = _style_of(subjects) if chosen == "auto" else chosen
-    texts = texts_for(call.configuration, language=_language(call, subjects))
+    texts = texts_for(call.configuration, language=_language(call.settings, subjects))
     llm = await call.llm(params)
-    readable = sorted(
-        (one for one in changes if not one.skipped),
-        key=lambda one: (role_of(one.path) != "source", one.status == "deleted"),
-    )
-    read = await asyncio.to_thread(lambda: {one.path: _functions_touched(one) for one in readable[:_MOST_DIFFS]})
-    diffs = [_diff(change) for change in readable[:_MOST_DIFFS]]
-    sent: list[FittedPrompt] = []
-    examples = (
-        quote("\n".join(subject[:120] for subject in subjects[:_EXAMPLES])) if subjects and chosen == "auto" else ""
-    )
+
+    readable = [one for one in changes if not one.skipped]
+    readable.sort(key=lambda one: (role_of(one.path) != "source", one.status == "deleted"))
+    shown = readable[:_MOST_DIFFS]
+
+    functions = await asyncio.to_thread(lambda: {one.path: _functions_touched(one) for one in shown})
+    diffs, sent = list(map(_diff, shown)), list[FittedPrompt]()
+    recent = "\n".join(subject[:120] for subject in subjects[:_EXAMPLES])
+    examples = quote(recent) if recent and chosen == "auto" else ""
+    preset = Preset("commit", texts.render("commit/system"))
     task = Task(
         texts,
-        await system_prompt(
-            call.project, llm, texts, Preset("commit", texts.render("commit/system")), language=texts.language
-        ),
+        await system_prompt(call.project, llm, texts, preset, language=texts.language),
         "commit/request",
         {f"style.{style}": True, "examples": examples, "hint": params.input_text},
-        {"files": list(_listings(changes, read, texts)), "diffs": diffs},
+        {"files": list(_listings(changes, functions, texts)), "diffs": diffs},
         max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.prefill_speed else None,
         on_send=sent.append,
     )
     reply = await llm.ask(task)
+
     message = bare_message(reply.text.rpartition("\n")[0] if reply.cut_off else reply.text, is_list=style == "files")
     if not message:
         raise UpstreamFailed("The model gave no commit message. Ask again, or use a larger model.")
     if reply.cut_off:
         call.notify("The message was cut off at its length limit, and its last line is left out.")
-    if style in _SHAPES and not _SHAPES[style].match(message):
+    if style in _STYLES and not _STYLES[style].match(message):
         call.notify(f"The model did not keep to the style `{style}`.")
-    unseen = {one.path: one.skipped or "there was no room" for one in changes if one.path not in read}
+    unseen = {one.path: one.skipped or "there was no room" for one in changes if one.path not in functions}
     for part, text in zip(diffs, sent[-1].slots["diffs"], strict=True):
-        unseen |= {part.name: "shortened" if text else "there was no room"} if text != part.text else {}
-    return CommitMessage(
-        message=message, style=style, skipped=[SkippedFile(path=path, reason=why) for path, why in unseen.items()]
-    )
+        if text != part.text:
+            unseen[part.name] = "shortened" if text else "there was no room"
+    skipped = [SkippedFile(path=path, reason=why) for path, why in unseen.items()]
+    return CommitMessage(message=message, style=style, skipped=skipped)
 
 
 def _style_of(subjects: list[str]) -> str:
+    """The style of most of the log's subjects."""
     usual = (
-        name for name, shape in _SHAPES.items() if 2 * sum(bool(shape.match(one)) for one in subjects) > len(subjects)
+        name for name, pattern in _STYLES.items() if 2 * len(list(filter(pattern.match, subjects))) > len(subjects)
     )
     return next(usual, "plain")
 
 
-def _language(call: Call, subjects: list[str]) -> str | None:
+def _language(settings: Settings, subjects: list[str]) -> str | None:
     """The log's, unless a setting says otherwise."""
-    if call.settings.commit.language != "auto":
-        return call.settings.commit.language
-    if call.settings.language != "auto" or not subjects:
+    if settings.commit.language != "auto":
+        return settings.commit.language
+    if settings.language != "auto" or not subjects:
         return None
-    return "zh" if 2 * sum(bool(re.search("[\u4e00-\u9fff]", one)) for one in subjects) >= len(subjects) else "en"
+    chinese = [one for one in subjects if re.search("[\u4e00-\u9fff]", one)]
+    return "zh" if 2 * len(chinese) >= len(subjects) else "en"
 
 
 def _functions_touched(change: FileChange) -> list[str]:

@@ -90,8 +90,10 @@ def _unopened(text: str, gap: Gap) -> list[int]:
     is_in_string = quote in ("'", '"', "`") and gap.before.count(quote) % 2 and quote in text
     positions, depth = [text.index(quote)] if is_in_string else [], 0
     for position, character in enumerate(code):
-        depth += (character in OPENERS) - (character in CLOSERS)
-        if depth < 0:
+        if character in OPENERS:
+            depth += 1
+        elif character in CLOSERS and depth:
+            depth -= 1
+        elif character in CLOSERS:
             positions.append(position)
-            depth = 0
     return positions

@@ -14,21 +14,22 @@ from stoker.code import Language, language_named, language_of
 from stoker.code.document import Document
 from stoker.context.completion.focus import Budget, Context, Focus
 from stoker.features.completion import prompt
+from stoker.features.completion.cache import CachedSuggestion, CompletionCache
 from stoker.features.completion.cleaning import Cleaned
+from stoker.features.completion.generation import SuggestionGenerator
 from stoker.features.completion.secrets import splits_a_secret
-from stoker.features.completion.suggesting import Attempt
-from stoker.features.completion.typist import Offered, Typist
+from stoker.index.project import Project
 from stoker.llm.asking import ModelClient
 from stoker.llm.budget import TokenBudget
 from stoker.models.messages import Usage
-from stoker.protocol.command import Order, command
+from stoker.protocol.command import Order, Request, command
 from stoker.protocol.events import Emit, Shape, discard
 from stoker.protocol.shapes import ModelParams
 from stoker.workspace.kinds import is_in_language, language_name
 
 Characters = Annotated[int, Meta(ge=0, le=1_000_000)]
 
-_PATIENCE_SECONDS = 1
+_INDEX_WAIT_SECONDS = 1
 _MOST_SHRINKS = 8
 
 
@@ -68,9 +69,9 @@ class ContextReport(Shape):
 @command("CODE:CONTEXT", Order.NEWEST)
 async def context(call: Call, params: ContextParams) -> ContextReport:
     """What CODE:COMPLETE would show the model from the rest of the project. It needs no model."""
-    cursor = await _Cursor.of(call, params.wait)
+    cursor = await _CursorPlace.of(call.project, call.document(), call.request, params.wait)
     budget = Budget(prompt.SERVER_TOKENS * prompt.CHARS_PER_TOKEN, params.max_chars, params.max_file_chars)
-    found = cursor.context(call.workspace.kept(Typist).focus(cursor.document.path), budget)
+    found = cursor.context(call.workspace.kept(CompletionCache).focus(cursor.document.path), budget)
     receiver = found.ranking.slot.receiver
     names = [one for one in found.ranking.here if one.name.startswith(found.typed)][:20]
     return ContextReport(
@@ -90,7 +91,7 @@ class CompleteParams(ModelParams):
     """Instead of the setting `completion.mode`."""
 
 
-class Suggestion(Shape):
+class CompletionResult(Shape):
     text: str
     range: Range
     """What `text` replaces. It starts at the cursor."""
@@ -103,21 +104,23 @@ class Suggestion(Shape):
 
 
 @command("CODE:COMPLETE", Order.NEWEST)
-async def complete(call: Call, params: CompleteParams) -> Suggestion:
+async def complete(call: Call, params: CompleteParams) -> CompletionResult:
     """Suggest code at the cursor."""
-    cursor = await _Cursor.of(call, params.wait)
+    cursor = await _CursorPlace.of(call.project, call.document(), call.request, params.wait)
     document, language = cursor.document, cursor.language_name
     position = position_at(document.text, cursor.offset)
     if any(is_in_language(language, name) for name in call.settings.completion.disabled_languages):
         reason = f"Completion is switched off for {language}, in completion.disabled_languages."
-        return Suggestion(text="", range=(position, position), reason=reason)
-    completer = _Completer(call, params, await call.llm(params, "completion"), call.workspace.kept(Typist))
+        return CompletionResult(text="", range=(position, position), reason=reason)
+    completer = _Completer(
+        call.project, params, await call.llm(params, "completion"), call.workspace.kept(CompletionCache)
+    )
     if completer.would_expose_a_secret(cursor):
         reason = "The cursor is at a secret, which could not be masked in two parts."
-        return Suggestion(text="", range=(position, position), reason=reason)
+        return CompletionResult(text="", range=(position, position), reason=reason)
     offered, cleaned, usage = await completer.serve(cursor)
     replaced = utf16_length(document.text[cursor.offset : cursor.offset + cleaned.replaces])
-    return Suggestion(
+    return CompletionResult(
         text=cleaned.text.replace("\n", document.newline),
         range=(position, Position(position.line, position.character + replaced)),
         reason=cleaned.reason,
@@ -128,20 +131,19 @@ async def complete(call: Call, params: CompleteParams) -> Suggestion:
 
 
 @dataclass(frozen=True)
-class _Cursor:
-    call: Call
+class _CursorPlace:
+    project: Project
     document: Document
     offset: int
     language: Language | None
 
     @classmethod
-    async def of(cls, call: Call, wait: bool) -> "_Cursor":
-        document, request = call.document(), call.request
+    async def of(cls, project: Project, document: Document, request: Request, wait: bool) -> "_CursorPlace":
         if request.range is None:
             raise BadRequest(f"{request.command} needs the cursor. Give a `range` with equal ends.")
         offset = offset_at(document.text, request.range[0], document.path)
-        await call.index.catch_up(None if wait else _PATIENCE_SECONDS)
-        return cls(call, document, offset, language_named(request.lang or "") or language_of(document.path))
+        await project.index.catch_up(None if wait else _INDEX_WAIT_SECONDS)
+        return cls(project, document, offset, language_named(request.lang or "") or language_of(document.path))
 
     @property
     def language_name(self) -> str:
@@ -152,9 +154,9 @@ class _Cursor:
         return self.document.path, hash(self.document.text), self.offset
 
     def context(self, focus: Focus, budget: Budget) -> Context:
-        return focus.context(self.call.view(), self.language, self.document.text, self.offset, budget)
+        return focus.context(self.project.view(), self.language, self.document.text, self.offset, budget)
 
-    def after_accepting(self, cleaned: Cleaned) -> "_Cursor":
+    def after_accepting(self, cleaned: Cleaned) -> "_CursorPlace":
         text = self.document.text
         text = text[: self.offset] + cleaned.text + text[self.offset + cleaned.replaces :]
         return replace(self, document=replace(self.document, text=text), offset=self.offset + len(cleaned.text))
@@ -162,68 +164,72 @@ class _Cursor:
 
 @dataclass(frozen=True)
 class _Completer:
-    call: Call
+    """Serves a request from the cache or from the model, and then prepares for the next keystroke."""
+
+    project: Project
     params: CompleteParams
     llm: ModelClient
-    typist: Typist
+    cache: CompletionCache
 
-    async def serve(self, cursor: _Cursor) -> tuple[Offered, Cleaned, Usage | None]:
+    async def serve(self, cursor: _CursorPlace) -> tuple[CachedSuggestion, Cleaned, Usage | None]:
         """There is no usage where an earlier suggestion still serves."""
-        await self.typist.make_way(cursor.identity)
+        await self.cache.settle_background(cursor.identity)
         situation = self._situation(cursor)
-        for offered in () if self.params.dry_run else reversed(self.typist.offered):
+        for offered in () if self.params.dry_run else reversed(self.cache.offered):
             if cleaned := offered.remainder(situation, cursor.document.text, cursor.offset):
                 return offered, cleaned, None
-        offered, usage = await self._suggest(cursor, self.call.emit)
-        self.typist.work_ahead(self._refresh_after_pause(cursor))
+        offered, usage = await self._suggest(cursor, self.llm.emit)
+        self.cache.run_in_background(self._refresh_after_pause(cursor))
         return offered, offered.cleaned, usage
 
-    def would_expose_a_secret(self, cursor: _Cursor) -> bool:
+    def would_expose_a_secret(self, cursor: _CursorPlace) -> bool:
         return self.llm.model.masks_secrets and splits_a_secret(cursor.document.text, cursor.offset)
 
-    def _situation(self, cursor: _Cursor) -> tuple[object, ...]:
-        params, settings = self.params, self.call.settings.completion
+    def _situation(self, cursor: _CursorPlace) -> tuple[object, ...]:
+        params, settings = self.params, self.project.configuration.settings.completion
         asked = (params.max_chars, params.max_file_chars, params.mode, settings, cursor.language_name)
-        return cursor.document.path, self.llm.abilities, self.call.index.version, *asked
+        return cursor.document.path, self.llm.abilities, self.project.index.version, *asked
 
-    async def _suggest(self, cursor: _Cursor, emit: Emit) -> tuple[Offered, Usage]:
-        focus, situation = self.typist.focus(cursor.document.path), self._situation(cursor)
+    async def _suggest(self, cursor: _CursorPlace, emit: Emit) -> tuple[CachedSuggestion, Usage]:
+        focus, situation = self.cache.focus(cursor.document.path), self._situation(cursor)
         tokens = TokenBudget(self.llm.model)
-        cleaned, usage = await tokens.retry_until_accepted(lambda: self._attempt(cursor, focus, tokens).suggest(emit))
+        cleaned, usage = await tokens.retry_until_accepted(lambda: self._generator(cursor, focus, tokens).suggest(emit))
         text, offset = cursor.document.text, cursor.offset
         hashes = hash(text[:offset]), hash(text[offset:])
-        offered = Offered(situation, offset, *hashes, cleaned, cursor.language_name, self.llm.abilities.name)
-        self.typist.offered.append(offered)
-        self.typist.next_step = {offered.id: lambda: self._prefetch(cursor.after_accepting(cleaned))}
+        offered = CachedSuggestion(situation, offset, *hashes, cleaned, cursor.language_name, self.llm.abilities.name)
+        self.cache.offered.append(offered)
+        self.cache.prefetchers = {offered.id: lambda: self._prefetch(cursor.after_accepting(cleaned))}
         return offered, usage
 
-    def _attempt(self, cursor: _Cursor, focus: Focus, tokens: TokenBudget) -> Attempt:
+    def _generator(self, cursor: _CursorPlace, focus: Focus, tokens: TokenBudget) -> SuggestionGenerator:
         """Budgets count characters, which is quick; Chinese may take so many tokens that they must shrink."""
-        params, abilities = self.params, self.llm.abilities
-        budget = prompt.budget_for(abilities, self.call.settings, params.max_chars, params.max_file_chars)
+        params, abilities, configuration = self.params, self.llm.abilities, self.project.configuration
+        budget = prompt.budget_for(abilities, configuration.settings, params.max_chars, params.max_file_chars)
         for shrinks in range(focus.shrinks, _MOST_SHRINKS + 1):
             found = cursor.context(focus, budget.scaled(0.6**shrinks))
             focus.shrinks = shrinks
             if (size := prompt.tokens_of(found, abilities)) <= tokens.room(prompt.reply_tokens(abilities)):
                 break
         tokens.note_prompt(size)
-        return Attempt(self.llm, self.call.configuration, found, params.mode or self.call.settings.completion.mode)
+        return SuggestionGenerator(
+            self.llm, configuration, found, params.mode or configuration.settings.completion.mode
+        )
 
-    def _prefetch(self, cursor: _Cursor) -> None:
+    def _prefetch(self, cursor: _CursorPlace) -> None:
         async def prefetch() -> None:
             if not self.would_expose_a_secret(cursor):
                 await self._suggest(cursor, discard)
 
-        self.typist.work_ahead(prefetch(), wanted_by=cursor.identity)
+        self.cache.run_in_background(prefetch(), wanted_by=cursor.identity)
 
-    async def _refresh_after_pause(self, cursor: _Cursor) -> None:
+    async def _refresh_after_pause(self, cursor: _CursorPlace) -> None:
         """Choose the stable tier anew and have the model read it, so that the next keystroke does not wait for that."""
-        await asyncio.sleep(self.call.settings.completion.pause_seconds)
+        await asyncio.sleep(self.project.configuration.settings.completion.pause_seconds)
         path = cursor.document.path
-        current = self.typist.focus(path)
+        current = self.cache.focus(path)
         renewed, tokens = current.fresh(), TokenBudget(self.llm.model)
-        before, attempt = self._attempt(cursor, current, tokens).context, self._attempt(cursor, renewed, tokens)
-        if before.late or len(set(attempt.context.stable) - set(before.stable)) * 2 > len(attempt.context.stable):
+        before, generator = self._generator(cursor, current, tokens).context, self._generator(cursor, renewed, tokens)
+        if before.late or len(set(generator.context.stable) - set(before.stable)) * 2 > len(generator.context.stable):
             if self.llm.abilities.fim_format != "chat":
-                await self.llm.model.complete(replace(attempt.request(), max_tokens=1))
-            self.typist.adopt(path, renewed)
+                await self.llm.model.complete(replace(generator.request(), max_tokens=1))
+            self.cache.set_focus(path, renewed)

@@ -1,4 +1,4 @@
-"""What the secret filter cannot see to, since it gets a file already cut in two at the cursor."""
+"""Guards for what the secret filter would miss, since it gets a file already cut in two at the cursor."""
 
 from stoker.context.completion.focus import Context
 from stoker.models.privacy.finding import find_secrets

@@ -1,1 +1,1 @@
-"""Changing code: asking a model for an edit, checking it, and the one path by which it reaches a file."""
+"""Inline editing: asking a model for an edit, checking it, and offering it to the user."""

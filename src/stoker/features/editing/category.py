@@ -1,4 +1,4 @@
-"""What kind of edit an instruction asks for."""
+"""Classifying an instruction by the kind of edit that it asks for."""
 
 import re
 from typing import Literal
@@ -27,7 +27,7 @@ _IN_REPLY: dict[str, Category] = {"linedoc": "lineDoc", "doc": "doc", "generate"
 
 
 def category_by_rule(instruction: str, target: Target) -> Category | None:
-    """None unless it is plain. `target` is as the user gave it."""
+    """None unless its keywords leave no doubt. `target` is as the user gave it."""
     changes = _CHANGE.search(instruction)
     if _DOC.search(instruction) or _COMMENTS.search(instruction):
         is_mixed = changes or re.search(r"(?i)\band\b|并|同时|(function|method|class) (that|to|which)", instruction)

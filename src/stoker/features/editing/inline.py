@@ -12,7 +12,7 @@ from stoker.code.document import Document
 from stoker.context.quoting import range_of_quote
 from stoker.context.target import File, Target, code_of, target_of
 from stoker.features.editing.category import Category, category_by_model, category_by_rule
-from stoker.features.editing.rewriting import Action, Job, Offer, offer_edit
+from stoker.features.editing.rewriting import EditRequest, Offer, offer_edit
 from stoker.llm.templates import texts_for
 from stoker.prompts import quote
 from stoker.protocol.command import Nothing, command
@@ -50,13 +50,15 @@ class Categorised(Shape):
 @command("INLINECHAT:CATEGORY")
 async def categorise(call: Call, params: PlaceParams) -> Categorised:
     """Tell what kind of edit `inputText` asks for."""
-    target = (
-        target_of(call.document(), call.request, params.symbol)
-        if call.request.path
-        else File(Document.of("input", "…")).whole()
-    )
-    ruled = category_by_rule(_instruction(params), target)
-    return Categorised(category=ruled or await _ask_category(call, params, target), by_rule=bool(ruled))
+    if call.request.path:
+        target = target_of(call.document(), call.request, params.symbol)
+    else:
+        target = File(Document.of("input", "…")).whole()
+    if category := category_by_rule(_instruction(params), target):
+        return Categorised(category=category, by_rule=True)
+    texts = texts_for(call.configuration, params.input_text)
+    category = await category_by_model(await call.llm(params), texts, params.input_text, target)
+    return Categorised(category=category, by_rule=False)
 
 
 class DirectParams(PlaceParams):
@@ -74,34 +76,44 @@ async def direct(call: Call, params: DirectParams) -> Offer:
     if category is None and params.dry_run:
         call.notify("A real run first asks the model what kind of edit this is. `edit` is assumed here.")
     elif category is None:
-        category = await _ask_category(call, params, target)
-    if category == "generate" or not target.widened().text.strip():
-        return await _offer(call, params, "generate", _room_for_new_code(target))
-    return await _offer(call, params, category or "edit", target.widened())
+        texts = texts_for(call.configuration, params.input_text)
+        category = await category_by_model(await call.llm(params), texts, params.input_text, target)
+    category = (category or "edit") if target.widened().text.strip() else "generate"
+    target = _target_for(category, target)
+    request = EditRequest.of(category, target, params.input_text)
+    return await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
 
 
 @command("CODE:COMMENT")
 async def comment(call: Call, params: PlaceParams) -> Offer:
     """Offer doc comments in the language's convention. It is proved that no code changes."""
-    return await _offer(call, params, "doc", code_of(call.document(), call.request, params.symbol))
+    target = code_of(call.document(), call.request, params.symbol).with_doc_comment()
+    request = EditRequest.of("doc", target, params.input_text)
+    return await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
 
 
 @command("CODE:INLINE_COMMENT")
 async def inline_comment(call: Call, params: PlaceParams) -> Offer:
     """Offer comments between the lines. It is proved that no code changes."""
-    return await _offer(call, params, "lineDoc", code_of(call.document(), call.request, params.symbol))
+    target = code_of(call.document(), call.request, params.symbol).as_lines
+    request = EditRequest.of("lineDoc", target, params.input_text)
+    return await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
 
 
 @command("CODE:OPTIMIZE")
 async def optimize(call: Call, params: PlaceParams) -> Offer:
     """Offer a faster or clearer form of the code."""
-    return await _offer(call, params, "optimize", code_of(call.document(), call.request, params.symbol))
+    target = code_of(call.document(), call.request, params.symbol)
+    request = EditRequest.of("optimize", target, params.input_text)
+    return await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
 
 
 @command("CODE:SPLIT")
 async def split(call: Call, params: PlaceParams) -> Offer:
     """Offer a long function as several short ones."""
-    return await _offer(call, params, "split", code_of(call.document(), call.request, params.symbol).whole_function())
+    target = code_of(call.document(), call.request, params.symbol).whole_function()
+    request = EditRequest.of("split", target, params.input_text)
+    return await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
 
 
 class FindingToFix(Shape):
@@ -120,12 +132,13 @@ class FixParams(PlaceParams):
 async def fix(call: Call, params: FixParams) -> Offer:
     """Offer a fix for one finding, within the function around it."""
     finding = params.finding or FindingToFix(message=_instruction(params))
-    document, request = call.document(), call.request
+    document, place = call.document(), call.request
     if finding.range:
-        request = msgspec.structs.replace(request, range=_where_now(document, finding, finding.range))
-    target = code_of(document, request, params.symbol).as_lines
-    params = msgspec.structs.replace(params, input_text=f"{finding.message}\n{quote(target.text[:500])}")
-    return await _offer(call, params, "fix", target.whole_function())
+        place = msgspec.structs.replace(place, range=_current_range(document, finding, finding.range))
+    lines = code_of(document, place, params.symbol).as_lines
+    target = lines.whole_function()
+    request = EditRequest.of("fix", target, f"{finding.message}\n{quote(lines.text[:500])}")
+    return await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
 
 
 class RetryParams(ModelParams):
@@ -140,31 +153,28 @@ async def retry(call: Call, params: RetryParams) -> Offer:
     proposal = await call.writer.proposal_named(params.edit_id)
     if proposal.origin is None:
         raise BadRequest("That edit did not come from an instruction, so it cannot be tried again. Reject it.")
-    job, [change] = msgspec.convert(proposal.origin, Job), proposal.changes
+    earlier, [change] = msgspec.convert(proposal.origin, EditRequest), proposal.changes
     document = replace(call.read(change.path), text=change.before or "")
-    target = Target(File(document), job.start, job.end)
-    job.is_retry = not params.input_text.strip()
-    if not job.is_retry:
-        job.refinements.append((change.after[job.start : len(change.after) - len(target.below)], params.input_text))
-    offer = await offer_edit(call, params, target, job)
+    target = Target(File(document), earlier.start, earlier.end)
+    request = EditRequest.of(earlier.action, target, earlier.instruction)
+    request.refinements, request.is_retry = earlier.refinements, not params.input_text.strip()
+    if not request.is_retry:
+        request.refinements.append((target.replacement_in(change.after), params.input_text))
+    offer = await offer_edit(target, request, await call.llm(params), call.knowledge, call.writer)
     if offer.edit_id:
         await call.writer.withdraw(params.edit_id)
     return offer
 
 
-async def _ask_category(call: Call, params: PlaceParams, target: Target) -> Category:
-    texts = texts_for(call.configuration, params.input_text)
-    return await category_by_model(await call.llm(params), texts, params.input_text, target)
+def _target_for(category: Category, given: Target) -> Target:
+    if category == "generate":
+        return _insertion_point(given)
+    if category == "doc":
+        return given.widened().with_doc_comment()
+    return given.widened().as_lines if category == "lineDoc" else given.widened()
 
 
-async def _offer(call: Call, params: PlaceParams, action: Action, target: Target) -> Offer:
-    if action in ("doc", "lineDoc"):
-        target = target.with_doc_comment() if action == "doc" else target.as_lines
-    job = Job(action=action, instruction=params.input_text, start=target.start, end=target.end)
-    return await offer_edit(call, params, target, job)
-
-
-def _where_now(document: Document, finding: FindingToFix, then: Range) -> Range:
+def _current_range(document: Document, finding: FindingToFix, then: Range) -> Range:
     if not finding.quote.strip() or then[0] == then[1]:  # a finding on removed code has an empty range
         return then
     if now := range_of_quote(finding.quote, document.text, then[0].line):
@@ -172,7 +182,7 @@ def _where_now(document: Document, finding: FindingToFix, then: Range) -> Range:
     raise Stale(f"The code of that finding is no longer in {document.path}. Check the file again.")
 
 
-def _room_for_new_code(target: Target) -> Target:
+def _insertion_point(target: Target) -> Target:
     """The cursor's line if it is blank, and else the end of the code there."""
     if not target.as_lines.text.strip():
         return target.as_lines

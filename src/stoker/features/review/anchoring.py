@@ -1,4 +1,4 @@
-"""Where a finding stands: in the change, where its code may have been removed, and then in the file as it is now."""
+"""Anchoring a finding: first in the change, where its code may have been removed, then in the file as it is now."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -59,8 +59,8 @@ def keep_in_its_function(finding: Finding, change: FileChange, functions: Functi
         _point_at(finding, line - 1)
 
 
-def move(finding: Finding, hunks: list[Hunk], line_count: int) -> None:
-    """Into a later version of its file. If its code has changed there, it points at what took its place."""
+def follow_edits(finding: Finding, hunks: list[Hunk], line_count: int) -> None:
+    """Move it into a later version of its file. If its code has changed there, it points at what took its place."""
     if not finding.range:
         return
     start, end = finding.range

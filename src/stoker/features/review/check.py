@@ -1,4 +1,4 @@
-"""CODE:CHECK."""
+"""CODE:CHECK: looking for faults in a file, with no change to go by."""
 
 from stoker.base.errors import StokerError, TooLarge, UpstreamFailed
 from stoker.call import Call
@@ -6,7 +6,7 @@ from stoker.context.quoting import MAX_FILE_CHARS, fence_label, structure_around
 from stoker.context.related_code import project_context, surroundings_of
 from stoker.context.system_prompt.building import system_prompt
 from stoker.context.target import Target, code_of
-from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, findings_in, merged, numbered
+from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, deduplicated, findings_in, numbered
 from stoker.index.project import Project
 from stoker.llm.asking import ModelClient, Refused
 from stoker.llm.task import Task
@@ -48,7 +48,7 @@ async def check(call: Call, params: CheckParams) -> Checked:
             failures[f"Lines {piece.first_line + 1}-{piece.last_line + 1} were not checked."] = error
     if len(failures) == len(pieces):
         raise next(iter(failures.values()))
-    found = merged(found)
+    found = deduplicated(found)
     return Checked(
         findings=[one for one in found if one.range],
         unanchored=[one for one in found if not one.range],

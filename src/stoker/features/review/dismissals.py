@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from pathlib import Path
 from typing import get_args
 
 from stoker.base.atomic import write_all
@@ -28,15 +29,16 @@ def fingerprints(finding: Finding, lines: list[str], functions: Functions) -> li
     if finding.line and lines:
         line = min(finding.line, len(lines)) - 1
         function, words = next(iter(functions.within(line, line)), None), lines[line].split()
-        twins_above = sum(other.split() == words for other in lines[function.start_line if function else 0 : line])
-        place = (functions.name_of(function) if function else "", "".join(words), twins_above)
+        above = lines[function.start_line if function else 0 : line]
+        repeats = [other.split() for other in above].count(words)
+        place = (functions.name_of(function) if function else "", "".join(words), repeats)
     gravest, lesser = (finding.path, finding.kind, *place), get_args(Severity)[:-1]
     keys = [*((*gravest, severity) for severity in lesser), gravest][get_args(Severity).index(finding.severity) :]
     return [hashlib.sha256(ascii(key).encode()).hexdigest()[:12] for key in keys]
 
 
-def dismissed_in(call: Call) -> set[str]:
-    return {found[0] for line in _read(call).text.lower().split("\n") if (found := _ID.match(line.strip()))}
+def dismissed_in(root: Path) -> set[str]:
+    return {found[0] for line in _read(root).text.lower().split("\n") if (found := _ID.match(line.strip()))}
 
 
 class DismissParams(Shape):
@@ -49,15 +51,15 @@ async def dismiss(call: Call, params: DismissParams) -> Nothing:
     """Leave a finding out of later reviews, by adding its id to `.stoker/dismissed.txt`."""
     if not _ID.fullmatch(finding_id := params.finding_id.lower()):
         raise BadRequest(f"{finding_id[:40]} is not a finding's id. Give the twelve characters that the review shows.")
-    if finding_id not in dismissed_in(call):
-        saved = _read(call)
+    if finding_id not in dismissed_in(call.workspace.root):
+        saved = _read(call.workspace.root)
         lines = [*saved.text.splitlines(), " ".join([finding_id, *params.reason.split()]), ""]
         write_all({call.workspace.root / FILE: saved.newline.join(lines).encode()})
     return Nothing()
 
 
-def _read(call: Call) -> TextFile:
-    file = call.workspace.root / FILE
+def _read(root: Path) -> TextFile:
+    file = root / FILE
     if file.resolve() != file:
         raise Forbidden(f"{FILE} is reached through a link, so it is not used. Make it a plain file.")
     return read_text(file, FILE) if file.exists() else TextFile("")

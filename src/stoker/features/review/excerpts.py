@@ -6,10 +6,13 @@ from itertools import repeat
 from math import ceil
 from typing import NamedTuple
 
+from stoker.base.errors import Unconfirmed
+from stoker.code import Outline
 from stoker.context.functions import Functions as Functions
 from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange
 
 _TOKENS_PER_MARK = 6
+_MOST_UNCONFIRMED_PARTS = 100
 _LINES_AROUND = 4
 _FURTHEST = 60  # of a longer function, only this many lines on each side of a hunk
 
@@ -79,5 +82,17 @@ def rendered(rows: list[Row]) -> str:
         if line > expected:
             lines.append("⋮")
         lines.append(f"-| {text}" if mark == "-" else f"{line + 1}{mark}| {text}")
-        expected = line + (mark != "-")
+        expected = line if mark == "-" else line + 1
     return "\n".join(lines)
+
+
+def check_size(changes: list[FileChange], part_tokens: int, instructions: str, count: Callable[[str], int]) -> None:
+    """Ask for confirmation of a large review. To be quick, the estimate parses nothing and leaves references out."""
+    no_functions = Functions(Outline(""))
+    parts = [rows for change in changes for rows in parts_of(windows(change, no_functions), part_tokens, count)]
+    if len(parts) > _MOST_UNCONFIRMED_PARTS:
+        tokens = len(parts) * count(instructions) + sum(count(rendered(rows)) for rows in parts)
+        raise Unconfirmed(
+            f"This review would send about {len(parts):,} requests and at least {round(tokens, -3):,} tokens. "
+            "Review less, or ask again with `confirmed`."
+        )

@@ -24,7 +24,7 @@ _SEVERITIES: dict[str, Severity] = {
 }
 _NUMBER = re.compile(r"(?m)^ *(\d+ ?[+ ]?|-)\| ?")
 _JSON_START = re.compile(r'(?m)^[ \t]*(\[\](?![^\s.])|\[\s+\][ \t]*$|\{\s*")|\[\s*\{\s*"')
-_ALIKE = 0.6
+_SIMILAR = 0.6
 _MOST_VALUES = 200
 _LONGEST_QUOTE = 2000
 
@@ -59,25 +59,25 @@ def findings_in(reply: str, document: Document, shown: Container[int]) -> list[t
     A reply that cannot be read is refused, and never taken for clean.
     """
     lists = [value.get("findings", [value]) if isinstance(value, dict) else value for value in _json_in(reply)]
-    sound = [
+    valid = [
         listed
         for listed in lists
         if isinstance(listed, list)
         and all(isinstance(one, dict) and _text(one, "message", "explanation") for one in listed)
     ]
-    found = [(_anchored(one, document, shown), _line_named(one)) for listed in sound for one in listed]
-    if found or (sound and len(sound) == len(lists)):
+    found = [(_anchored(one, document, shown), _line_named(one)) for listed in valid for one in listed]
+    if found or (valid and len(valid) == len(lists)):
         return found
     raise Refused("it is not a JSON list of findings, each with a `message`")
 
 
-def merged(findings: Iterable[Finding]) -> list[Finding]:
+def deduplicated(findings: Iterable[Finding]) -> list[Finding]:
     """Of those with one line and class, the gravest stays, and gains the other's words if they differ."""
     kept: dict[object, Finding] = {}
     for one in sorted(findings, key=lambda one: -get_args(Severity).index(one.severity)):
         first = kept.setdefault((one.path, one.line or one.message, one.kind), one)
         if (
-            SequenceMatcher(None, first.message[:300], one.message[:300]).ratio() < _ALIKE
+            SequenceMatcher(None, first.message[:300], one.message[:300]).ratio() < _SIMILAR
             and one.message not in first.message
         ):
             first.message += f" {one.message}"

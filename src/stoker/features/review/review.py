@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from stoker.base.errors import StokerError, TooLarge
@@ -16,15 +16,15 @@ from stoker.context.quoting import fence_label
 from stoker.context.system_prompt.building import system_prompt
 from stoker.context.system_prompt.environment import nearest_rules
 from stoker.context.target import File, Target
-from stoker.edits.validation import first_valid_reading
+from stoker.edits.validation import first_valid_candidate
 from stoker.edits.writing import Change, Proposal, Writer
-from stoker.features.review.anchoring import findings_about, keep_in_its_function, move
+from stoker.features.review.anchoring import findings_about, follow_edits, keep_in_its_function
+from stoker.features.review.changes import ReviewParams, changes_of
 from stoker.features.review.dismissals import dismissed_in, fingerprints
-from stoker.features.review.estimate import check_size
-from stoker.features.review.excerpts import Row, parts_of, rendered, windows
-from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, merged
+from stoker.features.review.excerpts import Row, check_size, parts_of, rendered, windows
+from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, deduplicated
 from stoker.features.review.references import Resolver, references
-from stoker.features.review.subject import Subject, changes_of
+from stoker.index.project import Project
 from stoker.llm.asking import DryRun, ModelClient, Preview, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
@@ -55,11 +55,6 @@ class Review(Shape):
     """What should have been read and was not. Only if this is empty does a lack of findings mean clean."""
 
 
-class ReviewParams(Subject):
-    confirmed: bool = False
-    """The user has agreed to a review of any size."""
-
-
 @command("GIT:REVIEW")
 async def review(call: Call, params: ReviewParams) -> Review:
     """Review a change, file by file.
@@ -67,38 +62,37 @@ async def review(call: Call, params: ReviewParams) -> Review:
     One of over 100 requests that is not `confirmed` ends with 428 before any is sent. The first sentence of `msg` is
     the estimate, to put to the user.
     """
-    changes = await changes_of(call, params)
+    changes = await changes_of(call.project, call.request, params)
     for change in changes:
         change.skipped = change.skipped or ("deleted" if change.status == "deleted" else "")
     wanted = [change for change in changes if not change.skipped]
     findings, dismissed, failures = list[Finding](), list[Finding](), list[SkippedFile]()
     if not changes:
-        call.notify(
-            "Nothing is staged. Stage a change with `git add`." if params.staged else "There is no change to review."
-        )
+        unstaged = "Nothing is staged. Stage a change with `git add`."
+        call.notify(unstaged if params.staged else "There is no change to review.")
     if wanted:
-        reviewer = _Reviewer(call, params, await call.llm(params), {one.path for one in changes if one.is_ignored})
-        await reviewer.read_all(wanted)
-        findings, dismissed, failures = merged(reviewer.findings), merged(reviewer.dismissed), reviewer.failures
+        reviewer = _Reviewer(call.project, await call.llm(params), {one.path for one in changes if one.is_ignored})
+        await reviewer.review_all(wanted, is_confirmed=params.confirmed)
+        findings, dismissed, failures = (
+            deduplicated(reviewer.findings),
+            deduplicated(reviewer.dismissed),
+            reviewer.failures,
+        )
         await _offer_fixes(call.writer, findings, reviewer.files)
     failed = {failure.path for failure in failures}
-    named = [
-        (change.is_unreadable, SkippedFile(path=change.path, reason=change.skipped))
-        for change in changes
-        if change.skipped
-    ]
+    skipped = [change for change in changes if change.skipped]
     return Review(
         findings=[one for one in findings if one.range],
         unanchored=[one for one in findings if not one.range],
         dismissed=len(dismissed),
         reviewed=[change.path for change in wanted if change.path not in failed],
-        skipped=[one for is_unreadable, one in named if not is_unreadable],
-        unreviewed=[*(one for is_unreadable, one in named if is_unreadable), *failures],
+        skipped=[_skipped(one) for one in skipped if not one.is_unreadable],
+        unreviewed=[*(_skipped(one) for one in skipped if one.is_unreadable), *failures],
     )
 
 
 @dataclass
-class _Changed:
+class _FileUnderReview:
     change: FileChange
     resolver: Resolver
 
@@ -107,40 +101,36 @@ class _Changed:
         return Functions(self.resolver.names.outline(self.change.path))
 
 
-@dataclass
 class _Reviewer:
-    call: Call
-    params: ReviewParams
-    llm: ModelClient
-    hidden: set[str]
-    findings: list[Finding] = field(default_factory=list)
-    dismissed: list[Finding] = field(default_factory=list)
-    failures: list[SkippedFile] = field(default_factory=list)
-    files: dict[int, File] = field(default_factory=dict)
-    """The text that each finding, by its `id()`, points into, if all of that is at hand."""
+    """Asks the model about each part of a change, several at once, and collects what comes of it."""
 
-    def __post_init__(self) -> None:
-        self._texts = texts_for(self.call.configuration)
-        self._dismissed_ids = dismissed_in(self.call)
+    def __init__(self, project: Project, llm: ModelClient, hidden: set[str]) -> None:
+        self._project, self._llm, self._hidden = project, llm, hidden
+        self.findings, self.dismissed, self.failures = list[Finding](), list[Finding](), list[SkippedFile]()
+        self.files: dict[int, File] = {}
+        """The text that each finding, by its `id()`, points into, if all of that is at hand."""
+        self._texts = texts_for(project.configuration)
+        self._dismissed_ids = dismissed_in(project.root)
         self._rules: dict[str, Rules | None] = {}
         self._systems: dict[Rules | None, str] = {}
         self._previews: list[Preview] = []
         self._errors_in_a_row: list[StokerError] = []
         self._has_succeeded = False
 
-    async def read_all(self, changes: list[FileChange]) -> None:
-        most = min(_MOST_CHANGE_TOKENS, int(self.llm.prompt_budget * _CHANGE_SHARE))
-        if not (self.params.confirmed or self.params.dry_run):
+    async def review_all(self, changes: list[FileChange], *, is_confirmed: bool) -> None:
+        most = min(_MOST_CHANGE_TOKENS, int(self._llm.prompt_budget * _CHANGE_SHARE))
+        if not (is_confirmed or self._llm.dry_run):
             instructions = self._texts.render("findings_system")
-            await asyncio.to_thread(check_size, changes, most, instructions, self.llm.abilities.count)
-        await self.call.index.catch_up(None)
+            await asyncio.to_thread(check_size, changes, most, instructions, self._llm.abilities.count)
+        await self._project.index.catch_up(None)
         parts = self._parts(changes, most)
 
         async def work() -> None:
             for changed, rows in parts:
-                await self._read(changed, rows)
+                await self._review_part(changed, rows)
 
-        at_once = 1 if self.llm.abilities.prefill_speed or self.params.dry_run else self.call.settings.review.parallel
+        parallel = self._project.configuration.settings.review.parallel
+        at_once = 1 if self._llm.abilities.prefill_speed or self._llm.dry_run else parallel
         workers = [asyncio.create_task(work()) for _ in range(at_once)]
         try:
             await asyncio.gather(*workers)
@@ -152,24 +142,24 @@ class _Reviewer:
         if self._errors_in_a_row and not self._has_succeeded:
             raise self._errors_in_a_row[0]
 
-    def _parts(self, changes: list[FileChange], most: int) -> Iterator[tuple[_Changed, list[Row]]]:
-        view, count = self.call.view(), self.llm.abilities.count
+    def _parts(self, changes: list[FileChange], most: int) -> Iterator[tuple[_FileUnderReview, list[Row]]]:
+        view, count = self._project.view(), self._llm.abilities.count
         for number, change in enumerate(changes):
-            self.call.emit(progress("Reviewing", number, len(changes), "files"))
+            self._llm.emit(progress("Reviewing", number, len(changes), "files"))
             names = Names(view, change.path, outline_of_text(change.path, change.after, view))
-            changed = _Changed(change, Resolver(names, change.path, change.after))
+            changed = _FileUnderReview(change, Resolver(names, change.path, change.after))
             for rows in parts_of(windows(change, changed.functions), most, count):
                 yield changed, rows
 
-    async def _read(self, changed: _Changed, rows: list[Row]) -> None:
+    async def _review_part(self, changed: _FileUnderReview, rows: list[Row]) -> None:
         await asyncio.sleep(0)  # preparing takes no pause of its own, and other requests must get their turn
         change, problem = changed.change, "The model kept failing, so it was not asked."
         try:
             if len(self._errors_in_a_row) < _FAILURES_IN_A_ROW:
                 task = await self._task(changed, rows)
-                found = await self.llm.ask_checked(task, lambda reply: findings_about(reply.text, change, rows))
+                found = await self._llm.ask_checked(task, lambda reply: findings_about(reply.text, change, rows))
                 if found:
-                    self._keep(found, changed)
+                    self._collect(found, changed)
                 self._errors_in_a_row, self._has_succeeded = [], True
                 return
         except DryRun as dry_run:
@@ -181,42 +171,42 @@ class _Reviewer:
             problem = str(error)
             if not isinstance(error, TooLarge):
                 self._errors_in_a_row.append(error)
-        self.failures.append(
-            SkippedFile(path=change.path, reason=f"Lines {rows[0].line + 1}-{rows[-1].line + 1}: {problem}")
-        )
+        self.failures.append(SkippedFile(path=change.path, reason=f"Lines {_line_range(rows)}: {problem}"))
 
-    def _keep(self, found: list[Finding], changed: _Changed) -> None:
+    def _collect(self, found: list[Finding], changed: _FileUnderReview) -> None:
         change = changed.change
-        file = File(_latest(change, self.call.workspace))
+        file = File(_latest(change, self._project.workspace))
         lines = file.document.text.removesuffix("\n").split("\n")
         since = hunks_between(change.lines, lines)
         for finding in found:
             ids = fingerprints(finding, change.lines, changed.functions)
             finding.id = ids[0]
             keep_in_its_function(finding, change, changed.functions)
-            move(finding, since, len(lines))
+            follow_edits(finding, since, len(lines))
             (self.findings if self._dismissed_ids.isdisjoint(ids) else self.dismissed).append(finding)
             if not change.is_partial:
                 self.files[id(finding)] = file
 
-    async def _task(self, changed: _Changed, rows: list[Row]) -> Task:
+    async def _task(self, changed: _FileUnderReview, rows: list[Row]) -> Task:
         path, texts = changed.change.path, self._texts
         if (folder := path.rpartition("/")[0]) not in self._rules:
-            self._rules[folder] = nearest_rules(self.call.project, path)
+            self._rules[folder] = nearest_rules(self._project, path)
         if (rules := self._rules[folder]) not in self._systems:
             preset = Preset("review", texts.render("findings_system"))
-            self._systems[rules] = await system_prompt(self.call.project, self.llm, texts, preset, path)
-        code = Part(
-            f"{path}:{rows[0].line + 1}-{rows[-1].line + 1}",
-            quote(rendered(rows), path, fence_label(path)),
-            required=True,
-        )
-        slots = {
-            "context": references(changed.resolver, changed.change, changed.functions, rows, texts, self.hidden),
-            "code": [code],
-        }
-        most = SLOW_REPLY_TOKENS if self.llm.abilities.prefill_speed else None
+            self._systems[rules] = await system_prompt(self._project, self._llm, texts, preset, path)
+        code = Part(f"{path}:{_line_range(rows)}", quote(rendered(rows), path, fence_label(path)), required=True)
+        context = references(changed.resolver, changed.change, changed.functions, rows, texts, self._hidden)
+        slots = {"context": context, "code": [code]}
+        most = SLOW_REPLY_TOKENS if self._llm.abilities.prefill_speed else None
         return Task(texts, self._systems[rules], "review/request", slots=slots, max_tokens=most)
+
+
+def _line_range(rows: list[Row]) -> str:
+    return f"{rows[0].line + 1}-{rows[-1].line + 1}"
+
+
+def _skipped(change: FileChange) -> SkippedFile:
+    return SkippedFile(path=change.path, reason=change.skipped)
 
 
 def _latest(change: FileChange, workspace: Workspace) -> Document:
@@ -236,17 +226,11 @@ async def _offer_fixes(writer: Writer, findings: list[Finding], files: dict[int,
         quoted = Target(file, *(offset_at(file.document.text, end) for end in finding.range))
         target = quoted.as_lines if quoted.as_lines.text.strip() == quoted.text else quoted
         with suppress(Refused):
-            code, after, _ = first_valid_reading(writer.project.root, target, fix)
+            code, _, _ = first_valid_candidate(writer.project.root, target, fix)
             if code != target.text:
                 finding.fix = code.lstrip() if target is not quoted else code
-                edit = Change(
-                    path=finding.path,
-                    before=file.document.text,
-                    after=after.text,
-                    own_lines=(target.first_line, target.last_line + 1),
-                )
+                edit = Change.replacing(target, code)
                 finding.diff = edit.diff
                 if number < KEPT_EDITS:
-                    finding.edit_id = await writer.propose(
-                        Proposal(label=f"fix: {finding.message[:90]}", changes=[edit])
-                    )
+                    proposal = Proposal(label=f"fix: {finding.message[:90]}", changes=[edit])
+                    finding.edit_id = await writer.propose(proposal)

@@ -15,9 +15,9 @@ from stoker.context.system_prompt.building import system_prompt
 from stoker.databases.cells import cell_text
 from stoker.databases.schema import Table
 from stoker.databases.session import Plan, Rejected
-from stoker.features.sql.drafting import draft, tables_in
+from stoker.features.sql.correction import ask_for_sql, tables_in
 from stoker.features.sql.running import RowLimit
-from stoker.features.sql.tables import MOST_SCHEMA_CHARS, choose, summary_of
+from stoker.features.sql.tables import MOST_SCHEMA_CHARS, choose_tables, summary_of
 from stoker.llm.code_blocks import code_blocks
 from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
@@ -76,7 +76,7 @@ async def generate(call: Call, params: GenerateParams) -> Generated:
     earlier = "".join(block.code for record in past[-1:] for block in code_blocks(record.assistant.content)[-1:])
     limit = min(params.max_chars, llm.prompt_budget * _CHARS_PER_TOKEN)
     chosen = await asyncio.to_thread(
-        choose, database, question, params.tables, limit, tables_in(earlier, database.schema)
+        choose_tables, database, question, params.tables, limit, tables_in(earlier, database.schema)
     )
     shown = quote("\n".join(line for _, line in chosen), texts.render("sql/tables"))
     samples = await _samples(database, [table for table, _ in chosen], texts) if params.samples else []
@@ -91,7 +91,7 @@ async def generate(call: Call, params: GenerateParams) -> Generated:
     task = Task(
         texts, system, "ask", {"question": question}, slots, temperature=0, past=exchanges(past), on_send=sent.append
     )
-    found = await draft(llm, task, check)
+    found = await ask_for_sql(llm, task, check)
     with TurnRecorder(call.history, question, past) as recorder:
         recorder.begin(llm.abilities.name, [])
         recorder.text = f"{found.explanation}\n\n{quote(found.sql, language='sql')}".strip()

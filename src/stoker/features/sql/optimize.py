@@ -8,24 +8,26 @@ from typing import Literal
 from sqlglot import exp
 
 from stoker.base.errors import BadRequest, NotFound, StokerError, UpstreamFailed
+from stoker.base.positions import Range
 from stoker.call import Call
 from stoker.code import enclosing_function
 from stoker.code.document import Document
+from stoker.code.languages.mybatis.sql import statement_sql
 from stoker.context.mapper_sql import mapper_file
 from stoker.context.quoting import cutter, offsets_of
 from stoker.context.sql.database import Database, database_of, explained
-from stoker.context.sql.describing import describe
+from stoker.context.sql.formatting import describe
 from stoker.context.system_prompt.building import system_prompt
 from stoker.context.target import File
 from stoker.databases.ddl_reading import indexes_in, parse_ddl, split_statements
-from stoker.databases.guard import DIALECTS, NotReadOnly, Unreadable, parse_all
+from stoker.databases.guard import DIALECTS, LONGEST_SQL, NotReadOnly, Unreadable, parse_all
 from stoker.databases.schema import Index, Schema
 from stoker.databases.session import Plan
-from stoker.features.sql.drafting import draft, tables_in
+from stoker.features.sql.correction import ask_for_sql, tables_in
 from stoker.features.sql.generate import SqlModelParams
-from stoker.features.sql.mybatis import mapper_statement
 from stoker.features.sql.placeholders import Placeholders
 from stoker.features.sql.tables import MOST_SCHEMA_CHARS
+from stoker.index.project import Project
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, quote
@@ -40,7 +42,7 @@ _MOST_COMPARED = 100_000
 Verdict = Literal["same", "other order", "different", "unknown"]
 
 
-class OptimizeParams(SqlModelParams):
+class SqlOptimizeParams(SqlModelParams):
     sql: str = ""
     """Or give `inputText`, or the `path` of a SQL file or a MyBatis mapper."""
     input_text: str = ""
@@ -77,32 +79,25 @@ class Optimized(Shape):
 
 
 @command("SQL:OPTIMIZE")
-async def optimize(call: Call, params: OptimizeParams) -> Optimized:
+async def optimize(call: Call, params: SqlOptimizeParams) -> Optimized:
     """Rewrite a query in the light of its real plan, indexes and sizes."""
-    original = await _query_of(call, params)
+    original = params.sql or params.input_text
+    if not original and call.request.path:
+        original = await _query_in(call.project, call.document(), call.request.range, params.statement)
+    if not original.strip():
+        raise BadRequest("There is no SQL to optimize. Give a query, a file, or MAPPER.xml::ID.")
+    original = original.strip().removesuffix(";")
     database = await database_of(call.databases, params.source, refresh=params.refresh)
     schema, texts = database.schema, texts_for(call.configuration)
     tables = tables_in(Placeholders(schema, params.parameters).filled(original), schema)
     placeholders = Placeholders(schema, params.parameters)
     placeholders.know(tables)
-    try:
-        with explained():
-            before = await database.plan(placeholders.filled(original))
-    except (BadRequest, UpstreamFailed) as error:
-        if not (
-            made_up := [
-                f"{name}={value}" for name, value in placeholders.values.items() if name not in params.parameters
-            ]
-        ):
-            raise
-        raise type(error)(
-            f"{error} These values were made up; give real ones with --param: {', '.join(made_up)}."
-        ) from None
+    before = await _plan_original(database, placeholders, original)
     plans: dict[str, Plan | None] = {}
     parameters = dict(placeholders.values)  # before a rewrite can add any
 
     async def check(block: str) -> None:
-        query, _ = _parts_of(block, schema)
+        query, _ = _query_and_indexes(block, schema)
         if query:
             placeholders.check_rewrite(original, query)
         try:
@@ -115,14 +110,15 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     shown |= {"the plan": quote(before.text, texts.render("sql/plan"))} if before else {}
     slots = {"code": [Part(name, text, cut=cutter(text)) for name, text in shown.items()]}
     llm = await call.llm(params)
-    system = await system_prompt(
-        call.project, llm, texts, Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
-    )
+    preset = Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
+    system = await system_prompt(call.project, llm, texts, preset)
     task = Task(texts, system, "ask", {"question": quote(original, language="sql")}, slots, temperature=0)
-    found = await draft(llm, task, check, with_advice=True)
+    found = await ask_for_sql(llm, task, check, with_advice=True)
 
-    query, advice = _parts_of(found.sql, schema)
-    changed = bool(query) and _gist(placeholders.filled(query), schema) != _gist(placeholders.filled(original), schema)
+    query, advice = _query_and_indexes(found.sql, schema)
+    changed = bool(query) and _normalised(placeholders.filled(query), schema) != _normalised(
+        placeholders.filled(original), schema
+    )
     after, verified = plans.get(found.sql), None
     if params.verify and changed and not found.problem:
         verified = await _verify(database, placeholders, original, query)
@@ -144,40 +140,43 @@ async def optimize(call: Call, params: OptimizeParams) -> Optimized:
     )
 
 
-async def _query_of(call: Call, params: OptimizeParams) -> str:
-    text = params.sql or params.input_text
-    if not text and call.request.path:
-        document = call.document()
-        start, end, _ = offsets_of(document, call.request.range)
-        text, suffix = document.text[start:end], document.path.lower().rpartition(".")[2]
-        if suffix == "xml" or (suffix == "java" and not _STARTS_QUERY.match(text)):
-            text = await _statement_at(call, document, params.statement)
-    if not text.strip():
-        raise BadRequest("There is no SQL to optimize. Give a query, a file, or MAPPER.xml::ID.")
-    return text.strip().removesuffix(";")
+async def _plan_original(database: Database, placeholders: Placeholders, sql: str) -> Plan | None:
+    given = set(placeholders.values)
+    try:
+        with explained():
+            return await database.plan(placeholders.filled(sql))
+    except (BadRequest, UpstreamFailed) as error:
+        made_up = ", ".join(f"{name}={value}" for name, value in placeholders.values.items() if name not in given)
+        if not made_up:
+            raise
+        raise type(error)(f"{error} These values were made up; give real ones with --param: {made_up}.") from None
 
 
-async def _statement_at(call: Call, document: Document, name: str | None) -> str:
-    """By its id or by a line, in a mapper's XML or in its Java interface."""
-    if not name and call.request.range:
-        function = enclosing_function(File(document).outline, call.request.range[0].line)
+async def _query_in(project: Project, document: Document, selection: Range | None, name: str | None) -> str:
+    """The selected SQL; or a statement, by its id or by a line, in a mapper's XML or in its Java interface."""
+    start, end, _ = offsets_of(document, selection)
+    text, suffix = document.text[start:end], document.path.lower().rpartition(".")[2]
+    if not (suffix == "xml" or (suffix == "java" and not _STARTS_QUERY.match(text))):
+        return text
+    if not name and selection:
+        function = enclosing_function(File(document).outline, selection[0].line)
         name = function.name if function else None
-    if document.path.lower().endswith(".java"):
-        await call.index.catch_up(None)
-        if not (xml := mapper_file(call.view(), document.path)):
+    if suffix == "java":
+        await project.index.catch_up(None)
+        if not (xml := mapper_file(project.view(), document.path)):
             raise NotFound(f"{document.path} has no mapper XML of its name. Give the SQL itself, or MAPPER.xml::ID.")
-        document, name = call.read(xml), name and name.rpartition(".")[2]
-    return mapper_statement(document.text, name, document.path)
+        document, name = project.read(xml), name and name.rpartition(".")[2]
+    return statement_sql(document.text, name, document.path, LONGEST_SQL)
 
 
-def _parts_of(block: str, schema: Schema) -> tuple[str, list[str]]:
+def _query_and_indexes(block: str, schema: Schema) -> tuple[str, list[str]]:
     """The query, and the statements that would make indexes."""
     statements = [one.strip() for one in split_statements(block, schema.kind, keep_hints=True) if one.strip()]
     advice = [one for one in statements if _CREATES_INDEX.match(one) and not _DOES_MORE.search(one)]
     return ";\n".join(one for one in statements if one not in advice), [f"{one};" for one in advice]
 
 
-def _gist(sql: str, schema: Schema) -> object:
+def _normalised(sql: str, schema: Schema) -> object:
     """The same for queries that differ only in spacing and the case of keywords."""
     try:
         return parse_all(sql, schema.kind)
@@ -208,13 +207,13 @@ def _covers(index: Index, wanted: Index) -> bool:
         return old == new and index.columns == wanted.columns
     size = len(wanted.columns)
     is_prefix = [name.lower() for name in index.columns[:size]] == [name.lower() for name in wanted.columns]
-    return is_prefix and _turns(index, size) == _turns(wanted, size)
+    return is_prefix and _reversed_keys(index, size) == _reversed_keys(wanted, size)
 
 
-def _turns(index: Index, size: int) -> set[int]:
+def _reversed_keys(index: Index, size: int) -> set[int]:
     """The keys that run against the first one. An index can be read backwards, but only as a whole."""
-    falls = [bool(re.search(r"(?i)\sdesc\b", key)) for key in index.written.split(",")[:size]]
-    return {place for place, one in enumerate(falls) if one != falls[0]}
+    descending = [bool(re.search(r"(?i)\sdesc\b", key)) for key in index.written.split(",")[:size]]
+    return {place for place, one in enumerate(descending) if one != descending[0]}
 
 
 def _comparable(value: object) -> object:

@@ -27,7 +27,7 @@ _SAMPLES = {
 _WANTS_VALUE = re.compile(r"(?i)([-+*/=<>(,_.]|\b(select|by|where|and|or|on|having|like|between|when|then|else))\s*$")
 
 
-class Use(NamedTuple):
+class PlaceholderUse(NamedTuple):
     """One occurrence of a placeholder."""
 
     name: str
@@ -85,7 +85,7 @@ class Placeholders:
         """Pairs of a mark and what it stands for, such as the lower bound of `o.placed`."""
         roles, markers = set(), dict[str, str]()
 
-        def marker(use: Use) -> str:
+        def marker(use: PlaceholderUse) -> str:
             if use.mark.startswith("${"):  # it may be any piece of SQL, so only the word before it tells
                 roles.add((use.mark, " ".join(["after", *re.findall(r"[^\W\d]\w*\}?", use.before.lower())[-1:]])))
                 return self._written(use, {})
@@ -97,21 +97,21 @@ class Placeholders:
                 roles |= {(mark, _role_of(value)) for number, mark in markers.items() if number in value.name}
         return roles
 
-    def _uses(self, sql: str) -> list[Use]:
-        uses: list[Use] = []
+    def _uses(self, sql: str) -> list[PlaceholderUse]:
+        uses: list[PlaceholderUse] = []
 
-        def note(use: Use) -> str:
+        def note(use: PlaceholderUse) -> str:
             uses.append(use)
             return ""
 
         self._replaced(sql, note)
         return uses
 
-    def _replaced(self, sql: str, replacement: Callable[[Use], str]) -> str:
+    def _replaced(self, sql: str, replacement: Callable[[PlaceholderUse], str]) -> str:
         positions = count(1)
 
         def in_string(found: re.Match[str]) -> str:
-            return replacement(Use(found["name"], f"'{found[0][0]}{{{found['name']}}}'", "", ""))
+            return replacement(PlaceholderUse(found["name"], f"'{found[0][0]}{{{found['name']}}}'", "", ""))
 
         def replace(found: re.Match[str]) -> str:
             if found["string"]:  # MyBatis replaces its own there too
@@ -125,12 +125,12 @@ class Placeholders:
             else:
                 return found[0]
             start, end = found.span()
-            return replacement(Use(name, mark, sql[max(0, start - 200) : start], sql[end : end + 200]))
+            return replacement(PlaceholderUse(name, mark, sql[max(0, start - 200) : start], sql[end : end + 200]))
 
         string = r"'(?:[^'\\]|\\.)*'" if self._schema.kind == "mysql" else "'[^']*'"
         return re.sub(_PLACEHOLDER.format(string) + _MYBATIS.pattern, replace, sql)
 
-    def _written(self, use: Use, instead: Mapping[str, str]) -> str:
+    def _written(self, use: PlaceholderUse, instead: Mapping[str, str]) -> str:
         is_count = re.search(r"(?i)\b(limit|offset|top|first|next|interval)\s+(\S+\s*,\s*)?$", use.before)
         if is_count:
             sample = "0" if is_count[1].lower() == "offset" or re.match(r"\s*,", use.after) else "10"
@@ -141,21 +141,16 @@ class Placeholders:
         value = instead.get(use.name, self.values.setdefault(use.name, sample))
         if use.mark.startswith("${") or (is_count and value.isdecimal()):
             return value
-        return (
-            literal(value, self._schema.kind)[1:-1] if use.mark.startswith("'") else literal(value, self._schema.kind)
-        )
+        quoted = literal(value, self._schema.kind)
+        return quoted[1:-1] if use.mark.startswith("'") else quoted
 
     def _sample(self, before: str) -> str:
         """By the type of the column that was named last. As a string, `1` does for numbers too."""
-        kind = next(
-            (self._types[word] for word in reversed(re.findall(r"\w+", before.lower())) if word in self._types), ""
-        )
-        choice = re.match(r"(?i)enum\s*\('([^']*)", kind)
-        return (
-            choice[1]
-            if choice
-            else next((value for pattern, value in _SAMPLES.items() if re.search(pattern, kind.lower())), "1")
-        )
+        words = reversed(re.findall(r"\w+", before.lower()))
+        kind = next((self._types[word] for word in words if word in self._types), "")
+        if choice := re.match(r"(?i)enum\s*\('([^']*)", kind):
+            return choice[1]
+        return next((value for pattern, value in _SAMPLES.items() if re.search(pattern, kind.lower())), "1")
 
 
 def _role_of(value: exp.Expr) -> str:

@@ -13,7 +13,7 @@ from stoker.protocol.command import command
 RowLimit = Annotated[int, Meta(ge=1, le=100_000)]
 
 
-class RunParams(SourceParams):
+class SqlRunParams(SourceParams):
     sql: str
     max_rows: RowLimit | None = None
     """Instead of the setting `sql.max_rows`."""
@@ -22,7 +22,7 @@ class RunParams(SourceParams):
 
 
 @command("SQL:RUN")
-async def run(call: Call, params: RunParams) -> ResultRows:
+async def run(call: Call, params: SqlRunParams) -> ResultRows:
     """Run one query that only reads. Anything else ends with 403."""
     database = await database_of(call.databases, params.source)
     result = await database.result(params.sql, params.max_rows)

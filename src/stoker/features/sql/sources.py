@@ -59,9 +59,8 @@ async def edit_source(call: Call, params: SourceEdit) -> SourceReport:
     if earlier != str(address):
         if earlier and not params.replace:
             raise Stale(f"{name} is already the name of {earlier}. Choose another name, or replace it.")
-        await asyncio.to_thread(
-            call.databases.credentials().delete, password_key(name)
-        )  # it must not be sent to another host
+        # The old password must not be sent to another host.
+        await asyncio.to_thread(call.databases.credentials().delete, password_key(name))
     call.databases.store().save(name, str(address))
     if address.password:
         await asyncio.to_thread(call.databases.credentials().set, password_key(name), address.password)

@@ -11,7 +11,7 @@ from msgspec import Meta
 from stoker.base.errors import BadRequest, TimedOut
 from stoker.call import Call
 from stoker.context.sql.database import Database, database_of
-from stoker.context.sql.describing import describe
+from stoker.context.sql.formatting import describe
 from stoker.databases.ddl_reading import read_ddl
 from stoker.databases.ddl_writing import comments_on, enums_of, table_ddl
 from stoker.databases.schema import Table
@@ -59,24 +59,20 @@ async def table_list(call: Call, params: TableListParams) -> TableList:
         rows = table.rows
         if params.exact:
             call.emit(progress("Counting", len(reports), len(tables), "tables"))
-            rows = await _count(call, database, table)
-        columns = [column.name for column in table.columns]
-        reports.append(
-            TableReport(
-                name=schema.label(table), is_view=table.is_view, comment=table.comment, columns=columns, rows=rows
-            )
-        )
+            rows = await _count(database, table)
+        name, columns = schema.label(table), [column.name for column in table.columns]
+        reports.append(TableReport(name=name, is_view=table.is_view, comment=table.comment, columns=columns, rows=rows))
     return TableList(tables=reports)
 
 
-async def _count(call: Call, database: Database, table: Table) -> int | None:
+async def _count(database: Database, table: Table) -> int | None:
     def count(session: Session) -> int:
         return int(session.rows(f"select count(*) from {session.qualified(table)}", 2).rows[0][0])
 
     try:
-        return await with_session(database.address, call.settings.sql.seconds, count)
+        return await with_session(database.address, database.settings.seconds, count)
     except (Rejected, TimedOut) as error:
-        call.notify(f"{table.name} was not counted: {error}")
+        database.notify(f"{table.name} was not counted: {error}")
         return None
 
 
@@ -99,7 +95,7 @@ class SchemaText(Shape):
 async def schema_text(call: Call, params: SchemaParams) -> SchemaText:
     """The tables that a question needs, as SQL:GENERATE would show them to a model with room for them."""
     database = await database_of(call.databases, params.source, refresh=params.refresh)
-    chosen = await asyncio.to_thread(choose, database, params.input_text, params.tables, params.max_chars)
+    chosen = await asyncio.to_thread(choose_tables, database, params.input_text, params.tables, params.max_chars)
     return SchemaText(
         tables=[database.schema.label(table) for table, _ in chosen],
         total=len(database.schema.tables),
@@ -108,9 +104,10 @@ async def schema_text(call: Call, params: SchemaParams) -> SchemaText:
     )
 
 
-def choose(
+def choose_tables(
     database: Database, question: str, named: Sequence[str], limit: int, first: Sequence[Table] = ()
 ) -> list[tuple[Table, str]]:
+    """Rank the tables, unless some are `named`, and give those that fit `limit` with their lines."""
     schema, question = database.schema, question[-_LONGEST_QUESTION:]
     ranked = list(map(schema.table_named, dict.fromkeys(named))) or database.cached.ranker.rank(question, first)
     return describe(schema, ranked, question, min(limit, MOST_SCHEMA_CHARS))

@@ -83,7 +83,7 @@ def skipped_by_name(change: FileChange, workspace: Workspace) -> str:
     return reason_to_skip(change.path) or ("vendored or generated" if role_of(change.path) == "foreign" else "")
 
 
-def ignore_as_then(changes: Iterable[FileChange], ignore_files: Mapping[str, bytes], root: Path) -> None:
+def apply_old_ignore_rules(changes: Iterable[FileChange], ignore_files: Mapping[str, bytes], root: Path) -> None:
     """Judge the files that are gone by the ignore files of their time, since a rule often goes with its file."""
     gone = [
         (change, path)
@@ -111,13 +111,12 @@ def skipped_by_content(change: FileChange) -> str:
     if len(text) > _MINIFIED_LINE and len(text) > (text.count("\n") + 1) * _MINIFIED_LINE // 4:
         return "minified"
     if change.before == change.after:
-        return {"renamed": "only renamed", "changed": "only its mode, encoding or line ends"}.get(
-            change.status, "empty"
-        )
-    return "only whitespace" if all(_is_respacing(change, hunk) for hunk, _ in change.hunks) else ""
+        reasons = {"renamed": "only renamed", "changed": "only its mode, encoding or line ends"}
+        return reasons.get(change.status, "empty")
+    return "only whitespace" if all(_is_only_whitespace(change, hunk) for hunk, _ in change.hunks) else ""
 
 
-def _is_respacing(change: FileChange, hunk: Hunk) -> bool:
+def _is_only_whitespace(change: FileChange, hunk: Hunk) -> bool:
     """Not where indentation has a meaning, nor within a string."""
     old, new = change.old_lines[hunk.start : hunk.end], hunk.lines
     strip = str.rstrip if _INDENTED.search(change.path) else str.strip

@@ -1,4 +1,4 @@
-"""Changes from a unified diff: git's, SVN's or diff's own."""
+"""Parsing a unified diff, git's, SVN's or diff's own, into the changes of its files."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from stoker.workspace.changes.change import (
     UNKNOWN_LINE,
     FileChange,
     Status,
-    ignore_as_then,
+    apply_old_ignore_rules,
     skipped_by_content,
     skipped_by_name,
 )
@@ -21,8 +21,8 @@ from stoker.workspace.edits.hunks import Hunk, with_hunks
 from stoker.workspace.ignore import IGNORE_FILES
 from stoker.workspace.workspace import Workspace
 
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+HUNK_HEADER = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _BINARY = re.compile(
     r"Binary files? (.+?)(?: and (.+))? (?:differ|has changed)|GIT binary patch|Cannot display: |无法显示"
 )
@@ -31,7 +31,7 @@ _ONLY_IN = re.compile(r"Only in (.+?): (.+)")
 _MOST_PADDING = MAX_FILE_BYTES // 2
 
 
-class _Piece(NamedTuple):
+class _DiffHunk(NamedTuple):
     old_start: int
     old: list[str]
     new_start: int
@@ -39,11 +39,11 @@ class _Piece(NamedTuple):
 
 
 @dataclass
-class _Section:
+class _FileDiff:
     old: str = ""
     new: str = ""
     status: Status = "changed"
-    pieces: list[_Piece] = field(default_factory=list)
+    hunks: list[_DiffHunk] = field(default_factory=list)
     is_binary: bool = False
     problem: str = ""
     has_names: bool = False
@@ -60,7 +60,7 @@ def decode_diff(data: bytes) -> str:
 
 def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[str], str]) -> list[FileChange]:
     """Where a file is at hand, on either side, the change is given with all of it. The user is in `folder`."""
-    sections = list(_sections(_COLOUR.sub("", diff).replace("\r\n", "\n").removeprefix("\ufeff").split("\n")))
+    sections = list(_sections(COLOUR_CODE.sub("", diff).replace("\r\n", "\n").removeprefix("\ufeff").split("\n")))
     if not sections:
         raise BadRequest("That is not a unified diff. Give the output of `git diff`, `svn diff` or `diff -u`.")
     changes, padding, ignore_files = [], 0, {}
@@ -73,18 +73,21 @@ def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[st
             change.ignore(reason)
         changes.append(change)
         if new.endswith(IGNORE_FILES):
-            rules = "\n".join(line for piece in section.pieces for line in piece.old)
+            rules = "\n".join(line for hunk in section.hunks for line in hunk.old)
             ignore_files[new] = rules.encode("utf-8", "replace")
-        is_cut_off = section.has_names and not (section.pieces or section.has_properties)
+        is_cut_off = section.has_names and not (section.hunks or section.has_properties)
         if change.skipped == "outside the project":
             change.fail("it is outside the project")
         elif not change.skipped and (section.problem or is_cut_off):
             change.fail(section.problem or "the diff breaks off before its changes")
-        elif not change.skipped and not _fill_from_file(change, section.pieces, read):
-            padding += max((piece.old_start + piece.new_start for piece in section.pieces), default=0)
-            _fill_from_pieces(change, section.pieces) if padding < _MOST_PADDING else change.fail("it is too long")
+        elif not change.skipped and not _fill_from_file(change, section.hunks, read):
+            padding += max((hunk.old_start + hunk.new_start for hunk in section.hunks), default=0)
+            if padding < _MOST_PADDING:
+                _fill_from_hunks(change, section.hunks)
+            else:
+                change.fail("it is too long")
         change.skipped = change.skipped or skipped_by_content(change)
-    ignore_as_then(changes, ignore_files, workspace.root)
+    apply_old_ignore_rules(changes, ignore_files, workspace.root)
     return changes
 
 
@@ -99,7 +102,7 @@ def _files_meant(name: str, root: Path, folder: Path) -> Iterator[Path]:
         yield from (file for file in files if file.parent != root and os.path.isdir(file.parent))  # noqa: PTH112
 
 
-def _sections(lines: list[str]) -> Iterator[_Section]:
+def _sections(lines: list[str]) -> Iterator[_FileDiff]:
     section, at = None, 0
     while at < len(lines):
         line, at = lines[at], at + 1
@@ -113,9 +116,9 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
             or (follows_another and (is_naming or (binary and binary[1])))
         ):
             yield from [section] if section else []
-            section = _Section()
+            section = _FileDiff()
         if alone := _ONLY_IN.fullmatch(line):
-            yield _Section(new=f"{alone[1].rstrip('/')}/{alone[2]}", problem="the diff only names it; use `diff -N`")
+            yield _FileDiff(new=f"{alone[1].rstrip('/')}/{alone[2]}", problem="the diff only names it; use `diff -N`")
         if section is None:
             continue
         if is_naming:
@@ -123,15 +126,15 @@ def _sections(lines: list[str]) -> Iterator[_Section]:
             at += 1
         elif binary:
             section.is_binary, section.new = True, section.new or binary[2] or binary[1]
-        elif counts := _HUNK.match(line):
-            piece, at = _read_piece(counts, lines, at)
-            section.pieces.append(piece)
+        elif counts := HUNK_HEADER.match(line):
+            hunk, at = _read_hunk(counts, lines, at)
+            section.hunks.append(hunk)
         else:
             _read_heading(section, line)
     yield from [section] if section else []
 
 
-def _read_heading(section: _Section, line: str) -> None:
+def _read_heading(section: _FileDiff, line: str) -> None:
     if line.startswith("Index: "):
         section.new = line.removeprefix("Index: ")
     elif line.startswith(("diff --cc ", "diff --combined ")):
@@ -151,7 +154,7 @@ def _read_heading(section: _Section, line: str) -> None:
         section.status = "added" if line.startswith("new") else "deleted"
 
 
-def _read_names(section: _Section, old: str, new: str) -> None:
+def _read_names(section: _FileDiff, old: str, new: str) -> None:
     section.has_names = True
     if section.status != "renamed":
         section.status = "added" if _ABSENT.search(old) else "deleted" if _ABSENT.search(new) else "changed"
@@ -160,16 +163,15 @@ def _read_names(section: _Section, old: str, new: str) -> None:
         section.new = (section.new or old) if new == "/dev/null" else new
 
 
-def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piece, int]:
+def _read_hunk(counts: re.Match[str], lines: list[str], at: int) -> tuple[_DiffHunk, int]:
     first, old_count, new_count = at, int(counts[2] or 1), int(counts[4] or 1)
-    piece = _Piece(max(0, int(counts[1]) - bool(old_count)), [], max(0, int(counts[3]) - bool(new_count)), [])
-    while len(piece.old) < old_count or len(piece.new) < new_count:
+    hunk = _DiffHunk(_start_line(int(counts[1]), old_count), [], _start_line(int(counts[3]), new_count), [])
+    while len(hunk.old) < old_count or len(hunk.new) < new_count:
         mark = (lines[at][:1] or " ") if at < len(lines) else "end"  # an editor may have trimmed a blank line's space
         if mark not in " +-\\":
-            raise BadRequest(
-                f"The diff breaks off at its line {min(at + 1, len(lines))}. Give it whole, as it was made."
-            )
-        for side, marks in ((piece.old, " -"), (piece.new, " +")):
+            number = min(at + 1, len(lines))
+            raise BadRequest(f"The diff breaks off at its line {number}. Give it whole, as it was made.")
+        for side, marks in ((hunk.old, " -"), (hunk.new, " +")):
             if mark in marks:
                 side.append(lines[at][1:].removeprefix("\ufeff"))
         at += 1
@@ -180,10 +182,15 @@ def _read_piece(counts: re.Match[str], lines: list[str], at: int) -> tuple[_Piec
         raise BadRequest(f"The diff's hunk at line {first} marks no change. Give a plain diff, not one by words.")
     if surplus < len(lines) and re.match(r"\+|-(?!- ?$|-- )", lines[surplus]):
         raise BadRequest(f"The diff's line {surplus + 1} is outside its hunk. Give it whole, as it was made.")
-    return piece, at
+    return hunk, at
 
 
-def _paths(section: _Section, workspace: Workspace) -> tuple[str, str]:
+def _start_line(named: int, count: int) -> int:
+    """Counted from 0. An empty side of a hunk names the line before it."""
+    return max(0, named - 1) if count else named
+
+
+def _paths(section: _FileDiff, workspace: Workspace) -> tuple[str, str]:
     old, new = unquoted_path(section.old.rstrip(" ")), unquoted_path(section.new.rstrip(" "))
     (old_top, _, old_rest), (new_top, _, new_rest) = old.partition("/"), new.partition("/")
     has_prefix = (old_rest == new_rest and old_top != new_top) or (
@@ -198,35 +205,32 @@ def unquoted_path(name: str) -> str:
     """Git writes an unusual name as C would."""
     if not re.fullmatch(r'"(?:[^\\]|\\[0-3][0-7]{2}|\\[abfnrtv"\\])*"', name):
         return name.replace("\\", "/")
-    return decode(
-        name[1:-1].encode("utf-8", "replace").decode("unicode_escape").encode("latin-1"), "A name in the diff"
-    ).text
+    unescaped = name[1:-1].encode("utf-8", "replace").decode("unicode_escape").encode("latin-1")
+    return decode(unescaped, "A name in the diff").text
 
 
-def _fill_from_file(change: FileChange, pieces: list[_Piece], read: Callable[[str], str]) -> bool:
+def _fill_from_file(change: FileChange, hunks: list[_DiffHunk], read: Callable[[str], str]) -> bool:
     try:
         lines = read(change.path).split("\n")
     except StokerError:
         return False
-    forward = [Hunk(one.old_start, one.old_start + len(one.old), one.new) for one in pieces]
-    backward = [Hunk(one.new_start, one.new_start + len(one.new), one.old) for one in pieces]
-    if change.status != "deleted" and all(
-        lines[at.start : at.end] == one.new for at, one in zip(backward, pieces, strict=True)
-    ):
+    is_applied = all(lines[one.new_start : one.new_start + len(one.new)] == one.new for one in hunks)
+    is_unapplied = all(lines[one.old_start : one.old_start + len(one.old)] == one.old for one in hunks)
+    if is_applied and change.status != "deleted":
+        backward = [Hunk(one.new_start, one.new_start + len(one.new), one.old) for one in hunks]
         change.before, change.after = "\n".join(with_hunks(lines, backward)), "\n".join(lines)
-    elif change.status != "added" and all(
-        lines[at.start : at.end] == one.old for at, one in zip(forward, pieces, strict=True)
-    ):
+    elif is_unapplied and change.status != "added":
+        forward = [Hunk(one.old_start, one.old_start + len(one.old), one.new) for one in hunks]
         change.before, change.after = "\n".join(lines), "\n".join(with_hunks(lines, forward))
     else:
         return False
     return True
 
 
-def _fill_from_pieces(change: FileChange, pieces: list[_Piece]) -> None:
+def _fill_from_hunks(change: FileChange, hunks: list[_DiffHunk]) -> None:
     old, new = list[str](), list[str]()
-    for piece in pieces:
-        gap = [f"{UNKNOWN_LINE}{line}" for line in range(len(new), piece.new_start)]
-        old += gap + piece.old
-        new += gap + piece.new
+    for hunk in hunks:
+        gap = [f"{UNKNOWN_LINE}{line}" for line in range(len(new), hunk.new_start)]
+        old += gap + hunk.old
+        new += gap + hunk.new
     change.before, change.after = ("".join(f"{line}\n" for line in side) for side in (old, new))

@@ -10,27 +10,25 @@ from typing import NamedTuple, Self
 
 from stoker.base.errors import BadRequest, NotFound, StokerError
 from stoker.base.textfile import MAX_FILE_BYTES, BinaryFile, decode, read_text
-from stoker.workspace.changes.change import FileChange, Status, ignore_as_then, skipped_by_content, skipped_by_name
+from stoker.workspace.changes.change import (
+    FileChange,
+    Status,
+    apply_old_ignore_rules,
+    skipped_by_content,
+    skipped_by_name,
+)
 from stoker.workspace.git import GitFailed, git_bytes, is_repository
 from stoker.workspace.ignore import IGNORE_FILES
 from stoker.workspace.workspace import Workspace
 
 _STATUSES: dict[str, Status] = {"A": "added", "C": "added", "D": "deleted", "R": "renamed"}
 _NOT_FILES = {"160000": "a submodule", "120000": "a link"}
-_LIST = (
-    "diff",
-    "--raw",
-    "-z",
-    "--no-abbrev",
-    "--find-renames",
-    "--no-relative",
-    "--no-ext-diff",
-    "--ignore-submodules=dirty",
-)
+_RAW_DIFF = ("diff", "--raw", "-z", "--no-abbrev", "--find-renames")
+_OVERRIDES = ("--no-relative", "--no-ext-diff", "--ignore-submodules=dirty")  # of the user's settings
 _MOST_BYTES = 200 * 2**20
 
 
-class _Entry(NamedTuple):
+class _DiffEntry(NamedTuple):
     change: FileChange
     name: str
     """Git's, from the top of the repository."""
@@ -52,11 +50,11 @@ class Repository:
         return cls(workspace, env, top)
 
     async def staged(self) -> list[FileChange]:
-        return await self._changes([await self._commit_or_nothing("HEAD")], "--cached", is_earlier=True)
+        return await self._changes([await self._commit_or_empty_tree("HEAD")], "--cached", is_earlier=True)
 
     async def uncommitted(self, since: str | None = None) -> list[FileChange]:
         """The working tree with its untracked files, against HEAD or against where it left the branch `since`."""
-        base = await self._parting(since, "HEAD") if since else await self._commit_or_nothing("HEAD")
+        base = await self._merge_base(since, "HEAD") if since else await self._commit_or_empty_tree("HEAD")
         untracked = await self._git("ls-files", "--others", "--exclude-standard", "-z")
         return await self._changes([base], untracked=[os.fsdecode(name) for name in untracked.split(b"\0")[:-1]])
 
@@ -65,12 +63,12 @@ class Repository:
         first, dots, last = revisions.partition("..")
         if not dots:
             end = await self._commit(first)
-            start = await self._commit_or_nothing(f"{end}^")
+            start = await self._commit_or_empty_tree(f"{end}^")
         else:
             first, second = first or "HEAD", last.removeprefix(".") or "HEAD"
-            start = await (self._parting(first, second) if last.startswith(".") else self._commit(first))
+            start = await (self._merge_base(first, second) if last.startswith(".") else self._commit(first))
             end = await self._commit(second)
-        is_ancestor = not await self._git("rev-list", "-1", end, "--not", await self._commit_or_nothing("HEAD"))
+        is_ancestor = not await self._git("rev-list", "-1", end, "--not", await self._commit_or_empty_tree("HEAD"))
         return await self._changes([start, end], is_earlier=is_ancestor)
 
     async def is_another_branch(self, name: str) -> bool:
@@ -96,13 +94,13 @@ class Repository:
         except (GitFailed, ValueError):
             raise NotFound(f"There is no file, commit or branch {name[:100]}. Check the name, or fetch it.") from None
 
-    async def _commit_or_nothing(self, name: str) -> str:
+    async def _commit_or_empty_tree(self, name: str) -> str:
         try:
             return await self._commit(name)
         except NotFound:
             return (await self._git("hash-object", "-t", "tree", "--stdin")).decode().strip()
 
-    async def _parting(self, first: str, second: str) -> str:
+    async def _merge_base(self, first: str, second: str) -> str:
         commits = await self._commit(first), await self._commit(second)
         try:
             return (await self._git("merge-base", *commits)).decode().strip()
@@ -112,7 +110,7 @@ class Repository:
     async def _changes(
         self, commits: list[str], *options: str, untracked: list[str] | None = None, is_earlier: bool = False
     ) -> list[FileChange]:
-        entries = self._entries(await self._git(*_LIST, *options, *commits, "--"))
+        entries = self._entries(await self._git(*_RAW_DIFF, *_OVERRIDES, *options, *commits, "--"))
         listed = {entry.name for entry in entries}
         entries += [self._entry(name, "A", "", ("", "")) for name in untracked or () if name not in listed]
         changes = [entry.change for entry in entries]
@@ -120,11 +118,11 @@ class Repository:
             change.is_earlier = is_earlier
         if any(change.old_path or not (self.workspace.root / change.path).exists() for change in changes):
             for commit in commits:
-                ignore_as_then(changes, await self._ignore_files(commit), self.workspace.root)
+                apply_old_ignore_rules(changes, await self._ignore_files(commit), self.workspace.root)
         await self._mark_by_attributes([entry for entry in entries if not entry.change.skipped])
         wanted = [entry for entry in entries if not entry.change.skipped]
         blobs = await self._blobs({blob for entry in wanted for blob in entry.blobs if blob})
-        await asyncio.to_thread(self._read_all, wanted, blobs)
+        await asyncio.to_thread(lambda: [self._read(entry, blobs) for entry in wanted])
         return sorted(changes, key=lambda change: change.path)
 
     async def _ignore_files(self, commit: str) -> dict[str, bytes]:
@@ -135,7 +133,7 @@ class Repository:
         blobs = await self._blobs(set(names.values()))
         return {path: blobs[name] for path, name in names.items() if name in blobs}
 
-    def _entries(self, listing: bytes) -> list[_Entry]:
+    def _entries(self, listing: bytes) -> list[_DiffEntry]:
         entries, fields = {}, iter(map(os.fsdecode, listing.split(b"\0")[:-1]))
         for heading in fields:
             old_mode, mode, old, new, letter = heading[1:].split()
@@ -150,7 +148,7 @@ class Repository:
             entries[entry.name] = entry
         return list(entries.values())
 
-    def _entry(self, name: str, letter: str, old_name: str, blobs: tuple[str, str]) -> _Entry:
+    def _entry(self, name: str, letter: str, old_name: str, blobs: tuple[str, str]) -> _DiffEntry:
         path, old_path = (
             os.path.relpath(self.top / one, self.workspace.root).replace(os.sep, "/") if one else ""
             for one in (name, old_name)
@@ -159,42 +157,33 @@ class Repository:
         change.skipped = "another repository" if name.endswith("/") else skipped_by_name(change, self.workspace)
         # Git allows any bytes in a name, and a prompt or a frame does not.
         change.path, change.old_path = (os.fsencode(one).decode("utf-8", "replace") for one in (path, old_path))
-        return _Entry(change, name, blobs)
+        return _DiffEntry(change, name, blobs)
 
-    async def _mark_by_attributes(self, entries: list[_Entry]) -> None:
+    async def _mark_by_attributes(self, entries: list[_DiffEntry]) -> None:
         names = b"".join(os.fsencode(entry.name) + b"\0" for entry in entries)
-        fields = (
-            await self._git("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored", stdin=names)
-        ).split(b"\0")
+        marks = await self._git("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored", stdin=names)
+        fields = marks.split(b"\0")
         for entry, generated, vendored in zip(entries, fields[2::6], fields[5::6], strict=True):
             if {generated, vendored} & {b"set", b"true"}:
                 entry.change.skipped = "vendored or generated"
 
     async def _blobs(self, names: set[str]) -> dict[str, bytes]:
         """Without those that are too large, singly or together."""
-        sizes = await self._git(
-            "cat-file", "--batch-check", stdin="".join(f"{name}\n" for name in sorted(names)).encode()
-        )
+        listed = "".join(f"{name}\n" for name in sorted(names)).encode()
+        sizes = await self._git("cat-file", "--batch-check", stdin=listed)
         wanted, total = [], 0
         for name, *kind_and_size in map(bytes.split, sizes.splitlines()):
             size = int(kind_and_size[1]) if kind_and_size[0] == b"blob" else _MOST_BYTES
             if size <= MAX_FILE_BYTES and (total := total + size) <= _MOST_BYTES:
                 wanted.append((name, size))
-        output, at, blobs = (
-            await self._git("cat-file", "--batch", stdin=b"".join(name + b"\n" for name, _ in wanted)),
-            0,
-            {},
-        )
+        output = await self._git("cat-file", "--batch", stdin=b"".join(name + b"\n" for name, _ in wanted))
+        at, blobs = 0, {}
         for name, size in wanted:
             at = output.index(b"\n", at) + 1
             blobs[name.decode()], at = output[at : at + size], at + size + 1
         return blobs
 
-    def _read_all(self, entries: list[_Entry], blobs: dict[str, bytes]) -> None:
-        for entry in entries:
-            self._read(entry, blobs)
-
-    def _read(self, entry: _Entry, blobs: dict[str, bytes]) -> None:
+    def _read(self, entry: _DiffEntry, blobs: dict[str, bytes]) -> None:
         change, (old, new), file = entry.change, entry.blobs, self.top / entry.name
         try:
             if not new and change.status != "deleted" and file.is_symlink():

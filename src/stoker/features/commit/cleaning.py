@@ -1,4 +1,4 @@
-"""Taking a commit message out of whatever a model has wrapped around it."""
+"""Cleaning a commit message of the preamble, labels, quotes and fences that a model puts around it."""
 
 import json
 import re
@@ -27,7 +27,7 @@ _PAIRS = {'"': '"', "'": "'", "`": "`", "“": "”", "「": "」", "**": "**"}
 
 def bare_message(reply: str, *, is_list: bool = False) -> str:
     """A subject, a blank line and a body; or with `is_list`, just lines."""
-    lines = [line.rstrip() for line in _inside(re.sub(r"[\x00-\x08\x0b-\x1f]", "", reply)).split("\n")]
+    lines = [line.rstrip() for line in _unwrapped(re.sub(r"[\x00-\x08\x0b-\x1f]", "", reply)).split("\n")]
     del lines[: next((at for at, line in enumerate(lines) if _ANNOUNCEMENT.match(line)), 0)]
     while lines and (not _LABEL.sub("", lines[0]).strip() or _PREAMBLE.match(lines[0])):
         quoted = re.search(r"[:：]\s*([\"“`].+[\"”`])\W*$", lines.pop(0))  # Here it is: "Add x"
@@ -39,7 +39,7 @@ def bare_message(reply: str, *, is_list: bool = False) -> str:
     return (subject + ("\n" if is_list else "\n\n") + body).strip()
 
 
-def _inside(reply: str) -> str:
+def _unwrapped(reply: str) -> str:
     """A fence counts as the wrapper unless a subject stands before it."""
     if tagged := re.search(r"(?is)<(commit[-_ ]?message|commit|message)>(.*?)</\1>", reply):
         reply = tagged[2]

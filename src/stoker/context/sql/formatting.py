@@ -1,4 +1,4 @@
-"""Tables as a model reads them: one compact line each, for as many as fit."""
+"""Formatting tables for a prompt: one compact line each, for as many as fit."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -33,10 +33,8 @@ def describe(
 
 
 def _narrowed(schema: Schema, table: Table, question: str, room: int, physical: bool) -> str:
-    asked, keys = (
-        set(terms.words_in(question)),
-        {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)},
-    )
+    asked = set(terms.words_in(question))
+    keys = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}
     wanted = sorted(
         table.columns,
         key=lambda one: (one.name not in keys, asked.isdisjoint(terms.words_in(f"{one.name} {one.comment}"))),
@@ -50,9 +48,8 @@ def _line(schema: Schema, table: Table, columns: list[Column], physical: bool) -
     targets = {}
     for key in table.foreign_keys:
         for name, other in zip_longest(key.columns, key.references[: len(key.columns)]):
-            targets[name] = schema.reference(key.schema, key.table) + (
-                f".{schema.identifier(other)}" if other and other != name else ""
-            )
+            column = f".{schema.identifier(other)}" if other and other != name else ""
+            targets[name] = schema.reference(key.schema, key.table) + column
 
     def written(column: Column) -> str:
         kind = (column.choices or column.type)[:_LONGEST_TYPE].replace("character varying", "varchar")

@@ -1,4 +1,4 @@
-"""What is kept between one keystroke and the next: each file's focus, recent suggestions, and work done ahead."""
+"""The cache between keystrokes: each file's context, recent suggestions, and the background task."""
 
 import asyncio
 import uuid
@@ -14,7 +14,7 @@ _SUGGESTIONS = 50
 
 
 @dataclass(frozen=True)
-class Offered:
+class CachedSuggestion:
     """A suggestion, and the situation that it is good for. Hashes stand in for the text, which may be large."""
 
     situation: tuple[object, ...]
@@ -36,39 +36,41 @@ class Offered:
         return self.cleaned._replace(text=whole[len(typed) :]) if is_same else None
 
 
-class Typist:
+class CompletionCache:
+    """One for each workspace."""
+
     def __init__(self) -> None:
-        self.offered: deque[Offered] = deque(maxlen=_SUGGESTIONS)
+        self.offered: deque[CachedSuggestion] = deque(maxlen=_SUGGESTIONS)
         self._focuses: OrderedDict[str, Focus] = OrderedDict()
-        self._ahead: tuple[object, asyncio.Task[None]] | None = None
-        self.next_step: dict[str, Callable[[], None]] = {}
-        """By a suggestion's id: starts on what would follow it."""
+        self._background: tuple[object, asyncio.Task[None]] | None = None
+        self.prefetchers: dict[str, Callable[[], None]] = {}
+        """By a suggestion's id: starts to prefetch the suggestion that would follow it."""
 
     def focus(self, path: str) -> Focus:
-        self.adopt(path, self._focuses.get(path) or Focus(path))
+        self.set_focus(path, self._focuses.get(path) or Focus(path))
         return self._focuses[path]
 
-    def adopt(self, path: str, focus: Focus) -> None:
+    def set_focus(self, path: str, focus: Focus) -> None:
         self._focuses[path] = focus
         self._focuses.move_to_end(path)
         if len(self._focuses) > _FILES:
             self._focuses.popitem(last=False)
 
-    def work_ahead(self, work: Coroutine[None, None, None], wanted_by: object = None) -> None:
-        """Run something while the user does not type. Its failure is nobody's concern: a request will meet it too."""
-        if self._ahead:
-            self._ahead[1].cancel()
+    def run_in_background(self, work: Coroutine[None, None, None], wanted_by: object = None) -> None:
+        """Run something while the user does not type. Its failure is ignored, since a request will meet it too."""
+        if self._background:
+            self._background[1].cancel()
         task = asyncio.create_task(work)
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
-        self._ahead = wanted_by, task
+        self._background = wanted_by, task
 
-    async def make_way(self, request: object) -> None:
-        """Stop the work ahead, unless this is the very request that it is for."""
-        if self._ahead:
-            wanted_by, task = self._ahead
+    async def settle_background(self, request: object) -> None:
+        """Cancel the background task, or wait for it if it is prefetching this very request."""
+        if self._background:
+            wanted_by, task = self._background
             if wanted_by != request:
                 task.cancel()
             await asyncio.wait([task])
 
     async def close(self) -> None:
-        await self.make_way(self)
+        await self.settle_background(self)

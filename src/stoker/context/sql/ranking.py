@@ -18,7 +18,7 @@ _NEARNESS = (1.0, 0.8, 0.6)
 _FAMILY_NEARNESS, _LARGEST_FAMILY = 0.6, 30
 _OWN_SHARE = 0.35
 _SEEDS, _JOINED = 60, 4
-_FILLER = frozenset(
+_STOP_WORDS = frozenset(
     terms.words_in(
         """a an the of in on at to for from by with and or not no is are was were be been do does did has have had what
         which who whose whom how many much where when that those these this there their its it all each every any some
@@ -43,36 +43,35 @@ class TableRanker:
 
     def rank(self, question: str, first: Sequence[Table] = ()) -> list[Table]:
         """Every table, the likeliest first. Those that join the best ones follow them at once."""
-        worths = self._worths(question)
+        weights = self._word_weights(question)
         own: dict[int, float] = defaultdict(float)
-        for word, worth in worths.items():
+        for word, word_weight in weights.items():
             for number, weight in self._postings[word].items():
-                own[number] += worth * weight
+                own[number] += word_weight * weight
         for number in own:  # of two with the same words, the one whose name has no others
             named = set(terms.words_in(_short_name(self._tables[number])))
-            own[number] *= 0.8 + 0.4 * len(named & worths.keys()) / max(1, len(named))
+            own[number] *= 0.8 + 0.4 * len(named & weights.keys()) / max(1, len(named))
         seeds = sorted(own, key=lambda number: -own[number])[:_SEEDS]
         scores: dict[int, float] = {}
-        for number in {near for seed in seeds for near in self._around(seed)}:
-            around = self._around(number)
-            covered = sum(worth * _best(self._postings[word], around) for word, worth in worths.items())
+        for number in {near for seed in seeds for near in self._neighbours(seed)}:
+            around = self._neighbours(number)
+            covered = sum(word_weight * _best(self._postings[word], around) for word, word_weight in weights.items())
             scores[number] = (1 - _OWN_SHARE) * covered + _OWN_SHARE * own.get(number, 0)
         best = sorted(scores, key=lambda number: (-scores[number], number))
         order = [*(self._tables.index(table) for table in first), *best[:_JOINED]]
-        order += [
-            step for start, end in combinations(order[: len(first) + _JOINED], 2) for step in self._between(start, end)
-        ]
+        pairs = combinations(order[: len(first) + _JOINED], 2)
+        order += [step for start, end in pairs for step in self._join_path(start, end)]
         return [self._tables[number] for number in dict.fromkeys([*order, *best, *range(len(self._tables))])]
 
-    def _worths(self, question: str) -> dict[str, float]:
-        """Rarer words are worth more. Two words may be one in a name, and one may be two."""
-        spoken = [part for name in terms.identifiers(question) for part in terms.split(name)]
+    def _word_weights(self, question: str) -> dict[str, float]:
+        """Rarer words are word_weight more. Two words may be one in a name, and one may be two."""
+        parts = [part for name in terms.identifiers(question) for part in terms.split(name)]
         words = dict.fromkeys(terms.words_in(question), 1.0)
-        words |= {word: 0.15 for word in words if word in _FILLER}
-        for first, second in pairwise(spoken):
+        words |= {word: 0.15 for word in words if word in _STOP_WORDS}
+        for first, second in pairwise(parts):
             words.setdefault(_joined(first, second), 0.8)
-        for word in spoken:
-            for other in _relatives(word):
+        for word in parts:
+            for other in _synonyms(word):
                 words.setdefault(terms.stem(other), 0.5)
         total = len(self._tables)
         return {
@@ -81,7 +80,7 @@ class TableRanker:
             if word in self._postings
         }
 
-    def _around(self, number: int) -> dict[int, float]:
+    def _neighbours(self, number: int) -> dict[int, float]:
         family = self._families[_family(self._tables[number])]
         near = dict.fromkeys(family, _FAMILY_NEARNESS) if len(family) <= _LARGEST_FAMILY else {}
         links = self._links[number]
@@ -90,20 +89,16 @@ class TableRanker:
         near |= dict.fromkeys(far, _NEARNESS[2]) | dict.fromkeys(sorted(links)[: 4 * _LARGEST_FAMILY], _NEARNESS[1])
         return near | {number: _NEARNESS[0]}
 
-    def _between(self, start: int, end: int) -> list[int]:
+    def _join_path(self, start: int, end: int) -> list[int]:
         """The tables of a join path of up to three steps."""
         if end in self._links[start]:
             return []
         if shared := sorted(self._links[start] & self._links[end]):
             return shared[:2]
-        return next(
-            (
-                [first, min(both)]
-                for first in sorted(self._links[start])
-                if (both := self._links[first] & self._links[end])
-            ),
-            [],
-        )
+        for first in sorted(self._links[start]):
+            if both := self._links[first] & self._links[end]:
+                return [first, min(both)]
+        return []
 
     def _find_links(self) -> list[set[int]]:
         """Many schemas declare no keys, so `customer_id` counts as one to `customers` or `t_customer`."""
@@ -116,8 +111,8 @@ class TableRanker:
             others = [numbers.get((key.schema.lower(), key.table.lower())) for key in table.foreign_keys]
             for words in (terms.words(column.name) for column in table.columns if not table.foreign_keys):
                 named = by_ending.get((table.schema, words[:-1]), []) if words[-1:] == ("id",) else []
-                kin = [other for other in named if _family(self._tables[other]) == _family(table)]
-                others += kin or (named if len(named) == 1 else [])
+                in_family = [other for other in named if _family(self._tables[other]) == _family(table)]
+                others += in_family or (named if len(named) == 1 else [])
             for other in others:
                 if other is not None and other != number:
                     links[number].add(other)
@@ -133,10 +128,10 @@ def _words_of(table: Table) -> dict[str, float]:
     ]
     found: dict[str, float] = {}
     for weight, text in sorted(fields):
-        spoken = [part for name in terms.identifiers(text) for part in terms.split(name)]
+        parts = [part for name in terms.identifiers(text) for part in terms.split(name)]
         found |= dict.fromkeys(terms.words_in(text), weight)
-        found |= {_joined(first, second): weight for first, second in pairwise(spoken)}
-        found |= {"=" + _singular(word): weight for word in spoken if len(word) > 5}
+        found |= {_joined(first, second): weight for first, second in pairwise(parts)}
+        found |= {"=" + _singular(word): weight for word in parts if len(word) > 5}
     return found
 
 
@@ -148,14 +143,14 @@ def _singular(word: str) -> str:
     return re.sub(r"ies$", "y", word).removesuffix("s")
 
 
-def _relatives(word: str) -> list[str]:
+def _synonyms(word: str) -> list[str]:
     """What a column is likely to be called when a question has this word."""
     if re.fullmatch(r"(1[89]|20)\d\d", word):
         return ["year", "date"]
-    return next((names.split() for pattern, names in _RELATIVES.items() if re.fullmatch(pattern, word)), [])
+    return next((names.split() for pattern, names in _SYNONYMS.items() if re.fullmatch(pattern, word)), [])
 
 
-_RELATIVES = {
+_SYNONYMS = {
     r"(old|young)(er|est)?": "age birth",
     r"(heav|light)\w*|weigh\w*": "weight",
     r"(tall|short)(er|est)": "height",

@@ -1,13 +1,14 @@
-"""Asking the model for one suggestion, and checking it."""
+"""Generating one suggestion from a packed context, and checking it."""
 
 from dataclasses import dataclass, replace
 
 from stoker.base.settings import Configuration
 from stoker.base.settings.schema import Extent
 from stoker.context.completion.focus import Context
-from stoker.features.completion import prompt, steering
+from stoker.features.completion import prompt
 from stoker.features.completion.cleaning import Cleaned, clean, from_chat, prepared
 from stoker.features.completion.extent import Gap, has_ended
+from stoker.features.completion.guided_decoding import NameChoice, chances_in, choose, grammar_for
 from stoker.features.completion.invented import first_invention
 from stoker.features.completion.secrets import holds_a_mask
 from stoker.llm.asking import DryRun, ModelClient, Preview
@@ -21,9 +22,7 @@ _ALTERNATIVES = 60
 
 
 @dataclass(frozen=True)
-class Attempt:
-    """One suggestion in the making."""
-
+class SuggestionGenerator:
     llm: ModelClient
     configuration: Configuration
     context: Context
@@ -79,9 +78,9 @@ class Attempt:
             choice = await self._choose_name(request, emit, steps)
             is_sent = choice.is_whole_name or choice.text != forced
             written = choice.text if is_sent else ""
-            request = replace(request, prompt=request.prompt + written, grammar=steering.grammar_for(choice, is_sent))
+            request = replace(request, prompt=request.prompt + written, grammar=grammar_for(choice, is_sent))
 
-        def listen(event: Event) -> None:
+        def on_event(event: Event) -> None:
             nonlocal written
             if not isinstance(event, Text):
                 _only_progress(emit)(event)
@@ -90,15 +89,13 @@ class Attempt:
             if "\n" in written and has_ended(prepared(written.removeprefix(forced), gap), gap):
                 raise Enough
 
-        reply = await self.llm.model.complete(request, listen)
+        reply = await self.llm.model.complete(request, on_event)
         if steps:  # the first of them read the prompt
-            reply.usage.prompt_tokens, reply.usage.cached_tokens = (
-                steps[0].usage.prompt_tokens,
-                steps[0].usage.cached_tokens,
-            )
+            first = steps[0].usage
+            reply.usage.prompt_tokens, reply.usage.cached_tokens = first.prompt_tokens, first.cached_tokens
         return written.removeprefix(forced), reply
 
-    async def _choose_name(self, request: Continuation, emit: Emit, steps: list[Reply]) -> steering.Choice:
+    async def _choose_name(self, request: Continuation, emit: Emit, steps: list[Reply]) -> NameChoice:
         async def expand(chosen: str) -> dict[str, float]:
             # A tab that joined the line end before it would read as the start of a deeper indent.
             word, tail = ("", chosen) if chosen.isspace() else (chosen, "")
@@ -109,12 +106,10 @@ class Attempt:
             return steps[-1].alternatives
 
         ranking, typed = self.context.ranking, self.context.typed
-        names = steering.chances_in(self.context)
+        names = chances_in(self.context)
         if not self.forced.endswith(typed):
-            return steering.Choice("", False)
-        return await steering.choose(
-            expand, self.forced.removesuffix(typed), typed, names, closed=ranking.slot.is_closed
-        )
+            return NameChoice("", False)
+        return await choose(expand, self.forced.removesuffix(typed), typed, names, closed=ranking.slot.is_closed)
 
     def _preview(self, request: Continuation) -> Preview:
         abilities = self.llm.abilities

@@ -1,4 +1,4 @@
-"""Choosing the next name with both the ranking and the model's own probabilities.
+"""Guided decoding: choosing the next name with both the ranking and the model's own probabilities.
 
 It is a best-first search over the model's tokens, in which a token that leads to a likely name counts for more. Where
 the receiver's members are all known, no other token counts at all. Each step costs what writing one token would.
@@ -23,12 +23,12 @@ _NAME = re.compile(r"[\w$]*")
 _UNLISTED = -12.0  # the log probability of a token that the model did not list
 
 
-class Choice(NamedTuple):
+class NameChoice(NamedTuple):
     text: str
     is_whole_name: bool
 
 
-class _Node(NamedTuple):
+class _SearchNode(NamedTuple):
     cost: float
     text: str
     log_probability: float
@@ -42,7 +42,7 @@ def chances_in(context: Context) -> dict[str, float]:
         return {}
     chances = {one.name: one.unseen for one in ranking.here}
     if not slot.is_member:
-        for one in (one for one in ranking.on_the_line if one.name in chances or not one.declared.owner_name):
+        for one in (one for one in ranking.on_the_line if one.name in chances or not one.declaration.owner_name):
             chances[one.name] = max(chances.get(one.name, 0), one.unseen)
     if chances and not slot.is_closed:  # or the ranking would talk the model out of following a good example
         shown = "\n".join(snippet.text for snippet in context.stable)
@@ -52,13 +52,13 @@ def chances_in(context: Context) -> dict[str, float]:
     return chances
 
 
-async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float], *, closed: bool) -> Choice:
+async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float], *, closed: bool) -> NameChoice:
     """The start of the suggestion, including `gap` (a space or tab that the first token takes along) and `typed`."""
     forced = gap + typed
     names = {gap + name: chance for name, chance in names.items() if name.startswith(typed)}
     if not names:
-        return Choice(forced, False)
-    frontier = [_Node(0, "", 0, "open")]
+        return NameChoice(forced, False)
+    frontier = [_SearchNode(0, "", 0, "open")]
     for _ in range(_MOST_STEPS):
         node = frontier[0]
         left = [name for name in names if name.startswith(node.text)]
@@ -67,25 +67,25 @@ async def choose(expand: Expand, gap: str, typed: str, names: Mapping[str, float
         heapq.heappop(frontier)
         tokens = await expand(node.text)
         if not tokens:
-            return Choice(forced, False)
+            return NameChoice(forced, False)
         for child in _children(node, tokens, names, forced, closed):
             heapq.heappush(frontier, child)
     node = frontier[0]
     if node.state == "free":
-        return Choice(node.text, False)
+        return NameChoice(node.text, False)
     if node.state == "name":
-        return Choice(node.text, True)
+        return NameChoice(node.text, True)
     if closed:
-        return Choice(max((name for name in names if name.startswith(node.text)), key=names.__getitem__), True)
-    return Choice(max(node.text, forced, key=len), False)
+        return NameChoice(max((name for name in names if name.startswith(node.text)), key=names.__getitem__), True)
+    return NameChoice(max(node.text, forced, key=len), False)
 
 
 def _children(
-    node: _Node, tokens: Mapping[str, float], names: Mapping[str, float], forced: str, closed: bool
-) -> list[_Node]:
-    def child(text: str, log_probability: float, state: str, chance: float) -> _Node:
+    node: _SearchNode, tokens: Mapping[str, float], names: Mapping[str, float], forced: str, closed: bool
+) -> list[_SearchNode]:
+    def child(text: str, log_probability: float, state: str, chance: float) -> _SearchNode:
         total = node.log_probability + log_probability
-        return _Node(-total - math.log1p(_GAIN * chance), text, total, state)
+        return _SearchNode(-total - math.log1p(_GAIN * chance), text, total, state)
 
     children, endings = [], dict[str, float]()
     for token, log_probability in tokens.items():
@@ -106,7 +106,7 @@ def _children(
     return [*children, child(likeliest, _UNLISTED, "name", names[likeliest])]
 
 
-def grammar_for(choice: Choice, chosen_is_sent: bool) -> str:
+def grammar_for(choice: NameChoice, chosen_is_sent: bool) -> str:
     """GBNF for what follows a choice: the choice itself if it is unsent, and after a whole name no more of one."""
     if not chosen_is_sent:
         return f"root ::= {json.dumps(choice.text)} [^\\x00]*" if choice.text else ""

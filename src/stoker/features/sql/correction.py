@@ -1,4 +1,4 @@
-"""Asking a model for SQL until the database accepts it."""
+"""Asking a model for SQL, and sending the database's errors back to it until the query is accepted."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -24,7 +24,7 @@ _ONLY_INDEXES = re.compile(r"(?i)(?:\s*+create\s+(?:\w+\s+)?index\b[^;]*+;?)++\s
 _COMMENT_LINE = re.compile(r"--.*")
 
 
-class Draft(NamedTuple):
+class SqlAnswer(NamedTuple):
     sql: str
     explanation: str
     attempts: int
@@ -32,14 +32,14 @@ class Draft(NamedTuple):
     is_write: bool = False
 
 
-async def draft(
+async def ask_for_sql(
     llm: ModelClient, task: Task, check: Callable[[str], Awaitable[None]], *, with_advice: bool = False
-) -> Draft:
-    """`check` raises what is wrong with some SQL, and that goes back to the model. A write is not argued with."""
-    drafts = list[Draft]()
+) -> SqlAnswer:
+    """`check` raises what is wrong with some SQL, and that goes back to the model. A write is not retried."""
+    rejected = list[SqlAnswer]()
 
-    async def check_reply(reply: Reply) -> Draft:
-        found = Draft(*_split(reply.text, with_advice), attempts=len(drafts) + 1)
+    async def check_reply(reply: Reply) -> SqlAnswer:
+        found = SqlAnswer(*_split(reply.text, with_advice), attempts=len(rejected) + 1)
         try:
             if reply.cut_off or not found.sql:
                 raise Unreadable("the reply was cut off" if reply.cut_off else "the reply has no fenced sql block")
@@ -47,19 +47,19 @@ async def draft(
         except NotReadOnly as error:
             return found._replace(problem=str(error), is_write=True)
         except (Unreadable, Rejected) as error:
-            drafts.append(found._replace(problem=str(error)))
+            rejected.append(found._replace(problem=str(error)))
             raise Refused(str(error)) from None
         return found
 
     def feedback(reply: Reply, refusal: Refused) -> tuple[str, str]:
-        shown = quote(sql[:4000], language="sql") if (sql := drafts[-1].sql) else reply.text[:500] or "…"
+        shown = quote(sql[:4000], language="sql") if (sql := rejected[-1].sql) else reply.text[:500] or "…"
         return shown, task.texts.render("sql/correct", {"error": quote(str(refusal)[:1000])})
 
     task = replace(task, max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.prefill_speed else None)
     try:
         return await llm.retry_until_valid(task, check_reply, feedback, retries=_CORRECTIONS)
     except Refused:
-        return drafts[-1]
+        return rejected[-1]
 
 
 def tables_in(sql: str, schema: Schema) -> list[Table]:

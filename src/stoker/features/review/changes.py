@@ -1,0 +1,81 @@
+"""Gathering the changes to review: from git, from a diff, or as whole files."""
+
+import asyncio
+from functools import partial
+
+from stoker.base.errors import BadRequest, TooLarge
+from stoker.base.textfile import BinaryFile
+from stoker.index.project import Project
+from stoker.protocol.command import Request
+from stoker.protocol.shapes import ModelParams
+from stoker.workspace.changes.change import FileChange, skipped_by_content, skipped_by_name
+from stoker.workspace.changes.from_diff import changes_in
+from stoker.workspace.changes.from_git import Repository
+
+
+class ReviewParams(ModelParams):
+    """With none of these, and no `path`, it is the working tree against HEAD."""
+
+    staged: bool = False
+    revisions: str | None = None
+    """A commit, `A..B` or `A...B`."""
+    base: str | None = None
+    """A branch. All that has been done since leaving it is reviewed, committed or not."""
+    paths: tuple[str, ...] | None = None
+    """Files or folders, to be reviewed whole."""
+    diff: str | None = None
+    """A unified diff."""
+    confirmed: bool = False
+    """The user has agreed to a review of any size."""
+
+
+async def changes_of(project: Project, request: Request, params: ReviewParams) -> list[FileChange]:
+    paths = [path for path in (*(params.paths or ()), request.path) if path and path.strip()]
+    given = (params.staged, params.revisions, params.base, paths, params.diff is not None)
+    if len(list(filter(None, given))) > 1:
+        raise BadRequest("A review has one subject. Give the staged change, commits, a base, files or a diff.")
+    if not any(given):  # an unset variable in a script must not turn into a review of something else
+        names = ("file list", "path", "commit", "base")
+        for what, value in zip(names, (params.paths, request.path, params.revisions, params.base), strict=True):
+            if value is not None:
+                raise BadRequest(f"The {what} to review is empty. Name one, or leave it out for the working tree.")
+    if params.diff is not None and not params.diff.strip():
+        return []
+    if params.diff is not None:
+        folder, read = project.configuration.working_folder, partial(_text_within, project)
+        return await asyncio.to_thread(changes_in, params.diff, project.workspace, folder, read)
+    if paths:
+        return await asyncio.to_thread(_whole_files, project, request, paths)
+    repository = await Repository.around(project.workspace, project.configuration.env)
+    if params.staged:
+        return await repository.staged()
+    if not (name := params.revisions):
+        return await repository.uncommitted(params.base)
+    if await repository.is_another_branch(name):
+        project.notify(f"This reviews the last commit of {name}. For your work since leaving it, use --base {name}.")
+    return await repository.committed(name)
+
+
+def _text_within(project: Project, path: str) -> str:
+    """A diff may come from anyone, so it cannot have a link followed out of the project."""
+    if not (project.root / path).resolve().is_relative_to(project.root):
+        raise BadRequest(f"{path} leads out of the project.")
+    return project.read(path).text
+
+
+def _whole_files(project: Project, request: Request, paths: list[str]) -> list[FileChange]:
+    workspace, changes = project.workspace, {}
+    for given in paths:
+        is_folder = (workspace.root / workspace.name_of(given)).is_dir()
+        for path in workspace.files_in(given) if is_folder else [workspace.name_of(given)]:
+            change = changes[path] = FileChange(path, "added")
+            change.skipped = skipped_by_name(change, workspace) if is_folder else ""
+            try:
+                if not change.skipped:
+                    change.after = project.read(path, request.content if given == request.path else None).text
+                    change.skipped = skipped_by_content(change)
+            except BinaryFile:
+                change.skipped = "binary"
+            except TooLarge as error:
+                change.fail(str(error))
+    return list(changes.values())
