@@ -5,12 +5,12 @@ from textwrap import dedent
 
 from stoker.code import FUNCTION_KINDS, Symbol, walk
 from stoker.code.declarations import Declaration
+from stoker.code.languages.mybatis.statements import statements_used
 from stoker.context.completion.ranking import Ranking
 from stoker.context.completion.slot import Slot
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
 from stoker.context.completion.surroundings import Surroundings
 from stoker.context.completion.tiers import stable_tier
-from stoker.context.mapper_sql import statements_behind
 from stoker.context.quoting import cutter, fence_label, structure_around
 from stoker.context.target import Target
 from stoker.index.project import Project
@@ -38,7 +38,7 @@ def project_context(
 
     Code that is only read needs no examples to follow, and none of the names that it might go on to use.
     """
-    statements = statements_behind(around.view, around.path, target.text)
+    statements = statements_used(around.resolver, target.file.version.parsed, target.first_line, target.last_line)
     sql = within([Snippet(path, text, "the code's SQL") for path, text in statements], most_chars * 2 // 3)
     most_chars -= sum(snippet.cost for snippet in sql)
     code_like = list(dict.fromkeys(_CODE_LIKE_NAME.findall(request)))[:_MOST_NAMES]

@@ -64,7 +64,7 @@ class TableRanker:
         return [self._tables[number] for number in dict.fromkeys([*order, *best, *range(len(self._tables))])]
 
     def _word_weights(self, question: str) -> dict[str, float]:
-        """Rarer words are word_weight more. Two words may be one in a name, and one may be two."""
+        """Rarer words weigh more. Two words may be one in a name, and one may be two."""
         parts = [part for name in terms.identifiers(question) for part in terms.split(name)]
         words = dict.fromkeys(terms.words_in(question), 1.0)
         words |= {word: 0.15 for word in words if word in _STOP_WORDS}

@@ -19,7 +19,7 @@ from stoker.prompts import Part, Preset, Texts, quote
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
 from stoker.protocol.shapes import ModelParams, SkippedFile
-from stoker.workspace.changes.change import FileChange, Status
+from stoker.workspace.changes.change import ChangedFile, Status
 from stoker.workspace.changes.from_git import Repository
 from stoker.workspace.edits.hunks import unified_diff
 from stoker.workspace.kinds import role_of
@@ -108,7 +108,7 @@ def _language(settings: Settings, subjects: list[str]) -> str | None:
     return "zh" if 2 * len(chinese) >= len(subjects) else "en"
 
 
-def _functions_touched(change: FileChange) -> list[str]:
+def _functions_touched(change: ChangedFile) -> list[str]:
     """As they are named afterwards; and before, where lines were only removed."""
     now = Functions(outline_of_text(change.path, change.after))
     touched = [
@@ -123,7 +123,7 @@ def _functions_touched(change: FileChange) -> list[str]:
     return list(dict.fromkeys(touched))
 
 
-def _listings(changes: list[FileChange], functions: dict[str, list[str]], texts: Texts) -> Iterator[Part]:
+def _listings(changes: list[ChangedFile], functions: dict[str, list[str]], texts: Texts) -> Iterator[Part]:
     for status in get_args(Status):
         lines = []
         for change in (one for one in changes if one.status == status):
@@ -136,7 +136,7 @@ def _listings(changes: list[FileChange], functions: dict[str, list[str]], texts:
             yield Part(f"the list of {status} files", text, 1, short=cutter(text)(1500, len) or None, cut=cutter(text))
 
 
-def _diff(change: FileChange) -> Part:
+def _diff(change: ChangedFile) -> Part:
     hunks = unified_diff(change.path, change.before, change.after).split("\n", 2)[2]
     text = quote(hunks[: 3 * MAX_FILE_CHARS], change.path, "diff")
     return Part(change.path, text, 0 if change.status == "deleted" else 1, cut=cutter(text))

@@ -8,7 +8,7 @@ from stoker.code.document import Document
 from stoker.context.functions import Functions
 from stoker.features.review.excerpts import Row
 from stoker.features.review.findings import Finding, findings_in
-from stoker.workspace.changes.change import FileChange
+from stoker.workspace.changes.change import ChangedFile
 from stoker.workspace.changes.moving import is_touched, shift_of
 from stoker.workspace.edits.hunks import Hunk
 from stoker.workspace.edits.indentation import indentation
@@ -27,7 +27,7 @@ class _Place(NamedTuple):
         return min(distance, _NEAR) if named >= 0 else 0, "+- ".index(self.mark), distance
 
 
-def findings_about(reply: str, change: FileChange, rows: list[Row]) -> list[Finding]:
+def findings_about(reply: str, change: ChangedFile, rows: list[Row]) -> list[Finding]:
     """One that quotes removed code is put where that code was, with an empty range and no fix.
 
     The same code may still stand elsewhere. Then the line that the model names decides; if it names neither place, an
@@ -48,7 +48,7 @@ def findings_about(reply: str, change: FileChange, rows: list[Row]) -> list[Find
     return [finding for finding, _ in found]
 
 
-def keep_in_its_function(finding: Finding, change: FileChange, functions: Functions) -> None:
+def keep_in_its_function(finding: Finding, change: ChangedFile, functions: Functions) -> None:
     """Where blocks end by indentation, the line after a function's removed last lines is no longer in it."""
     if not finding.range or finding.range[0] != finding.range[1]:
         return
@@ -72,7 +72,7 @@ def follow_edits(finding: Finding, hunks: list[Hunk], line_count: int) -> None:
         finding.range = Position(start.line + shift, start.character), Position(end.line + shift, end.character)
 
 
-def _removed(quoted: str, change: FileChange, removals: list[tuple[Hunk, int]]) -> Iterator[tuple[int, int]]:
+def _removed(quoted: str, change: ChangedFile, removals: list[tuple[Hunk, int]]) -> Iterator[tuple[int, int]]:
     """Each place where the change took this code out: its line before, and the line that is there afterwards."""
     more = quoted.count("\n")  # so many of its lines may be unchanged ones
     for hunk, start in removals:

@@ -8,7 +8,7 @@ from stoker.base.textfile import BinaryFile
 from stoker.index.project import Project
 from stoker.protocol.command import Request
 from stoker.protocol.shapes import ModelParams
-from stoker.workspace.changes.change import FileChange, skipped_by_content, skipped_by_name
+from stoker.workspace.changes.change import ChangedFile, skipped_by_content, skipped_by_name
 from stoker.workspace.changes.from_diff import changes_in
 from stoker.workspace.changes.from_git import Repository
 
@@ -29,7 +29,7 @@ class ReviewParams(ModelParams):
     """The user has agreed to a review of any size."""
 
 
-async def changes_of(project: Project, request: Request, params: ReviewParams) -> list[FileChange]:
+async def changes_of(project: Project, request: Request, params: ReviewParams) -> list[ChangedFile]:
     paths = [path for path in (*(params.paths or ()), request.path) if path and path.strip()]
     given = (params.staged, params.revisions, params.base, paths, params.diff is not None)
     if len(list(filter(None, given))) > 1:
@@ -63,12 +63,12 @@ def _text_within(project: Project, path: str) -> str:
     return project.read(path).text
 
 
-def _whole_files(project: Project, request: Request, paths: list[str]) -> list[FileChange]:
+def _whole_files(project: Project, request: Request, paths: list[str]) -> list[ChangedFile]:
     workspace, changes = project.workspace, {}
     for given in paths:
         is_folder = (workspace.root / workspace.name_of(given)).is_dir()
         for path in workspace.files_in(given) if is_folder else [workspace.name_of(given)]:
-            change = changes[path] = FileChange(path, "added")
+            change = changes[path] = ChangedFile(path, "added")
             change.skipped = skipped_by_name(change, workspace) if is_folder else ""
             try:
                 if not change.skipped:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from stoker.base.errors import Unconfirmed
 from stoker.code import Outline
 from stoker.context.functions import Functions as Functions
-from stoker.workspace.changes.change import UNKNOWN_LINE, FileChange
+from stoker.workspace.changes.change import UNKNOWN_LINE, ChangedFile
 
 _TOKENS_PER_MARK = 6
 _MOST_UNCONFIRMED_PARTS = 100
@@ -24,7 +24,7 @@ class Row(NamedTuple):
     text: str
 
 
-def windows(change: FileChange, functions: Functions) -> Iterator[list[Row]]:
+def windows(change: ChangedFile, functions: Functions) -> Iterator[list[Row]]:
     """Each stretch of the file that holds changes, with the functions around them."""
     spans: list[list[int]] = []
     for hunk, start in change.hunks:
@@ -53,7 +53,7 @@ def windows(change: FileChange, functions: Functions) -> Iterator[list[Row]]:
         yield [row for row in rows if not row.text.startswith(UNKNOWN_LINE)] if is_partial else rows
 
 
-def _rows(change: FileChange, first: int, last: int, mark: str) -> Iterator[Row]:
+def _rows(change: ChangedFile, first: int, last: int, mark: str) -> Iterator[Row]:
     return map(Row._make, zip(range(first, last), repeat(mark), change.lines[first:last], strict=False))
 
 
@@ -86,7 +86,7 @@ def rendered(rows: list[Row]) -> str:
     return "\n".join(lines)
 
 
-def check_size(changes: list[FileChange], part_tokens: int, instructions: str, count: Callable[[str], int]) -> None:
+def check_size(changes: list[ChangedFile], part_tokens: int, instructions: str, count: Callable[[str], int]) -> None:
     """Ask for confirmation of a large review. To be quick, the estimate parses nothing and leaves references out."""
     no_functions = Functions(Outline(""))
     parts = [rows for change in changes for rows in parts_of(windows(change, no_functions), part_tokens, count)]

@@ -10,7 +10,7 @@ from stoker.base.errors import StokerError, TooLarge
 from stoker.base.positions import offset_at
 from stoker.call import Call
 from stoker.code.document import Document
-from stoker.code.imports.names import Names
+from stoker.code.references import ReferenceFinder
 from stoker.context.functions import Functions, outline_of_text
 from stoker.context.quoting import fence_label
 from stoker.context.system_prompt.building import system_prompt
@@ -23,7 +23,7 @@ from stoker.features.review.changes import ReviewParams, changes_of
 from stoker.features.review.dismissals import dismissed_in, fingerprints
 from stoker.features.review.excerpts import Row, check_size, parts_of, rendered, windows
 from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, deduplicated
-from stoker.features.review.references import Resolver, references
+from stoker.features.review.references import references
 from stoker.index.project import Project
 from stoker.llm.asking import DryRun, ModelClient, Preview, Refused
 from stoker.llm.task import Task
@@ -33,7 +33,7 @@ from stoker.protocol.command import command
 from stoker.protocol.events import Shape, progress
 from stoker.protocol.shapes import SkippedFile
 from stoker.storage.edits import KEPT_EDITS
-from stoker.workspace.changes.change import FileChange
+from stoker.workspace.changes.change import ChangedFile
 from stoker.workspace.edits.hunks import hunks_between
 from stoker.workspace.workspace import Workspace
 
@@ -93,12 +93,12 @@ async def review(call: Call, params: ReviewParams) -> Review:
 
 @dataclass
 class _FileUnderReview:
-    change: FileChange
-    resolver: Resolver
+    change: ChangedFile
+    finder: ReferenceFinder
 
     @cached_property
     def functions(self) -> Functions:
-        return Functions(self.resolver.names.outline(self.change.path))
+        return Functions(self.finder.resolver.outline(self.change.path))
 
 
 class _Reviewer:
@@ -117,7 +117,7 @@ class _Reviewer:
         self._errors_in_a_row: list[StokerError] = []
         self._has_succeeded = False
 
-    async def review_all(self, changes: list[FileChange], *, is_confirmed: bool) -> None:
+    async def review_all(self, changes: list[ChangedFile], *, is_confirmed: bool) -> None:
         most = min(_MOST_CHANGE_TOKENS, int(self._llm.prompt_budget * _CHANGE_SHARE))
         if not (is_confirmed or self._llm.dry_run):
             instructions = self._texts.render("findings_system")
@@ -142,12 +142,13 @@ class _Reviewer:
         if self._errors_in_a_row and not self._has_succeeded:
             raise self._errors_in_a_row[0]
 
-    def _parts(self, changes: list[FileChange], most: int) -> Iterator[tuple[_FileUnderReview, list[Row]]]:
+    def _parts(self, changes: list[ChangedFile], most: int) -> Iterator[tuple[_FileUnderReview, list[Row]]]:
         view, count = self._project.view(), self._llm.abilities.count
         for number, change in enumerate(changes):
             self._llm.emit(progress("Reviewing", number, len(changes), "files"))
-            names = Names(view, change.path, outline_of_text(change.path, change.after, view))
-            changed = _FileUnderReview(change, Resolver(names, change.path, change.after))
+            resolver = view.resolver(change.path, outline_of_text(change.path, change.after, view))
+            finder = ReferenceFinder(resolver, change.after, lambda word: view.tables.files_mentioning(word))
+            changed = _FileUnderReview(change, finder)
             for rows in parts_of(windows(change, changed.functions), most, count):
                 yield changed, rows
 
@@ -195,7 +196,7 @@ class _Reviewer:
             preset = Preset("review", texts.render("findings_system"))
             self._systems[rules] = await system_prompt(self._project, self._llm, texts, preset, path)
         code = Part(f"{path}:{_line_range(rows)}", quote(rendered(rows), path, fence_label(path)), required=True)
-        context = references(changed.resolver, changed.change, changed.functions, rows, texts, self._hidden)
+        context = references(changed.finder, changed.change, changed.functions, rows, texts, self._hidden)
         slots = {"context": context, "code": [code]}
         most = SLOW_REPLY_TOKENS if self._llm.abilities.prefill_speed else None
         return Task(texts, self._systems[rules], "review/request", slots=slots, max_tokens=most)
@@ -205,11 +206,11 @@ def _line_range(rows: list[Row]) -> str:
     return f"{rows[0].line + 1}-{rows[-1].line + 1}"
 
 
-def _skipped(change: FileChange) -> SkippedFile:
+def _skipped(change: ChangedFile) -> SkippedFile:
     return SkippedFile(path=change.path, reason=change.skipped)
 
 
-def _latest(change: FileChange, workspace: Workspace) -> Document:
+def _latest(change: ChangedFile, workspace: Workspace) -> Document:
     """The text that a user who follows a finding will see, and that its fix has to fit."""
     if change.is_earlier:
         with suppress(StokerError):

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from decimal import Decimal
+from pathlib import PurePosixPath
 from typing import Literal
 
 from sqlglot import exp
@@ -13,7 +14,7 @@ from stoker.call import Call
 from stoker.code import enclosing_function
 from stoker.code.document import Document
 from stoker.code.languages.mybatis.sql import statement_sql
-from stoker.context.mapper_sql import mapper_file
+from stoker.code.languages.mybatis.statements import find_mapper
 from stoker.context.quoting import cutter, offsets_of
 from stoker.context.sql.database import Database, database_of, explained
 from stoker.context.sql.formatting import describe
@@ -28,6 +29,7 @@ from stoker.features.sql.generate import SqlModelParams
 from stoker.features.sql.placeholders import Placeholders
 from stoker.features.sql.tables import MOST_SCHEMA_CHARS
 from stoker.index.project import Project
+from stoker.index.view import IndexSource
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, quote
@@ -163,9 +165,10 @@ async def _query_in(project: Project, document: Document, selection: Range | Non
         name = function.name if function else None
     if suffix == "java":
         await project.index.catch_up(None)
-        if not (xml := mapper_file(project.view(), document.path)):
+        source = IndexSource(project.view(), document.path)
+        if not (mapper := find_mapper(source, document.path, PurePosixPath(document.path).stem)):
             raise NotFound(f"{document.path} has no mapper XML of its name. Give the SQL itself, or MAPPER.xml::ID.")
-        document, name = project.read(xml), name and name.rpartition(".")[2]
+        document, name = project.read(mapper[0]), name and name.rpartition(".")[2]
     return statement_sql(document.text, name, document.path, LONGEST_SQL)
 
 

@@ -121,7 +121,7 @@ class TestRunner:
         use = ToolUse(id=uuid.uuid4().hex, name="Test", title=f"Run {path}", kind="execute", diff=diff)
         self._emit(ToolCalled(tool_call=use))
         if (await approvals.ask(self._project.workspace, self._emit, use, self._sandbox.warning)).answer == "no":
-            raise CannotRun("you messages no")
+            raise CannotRun("you said no")
 
     async def _run_with_downloads(self, text: str) -> RunResult:
         report, ecosystem = await self._run_once(text, "build"), self._ecosystem

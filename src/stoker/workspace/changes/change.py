@@ -28,7 +28,7 @@ _IGNORED = "ignored by"
 
 
 @dataclass
-class FileChange:
+class ChangedFile:
     path: str
     status: Status
     old_path: str = ""
@@ -73,7 +73,10 @@ class FileChange:
         self.skipped, self.is_unreadable, self.before, self.after = reason, True, "", ""
 
 
-def skipped_by_name(change: FileChange, workspace: Workspace) -> str:
+FileChange = ChangedFile  # OLD NAME
+
+
+def skipped_by_name(change: ChangedFile, workspace: Workspace) -> str:
     """A renamed secret is still a secret, so both names count."""
     for path in filter(None, (change.path, change.old_path)):
         if workspace.name_of(path) != path or path.startswith("/"):
@@ -83,7 +86,7 @@ def skipped_by_name(change: FileChange, workspace: Workspace) -> str:
     return reason_to_skip(change.path) or ("vendored or generated" if role_of(change.path) == "foreign" else "")
 
 
-def apply_old_ignore_rules(changes: Iterable[FileChange], ignore_files: Mapping[str, bytes], root: Path) -> None:
+def apply_old_ignore_rules(changes: Iterable[ChangedFile], ignore_files: Mapping[str, bytes], root: Path) -> None:
     """Judge the files that are gone by the ignore files of their time, since a rule often goes with its file."""
     gone = [
         (change, path)
@@ -104,7 +107,7 @@ def apply_old_ignore_rules(changes: Iterable[FileChange], ignore_files: Mapping[
                 change.ignore(reason)
 
 
-def skipped_by_content(change: FileChange) -> str:
+def skipped_by_content(change: ChangedFile) -> str:
     text = change.after or change.before
     if _GENERATED.search(text[:600]):
         return "generated"
@@ -116,7 +119,7 @@ def skipped_by_content(change: FileChange) -> str:
     return "only whitespace" if all(_is_only_whitespace(change, hunk) for hunk, _ in change.hunks) else ""
 
 
-def _is_only_whitespace(change: FileChange, hunk: Hunk) -> bool:
+def _is_only_whitespace(change: ChangedFile, hunk: Hunk) -> bool:
     """Not where indentation has a meaning, nor within a string."""
     old, new = change.old_lines[hunk.start : hunk.end], hunk.lines
     strip = str.rstrip if _INDENTED.search(change.path) else str.strip

@@ -11,7 +11,7 @@ from stoker.base.errors import BadRequest, StokerError
 from stoker.base.textfile import MAX_FILE_BYTES, decode
 from stoker.workspace.changes.change import (
     UNKNOWN_LINE,
-    FileChange,
+    ChangedFile,
     Status,
     apply_old_ignore_rules,
     skipped_by_content,
@@ -58,7 +58,7 @@ def decode_diff(data: bytes) -> str:
     return "".join(decode(part, "The diff").text for part in parts)
 
 
-def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[str], str]) -> list[FileChange]:
+def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[str], str]) -> list[ChangedFile]:
     """Where a file is at hand, on either side, the change is given with all of it. The user is in `folder`."""
     sections = list(_sections(COLOUR_CODE.sub("", diff).replace("\r\n", "\n").removeprefix("\ufeff").split("\n")))
     if not sections:
@@ -66,7 +66,7 @@ def changes_in(diff: str, workspace: Workspace, folder: Path, read: Callable[[st
     changes, padding, ignore_files = [], 0, {}
     for section in sections:
         old, new = _paths(section, workspace)
-        change = FileChange(new, section.status, old if section.status == "renamed" else "")
+        change = ChangedFile(new, section.status, old if section.status == "renamed" else "")
         change.skipped = skipped_by_name(change, workspace) or ("binary" if section.is_binary else "")
         meant = [file for name in (section.old, section.new) for file in _files_meant(name, workspace.root, folder)]
         if reason := next(filter(None, map(workspace.ignore.reason, [workspace.root / (old or new), *meant])), None):
@@ -209,7 +209,7 @@ def unquoted_path(name: str) -> str:
     return decode(unescaped, "A name in the diff").text
 
 
-def _fill_from_file(change: FileChange, hunks: list[_DiffHunk], read: Callable[[str], str]) -> bool:
+def _fill_from_file(change: ChangedFile, hunks: list[_DiffHunk], read: Callable[[str], str]) -> bool:
     try:
         lines = read(change.path).split("\n")
     except StokerError:
@@ -227,7 +227,7 @@ def _fill_from_file(change: FileChange, hunks: list[_DiffHunk], read: Callable[[
     return True
 
 
-def _fill_from_hunks(change: FileChange, hunks: list[_DiffHunk]) -> None:
+def _fill_from_hunks(change: ChangedFile, hunks: list[_DiffHunk]) -> None:
     old, new = list[str](), list[str]()
     for hunk in hunks:
         gap = [f"{UNKNOWN_LINE}{line}" for line in range(len(new), hunk.new_start)]

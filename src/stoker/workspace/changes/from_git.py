@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from stoker.base.errors import BadRequest, NotFound, StokerError
 from stoker.base.textfile import MAX_FILE_BYTES, BinaryFile, decode, read_text
 from stoker.workspace.changes.change import (
-    FileChange,
+    ChangedFile,
     Status,
     apply_old_ignore_rules,
     skipped_by_content,
@@ -29,7 +29,7 @@ _MOST_BYTES = 200 * 2**20
 
 
 class _DiffEntry(NamedTuple):
-    change: FileChange
+    change: ChangedFile
     name: str
     """Git's, from the top of the repository."""
     blobs: tuple[str, str]
@@ -49,16 +49,16 @@ class Repository:
         top = next(folder for folder in (workspace.root, *workspace.root.parents) if (folder / ".git").exists())
         return cls(workspace, env, top)
 
-    async def staged(self) -> list[FileChange]:
+    async def staged(self) -> list[ChangedFile]:
         return await self._changes([await self._commit_or_empty_tree("HEAD")], "--cached", is_earlier=True)
 
-    async def uncommitted(self, since: str | None = None) -> list[FileChange]:
+    async def uncommitted(self, since: str | None = None) -> list[ChangedFile]:
         """The working tree with its untracked files, against HEAD or against where it left the branch `since`."""
         base = await self._merge_base(since, "HEAD") if since else await self._commit_or_empty_tree("HEAD")
         untracked = await self._git("ls-files", "--others", "--exclude-standard", "-z")
         return await self._changes([base], untracked=[os.fsdecode(name) for name in untracked.split(b"\0")[:-1]])
 
-    async def committed(self, revisions: str) -> list[FileChange]:
+    async def committed(self, revisions: str) -> list[ChangedFile]:
         """One commit, against its first parent; or `A..B`, or `A...B`."""
         first, dots, last = revisions.partition("..")
         if not dots:
@@ -109,7 +109,7 @@ class Repository:
 
     async def _changes(
         self, commits: list[str], *options: str, untracked: list[str] | None = None, is_earlier: bool = False
-    ) -> list[FileChange]:
+    ) -> list[ChangedFile]:
         entries = self._entries(await self._git(*_RAW_DIFF, *_OVERRIDES, *options, *commits, "--"))
         listed = {entry.name for entry in entries}
         entries += [self._entry(name, "A", "", ("", "")) for name in untracked or () if name not in listed]
@@ -122,7 +122,7 @@ class Repository:
         await self._mark_by_attributes([entry for entry in entries if not entry.change.skipped])
         wanted = [entry for entry in entries if not entry.change.skipped]
         blobs = await self._blobs({blob for entry in wanted for blob in entry.blobs if blob})
-        await asyncio.to_thread(lambda: [self._read(entry, blobs) for entry in wanted])
+        await asyncio.to_thread(self._read_all, wanted, blobs)
         return sorted(changes, key=lambda change: change.path)
 
     async def _ignore_files(self, commit: str) -> dict[str, bytes]:
@@ -153,7 +153,7 @@ class Repository:
             os.path.relpath(self.top / one, self.workspace.root).replace(os.sep, "/") if one else ""
             for one in (name, old_name)
         )
-        change = FileChange(path, _STATUSES.get(letter, "changed"), old_path)
+        change = ChangedFile(path, _STATUSES.get(letter, "changed"), old_path)
         change.skipped = "another repository" if name.endswith("/") else skipped_by_name(change, self.workspace)
         # Git allows any bytes in a name, and a prompt or a frame does not.
         change.path, change.old_path = (os.fsencode(one).decode("utf-8", "replace") for one in (path, old_path))
@@ -182,6 +182,10 @@ class Repository:
             at = output.index(b"\n", at) + 1
             blobs[name.decode()], at = output[at : at + size], at + size + 1
         return blobs
+
+    def _read_all(self, entries: list[_DiffEntry], blobs: dict[str, bytes]) -> None:
+        for entry in entries:
+            self._read(entry, blobs)
 
     def _read(self, entry: _DiffEntry, blobs: dict[str, bytes]) -> None:
         change, (old, new), file = entry.change, entry.blobs, self.top / entry.name
