@@ -42,9 +42,9 @@ def find_calls(parsed: Parsed, first_line: int = 0, last_line: int | None = None
     for name in (captures["name"][0] for captures in found if "name" in captures):
         (line, column), (start, end) = name.start_point, name.byte_range
         if line in rows and start < end:
-            written = parsed.source[start:end].decode()
+            written = parsed.source[start:end].decode(errors="ignore")
             if not is_ascii:
-                column = len(parsed.source[start - column : start].decode())
+                column = len(parsed.source[start - column : start].decode(errors="ignore"))
                 start = line_starts[line] + column
             words = _WORDS_BEFORE.match(backwards, len(backwards) - start)
             _, receiver, lead = words.groups("") if words else ("", "", "")

@@ -16,7 +16,7 @@ _VALUE_CHARS = 200
 
 def bindings(parsed: Parsed, line: int, column: int | None = None) -> list[Binding]:
     """What is declared at or before a line, in the functions and blocks around it. Later ones shadow earlier ones."""
-    cursor = _Cursor.at(parsed, line, column)
+    cursor = _ScopePosition.at(parsed, line, column)
     region = _region(parsed, cursor)
     if parsed.has_errors and (region.has_error or region.type not in parsed.language.function_nodes):
         parsed = mend(parsed, cursor.row)
@@ -37,7 +37,7 @@ def bindings(parsed: Parsed, line: int, column: int | None = None) -> list[Bindi
     return [binding for _, binding in placed if binding.name not in ("", "_")]
 
 
-class _Cursor(NamedTuple):
+class _ScopePosition(NamedTuple):
     row: int
     column: int
     """In bytes. It is the end of the line, if the caller gave none."""
@@ -48,7 +48,7 @@ class _Cursor(NamedTuple):
     indent: int
 
     @classmethod
-    def at(cls, parsed: Parsed, row: int, column: int | None) -> "_Cursor":
+    def at(cls, parsed: Parsed, row: int, column: int | None) -> "_ScopePosition":
         lines = parsed.text.split("\n", row + 1)
         row = min(row, len(lines) - 1)
         typed = lines[row][:column]
@@ -81,7 +81,7 @@ class _Cursor(NamedTuple):
         return value.start_point <= here and (here < value.end_point or (self.exact and here == value.end_point))
 
 
-def _region(parsed: Parsed, cursor: _Cursor) -> Node:
+def _region(parsed: Parsed, cursor: _ScopePosition) -> Node:
     """The outermost function around the cursor, or else the top-level statement."""
     root = parsed.tree.root_node
     target = root.descendant_for_point_range(cursor.anchor, cursor.anchor) or root
@@ -93,7 +93,7 @@ def _region(parsed: Parsed, cursor: _Cursor) -> Node:
     return statement or root
 
 
-def _read(parsed: Parsed, captures: Captures, target: Node, cursor: _Cursor) -> Iterator[Binding]:
+def _read(parsed: Parsed, captures: Captures, target: Node, cursor: _ScopePosition) -> Iterator[Binding]:
     language, row = parsed.language, target.start_point.row
     if "parameters" in captures:
         for parameter in language.parameters(target):
