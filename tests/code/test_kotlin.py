@@ -88,6 +88,11 @@ def test_valid_code_that_the_grammar_refuses_is_read(source):
     assert not parse(source, language_named("kotlin")).has_errors
 
 
+def test_an_annotated_declaration_is_not_taken_for_an_expression(sketch):
+    source = "package a\n@Retention(RUNTIME)\nannotation class Marked\n"
+    assert sketch("kotlin", source) == ["interface Marked: annotation class Marked"]
+
+
 @pytest.mark.parametrize("source", ["class A {\n  val b = 1\n  @", "class A\n@Inject", "val a = 1\n@Named(b"])
 def test_an_annotation_at_the_very_end_does_not_hang_the_parser(source, outline_of):
     assert outline_of("kotlin", source).language == "kotlin"

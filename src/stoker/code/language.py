@@ -104,6 +104,10 @@ class Language:
         """Blank out what the grammar cannot read. Every byte and line must keep its place."""
         return source
 
+    def remask(self, masked: bytes, root: Node) -> bytes:
+        """Blank out what has misled the grammar. If anything changes, the text is parsed once more."""
+        return masked
+
     def describe(self, declaration: Declaration) -> bool:
         """Complete a symbol: visibility, supertypes and the like. False drops it."""
         return True

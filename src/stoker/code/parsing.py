@@ -51,12 +51,18 @@ def parse(text: str, language: Language, previous: Parsed | None = None) -> Pars
         if previous.masked == masked:
             return Parsed(language, text, source, masked, previous.tree)
         old_tree = _edited(previous.tree, previous.masked, masked)
+    tree = _tree_of(masked, language, old_tree)
+    if (remasked := language.remask(masked, tree.root_node)) != masked:
+        tree = _tree_of(remasked, language, None)
+    return Parsed(language, text, source, remasked, tree)
+
+
+def _tree_of(masked: bytes, language: Language, old_tree: Tree | None) -> Tree:
     parser = Parser(load_grammar(language.grammar))
     if len(masked) > _HARMLESS_BYTES:
         # Nodes of a tree that was read through a callback are slow to give their text, so it only seeds the real one.
         old_tree = _parse_with_deadline(parser, masked, old_tree)
-    tree = parser.parse(masked) if old_tree is None else parser.parse(masked, old_tree)
-    return Parsed(language, text, source, masked, tree)
+    return parser.parse(masked) if old_tree is None else parser.parse(masked, old_tree)
 
 
 def _refuse_deep_indentation(source: bytes) -> None:

@@ -11,8 +11,6 @@
 (object_declaration name: (_) @name) @is.class
 (companion_object "object" @name (class_body) @body) @is.class
 (companion_object "object" @name) @is.class
-; The grammar may read `@Retention(RUNTIME) annotation class Name` as an expression.
-((infix_expression (identifier) @keyword . (identifier) @name .) @is.interface (#eq? @keyword "class"))
 (type_alias type: (_) @name) @is.type
 (enum_entry (identifier) @name) @is.enum_member
 

@@ -25,8 +25,7 @@ _ONE_LINE_BODY = re.compile(
 )
 # It ends a nested class at the end of its line, though its primary constructor follows.
 _CONSTRUCTOR_BELOW = re.compile(rb"(?m)^( +(?:\w+ )*class [^\n({]+)(\n\s*(?:@?\w+\s+){0,5}constructor)\($")
-# Its scanner never returns from an annotation on a last line that has no line end.
-_ANNOTATION = re.compile(rb"@[\w.:]*(?:\([^()]*\))?")
+_ANNOTATIONS = re.compile(rb"(?:@[\w.:]*(?:\((?:[^()]|\([^()]*\))*\))?\s*)+")
 _DOLLAR_PREFIX = re.compile(rb'(?<![\w"$\\])\$\$+(?=")')
 
 
@@ -49,11 +48,19 @@ class Kotlin(Language):
     literals = r'"""(?s:.*?)"""|' + Language.literals
 
     def mask(self, source: bytes) -> bytes:
+        # The grammar's scanner never returns from an annotation on a last line that has no line end.
         body, line_end, last_line = source.rpartition(b"\n")
-        source = body + line_end + _ANNOTATION.sub(lambda found: blanked(found[0]), last_line)
+        source = body + line_end + _ANNOTATIONS.sub(lambda found: blanked(found[0]), last_line)
         source = _ONE_LINE_BODY.sub(rb"\1;}", source)
         source = _CONSTRUCTOR_BELOW.sub(lambda found: found[1] + b"(" + blanked(found[2]), source)
         return _DOLLAR_PREFIX.sub(lambda found: blanked(found[0]), source)
+
+    def remask(self, masked: bytes, root: Node) -> bytes:
+        """The grammar sometimes reads an annotated top-level declaration as an expression."""
+        for node in root.children:
+            if node.type == "annotated_expression" and (found := _ANNOTATIONS.match(masked, node.start_byte)):
+                masked = masked[: found.start()] + blanked(found[0]) + masked[found.end() :]
+        return masked
 
     def describe(self, declaration: Declaration) -> bool:
         symbol, node, parent = declaration.symbol, declaration.node, declaration.parent
