@@ -3,12 +3,12 @@ from pathlib import Path
 import pytest
 
 from stoker.base.errors import NotFound
+from stoker.code.languages.mybatis.sql import statement_sql
 from stoker.databases.address import read_address
 from stoker.databases.ddl_reading import read_ddl
 from stoker.databases.ddl_writing import table_ddl
 from stoker.databases.guard import NotReadOnly, check_read_only
 from stoker.databases.to_dameng import to_dameng
-from stoker.features.sql.mybatis import mapper_statement
 from stoker.features.sql.optimize import _is_useful
 from stoker.features.sql.placeholders import Placeholders
 
@@ -71,9 +71,9 @@ def test_a_mappers_comment_ends_and_another_mappers_fragment_is_not_ours():
     xml = """<mapper namespace="a.M"><sql id="c">id -- key</sql>
         <select id="own">select <include refid="a.M.c"/> from t</select>
         <select id="other">select <include refid="b.M.c"/> from t</select></mapper>"""
-    assert mapper_statement(xml, "own", "M.xml").endswith("-- key\nfrom t")
+    assert statement_sql(xml, "own", "M.xml", 1000).endswith("-- key\nfrom t")
     with pytest.raises(NotFound):
-        mapper_statement(xml, "other", "M.xml")
+        statement_sql(xml, "other", "M.xml", 1000)
 
 
 def test_pg_dumps_partitioned_indexes_and_views_are_read():

@@ -12,7 +12,7 @@ from stoker.code.literals import blank_literals
 from stoker.code.resolution.expressions import Step, chain_before
 from stoker.code.resolution.resolver import Resolver
 from stoker.code.resolution.scope import CallTarget
-from stoker.code.semantics import semantics_of
+from stoker.code.resolution.semantics import semantics_of
 
 _STATEMENT_LINES = 6
 _UNRESOLVED = CallTarget(None, [])

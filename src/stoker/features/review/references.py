@@ -9,14 +9,13 @@ from pathlib import PurePosixPath
 from stoker.code import FUNCTION_KINDS, Outline, Parsed, Symbol, walk
 from stoker.code.calls import find_calls, scan_calls
 from stoker.code.declarations import Declaration
-from stoker.code.imports.names import Names
 from stoker.code.references import ReferenceFinder
 from stoker.context.completion.snippets import as_part, outlines
 from stoker.context.functions import outline_of_text
 from stoker.context.quoting import cutter, fence_label
 from stoker.features.review.excerpts import Functions, Row
 from stoker.prompts import Part, Texts, quote
-from stoker.workspace.changes.change import FileChange
+from stoker.workspace.changes.change import ChangedFile
 
 _MOST_CALLS, _MOST_OVERLOADS = 100, 3
 _MOST_SIGNATURES, _MOST_CALLERS, _MOST_SEARCHED = 5, 6, 30
@@ -24,16 +23,8 @@ _MOST_MEMBERS = 40
 _SIGNATURE_CHARS = 2000
 
 
-class Resolver(ReferenceFinder):
-    """The old name of `ReferenceFinder`."""
-
-    def __init__(self, names: Names, path: str, text: str) -> None:
-        super().__init__(names, text, lambda word: names.view.tables.files_mentioning(word))
-        self.names = names
-
-
 def references(
-    finder: ReferenceFinder, change: FileChange, functions: Functions, rows: list[Row], texts: Texts, hidden: set[str]
+    finder: ReferenceFinder, change: ChangedFile, functions: Functions, rows: list[Row], texts: Texts, hidden: set[str]
 ) -> list[Part]:
     """`hidden` has the files that the change takes out of an ignored place, and that the index now has."""
     if not (parsed := finder.parsed(change.path)):
@@ -90,7 +81,7 @@ def _has_new_signature(symbol: Symbol, rows: list[Row]) -> bool:
     return symbol.name in old and "".join(symbol.signature.split()) not in old + old.replace(",)", ")")
 
 
-def _removed_functions(finder: ReferenceFinder, change: FileChange, rows: list[Row]) -> list[str]:
+def _removed_functions(finder: ReferenceFinder, change: ChangedFile, rows: list[Row]) -> list[str]:
     """What is no longer named here, and is declared nowhere else, has been removed or renamed."""
     removed = scan_calls("\n".join(row.text for row in rows if row.mark == "-"), keywords=())
     names = dict.fromkeys(call.name for call in removed if call.name not in change.after)
