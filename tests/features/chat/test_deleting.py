@@ -1,6 +1,7 @@
 import pytest
 
 from kit.agent import calls
+from kit.fake_secrets import PASSWORD
 from kit.model_server import Gate
 
 
@@ -54,3 +55,14 @@ def test_of_two_answers_to_one_question_the_later_is_not_kept_beside_the_first(c
     gate.set()
     assert slow.finish(request)["recordId"] is None
     assert [one["assistant"]["content"] for one in kept(quick)[0]] == ["Quick."]
+
+
+def test_what_is_known_of_quoted_secrets_goes_only_with_the_whole_history(connect, stoker, project, home, model):
+    project.save("app.yml", f"db:\n  password: {PASSWORD}\n")
+    model.says("It is MASKED_SECRET_1")
+    client = connect()
+    assert PASSWORD in client.call("TALK:ASK", {"inputText": "Which password?"}, sessionId="s", path="app.yml")["text"]
+    client.call("TALK:CLEAR", sessionId="other")
+    assert (home / "quotes.sqlite").exists()
+    assert stoker("history", "clear", "--yes").status == 0
+    assert not list(home.glob("quotes.*"))

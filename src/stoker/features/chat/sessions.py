@@ -98,6 +98,10 @@ async def clear(call: Call, params: Nothing) -> DeletedRecords:
     with call.history.opened() as store:
         records = await store.delete(call.request.session_id)
         await _delete_runs(call.history, records)
+    if call.request.session_id is None:
+        # The hashes of the secrets that answers have quoted, with SQLite's side files and any damaged copies.
+        for file in call.configuration.folders.data.glob("quotes.sqlite*"):
+            file.unlink(missing_ok=True)
     return DeletedRecords(deleted=len(records))
 
 
