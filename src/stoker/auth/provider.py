@@ -1,4 +1,4 @@
-"""Talking to an OpenID Connect provider. Authlib makes and checks the messages; our own HTTP client carries them."""
+"""An OpenID Connect client. Authlib makes and checks the messages; our own HTTP client carries them."""
 
 import time
 from contextlib import suppress

@@ -115,7 +115,7 @@ class TurnRecorder:
         quoted = [
             _StoredQuote(name=one.part.name, text=one.part.text, source=one.source)
             for one in shown
-            if not one.was_found
+            if not one.is_search_result
         ]
         sources = [one.source for one in shown if one.source]
         self._details = {"project": str(self._project.root), "model": model, "sources": sources, "quoted": quoted}

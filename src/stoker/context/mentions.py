@@ -9,9 +9,8 @@ from pathlib import Path
 from stoker.base.errors import NotFound
 from stoker.base.positions import Position
 from stoker.code import Outline, find_symbol
-from stoker.context.evidence import POINTED_AT, Evidence
+from stoker.context.evidence import POINTED_AT, CodeLocation, Evidence, quote_location
 from stoker.context.knowledge.bases import KnowledgeBases
-from stoker.context.places import CodeLocation, pointed_at
 from stoker.context.quoting import MAX_FILE_CHARS, cutter
 from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote
@@ -58,7 +57,7 @@ async def read_mentions(
             found.evidence += await _diff(project)
         elif not search_scope_only:
             for place in await _places(project, mention):
-                found.evidence += pointed_at(project, place, texts)
+                found.evidence += quote_location(project, place, texts)
     return found
 
 

@@ -1,4 +1,4 @@
-"""Asking a client to read or write a file in its editor, and waiting for its reply."""
+"""Reading and writing a file through a client's editor: a request to the client, and its reply."""
 
 import asyncio
 import uuid

@@ -1,4 +1,4 @@
-"""What all clients share."""
+"""The state that all clients share: workspaces, models and caches."""
 
 import asyncio
 import logging
@@ -47,7 +47,7 @@ class ClientState:
     working_folder: Path
     env: Mapping[str, str]
     push: Callable[[str, Shape], None]
-    """Sends a frame that nobody asked for."""
+    """Sends a push notification."""
     name: str = ""
     open_documents: dict[str, OpenFile] = field(default_factory=dict)
     requests: RunningRequests = field(default_factory=RunningRequests)

@@ -1,4 +1,4 @@
-"""Letting a browser in as the client that invited it, without showing it that client's environment."""
+"""Authenticating a browser as the client that asked for its link, without showing it that client's environment."""
 
 import secrets
 import time

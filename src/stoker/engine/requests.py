@@ -1,4 +1,4 @@
-"""One client's running requests: who waits for whom, and cancelling."""
+"""One client's running requests: queueing and cancellation."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from stoker.llm.budget import TokenBudget
-from stoker.llm.task import FittedPrompt, Task, lay_out
+from stoker.llm.task import FittedPrompt, Task, fit_prompt
 from stoker.models.messages import (
     Abilities,
     Chat,
@@ -71,7 +71,7 @@ class Refused(Exception):
 
 
 Check = Callable[[Reply], Awaitable[T] | T]
-"""Gives what a reply is worth, or raises `Refused`."""
+"""Validates a reply and gives the parsed result, or raises `Refused`."""
 Feedback = Callable[[Reply, Refused], tuple[str, str]]
 """What the model is shown of a reply that was refused, and what it is told about it."""
 
@@ -189,7 +189,7 @@ class ModelClient:
         max_tokens = self._reply_tokens(task)
         room = budget.room(max_tokens)
         preferred = self._budget_within(room)
-        prompt = lay_out(task, self.abilities, preferred, room)
+        prompt = fit_prompt(task, self.abilities, preferred, room)
         if self.dry_run:
             self._report_omissions(prompt, preferred, room)
             raise DryRun(self.preview(prompt, preferred))

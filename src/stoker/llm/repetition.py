@@ -1,4 +1,4 @@
-"""Stopping a small model that goes round in circles, which on a CPU would take minutes to reach its limit."""
+"""Stopping a small model that repeats itself, which on a CPU would take minutes to reach its length limit."""
 
 from stoker.base.errors import UpstreamFailed
 from stoker.protocol.events import Emit, Event, Text
@@ -9,7 +9,7 @@ _SHORTEST_LOOP = 400
 _PROBE = 40
 
 
-def stopping_loops(emit: Emit) -> Emit:
+def stop_on_repetition(emit: Emit) -> Emit:
     text = ""
 
     def watch(event: Event) -> None:

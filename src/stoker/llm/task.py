@@ -1,4 +1,4 @@
-"""What a model is asked to do, and laying that out as messages that fit its window."""
+"""What a model is asked to do, and building from that the messages that fit its context window."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +10,7 @@ from stoker.prompts import BudgetError, Part, Texts, fit, leading_lines
 from stoker.protocol.shapes import PartReport
 
 Slots = Mapping[str, Sequence[Part]]
-"""Variables of a template whose parts give way when room is short."""
+"""Template variables whose parts may be shortened or dropped to fit the budget."""
 
 _TOKENS_PER_MESSAGE = 8  # the chat template's own
 _LAST_EXCHANGE, _EARLIER_EXCHANGES = 90, 50
@@ -55,14 +55,14 @@ class Task:
         return replace(self, after=[*self.after, *turn])
 
 
-def lay_out(task: Task, abilities: Abilities, budget: int, room: int) -> FittedPrompt:
+def fit_prompt(task: Task, abilities: Abilities, budget: int, room: int) -> FittedPrompt:
     """`budget` is what we would like the prompt to stay within, and `room` what it must."""
     count = abilities.count
 
     def size(messages: Sequence[Message]) -> int:
         return sum(count(message.content) + _TOKENS_PER_MESSAGE for message in messages)
 
-    opening = opening_of(task.system, task.texts, abilities)
+    opening = system_messages(task.system, task.texts, abilities)
     frame = size([*opening, _bare_request(task, task.values, task.slots), *task.after])
     own = [part for parts in task.slots.values() for part in parts]
     needed = frame + sum(count(part.text) + 2 for part in own if part.required)
@@ -139,7 +139,7 @@ def _placeholder(task: Task, exchange: Exchange) -> str:
     return _bare_request(task, exchange.values, exchange.slots).content + "\n." * 2 * _TOKENS_PER_MESSAGE + "\n"
 
 
-def opening_of(system: str, texts: Texts, abilities: Abilities) -> list[Message]:
+def system_messages(system: str, texts: Texts, abilities: Abilities) -> list[Message]:
     if not system:
         return []
     if abilities.system_role:

@@ -1,4 +1,4 @@
-"""Keeping a folder of plain text in step with a folder of documents."""
+"""Syncing a folder of plain text with a folder of documents."""
 
 import os
 from collections.abc import Iterator

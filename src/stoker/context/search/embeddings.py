@@ -1,4 +1,4 @@
-"""Search by meaning, where an embedding model is configured. It adds to keyword search, which never waits for it."""
+"""Semantic search, where an embedding model is configured. It adds to keyword search, which never waits for it."""
 
 from typing import TYPE_CHECKING
 

@@ -1,4 +1,4 @@
-"""Reading a query: its concepts, the names in it, and whether it is prose, a symbol or code."""
+"""Parsing a query: its concepts, the names in it, and whether it is prose, a symbol or code."""
 
 import re
 import unicodedata

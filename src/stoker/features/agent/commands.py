@@ -71,7 +71,7 @@ class AgentRunParams(ModelParams):
     """Beside those of `agent.mcp_servers`."""
 
 
-class AgentResult(Shape):
+class AgentRunResult(Shape):
     text: str = ""
     run_id: str
     """DIALOG:UNDO takes it as an `editId`."""
@@ -88,7 +88,7 @@ class AgentResult(Shape):
 
 
 @command("AGENT:RUN")
-async def run_agent(call: Call, params: AgentRunParams) -> AgentResult:
+async def run_agent(call: Call, params: AgentRunParams) -> AgentRunResult:
     """Work on a task with tools. It streams `runId` first, then `text`, `toolCall`, `approval` and `todos`."""
     settings = call.settings.agent
     rules = read_rules([*settings.allow, *params.allow])
@@ -124,7 +124,7 @@ async def run_agent(call: Call, params: AgentRunParams) -> AgentResult:
     answer = next(message.content for message in reversed(run.messages) if message.role == "assistant")
     if reason != "done" or not answer:
         call.notify(f"The agent stopped, because {_STOP_REASONS[reason]}. To go on: stoker agent --resume {run.id}")
-    return AgentResult(
+    return AgentRunResult(
         run_id=run.id,
         stop_reason=reason,
         answer=answer,

@@ -13,7 +13,7 @@ from stoker.features.agent import text_calls
 from stoker.features.agent.transcript import Run, compact, visible_messages
 from stoker.llm.asking import ModelClient
 from stoker.llm.budget import TokenBudget
-from stoker.llm.task import FittedPrompt, opening_of
+from stoker.llm.task import FittedPrompt, system_messages
 from stoker.models.backends.failures import Refused
 from stoker.models.messages import Chat, Message, Reply, Tool, ToolCall
 from stoker.prompts import Texts
@@ -108,7 +108,7 @@ class ToolCallingClient:
             PartReport(name="the task", tokens=sizes[0]),
             PartReport(name="steps", tokens=sum(sizes[1:]), state="shortened" if run.faded else "whole"),
         ]
-        opening = opening_of(system, self._texts, self._model.abilities)
+        opening = system_messages(system, self._texts, self._model.abilities)
         return FittedPrompt([*opening, *messages], parts, sum(part.tokens for part in parts), {}, [])
 
 

@@ -8,12 +8,11 @@ import msgspec
 
 from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.call import Call
-from stoker.context.evidence import Evidence, SourceRange
+from stoker.context.evidence import CodeLocation, Evidence, SourceRange, quote_location
 from stoker.context.history import SessionHistory, TurnRecorder, evidence_in, exchanges
 from stoker.context.knowledge.bases import KnowledgeBases
 from stoker.context.mentions import Mentions, read_mentions
 from stoker.context.pasted_diffs import without_ignored_files
-from stoker.context.places import CodeLocation, pointed_at
 from stoker.context.search.search import CodeSearch
 from stoker.context.system_prompt.building import builder_for, system_prompt
 from stoker.features.chat.citations import unknown_citations
@@ -21,7 +20,7 @@ from stoker.features.chat.follow_ups import rewrite_in_time
 from stoker.features.chat.retrieval import HitList, best_evidence, open_searches, search_all
 from stoker.index.project import Project
 from stoker.llm.asking import ModelClient
-from stoker.llm.repetition import stopping_loops
+from stoker.llm.repetition import stop_on_repetition
 from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
 from stoker.models.messages import Finish, Reply, Usage
@@ -95,13 +94,12 @@ async def ask(call: Call, params: AskParams) -> ChatAnswer:
     request = call.request
     own = CodeLocation(path=request.path, range=request.range, content=request.content, lang=request.lang)
     places = [_without_ignored_files(call.project, place) for place in (own, *params.places)]
-    evidence = [one for place in places for one in pointed_at(call.project, place, texts)]
+    evidence = [one for place in places for one in quote_location(call.project, place, texts)]
     mentions = await read_mentions(call.project, call.knowledge, text, texts)
     once_each = {one.part.text: one for one in (*evidence, *mentions.evidence)}  # a file may be named twice
     question = ChatQuestion(text, texts, list(once_each.values()), mentions, await call.history.past_turns())
-    return await ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge).answer(
-        question, params
-    )
+    chat = ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge)
+    return await chat.answer(question, params)
 
 
 def _without_ignored_files(project: Project, place: CodeLocation) -> CodeLocation:
@@ -126,9 +124,8 @@ async def resend(call: Call, params: ResendParams) -> ChatAnswer:
     texts = texts_for(call.configuration, last.user.content)
     mentions = await read_mentions(call.project, call.knowledge, last.user.content, texts, search_scope_only=True)
     question = ChatQuestion(last.user.content, texts, evidence_in(last), mentions, past, last)
-    return await ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge).answer(
-        question, params
-    )
+    chat = ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge)
+    return await chat.answer(question, params)
 
 
 @dataclass(frozen=True)
@@ -199,9 +196,8 @@ class ChatPipeline:
             recorder.record(event)
             llm.emit(event)
 
-        reply = await llm.ask(
-            replace(task, on_send=on_send), stopping_loops(emit) if llm.abilities.prefill_speed else emit
-        )
+        is_slow = bool(llm.abilities.prefill_speed)
+        reply = await llm.ask(replace(task, on_send=on_send), stop_on_repetition(emit) if is_slow else emit)
         if reply.finish == "length":
             llm.notify("The answer was cut off at its length limit. Raise max_reply_tokens, or ask for less.")
         return reply, sent[-1]

@@ -1,4 +1,4 @@
-"""Checking the places that an answer cites."""
+"""Finding the paths and lines that an answer cites and that do not exist."""
 
 import os
 import re

@@ -6,10 +6,9 @@ from contextlib import suppress
 from stoker.base.errors import BadRequest, StokerError
 from stoker.base.positions import count_lines
 from stoker.call import Call
-from stoker.context.evidence import FOUND, POINTED_AT, Evidence
+from stoker.context.evidence import FOUND, POINTED_AT, CodeLocation, Evidence, quote_location
 from stoker.context.mentions import Mentions
 from stoker.context.pasted_diffs import without_ignored_files
-from stoker.context.places import CodeLocation, pointed_at
 from stoker.context.quoting import cutter
 from stoker.context.related_code import project_context, surroundings_of
 from stoker.context.target import File, Target, code_of
@@ -47,9 +46,8 @@ async def explain(call: Call, params: ExplainParams) -> ChatAnswer:
     subject = params.symbol or f"{target.file.document.path}:{target.first_line + 1}-{target.last_line + 1}"
     text = texts.render("explain", {"subject": subject, "question": asked})
     question = ChatQuestion(text, texts, evidence, Mentions(), await call.history.past_turns())
-    return await ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge).answer(
-        question, params
-    )
+    chat = ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge)
+    return await chat.answer(question, params)
 
 
 @command("CODE:DEBUG")
@@ -76,7 +74,7 @@ async def debug(call: Call, params: ExplainParams) -> ChatAnswer:
             line = file.lines(frame.line - 1, frame.line - 1)
             marked.append(f"{frame.path}:{frame.line}: {line.text.strip()[:200]}")
             for one in _quoted(call.project, _around(line), call.request.lang, texts)[-1:]:
-                if not any(map(one.overlaps, evidence)):
+                if not any(map(one.is_within, evidence)):
                     evidence.append(one._replace(part=one.part._replace(importance=POINTED_AT - 1 - depth)))
     has_code = bool(evidence)
     for name, text in (("the error", _ends_of(trace, _TRACE_CHARS)), ("the frames' lines", "\n".join(marked))):
@@ -89,15 +87,14 @@ async def debug(call: Call, params: ExplainParams) -> ChatAnswer:
     mentions = Mentions(wants_project=not has_code, rest=_ends_of(trace, 1000))
     text = texts.render("debug", {"error": headline})
     question = ChatQuestion(text, texts, evidence, mentions, await call.history.past_turns())
-    return await ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge).answer(
-        question, params
-    )
+    chat = ChatPipeline(await call.llm(params), call.history, call.search, call.knowledge)
+    return await chat.answer(question, params)
 
 
 def _quoted(project: Project, target: Target, lang: str | None, texts: Texts) -> list[Evidence]:
     document = target.file.document
     selection = None if target == target.file.whole() else target.range
-    return pointed_at(
+    return quote_location(
         project, CodeLocation(path=document.path, content=document.text, range=selection, lang=lang), texts
     )
 

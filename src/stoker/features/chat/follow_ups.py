@@ -65,7 +65,7 @@ async def predict(call: Call, params: ModelParams) -> Prediction:
 async def rewrite_in_time(
     llm: ModelClient, texts: Texts, question: str, past: list[Record], seconds: float
 ) -> list[str]:
-    """None where it is plain beforehand that the model is too slow, or where nothing may be sent."""
+    """Standalone forms of a follow-up. Empty if the model is known to be too slow, and in a dry run."""
     speed = llm.abilities.prefill_speed
     if not seconds or (speed and speed * seconds < 2 * _USUAL_WORK):
         return []

@@ -1,4 +1,4 @@
-"""TALK:MENTIONS."""
+"""TALK:MENTIONS: autocompletion after an `@`."""
 
 from stoker.call import Call
 from stoker.context.mentions import folders_of
@@ -25,7 +25,7 @@ class MentionList(Shape):
 
 @command("TALK:MENTIONS", Order.NEWEST)
 async def mentions(call: Call, params: MentionsParams) -> MentionList:
-    """What an `@` could go on as, for a menu."""
+    """The completions of an `@` mention, for a menu."""
     await call.index.catch_up(0.5)
     typed, files = params.prefix.casefold().lstrip('"'), call.index.files
     kinds = dict.fromkeys(("diff", "project", "knowledge"), "context")

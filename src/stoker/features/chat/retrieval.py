@@ -53,7 +53,7 @@ def best_evidence(rankings: list[HitList], given: list[Evidence]) -> list[Eviden
             scores[source] = scores.get(source, 0) + 1 / (_FUSION_DAMPING + rank)
     best = sorted(scores, key=lambda source: -scores[source])[:_HITS]
     found = (_evidence(source, hits[source], rank) for rank, source in enumerate(best))
-    return [one for one in found if not any(map(one.overlaps, given))]
+    return [one for one in found if not any(map(one.is_within, given))]
 
 
 def _evidence(source: SourceRange, hit: SearchHit, rank: int) -> Evidence:

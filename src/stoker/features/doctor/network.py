@@ -1,4 +1,4 @@
-"""Checks of the way to other machines. Only hosts in the settings are contacted."""
+"""Checks of the network: proxy, certificates, sign-in and policy. Only hosts in the settings are contacted."""
 
 import asyncio
 import ssl

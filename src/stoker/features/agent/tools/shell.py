@@ -1,4 +1,4 @@
-"""Bash."""
+"""Bash: a shell command, in the sandbox."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Sql."""
+"""Sql: a read-only query of one of the user's saved databases."""
 
 import json
 

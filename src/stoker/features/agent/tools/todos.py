@@ -1,4 +1,4 @@
-"""TodoWrite."""
+"""TodoWrite: the model's list of tasks."""
 
 from stoker.features.agent.tools.context import ToolContext
 from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
