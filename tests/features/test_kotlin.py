@@ -106,8 +106,8 @@ def test_a_real_member_is_never_rejected(engine, model):
         assert engine("CODE:COMPLETE", {"wait": True}, **request)["text"] == said
 
 
-def test_java_may_not_invent_a_member_of_a_kotlin_class(engine, model):
-    model.says("setBuyer(null);")
+def test_java_may_not_invent_a_member_of_a_kotlin_class_even_in_a_half_typed_call(engine, model):
+    model.says("setBuyer(null,")
     assert engine("CODE:COMPLETE", {"wait": True}, **in_java("order.‸"))["reason"] == "Order has no member setBuyer."
 
 

@@ -7,6 +7,7 @@ A grammar cannot find a call in text that it does not parse: a half-typed line, 
 import re
 from collections.abc import Container, Iterator
 from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -37,16 +38,14 @@ def find_calls(parsed: Parsed, first_line: int = 0, last_line: int | None = None
     rows = range(first_line, len(lines) if last_line is None else min(last_line + 1, len(lines)))
     found = _captures(parsed, rows)
     sites = {(site.line, site.column): site for site in _scan_unparsed(parsed, lines, rows, found)}
-    backwards, is_ascii = parsed.text[::-1], parsed.text.isascii()
-    line_starts = [] if is_ascii else [0, *accumulate(len(line) + 1 for line in lines)]
-    for name in (captures["name"][0] for captures in found if "name" in captures):
-        (line, column), (start, end) = name.start_point, name.byte_range
+    backwards, line_starts = parsed.text[::-1], [0, *accumulate(len(line) + 1 for line in lines)]
+    byte = offset = 0  # the same place, in the source and in the text
+    for name in sorted((captures["name"][0] for captures in found if "name" in captures), key=attrgetter("start_byte")):
+        line, (start, end) = name.start_point.row, name.byte_range
         if line in rows and start < end:
-            written = parsed.source[start:end].decode(errors="ignore")
-            if not is_ascii:
-                column = len(parsed.source[start - column : start].decode(errors="ignore"))
-                start = line_starts[line] + column
-            words = _WORDS_BEFORE.match(backwards, len(backwards) - start)
+            byte, offset = start, offset + len(parsed.source[byte:start].decode(errors="ignore"))
+            written, column = parsed.source[start:end].decode(errors="ignore"), offset - line_starts[line]
+            words = _WORDS_BEFORE.match(backwards, len(backwards) - offset)
             _, receiver, lead = words.groups("") if words else ("", "", "")
             sites[line, column] = CallSite(written, receiver[::-1], lead[::-1], line, column)
     return [sites[place] for place in sorted(sites)]
