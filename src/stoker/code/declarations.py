@@ -145,6 +145,3 @@ class FileDeclarations:
             found = max(spanning, key=lambda declaration: declaration.symbol.end_line - declaration.symbol.start_line)
             level = found.children
         return found
-
-
-Declared = Declaration  # OLD NAME

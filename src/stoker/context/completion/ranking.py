@@ -30,10 +30,6 @@ class Ranked(NamedTuple):
     unseen: float = 0
     """Its probability by what a model cannot see for itself: all but how this file has used it."""
 
-    @property
-    def declared(self) -> Declaration:  # OLD NAME
-        return self.declaration
-
 
 class Ranking:
     def __init__(self, slot: Slot, earlier: "Ranking | None" = None) -> None:

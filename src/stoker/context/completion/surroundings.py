@@ -34,7 +34,6 @@ class Surroundings:
         self.parsed = _parse(text, language, earlier, self.line)
         self.resolver = view.resolver(path, outline(self.parsed) if self.parsed else Outline(""))
         self.semantics = semantics_of(language)
-        self.names = self.resolver  # OLD NAME
         self.around = self._around(text[start:offset])
         self.scope = self.scope_at(self.parsed, self.line, offset - start)
         self.tables = view.snapshot.index.tables()

@@ -43,7 +43,6 @@ class Planner:
     _names: Statements = field(default_factory=Statements)
 
     def plan(self, main: Declaration) -> None:
-        main = self.resolver.file.top_level[main.name][0]  # OLD NAME
         if any(not method.symbol.static for method in self._methods(main)):
             self.subject = set_up(self._values(self.setup), main, as_fields=True)
             self.sets_fields = self.subject.sets_fields

@@ -4,15 +4,14 @@ from functools import cache
 
 from stoker.code import Outline, Parsed
 from stoker.code.declarations import Declaration
-from stoker.code.resolution import resolver
+from stoker.code.resolution.resolver import Resolver
 from stoker.code.resolution.sources import DeclarationSource
 from stoker.code.resolution.types import Bindings, Type
 from stoker.features.tests.java.jdk import OBJECT
 from stoker.features.tests.java.libraries import KnownLibraries
-from stoker.features.tests.java.sources import Sources
 
 
-class SkeletonResolver(resolver.Resolver):
+class SkeletonResolver(Resolver):
     def __init__(self, project: DeclarationSource, path: str, parsed: Parsed, outline: Outline) -> None:
         super().__init__(project, path, outline, [KnownLibraries()])
         self.parsed, self.package = parsed, outline.package
@@ -65,7 +64,3 @@ def is_inner(owner: Declaration) -> bool:
 def is_inner_of_generic(owner: Declaration) -> bool:
     outer = owner.parent
     return bool(outer and is_inner(owner) and (outer.is_generic or is_inner_of_generic(outer)))
-
-
-def Resolver(sources: Sources) -> SkeletonResolver:  # OLD NAME
-    return SkeletonResolver(sources, sources.path, sources.unit.parsed, sources.unit.outline)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from stoker.base.errors import StokerError
 from stoker.base.textfile import read_text
-from stoker.call import Call
 from stoker.code import Outline, Parsed, TooDeepError, outline, parse
 from stoker.code.declarations import Declaration, FileDeclarations
 from stoker.code.languages.java.syntax import Java
@@ -97,22 +96,3 @@ def _source_roots(folder: Path, depth: int) -> Iterator[str]:
         for entry in sorted(folder.iterdir()) if depth else ():
             if "." not in entry.name[:1] and entry.suffix != ".java" and entry.name not in _NEVER_MODULES:
                 yield from _source_roots(entry, depth - 1) if entry.is_dir() and not entry.is_symlink() else ()
-
-
-# OLD NAMES from here on
-
-
-class Unit:
-    def __init__(self, parsed: Parsed) -> None:
-        self.parsed, self.outline = parsed, full_outline(parsed.text)
-        self.classes = {each.name: each for each in FileDeclarations("", self.outline).roots if each.is_type}
-
-
-def unit_of(parsed: Parsed, *, with_bodies: bool) -> Unit:
-    return Unit(parsed)
-
-
-class Sources(SourcePath):
-    def __init__(self, call: Call, path: str, unit: Unit) -> None:
-        super().__init__(call.workspace, call.open_documents, path, unit.outline.package)
-        self.path, self.unit = path, unit

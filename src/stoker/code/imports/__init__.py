@@ -1,1 +1,0 @@
-"""OLD NAMES: this package is now `stoker.code.resolution`."""
