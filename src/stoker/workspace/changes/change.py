@@ -73,9 +73,6 @@ class ChangedFile:
         self.skipped, self.is_unreadable, self.before, self.after = reason, True, "", ""
 
 
-FileChange = ChangedFile  # OLD NAME
-
-
 def skipped_by_name(change: ChangedFile, workspace: Workspace) -> str:
     """A renamed secret is still a secret, so both names count."""
     for path in filter(None, (change.path, change.old_path)):
