@@ -106,6 +106,18 @@ def test_a_real_member_is_never_rejected(engine, model):
         assert engine("CODE:COMPLETE", {"wait": True}, **request)["text"] == said
 
 
+def test_kotlin_may_not_invent_a_member_or_use_one_that_is_there_for_java(engine, model):
+    for typed_text, name, owner in (
+        ("order.‸", "reimburse", "Order"),
+        ("page.first.‸", "getNote", "Order"),
+        ("order.buyer?.‸", "refund", "Buyer"),
+    ):
+        model.says(f"{name}()")
+        result = engine("CODE:COMPLETE", {"wait": True}, **in_kotlin(typed_text))
+        assert (result["text"], result["reason"]) == ("", f"{owner} has no member {name}.")
+    assert "getNote" not in json.dumps(engine("CODE:CONTEXT", **in_kotlin("order.‸")))
+
+
 def test_java_may_not_invent_a_member_of_a_kotlin_class_even_in_a_half_typed_call(engine, model):
     model.says("setBuyer(null,")
     assert engine("CODE:COMPLETE", {"wait": True}, **in_java("order.‸"))["reason"] == "Order has no member setBuyer."

@@ -79,15 +79,19 @@ class Scope:
 
     def is_closed(self, receiver: Type) -> bool:
         """Whether all of the receiver's members are known."""
-        is_known = receiver.exact and not receiver.is_foreign and not self.semantics.has_library_extensions
-        return is_known and self.resolver.members(receiver).complete
+        return self._is_fully_declared(receiver) and not self.semantics.has_library_extensions
 
     def lacks(self, receiver: Type | None, name: str) -> bool:
         """Whether the receiver certainly has no such member."""
         is_universal = name in self.semantics.universal_members or name.startswith("__")
-        if receiver is None or is_universal or not self.is_closed(receiver):
+        if receiver is None or is_universal or name == receiver.name or not self._is_fully_declared(receiver):
             return False
-        return name not in self.resolver.members(receiver).by_name and name != receiver.name
+        members = self.resolver.members(receiver).by_name.get(name, ())
+        is_declared = any(self.semantics.can_name(member.declaration) for member in members)
+        return not is_declared and not self.semantics.may_have_member(self, receiver, name)
+
+    def _is_fully_declared(self, receiver: Type) -> bool:
+        return receiver.exact and not receiver.is_foreign and self.resolver.members(receiver).complete
 
     def _written(self, type: str) -> Type | None:
         return self.resolver.resolve_type(type, self.path, self.around).known

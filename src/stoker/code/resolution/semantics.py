@@ -21,6 +21,7 @@ from stoker.code.symbols import Import, Symbol
 if TYPE_CHECKING:
     from stoker.code.resolution.names import NameResolver
     from stoker.code.resolution.resolver import Resolver
+    from stoker.code.resolution.scope import Scope
 
 
 @cache
@@ -61,7 +62,7 @@ class Semantics:
     catch_all_members: frozenset[str] = frozenset()
     """A type with one of these may have any member."""
     has_library_extensions = False
-    """Libraries add members to every type, so code in this language is never told that one is missing."""
+    """Libraries add members to every type, so no list of a type's members is ever whole."""
 
     super_name = "super"
     own_class_name = ""
@@ -180,6 +181,14 @@ class Semantics:
     def allocated_type(self, expression: str) -> str:
         found = self.allocators.search(expression) if self.allocators else None
         return next(filter(None, found.groups())) if found else ""
+
+    def may_have_member(self, scope: Scope, receiver: Type, name: str) -> bool:
+        """Whether a member may be used at a place although the receiver's type does not declare it."""
+        return False
+
+    def can_name(self, declaration: Declaration) -> bool:
+        """False for what exists only for other languages to use."""
+        return True
 
     def getters(self, name: str) -> tuple[str, ...]:
         """The methods that reading a property of this name may call."""

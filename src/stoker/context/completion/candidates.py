@@ -43,7 +43,7 @@ def candidates(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
     if not slot.is_closed and not (receiver and receiver.exact and (receiver.module or receiver.static)):
         reachable = (other for other in _from_elsewhere(slot, statistics) if _may_stand_at(slot, other.declaration))
         _add(found, reachable)
-    return found
+    return _nameable(around, found)
 
 
 def later_on_the_line(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
@@ -53,7 +53,11 @@ def later_on_the_line(slot: Slot, statistics: CallStatistics) -> dict[str, Candi
     for distance, (_, value) in enumerate(around.nearby_types):
         _add(found, (member._replace(distance=distance) for member in _members(around, value, "nearby")))
     _add(found, _from_elsewhere(slot, statistics))
-    return found
+    return _nameable(around, found)
+
+
+def _nameable(around: Surroundings, found: dict[str, Candidate]) -> dict[str, Candidate]:
+    return {name: each for name, each in found.items() if around.semantics.can_name(each.declaration)}
 
 
 def _add(found: dict[str, Candidate], more: Iterator[Candidate]) -> None:

@@ -82,11 +82,14 @@ class Slot:
     @cached_property
     def is_closed(self) -> bool:
         """The name can only be one of the receiver's known members."""
-        is_indexed = self.surroundings.view.snapshot.index.is_current
-        return bool(is_indexed and self.receiver and not self.in_literal and self.scope.is_closed(self.receiver))
+        return bool(self._can_judge and self.receiver and self.scope.is_closed(self.receiver))
 
     def rules_out(self, name: str) -> bool:
-        return self.is_closed and self.scope.lacks(self.receiver, name)
+        return self._can_judge and self.scope.lacks(self.receiver, name)
+
+    @property
+    def _can_judge(self) -> bool:
+        return self.surroundings.view.snapshot.index.is_current and not self.in_literal
 
     @cached_property
     def calls(self) -> list[CallSite]:

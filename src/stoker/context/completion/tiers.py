@@ -142,7 +142,8 @@ def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Sn
         likely = (one for one in _alternate(iter(ranking.here), iter(ranking.on_the_line)) if _is_unseen(around, one))
         first = ((one.declaration, "fits the code nearby") for one in islice(likely, _LIKELY_NAMES))
     wanted = chain(related.mapper_types(around), first, related.counterpart(around), _imported(around))
-    return [*outlines(wanted, limit - sum(snippet.cost for snippet in found)), *found]
+    nameable = (each for each in wanted if around.semantics.can_name(each[0]))
+    return [*outlines(nameable, limit - sum(snippet.cost for snippet in found)), *found]
 
 
 def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[Declaration, str]]:
@@ -155,6 +156,7 @@ def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[De
     ]
     roots = around.resolver.declarations(around.path).roots
     rest = [member for root in roots for member in with_members(root, private=True)]
+    rest = list(filter(around.semantics.can_name, rest))
     for declaration in [*likely, *sorted(rest, key=lambda one: abs(one.symbol.name_line - around.line))]:
         if declaration.symbol.implied or not first_visible_line <= declaration.symbol.name_line <= around.line:
             yield declaration, "this file's outline"
