@@ -69,7 +69,7 @@ class Language:
     keywords: frozenset[str]
     built_ins: frozenset[str] | None = frozenset()
     """The functions that need no import. None if there are too many for an unknown name to mean anything."""
-    doc_style: str = "Javadoc (/** … */, @param, @return, @throws)"
+    doc_style: str
     """How a model is told to write doc comments."""
     docstrings: bool = False
     """A function's documentation is the first thing in its body, and not a comment above it."""

@@ -18,7 +18,7 @@ from stoker.code import (
     outline,
 )
 from stoker.code.document import Document, range_of_symbol
-from stoker.code.languages.mybatis.syntax import mapper_outline
+from stoker.code.languages import markup_outline
 from stoker.context.quoting import offsets_of
 from stoker.edits.checks import Version
 from stoker.protocol.command import Request
@@ -40,7 +40,7 @@ class File:
     def outline(self) -> Outline:
         if self.version.parsed:
             return outline(self.version.parsed)
-        return mapper_outline(self.document.path, self.document.text) or Outline("")
+        return markup_outline(self.document.path, self.document.text) or Outline("")
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -121,7 +121,7 @@ class Target:
             line = self.file.lines(first - 1, first - 1).text
             point = (first - 1, len(line) - len(line.lstrip()))
             node = parsed.tree.root_node.descendant_for_point_range(point, point)
-            if not (node and line.strip() and "comment" in node.type) or parsed.language.name == "python":
+            if not (node and line.strip() and "comment" in node.type) or parsed.language.docstrings:
                 break
             first -= 1
         return self.file.lines(first, self.last_line)

@@ -24,15 +24,6 @@ from stoker.code.language import Compiler
 _SECONDS = 20
 # Not the others: some load code, such as NODE_OPTIONS and CLASSPATH.
 _VARIABLES = ("HOME", "USERPROFILE", "SYSTEMROOT", "JAVA_HOME", "RUSTUP_HOME", "PYENV_VERSION")
-_GRADLE = r"(?:sourceCompatibility|JavaLanguageVersion\.of|jvmToolchain)\D{1,30}(\d+)"
-_JAVA = Compiler(
-    ["javac"],
-    [["-J-Duser.language=en", "-encoding", "UTF-8", "-proc:none", "-XDshould-stop.ifNoError=PARSE",
-      "-XDshould-stop.ifError=PARSE", "-XDshouldStopPolicyIfNoError=PARSE", "-XDshouldStopPolicyIfError=PARSE", "{}"]],
-    "-version",
-    ["$JAVA_HOME/bin", "/usr/lib/jvm/*/bin", "$HOME/.sdkman/candidates/java/*/bin", "$HOME/.jdks/*/bin"],
-    {"pom.xml": r"(?:java\.version|release|source)>(\d+)", "build.gradle": _GRADLE, "build.gradle.kts": _GRADLE},
-)  # fmt: skip
 _ERROR_LINE = re.compile(r"(?:Source\.\w+|stdin[>\]]|input>)[:(](\d+)")
 _ERROR_MESSAGE = re.compile(r"(?m)(?:^SyntaxError|\berror(?: TS\d+)?|input>:\d+:\d+): (.+)")
 
@@ -69,7 +60,7 @@ class InstalledCompiler(NamedTuple):
 
 
 async def newest_compiler(parsed: Parsed, root: Path, env: Mapping[str, str]) -> InstalledCompiler | None:
-    compiler = _JAVA if parsed.language.name == "java" else parsed.language.compiler(parsed.text)
+    compiler = parsed.language.compiler(parsed.text)
     if compiler is None:
         return None
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from stoker.code.calls import CallSite, scan_calls
 from stoker.code.literals import blank_literals
 from stoker.code.resolution.expressions import Chain, chain_before, ends_in_dot
 from stoker.code.resolution.scope import Scope
 from stoker.code.resolution.type_refs import parse_type
 from stoker.code.resolution.types import Type
 from stoker.context.completion.surroundings import Surroundings
-from stoker.index.call_sites import CallSite, call_sites
 
 _STATEMENT_LINES = 6
 _TYPED_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*$", re.ASCII)
@@ -94,7 +94,7 @@ class Slot:
     @cached_property
     def calls(self) -> list[CallSite]:
         """The calls up to here. The last is this one, as it would be with a name."""
-        return [*self.surroundings.calls_above, *call_sites(self.before[-300:] + "x(", self.surroundings.keywords)] or [
+        return [*self.surroundings.calls_above, *scan_calls(self.before[-300:] + "x(", self.surroundings.keywords)] or [
             CallSite("x", "", "", 0)
         ]
 

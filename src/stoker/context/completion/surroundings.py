@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from stoker.code import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError, bindings, outline, parse, terms
+from stoker.code.calls import CallSite, scan_calls
 from stoker.code.declarations import Declaration
 from stoker.code.mending import mend
 from stoker.code.resolution.scope import Scope
 from stoker.code.resolution.semantics import semantics_of
 from stoker.code.resolution.types import Type
-from stoker.index.call_sites import CallSite, call_sites
 from stoker.index.tables import Scores
 from stoker.index.view import ProjectView
 
@@ -92,11 +92,11 @@ class Surroundings:
 
     @cached_property
     def calls_above(self) -> list[CallSite]:
-        return call_sites(self.lines_above(_CALL_LINES), self.keywords)
+        return scan_calls(self.lines_above(_CALL_LINES), self.keywords)
 
     @cached_property
     def calls_below(self) -> list[CallSite]:
-        return call_sites(self.lines_below(6), self.keywords)
+        return scan_calls(self.lines_below(6), self.keywords)
 
     @cached_property
     def query(self) -> dict[int, float]:

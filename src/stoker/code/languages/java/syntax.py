@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from stoker.code.comments import annotation_text
 from stoker.code.declaration import Declaration, DeclaredFile, implied_by
-from stoker.code.language import Language
+from stoker.code.language import Compiler, Language
 from stoker.code.languages.java import lombok
 from stoker.code.nodes import child, field, flat, parts, text
 from stoker.code.symbols import Import, Parameter, Symbol, Visibility
@@ -18,6 +18,15 @@ _KEYWORDS = """
     protected public return short static strictfp super switch synchronized this throw throws transient true try var
     void volatile while
 """
+_GRADLE = r"(?:sourceCompatibility|JavaLanguageVersion\.of|jvmToolchain)\D{1,30}(\d+)"
+_JAVAC = Compiler(
+    ["javac"],
+    [["-J-Duser.language=en", "-encoding", "UTF-8", "-proc:none", "-XDshould-stop.ifNoError=PARSE",
+      "-XDshould-stop.ifError=PARSE", "-XDshouldStopPolicyIfNoError=PARSE", "-XDshouldStopPolicyIfError=PARSE", "{}"]],
+    "-version",
+    ["$JAVA_HOME/bin", "/usr/lib/jvm/*/bin", "$HOME/.sdkman/candidates/java/*/bin", "$HOME/.jdks/*/bin"],
+    {"pom.xml": r"(?:java\.version|release|source)>(\d+)", "build.gradle": _GRADLE, "build.gradle.kts": _GRADLE},
+)  # fmt: skip
 
 
 class Java(Language):
@@ -25,6 +34,7 @@ class Java(Language):
     extensions = (".java",)
     implicit_self = True
     keywords = frozenset(_KEYWORDS.split())
+    doc_style = "Javadoc (/** … */, @param, @return, @throws)"
 
     grammar = "tree_sitter_java:language"
     queries = ("java",)
@@ -34,6 +44,9 @@ class Java(Language):
     inferred_types = frozenset({"var", "val"})
     literals = r'"""(?s:.*?)"""|' + Language.literals
     newer_syntax = ((r"(\bcase |\binstanceof |[(,] ?)(?:\w+\.)+(?=[A-Z]\w*\()", r"\1"),)  # `case Shape.Circle(var r)`
+
+    def compiler(self, text: str) -> Compiler:
+        return _JAVAC
 
     def describe(self, declaration: Declaration) -> bool:
         symbol, node = declaration.symbol, declaration.node

@@ -30,7 +30,3 @@ class MyBatis(MarkupFormat):
                 start, end = position(element.start), position(element.end)
                 symbols.append(Symbol(element.id, kind, f'<{element.tag} id="{element.id}">', *start, *end, start[0]))
         return Outline("xml", namespace, symbols=symbols)
-
-
-def mapper_outline(path: str, text: str) -> Outline | None:
-    return MyBatis().outline(text) if path.lower().endswith(".xml") else None
