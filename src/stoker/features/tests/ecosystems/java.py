@@ -9,6 +9,7 @@ from pathlib import Path
 from tree_sitter import Node
 
 from stoker.base.errors import BadRequest
+from stoker.code import language_of
 from stoker.code.nodes import flat
 from stoker.features.tests.ecosystems.class_based import ClassBasedEcosystem
 from stoker.features.tests.java.build import Build, build_of, test_path
@@ -29,6 +30,11 @@ class JavaEcosystem(ClassBasedEcosystem):
     @cached_property
     def build(self) -> Build:
         return build_of(self.root, str(self.source))
+
+    @cached_property
+    def other_tests(self) -> list[str]:
+        """Not those in the JVM's other languages, which are no examples to follow."""
+        return [path for path in super().other_tests if language_of(path) is language_of(str(self.source))]
 
     def default_path(self) -> str:
         usual = test_path(str(self.source))
