@@ -10,14 +10,12 @@ from pathlib import Path
 
 from stoker.base.errors import BadRequest
 from stoker.index.project import Project
-from stoker.workspace.changes.from_diff import unquoted_path
+from stoker.workspace.changes.from_diff import COLOUR_CODE, HUNK_HEADER, unquoted_path
 from stoker.workspace.workspace import Workspace
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _HEADING = re.compile(r"(?P<margin>[ \t|>/\\]*)(?:diff (?=-)(?:-r \w{12,40} |-\S+ )*|Index: )(?P<names>.+)")
 _OLD_NAME = re.compile(r"(?P<margin>[ \t|>]*)(?:---|\*\*\*) (?!\d+(?:,\d+)? [-*]{4}$)\S")
 _NAME = re.compile(r"(?:---|\+\+\+|\*\*\*|(?:rename|copy) (?:from|to)) ([^\t]+)")
-_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
 _COMMIT = re.compile(r"[ |*]*(?:commit|From) [0-9a-f]{40}\b")
 
 
@@ -46,7 +44,7 @@ def without_ignored_files(project: Project, text: str) -> str:
 
 
 def _sections(lines: list[str]) -> Iterator[_PastedSection]:
-    plain = [_COLOUR.sub("", line).rstrip("\r").removeprefix("\ufeff") for line in lines]
+    plain = [COLOUR_CODE.sub("", line).rstrip("\r").removeprefix("\ufeff") for line in lines]
     section, old, new, is_counted = _PastedSection(), 0, 0, False
     for line, whole, following in zip(lines, plain, [*plain[1:], ""], strict=True):
         body = whole[section.margin :]
@@ -72,8 +70,8 @@ def _sections(lines: list[str]) -> Iterator[_PastedSection]:
             section.names += [names] if body.startswith("Index") else _two_names(names)
         elif (naming or section.names) and (named := _NAME.match(body)):
             section.names.append(named[1].rstrip())
-        elif section.names and (hunk := _HUNK.match(body)):
-            old, new, is_counted = int(hunk[1] or 1), int(hunk[2] or 1), True
+        elif section.names and (hunk := HUNK_HEADER.match(body)):
+            old, new, is_counted = int(hunk[2] or 1), int(hunk[4] or 1), True
     yield section
 
 
