@@ -20,7 +20,7 @@ from engine import Engine
 
 from stoker.base.settings import load_configuration
 from stoker.models.embedded.backend import launch_for
-from stoker.models.embedded.library import Choice
+from stoker.models.embedded.library import ModelChoice
 from stoker.models.embedded.supervisor import Supervisor
 
 ROUNDS = 20
@@ -60,7 +60,7 @@ def measure(engine, running):
 async def main(model, folder):
     configuration = load_configuration(folder, {**os.environ, "STOKER_HOME": str(folder)}, folder)
     supervisor = Supervisor(
-        launch_for(Choice(model.name, model), "chat", configuration.endpoint("chat"), configuration)
+        launch_for(ModelChoice(model.name, model), "chat", configuration.endpoint("chat"), configuration)
     )
     async with supervisor.use(60) as running:
         with Engine(folder, STOKER_MODEL=str(model), STOKER_MAX_REPLY_TOKENS="2") as engine:

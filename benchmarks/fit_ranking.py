@@ -20,8 +20,8 @@ from stoker.code import language_of
 from stoker.code.literals import blank_literals
 from stoker.context.completion import ranking
 from stoker.context.completion.features import FEATURES
-from stoker.context.completion.slot import Slot
-from stoker.context.completion.surroundings import Surroundings, line_span
+from stoker.context.completion.line_context import LineContext, line_span
+from stoker.context.completion.slot import NameSlot
 from stoker.index.project import IndexedWorkspace
 from stoker.protocol.events import discard
 
@@ -65,7 +65,7 @@ def examples(view, count):
     for path, text, call, names in places(view, count):
         start, end = line_span(text, call.start())
         cut = text[: call.start()] + text[end:]
-        around = Surroundings(view, path, language_of(path), cut, call.start(), None)
+        around = LineContext(view, path, language_of(path), cut, call.start(), None)
         is_new = call[0] not in around.mentions and len(around.resolver.files_with(call[0])) > 1
         others = [name for name in names if name.start() < call.start()]
         for situation, name in [
@@ -73,7 +73,7 @@ def examples(view, count):
             ("line", call),
             *((None, name) for name in chooser.sample(others, min(1, len(others)))),
         ]:
-            slot = Slot(around, text[start : names[0].start() if situation else name.start()])
+            slot = NameSlot(around, text[start : names[0].start() if situation else name.start()])
             if slot.in_literal or (slot.receiver and slot.receiver.is_foreign and not situation):
                 continue
             situation = situation or ("member" if slot.is_member else "plain")

@@ -21,7 +21,7 @@ from corpus import fetch
 
 from stoker.base.errors import StokerError
 from stoker.base.textfile import read_text
-from stoker.models.privacy.finding import find_secrets
+from stoker.models.privacy.detection import find_secrets
 
 PROJECTS = {
     "tuning": (

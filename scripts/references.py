@@ -45,11 +45,10 @@ def settings() -> Iterator[str]:
 def protocol() -> Iterator[str]:
     named: dict[str, shapes.StructType] = {}
     for name, command in COMMANDS.items():
-        if name == command.name:
-            yield f"### {name}\n\n{inspect.cleandoc(command.summary)}"
-            for title, shape in (("`data`", command.params), ("Result", command.result)):
-                if (described := shapes.type_info(shape)).fields:
-                    yield fields_of(title, described, named)
+        yield f"### {name}\n\n{inspect.cleandoc(command.summary)}"
+        for title, shape in (("`data`", command.params), ("Result", command.result)):
+            if (described := shapes.type_info(shape)).fields:
+                yield fields_of(title, described, named)
     yield "## Shapes"
     written: dict[str, str] = {}
     while waiting := [name for name in named if name not in written]:

@@ -10,13 +10,13 @@ import msgspec
 
 from stoker.base.errors import BadRequest
 from stoker.base.folders import Folders
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration, Role, Settings
 from stoker.code.document import Document
-from stoker.index.index import Index
+from stoker.index.index import ProjectIndex
 from stoker.index.project import IndexedWorkspace, Project
 from stoker.index.view import OpenFile, ProjectView
-from stoker.llm.asking import ModelClient
+from stoker.llm.client import ModelClient
 from stoker.models.model import Model
 from stoker.protocol.command import Request
 from stoker.protocol.events import Emit, Notice, Shape
@@ -37,7 +37,7 @@ if TYPE_CHECKING:  # each is imported when a request first needs it, which keeps
 class EngineServices(Hashable, Protocol):
     """What the engine holds for all its clients."""
 
-    kept: Kept
+    kept: InstanceCache
 
     def models(self) -> "ModelPool": ...
 
@@ -97,7 +97,7 @@ class Call:
         return Project(self.workspace, self.open_documents, lambda: self.configuration, self.notify)
 
     @property
-    def index(self) -> Index:
+    def index(self) -> ProjectIndex:
         return self.project.index
 
     def view(self) -> ProjectView:

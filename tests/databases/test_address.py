@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stoker.base.errors import BadRequest
-from stoker.databases.address import Address, read_address
+from stoker.databases.address import DatabaseAddress, read_address
 
 HERE = Path("/project")
 
@@ -15,20 +15,23 @@ HERE = Path("/project")
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        ("mysql+pymysql://me:p@ss/w#r?d:%@db:3307/shop", Address("mysql", "shop", "db", 3307, "me", "p@ss/w#r?d:%")),
+        (
+            "mysql+pymysql://me:p@ss/w#r?d:%@db:3307/shop",
+            DatabaseAddress("mysql", "shop", "db", 3307, "me", "p@ss/w#r?d:%"),
+        ),
         (
             "JDBC:MariaDB://db/shop?user=me&amp;password=a@b&c&useUnicode=true",
-            Address("mysql", "shop", "db", None, "me", "a@b&c"),
+            DatabaseAddress("mysql", "shop", "db", None, "me", "a@b&c"),
         ),
-        ("postgres://me%40corp@[::1]:5433/商店", Address("postgresql", "商店", "::1", 5433, "me@corp")),
+        ("postgres://me%40corp@[::1]:5433/商店", DatabaseAddress("postgresql", "商店", "::1", 5433, "me@corp")),
         (
             "jdbc:postgresql://a:1,b:2/x?currentSchema=s",
-            Address("postgresql", "x", "a", 1, options=(("currentschema", "s"),)),
+            DatabaseAddress("postgresql", "x", "a", 1, options=(("currentschema", "s"),)),
         ),
-        ("dm://SYSDBA:pw@db:5236/SHOP", Address("dameng", "SHOP", "db", 5236, "SYSDBA", "pw")),
-        ("sqlite:///data/a%20b.db", Address("sqlite", "/project/data/a b.db")),
-        ("jdbc:sqlite:/var/a.db", Address("sqlite", "/var/a.db")),
-        (" db/Schema.SQL ", Address("ddl", "/project/db/Schema.SQL")),
+        ("dm://SYSDBA:pw@db:5236/SHOP", DatabaseAddress("dameng", "SHOP", "db", 5236, "SYSDBA", "pw")),
+        ("sqlite:///data/a%20b.db", DatabaseAddress("sqlite", "/project/data/a b.db")),
+        ("jdbc:sqlite:/var/a.db", DatabaseAddress("sqlite", "/var/a.db")),
+        (" db/Schema.SQL ", DatabaseAddress("ddl", "/project/db/Schema.SQL")),
     ],
 )
 def test_addresses_as_people_have_them(url, expected):

@@ -5,8 +5,8 @@ import pytest
 from stoker.base.errors import NotFound
 from stoker.code.languages.mybatis.sql import statement_sql
 from stoker.databases.address import read_address
-from stoker.databases.ddl_reading import read_ddl
-from stoker.databases.ddl_writing import table_ddl
+from stoker.databases.ddl_parser import read_ddl
+from stoker.databases.ddl_writer import table_ddl
 from stoker.databases.guard import NotReadOnly, check_read_only
 from stoker.databases.to_dameng import to_dameng
 from stoker.features.sql.optimize import _is_useful

@@ -7,7 +7,7 @@ from collections import Counter
 from kit.model_server import PATIENCE, Gate
 from kit.project import typed
 from kit.stoker import PROGRAM
-from stoker.engine.client import Client
+from stoker.engine.client import ClientConnection
 from stoker.engine.engine import Engine
 from stoker.protocol.command import Nothing, command
 
@@ -104,7 +104,7 @@ def test_a_bug_in_one_request_harms_no_other():
 
     async def converse():
         sent = asyncio.Queue()
-        client = Client(Engine({bug.name: bug, fine.name: fine}), sent.put_nowait)
+        client = ClientConnection(Engine({bug.name: bug, fine.name: fine}), sent.put_nowait)
         await client.receive(b'{"id": "1", "command": "TEST:FINE"}')
         await client.receive(b'{"id": "2", "command": "TEST:BUG"}')
         return [json.loads(await sent.get()) for _ in range(3)]

@@ -14,7 +14,7 @@ import click
 
 import stoker
 import stoker.prompts
-from stoker.base.policy.document import Document, parse_policy
+from stoker.base.policy.document import PolicyDocument, parse_policy
 from stoker.base.settings.layers import load_configuration
 from stoker.base.settings.schema import DECLARED
 from stoker.engine.table import COMMANDS
@@ -118,7 +118,7 @@ def unknown_flags(text: str) -> Iterator[str]:
 def unknown_settings(text: str) -> Iterator[str]:
     """Also the other names in snake case: a policy's keys, and the modules, keys and functions of `stoker.prompts`."""
     tables = {key.partition(".")[0] for key in DECLARED if "." in key}
-    known = {*DECLARED, *(key.rpartition(".")[2] for key in DECLARED), *Document.__struct_fields__, *NOT_SETTINGS}
+    known = {*DECLARED, *(key.rpartition(".")[2] for key in DECLARED), *PolicyDocument.__struct_fields__, *NOT_SETTINGS}
     known.update(stoker.prompts.__all__)
     for module in stoker.prompts.Builder().modules:
         known.update([module.name, *module.keys])

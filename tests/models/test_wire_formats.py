@@ -7,7 +7,7 @@ import pytest
 
 from stoker.base.errors import StokerError
 from stoker.base.settings import load_configuration
-from stoker.models.messages import Chat, Continuation, Message, Tool, ToolCall
+from stoker.models.messages import Chat, Continuation, Message, ToolCall, ToolSpec
 from stoker.models.pool import ModelPool
 from stoker.protocol.events import discard
 
@@ -20,7 +20,7 @@ CHAT = Chat(
         Message(role="tool", content="x = 1", tool_call_id="c1"),
     ],
     max_tokens=50,
-    tools=(Tool("Read", "Reads a file.", {"type": "object"}),),
+    tools=(ToolSpec("Read", "Reads a file.", {"type": "object"}),),
 )
 
 

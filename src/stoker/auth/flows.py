@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from stoker.auth.provider import Declined, Json, Provider, challenge
+from stoker.auth.provider import Json, OAuthError, Provider, challenge
 from stoker.auth.tokens import Tokens
 from stoker.base.errors import BadRequest, Busy, TimedOut, UpstreamFailed
 from stoker.base.urls import secure_url
@@ -51,7 +51,7 @@ async def by_browser(provider: Provider, port: int, show_address: ShowAddress) -
         server.shutdown()
         server.server_close()
     if answer.get("error") or not answer.get("code"):
-        raise Declined({"error": "no code"} | answer)
+        raise OAuthError({"error": "no code"} | answer)
     tokens, id_token = await provider.grant(
         "authorization_code", code=answer["code"], redirect_uri=redirect_uri, code_verifier=verifier
     )
@@ -108,10 +108,10 @@ class _DeviceAuthorization(msgspec.Struct):
 
 async def by_device(provider: Provider, show_address: ShowAddress) -> tuple[Tokens, Json]:
     """RFC 8628. PKCE goes along, since a provider that demands it of a client does so here too."""
-    endpoint, verifier = provider.found.device_authorization_endpoint, secrets.token_urlsafe(48)
+    endpoint, verifier = provider.discovery.device_authorization_endpoint, secrets.token_urlsafe(48)
     if not endpoint:
         raise BadRequest("The provider offers no sign-in by device code. Run `stoker login --browser`.")
-    answer = await provider.post(endpoint, **provider.wishes, **challenge(verifier))
+    answer = await provider.post(endpoint, **provider.authorization_params, **challenge(verifier))
     try:
         offer = msgspec.convert(
             {"verification_uri": answer.get("verification_url")} | answer, _DeviceAuthorization, strict=False
@@ -128,7 +128,7 @@ async def by_device(provider: Provider, show_address: ShowAddress) -> tuple[Toke
             tokens, id_token = await provider.grant(
                 "urn:ietf:params:oauth:grant-type:device_code", device_code=offer.device_code, code_verifier=verifier
             )
-        except Declined as declined:
+        except OAuthError as declined:
             if declined.error == "expired_token":
                 break
             if declined.error not in ("authorization_pending", "slow_down"):

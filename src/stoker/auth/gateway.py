@@ -11,8 +11,8 @@ from stoker.auth.session import SignInSession, session_of
 from stoker.auth.tokens import CommandToken
 from stoker.base.errors import StokerError, Unauthorized
 from stoker.base.hosts import origin_of
-from stoker.base.http import parse_url
 from stoker.base.settings import Configuration, Endpoint
+from stoker.base.urls import parse_url
 from stoker.models.backends.server import Bearer
 from stoker.protocol.events import Shape
 

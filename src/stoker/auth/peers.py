@@ -10,7 +10,6 @@ import os
 import secrets
 import socket
 import sys
-import tempfile
 from collections.abc import Hashable
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, suppress
@@ -22,7 +21,8 @@ import msgspec
 from stoker.base.account import read_account
 from stoker.base.atomic import write_atomically
 from stoker.base.errors import StokerError
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
+from stoker.base.sockets import socket_path
 from stoker.protocol.events import Shape
 
 if TYPE_CHECKING:
@@ -33,13 +33,12 @@ log = logging.getLogger(__name__)
 COMMAND = "USER:LOGIN_CHANGED"
 
 _TIMEOUT_SECONDS = 1
-_LONGEST_SOCKET_PATH = 100
 
 
 class AuthHost(Hashable, Protocol):
     """What signing in needs of the engine."""
 
-    kept: Kept
+    kept: InstanceCache
 
     def models(self) -> "ModelPool": ...
 
@@ -116,13 +115,8 @@ class PeerEngines:
         self._cleanup.close()
 
     def _unix_socket(self) -> socket.socket:
-        path = self._registry / f"{self._name}.sock"
-        if len(bytes(path)) > _LONGEST_SOCKET_PATH:
-            path = Path(
-                self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stoker-", dir="/tmp")), path.name
-            )
+        path = self._cleanup.enter_context(socket_path(self._registry / f"{self._name}.sock"))
         channel = socket.create_server(str(path), family=socket.AF_UNIX)
-        self._cleanup.callback(path.unlink, missing_ok=True)
         path.chmod(0o600)
         return channel
 

@@ -12,12 +12,14 @@ import msgspec
 from stoker.auth.gateway import bearer
 from stoker.auth.peers import AuthHost
 from stoker.base.errors import Forbidden, StokerError, TooLarge, Unauthorized, UpstreamFailed
-from stoker.base.http import describe_failure, secure_url, without_credentials
-from stoker.base.policy.copies import Copy, copy_path, read_copy, write_copy
+from stoker.base.hosts import without_credentials
+from stoker.base.http import describe_failure
+from stoker.base.policy.cache import CachedPolicy, copy_path, read_copy, write_copy
 from stoker.base.policy.document import parse_policy
 from stoker.base.settings import Configuration
 from stoker.base.shared_task import SharedTask
 from stoker.base.textfile import decode
+from stoker.base.urls import secure_url
 from stoker.protocol.events import Emit, Notice
 
 _SECONDS = 15
@@ -49,17 +51,17 @@ class _PolicyFetcher:
     async def close(self) -> None:
         await self._shared.cancel()
 
-    async def _update(self, configuration: Configuration, copy: Copy | None, emit: Emit) -> None:
+    async def _update(self, configuration: Configuration, copy: CachedPolicy | None, emit: Emit) -> None:
         try:
             text, tag = await self._download(configuration, copy)
             due = time.time() + parse_policy(text, self._name).refresh_seconds
-            write_copy(self._path, Copy(text=text, tag=tag, due=due))
+            write_copy(self._path, CachedPolicy(text=text, tag=tag, due=due))
         except StokerError as error:
             if not (copy and self._path.exists()):
                 raise
             emit(Notice(notice=f"The last copy of the policy is used. {error}"))
 
-    async def _download(self, configuration: Configuration, copy: Copy | None) -> tuple[str, str]:
+    async def _download(self, configuration: Configuration, copy: CachedPolicy | None) -> tuple[str, str]:
         url = secure_url(self._url, "The policy's address")
         auth = bearer(self._engine, configuration) if configuration.signs_in else None
         headers = {"If-None-Match": copy.tag} if copy and copy.tag else {}

@@ -17,8 +17,9 @@ from joserfc.jwk import KeySet
 
 from stoker.auth.tokens import Tokens, check_token
 from stoker.base.errors import BadRequest, Unauthorized, UpstreamFailed
-from stoker.base.http import describe_failure, secure_url
+from stoker.base.http import describe_failure
 from stoker.base.settings.schema import LoginSettings
+from stoker.base.urls import secure_url
 
 Json = dict[str, Any]
 
@@ -29,7 +30,7 @@ _USUAL_SCOPES = ("profile", "email")
 _SCOPES_IF_OFFERED = ("offline_access", "groups")
 
 
-class Declined(Unauthorized):
+class OAuthError(Unauthorized):
     """The provider answered with one of OAuth's errors."""
 
     def __init__(self, answer: Json) -> None:
@@ -61,7 +62,7 @@ class _TokenResponse(msgspec.Struct):
 
 class Provider:
     def __init__(self, http: httpx.AsyncClient, settings: LoginSettings, found: Discovery) -> None:
-        self._http, self._settings, self.found = http, settings, found
+        self._http, self._settings, self.discovery = http, settings, found
 
     @classmethod
     async def discover(cls, http: httpx.AsyncClient, settings: LoginSettings) -> "Provider":
@@ -69,27 +70,27 @@ class Provider:
         secure_url(issuer, "login.issuer")
         try:
             found = msgspec.convert(await _exchange(http, f"{issuer}/.well-known/openid-configuration"), Discovery)
-        except (msgspec.ValidationError, Declined):
+        except (msgspec.ValidationError, OAuthError):
             raise UpstreamFailed(f"{issuer} is no OpenID Connect provider. Correct login.issuer.") from None
         if found.issuer.rstrip("/") != issuer:
             raise BadRequest(f"{issuer} calls itself {found.issuer[:200]}. If you trust that, set login.issuer to it.")
         return cls(http, settings, found)
 
     @property
-    def wishes(self) -> dict[str, str]:
+    def authorization_params(self) -> dict[str, str]:
         """What both ways of signing in ask for."""
-        offered = (scope for scope in _SCOPES_IF_OFFERED if scope in (self.found.scopes_supported or ()))
+        offered = (scope for scope in _SCOPES_IF_OFFERED if scope in (self.discovery.scopes_supported or ()))
         scopes = dict.fromkeys(("openid", *(self._settings.scopes or (*_USUAL_SCOPES, *offered))))
         return {"scope": " ".join(scopes)} | ({"audience": self._settings.audience} if self._settings.audience else {})
 
     def authorisation_url(self, redirect_uri: str, state: str, nonce: str, verifier: str) -> str:
-        page = str(secure_url(self.found.authorization_endpoint or "", "The provider's sign-in page"))
-        more: Json = {"nonce": nonce, **challenge(verifier), **self.wishes}
+        page = str(secure_url(self.discovery.authorization_endpoint or "", "The provider's sign-in page"))
+        more: Json = {"nonce": nonce, **challenge(verifier), **self.authorization_params}
         return str(prepare_grant_uri(page, self._settings.client_id, "code", redirect_uri, state=state, **more))
 
     async def post(self, url: str, **fields: str) -> Json:
         """As our client, in the way that the provider takes."""
-        settings, methods = self._settings, self.found.token_endpoint_auth_methods_supported
+        settings, methods = self._settings, self.discovery.token_endpoint_auth_methods_supported
         method = "client_secret_basic" if not methods or "client_secret_basic" in methods else "client_secret_post"
         client = ClientAuth(settings.client_id, settings.client_secret, method if settings.client_secret else "none")
         form = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -99,7 +100,7 @@ class Provider:
     async def grant(self, grant_type: str, **fields: str) -> tuple[Tokens, str | None]:
         """The tokens, and any ID token, which is yet to be checked."""
         asked_at = time.time()
-        answer = await self.post(self.found.token_endpoint, grant_type=grant_type, **fields)
+        answer = await self.post(self.discovery.token_endpoint, grant_type=grant_type, **fields)
         try:
             issued = msgspec.convert(answer, _TokenResponse, strict=False)
         except msgspec.ValidationError:
@@ -111,21 +112,21 @@ class Provider:
         """Of a verified ID token. Some providers tell of groups only when asked."""
         if not id_token:
             raise UpstreamFailed("The provider gave no ID token. Allow this client the scope `openid`.")
-        keys: Any = await _exchange(self._http, self.found.jwks_uri)
+        keys: Any = await _exchange(self._http, self.discovery.jwks_uri)
         try:
             token = jwt.decode(id_token, KeySet.import_key_set(keys), _SIGNATURES)
             expected = {"client_id": self._settings.client_id, "nonce": nonce, "access_token": tokens.access}
-            options: Any = {"iss": {"value": self.found.issuer}, "aud": {"value": self._settings.client_id}}
+            options: Any = {"iss": {"value": self.discovery.issuer}, "aud": {"value": self._settings.client_id}}
             CodeIDToken(token.claims, token.header, options, expected).validate(leeway=_CLOCK_SKEW_SECONDS)
         except (JoseError, ValueError, KeyError, TypeError) as error:
             remedy = "Check this machine's clock and login.client_id, then run `stoker login`."
             raise Unauthorized(f"The provider's ID token is not valid ({str(error)[:100]}). {remedy}") from None
         claims = dict(token.claims)
-        if groups_in(claims, self._settings.groups_claim) is None and self.found.userinfo_endpoint:
+        if groups_in(claims, self._settings.groups_claim) is None and self.discovery.userinfo_endpoint:
             # A token made for the gateway may be no good here.
-            with suppress(UpstreamFailed, Declined):
+            with suppress(UpstreamFailed, OAuthError):
                 bearer = {"Authorization": f"Bearer {tokens.access}"}
-                told = await _exchange(self._http, self.found.userinfo_endpoint, bearer)
+                told = await _exchange(self._http, self.discovery.userinfo_endpoint, bearer)
                 return (told if told.get("sub") == claims["sub"] else {}) | claims
         return claims
 
@@ -160,7 +161,7 @@ async def _exchange(
         answer = None
     answer = answer if isinstance(answer, dict) else {}
     if answer.get("error") and response.status_code < 500:
-        raise Declined(answer)
+        raise OAuthError(answer)
     if not response.is_success:
         remedy = "Try again later." if response.status_code >= 429 else "Check login.issuer."
         raise UpstreamFailed(f"The sign-in provider answered {response.status_code} for {url.path}. {remedy}")

@@ -107,12 +107,12 @@ class SignInSession:
 
     async def _refreshed(self, configuration: Configuration, account: Account, old: Tokens) -> Tokens | None:
         """None if the provider has ended the sign-in."""
-        from stoker.auth.provider import Declined, groups_in
+        from stoker.auth.provider import OAuthError, groups_in
 
         provider = await self.provider(configuration)
         try:
             tokens, id_token = await provider.grant("refresh_token", refresh_token=old.refresh)
-        except Declined as declined:
+        except OAuthError as declined:
             if declined.error == "invalid_grant":
                 return None
             raise

@@ -9,12 +9,9 @@ import httpx
 from stoker import __version__
 from stoker.base.errors import BadRequest
 from stoker.base.hosts import port_of, without_credentials
-from stoker.base.network import Proxies, Trust
+from stoker.base.network import Proxies, TlsSettings
 from stoker.base.policy.rules import Limit, Policy
 from stoker.base.settings import Configuration
-from stoker.base.urls import parse_url, secure_url
-
-__all__ = ["HttpClients", "describe_failure", "parse_url", "secure_url", "without_credentials"]
 
 CONNECT_SECONDS = 10
 
@@ -22,7 +19,7 @@ CONNECT_SECONDS = 10
 class _RoutingTransport(httpx.AsyncBaseTransport):
     """Sends each request direct, through the proxy or not at all. It decides again at each redirect."""
 
-    def __init__(self, trust: Trust, proxies: Proxies, limits: Iterable[Limit]) -> None:
+    def __init__(self, trust: TlsSettings, proxies: Proxies, limits: Iterable[Limit]) -> None:
         self._trust, self._proxies, self._policy = trust, proxies, Policy(limits=list(limits))
         self._routes: dict[str | None, httpx.AsyncHTTPTransport] = {}
 
@@ -90,7 +87,7 @@ class HttpClients:
 
     def _client(self, configuration: Configuration, limits: tuple[Limit, ...]) -> httpx.AsyncClient:
         network = configuration.settings.network
-        trust, proxies = Trust.of(configuration), Proxies.of(configuration)
+        trust, proxies = TlsSettings.of(configuration), Proxies.of(configuration)
         key = (network, trust, proxies, limits)
         if key not in self._clients:
             self._clients[key] = httpx.AsyncClient(

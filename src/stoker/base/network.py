@@ -16,7 +16,7 @@ from stoker.base.textfile import read_bytes
 
 
 @dataclass(frozen=True)
-class Trust:
+class TlsSettings:
     ca_file: Path | None
     certificate: Path | None
     key: Path | None
@@ -25,7 +25,7 @@ class Trust:
     """Of the files, so that a renewed certificate is taken up without a restart."""
 
     @classmethod
-    def of(cls, configuration: Configuration) -> "Trust":
+    def of(cls, configuration: Configuration) -> "TlsSettings":
         network = configuration.settings.network
         names = (network.ca_file, network.client_certificate, network.client_key)
         ca_file, certificate, key = files = [configuration.path(name) if name else None for name in names]

@@ -12,7 +12,7 @@ _MARKER = re.compile(r"\n[ \t]*(?:/\*+[!<]?|//[/!]?<?|#+:?|\*+) ?")
 _XML_WRAPPERS = re.compile(r"</?(?:summary|remarks|para)>")
 
 
-class Remarks:
+class CommentIndex:
     """What stands in and before declarations without being part of their signatures."""
 
     def __init__(self, source: bytes, comments: list[Node], annotations: list[Node]) -> None:

@@ -5,12 +5,12 @@ from typing import NamedTuple, get_args
 
 from tree_sitter import Node, Point
 
-from stoker.code.comments import Remarks, annotation_text, doc_text
-from stoker.code.declaration import Declaration
+from stoker.code.comments import CommentIndex, annotation_text, doc_text
 from stoker.code.grammars import Captures, matches
-from stoker.code.mending import mend
 from stoker.code.nodes import clipped, field, first_part, flat, one_line, parts, text
 from stoker.code.parsing import Parsed
+from stoker.code.recovery import repair
+from stoker.code.symbol_match import SymbolMatch
 from stoker.code.symbols import FUNCTION_KINDS, TYPE_KINDS, Kind, Outline, Symbol
 
 _KINDS: dict[str, Kind] = {f"is.{kind}": kind for kind in get_args(Kind)}
@@ -29,20 +29,20 @@ _Match = tuple[int, int, int, int, int, Kind | None, Node, Captures]
 
 def outline(parsed: Parsed) -> Outline:
     """The imports and declarations of a file, even a half-typed one."""
-    return _Extraction(mend(parsed)).run()
+    return _Extraction(repair(parsed)).run()
 
 
 class _Frame(NamedTuple):
     end: int
     node_id: int
-    declaration: Declaration | None
+    declaration: SymbolMatch | None
     local: bool
 
 
 class _Extraction:
     def __init__(self, parsed: Parsed) -> None:
         self.outline = Outline(parsed.language.name)
-        self.declarations: list[Declaration] = []
+        self.declarations: list[SymbolMatch] = []
         self.root = parsed.tree.root_node
         self._marked: Captures = {mark: [] for mark in _MARKS}
         self._parsed = parsed
@@ -51,7 +51,7 @@ class _Extraction:
         self._wrappers: dict[int, Node] = {}
         self._matches: list[_Match] = []
         self._sort_matches(matches(parsed.language, "outline", self.root))
-        self._remarks = Remarks(parsed.masked, self._marked["comment"], self._marked["annotation"])
+        self._remarks = CommentIndex(parsed.masked, self._marked["comment"], self._marked["annotation"])
 
     def run(self) -> Outline:
         self.outline.package = text(next(iter(self._marked["package"]), None))
@@ -106,8 +106,8 @@ class _Extraction:
                     callables.add(declaration.callable.id)
 
     def _add(
-        self, kind: Kind, node: Node, captures: Captures, parent: Declaration | None, local: bool
-    ) -> Declaration | None:
+        self, kind: Kind, node: Node, captures: Captures, parent: SymbolMatch | None, local: bool
+    ) -> SymbolMatch | None:
         if "member" in captures:
             parent, local = _nearest_type(parent), False
             if parent is None:
@@ -132,21 +132,21 @@ class _Extraction:
                 imported.text = clipped(node, self._parsed.masked, 500)
                 self.outline.imports.append(imported)
 
-    def _declare(self, kind: Kind, node: Node, captures: Captures, parent: Declaration | None) -> Declaration:
+    def _declare(self, kind: Kind, node: Node, captures: Captures, parent: SymbolMatch | None) -> SymbolMatch:
         outer = node
         while outer.id in self._wrappers:
             outer = self._wrappers[outer.id]
         name = captures["name"][0] if "name" in captures else node
         inner = captures["callable"][0] if "callable" in captures else node
         symbol = Symbol(text(name) if "name" in captures else "default", kind, name_line=name.start_point.row)
-        declaration = Declaration(symbol, node, outer, inner, captures, parent)
+        declaration = SymbolMatch(symbol, node, outer, inner, captures, parent)
         value = self._read_data(declaration) if kind in _DATA_KINDS else self._read_header(declaration)
         self._read_surroundings(declaration, value)
         if kind in _DATA_KINDS and value is not None and value.end_byte - value.start_byte <= _SHOWN_VALUE_CHARS:
             symbol.signature += f" = {flat(value)}"
         return declaration
 
-    def _read_data(self, declaration: Declaration) -> Node | None:
+    def _read_data(self, declaration: SymbolMatch) -> Node | None:
         """Read a variable's type, and return its initializer."""
         symbol, inner = declaration.symbol, declaration.callable
         symbol.type = self._language.type_text(declaration.captured("type") or inner.child_by_field_name("type"))
@@ -155,7 +155,7 @@ class _Extraction:
             symbol.value = clipped(value, self._parsed.masked, _VALUE_CHARS)
         return value
 
-    def _read_header(self, declaration: Declaration) -> Node | None:
+    def _read_header(self, declaration: SymbolMatch) -> Node | None:
         """Read what a function or type says before its body, and return the body."""
         symbol, inner, language = declaration.symbol, declaration.callable, self._language
         symbol.type = language.type_text(declaration.captured("type") or field(inner, language.result_field))
@@ -167,7 +167,7 @@ class _Extraction:
             ]
         return declaration.captured("body") or inner.child_by_field_name("body")
 
-    def _read_surroundings(self, declaration: Declaration, body: Node | None) -> None:
+    def _read_surroundings(self, declaration: SymbolMatch, body: Node | None) -> None:
         """Read the signature, which stops at `body`, and the range, annotations and doc comment."""
         symbol, outer = declaration.symbol, declaration.outer
         start, end = outer.byte_range
@@ -195,7 +195,7 @@ class _Extraction:
         return point.row, len(self._parsed.source[offset - point.column : offset].decode(errors="ignore"))
 
 
-def _nearest_type(declaration: Declaration | None) -> Declaration | None:
+def _nearest_type(declaration: SymbolMatch | None) -> SymbolMatch | None:
     while declaration is not None and declaration.symbol.kind not in TYPE_KINDS:
         declaration = declaration.parent
     return declaration

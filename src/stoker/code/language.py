@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile
 from stoker.code.nodes import field, flat, parts, text
+from stoker.code.symbol_match import MatchedFile, SymbolMatch
 from stoker.code.symbols import Import, Outline, Parameter
 
 if TYPE_CHECKING:
@@ -108,7 +108,7 @@ class Language:
         """Blank out what has misled the grammar. If anything changes, the text is parsed once more."""
         return masked
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         """Complete a symbol: visibility, supertypes and the like. False drops it."""
         return True
 
@@ -135,7 +135,7 @@ class Language:
         """The names that the target of an assignment binds."""
         return [BoundName(text(pattern))]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         """Do what needs the whole file, such as adding implied members."""
 
     def add_file_symbols(self, outline: Outline, stem: str) -> None:

@@ -9,7 +9,7 @@ from stoker.code import Parsed, TooDeepError, language_of, parse
 from stoker.code.calls import find_calls
 from stoker.code.declarations import Declaration
 from stoker.code.literals import blank_literals
-from stoker.code.resolution.expressions import Step, chain_before
+from stoker.code.resolution.expressions import ChainStep, chain_before
 from stoker.code.resolution.resolver import Resolver
 from stoker.code.resolution.scope import CallTarget
 from stoker.code.resolution.semantics import semantics_of
@@ -123,7 +123,7 @@ def resolve_name(resolver: Resolver, path: str, parsed: Parsed, line: int, colum
         return None
     target = scope.resolve_call(chain)
     for getter in scope.semantics.getters(name) if not target.declarations else ():
-        target = scope.resolve_call(chain._replace(steps=(*chain.steps[:-1], Step(getter))))
+        target = scope.resolve_call(chain._replace(steps=(*chain.steps[:-1], ChainStep(getter))))
     return target
 
 

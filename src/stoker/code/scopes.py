@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from stoker.code.grammars import Captures, matches
-from stoker.code.mending import mend
 from stoker.code.nodes import clipped, field, parts
 from stoker.code.parsing import Parsed
+from stoker.code.recovery import repair
 from stoker.code.symbols import Binding
 
 _VALUE_CHARS = 200
@@ -19,7 +19,7 @@ def bindings(parsed: Parsed, line: int, column: int | None = None) -> list[Bindi
     cursor = _ScopePosition.at(parsed, line, column)
     region = _region(parsed, cursor)
     if parsed.has_errors and (region.has_error or region.type not in parsed.language.function_nodes):
-        parsed = mend(parsed, cursor.row)
+        parsed = repair(parsed, cursor.row)
         region = _region(parsed, cursor)
     end = len(parsed.source) - len(parsed.source.split(b"\n", cursor.row + 1)[-1]) if cursor.has_next_line else None
     found = [captures for _, captures in matches(parsed.language, "bindings", region, end)]

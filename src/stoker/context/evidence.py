@@ -9,11 +9,11 @@ from msgspec import Struct
 from stoker.base.errors import StokerError
 from stoker.base.positions import Range, count_lines
 from stoker.code.document import Document, outline_of, range_of_symbol
-from stoker.context.quoting import MAX_FILE_CHARS, cutter, fence_label, is_over_limit, quote_place, structure_around
+from stoker.context.quoting import MAX_FILE_CHARS, fence_label, is_over_limit, quote_place, structure_around, truncator
 from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote
 from stoker.protocol.events import Shape
-from stoker.workspace.kinds import role_of
+from stoker.workspace.file_types import role_of
 
 # Priorities, for when a prompt must be cut. Earlier turns lie between the last two.
 POINTED_AT, AROUND, FOUND = 100, 80, 60
@@ -88,7 +88,7 @@ def _folder(project: Project, name: str, texts: Texts) -> list[Evidence]:
     paths = project.workspace.files_in(name)
     listed = [*paths[:_MOST_LISTED], "…"] if len(paths) > _MOST_LISTED else paths
     listing = quote("\n".join(listed), texts.render("folder", {"folder": name}))
-    found = [Evidence(Part(f"{name}/", listing, POINTED_AT, cut=cutter(listing), reason="the folder's files"))]
+    found = [Evidence(Part(f"{name}/", listing, POINTED_AT, cut=truncator(listing), reason="the folder's files"))]
     for path in sorted(paths, key=lambda path: (role_of(path) != "source", path.count("/")))[:_MOST_READ]:
         with suppress(StokerError):  # a binary, or too large
             document = project.read(path)

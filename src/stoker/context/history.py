@@ -14,7 +14,7 @@ import msgspec
 from stoker.base.settings import load_configuration
 from stoker.base.settings.schema import HistorySettings
 from stoker.context.evidence import POINTED_AT, Evidence, SourceRange
-from stoker.context.quoting import cutter
+from stoker.context.quoting import truncator
 from stoker.index.project import Project
 from stoker.llm.task import Exchange
 from stoker.prompts import Part
@@ -66,7 +66,7 @@ class SessionHistory:
 def evidence_in(record: Record) -> list[Evidence]:
     with suppress(msgspec.ValidationError):
         quoted = msgspec.convert(record.details.get("quoted", []), list[_StoredQuote])
-        return [Evidence(Part(one.name, one.text, POINTED_AT, cut=cutter(one.text)), one.source) for one in quoted]
+        return [Evidence(Part(one.name, one.text, POINTED_AT, cut=truncator(one.text)), one.source) for one in quoted]
     return []
 
 

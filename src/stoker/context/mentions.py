@@ -11,14 +11,14 @@ from stoker.base.positions import Position
 from stoker.code import Outline, find_symbol
 from stoker.context.evidence import POINTED_AT, CodeLocation, Evidence, quote_location
 from stoker.context.knowledge.bases import KnowledgeBases
-from stoker.context.quoting import MAX_FILE_CHARS, cutter
+from stoker.context.quoting import MAX_FILE_CHARS, truncator
 from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote
 from stoker.prompts.errors import suggest
-from stoker.storage.knowledge import Base
+from stoker.storage.knowledge import KnowledgeBase
 from stoker.workspace.changes.from_git import Repository
 from stoker.workspace.edits.hunks import unified_diff
-from stoker.workspace.kinds import role_of
+from stoker.workspace.file_types import role_of
 
 _CODE = re.compile(r"(?s)```.*?(```|\Z)|`[^`\n]*`")
 _MENTION = re.compile(
@@ -37,7 +37,7 @@ _INDEX_WAIT_SECONDS = 5
 class Mentions:
     evidence: list[Evidence] = field(default_factory=list)
     wants_project: bool = False
-    bases: list[Base] = field(default_factory=list)
+    bases: list[KnowledgeBase] = field(default_factory=list)
     rest: str = ""
     """The question without the words that only say where to search."""
 
@@ -137,4 +137,6 @@ async def _diff(project: Project) -> list[Evidence]:
         project.notify(f"@diff leaves out {len(changes) - len(read):,} files: ignored, binary, generated or too many.")
     diffs = {one.path: unified_diff(one.path, one.before, one.after)[:MAX_FILE_CHARS] for one in read}
     quoted = {path: quote(text, f"git diff {path}", "diff") for path, text in diffs.items()}
-    return [Evidence(Part(path, text, POINTED_AT, cut=cutter(text), reason="@diff")) for path, text in quoted.items()]
+    return [
+        Evidence(Part(path, text, POINTED_AT, cut=truncator(text), reason="@diff")) for path, text in quoted.items()
+    ]

@@ -10,7 +10,7 @@ from stoker.code import Outline, enclosing, language_of
 from stoker.code.document import Document, outline_of
 from stoker.prompts import Part, Texts, leading_lines, quote, trailing_lines
 from stoker.prompts.fitting import Measure
-from stoker.workspace.edits.searching import places_of
+from stoker.workspace.edits.search_replace import places_of
 
 MAX_FILE_CHARS = 100_000
 
@@ -49,7 +49,7 @@ def quote_place(document: Document, selection: Range | None, language: str | Non
     return Part(name, whole, importance, cut=cut)
 
 
-def cutter(quoted: str) -> Callable[[int, Measure], str]:
+def truncator(quoted: str) -> Callable[[int, Measure], str]:
     """Shortens what `quote` gave to its first lines, keeping its fence closed and its line numbers true."""
     body, _, fence = quoted.rpartition("\n")
 

@@ -6,12 +6,12 @@ from textwrap import dedent
 from stoker.code import FUNCTION_KINDS, Symbol, walk
 from stoker.code.declarations import Declaration
 from stoker.code.languages.mybatis.statements import statements_used
+from stoker.context.completion.line_context import LineContext
 from stoker.context.completion.ranking import Ranking
-from stoker.context.completion.slot import Slot
+from stoker.context.completion.slot import NameSlot
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
-from stoker.context.completion.surroundings import Surroundings
 from stoker.context.completion.tiers import stable_tier
-from stoker.context.quoting import cutter, fence_label, structure_around
+from stoker.context.quoting import fence_label, structure_around, truncator
 from stoker.context.target import Target
 from stoker.index.project import Project
 from stoker.prompts import Part, Texts, quote, trailing_lines
@@ -23,16 +23,16 @@ _MOST_NAMES = 60
 _CODE_LIKE_NAME = re.compile(r"\b\w*(?:[a-z][A-Z]|_)\w*|\b[A-Z]\w+", re.ASCII)
 
 
-async def surroundings_of(project: Project, target: Target) -> Surroundings:
+async def surroundings_of(project: Project, target: Target) -> LineContext:
     """Seen from the target's last line, so that the code in it counts as nearby."""
     await project.index.catch_up(_INDEX_WAIT_SECONDS, thorough=True)
     version = target.file.version
     language = version.parsed.language if version.parsed else None
-    return Surroundings(project.view(), version.path, language, version.text, target.end, version.parsed)
+    return LineContext(project.view(), version.path, language, version.text, target.end, version.parsed)
 
 
 def project_context(
-    around: Surroundings, target: Target, request: str, most_chars: int, *, is_reading: bool = False
+    around: LineContext, target: Target, request: str, most_chars: int, *, is_reading: bool = False
 ) -> list[Part]:
     """The code's SQL, the declarations that it and the request name, and then what a completion there would get.
 
@@ -59,7 +59,7 @@ def project_context(
     if is_reading:
         snippets += within(_own_functions(target, names), most_chars // 2)
     room = most_chars - sum(snippet.cost for snippet in snippets)
-    more = stable_tier(Ranking(Slot(around, "")), room, max(0, target.first_line - _LINES_ABOVE))
+    more = stable_tier(Ranking(NameSlot(around, "")), room, max(0, target.first_line - _LINES_ABOVE))
     shown = "\n".join(snippet.text for snippet in snippets)
     more = [one for one in more if not all(line.rstrip(" {}") in shown for line in one.text.split("\n"))]
     more = [one for one in more if one.path not in {statement.path for statement in sql}]
@@ -112,5 +112,5 @@ def neighbours(target: Target, texts: Texts) -> dict[str, list[Part]]:
         before.append(Part("the lines before", quote(above, language=label), 20, cut=cut_above, spare=True))
     if below.strip():
         quoted = quote(below, language=label)
-        after.append(Part("the lines after", quoted, 20, cut=cutter(quoted), spare=True))
+        after.append(Part("the lines after", quoted, 20, cut=truncator(quoted), spare=True))
     return {"before": before, "after": after}

@@ -1,9 +1,11 @@
 """The range of a file that an edit or an action is about."""
 
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from stoker.base.errors import BadRequest
 from stoker.base.positions import Range, offset_at, position_at
@@ -11,17 +13,42 @@ from stoker.code import (
     FUNCTION_KINDS,
     Language,
     Outline,
+    Parsed,
     Symbol,
+    TooDeepError,
     enclosing,
     enclosing_function,
     language_named,
+    language_of,
     outline,
+    parse,
 )
 from stoker.code.document import Document, range_of_symbol
 from stoker.code.languages import markup_outline
 from stoker.context.quoting import offsets_of
-from stoker.edits.checks import Version
+from stoker.llm.client import Refused
 from stoker.protocol.command import Request
+
+
+class FileVersion(NamedTuple):
+    """A file's text at one time."""
+
+    path: str
+    text: str
+    parsed: Parsed | None
+
+    @classmethod
+    def of(cls, path: str, text: str, language: Language | None = None) -> "FileVersion":
+        with suppress(TooDeepError):
+            if language := language or language_of(path):
+                return cls(path, text, parse(text, language))
+        return cls(path, text, None)
+
+    def changed_to(self, text: str) -> "FileVersion":
+        try:
+            return FileVersion(self.path, text, self.parsed and parse(text, self.parsed.language, self.parsed))
+        except TooDeepError as error:
+            raise Refused(str(error)) from None
 
 
 @dataclass(frozen=True)
@@ -33,8 +60,8 @@ class File:
     """If its name does not tell."""
 
     @cached_property
-    def version(self) -> Version:
-        return Version.of(self.document.path, self.document.text, self.language)
+    def version(self) -> FileVersion:
+        return FileVersion.of(self.document.path, self.document.text, self.language)
 
     @cached_property
     def outline(self) -> Outline:

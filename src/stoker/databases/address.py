@@ -27,7 +27,7 @@ _EXAMPLE = "Write it like mysql://user:password@host:3306/database, or give a SQ
 
 
 @dataclass(frozen=True)
-class Address:
+class DatabaseAddress:
     kind: Kind
     database: str
     """For a file, its absolute path."""
@@ -51,11 +51,11 @@ class Address:
         return f"{self.kind}://{user}{host}{port}/{quote(self.database, safe='')}{query}"
 
 
-def read_address(text: str, folder: Path) -> Address:
+def read_address(text: str, folder: Path) -> DatabaseAddress:
     """No message quotes the text, which may hold a password. A relative path starts in `folder`."""
     text = text.strip().replace("&amp;", "&")
     if not (found := _SCHEME.fullmatch(text)):
-        return Address("ddl" if text.lower().endswith((".sql", ".ddl")) else "sqlite", _absolute(text, folder))
+        return DatabaseAddress("ddl" if text.lower().endswith((".sql", ".ddl")) else "sqlite", _absolute(text, folder))
     if (kind := _KINDS.get(found[2].lower())) is None:
         raise BadRequest(f"That is not the address of MySQL, MariaDB, PostgreSQL, Dameng or SQLite. {_EXAMPLE}")
     if kind in ("sqlite", "ddl"):
@@ -63,7 +63,7 @@ def read_address(text: str, folder: Path) -> Address:
         path = unquote(path)
         if not (folder / path).exists() and Path("/", path).exists():  # a slash too few
             path = f"/{path}"
-        return Address(kind, _absolute(path, folder), options=_allowed_options(_options(query)))
+        return DatabaseAddress(kind, _absolute(path, folder), options=_allowed_options(_options(query)))
     rest = found[3].removeprefix("//")
     # A password may hold any of @ : / ? #, so the place is what follows the last @ that leaves a valid one.
     starts = [
@@ -79,7 +79,7 @@ def read_address(text: str, folder: Path) -> Address:
     if "service" in options and not (place["host"] or "host" in options):
         raise BadRequest(f"A URL's `service` is not looked up. {_EXAMPLE}")
     tls = tls_options(options, f"{found[1] or ''}{found[2]}".lower(), folder)
-    return Address(
+    return DatabaseAddress(
         kind,
         unquote(place["database"] or ""),
         unquote(place["host"].strip("[]")),

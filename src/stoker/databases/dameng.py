@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import groupby
 
 from stoker.base.errors import BadRequest
-from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.schema import Column, ForeignKey, Schema, Table, TableIndex
 from stoker.databases.session import DbApiSession, Plan, Rejected
 
 _SYSTEM = "('SYS', 'SYSAUDITOR', 'SYSSSO', 'SYSJOB', 'CTISYS')"
@@ -97,7 +97,7 @@ class Dameng(DbApiSession):
             for (owner, name, index, uniqueness), rows in groupby(self._all(_INDEXES), lambda row: tuple(row[:4])):
                 table, columns = tables.get((owner, name), unlisted), [row[4] for row in rows]
                 if columns != table.primary_key:
-                    table.indexes.append(Index(index, columns, uniqueness == "UNIQUE"))
+                    table.indexes.append(TableIndex(index, columns, uniqueness == "UNIQUE"))
         except Rejected as error:
             notices.append(f"This user cannot read the indexes: {error}.")
         default = self._all("SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL")[0][0]

@@ -10,13 +10,13 @@ from sqlglot.optimizer.scope import traverse_scope
 
 from stoker.base.errors import BadRequest, StokerError
 from stoker.base.textfile import MAX_DOCUMENT_BYTES, read_text
-from stoker.databases.ddl_reading import read_ddl
+from stoker.databases.ddl_parser import read_ddl
 from stoker.databases.guard import DIALECTS, parse_all
 from stoker.databases.schema import Schema
-from stoker.databases.session import Rejected, Session
+from stoker.databases.session import DatabaseSession, Rejected
 
 
-class DdlFile(Session):
+class DdlFile(DatabaseSession):
     def connect(self) -> None:
         self._text = read_text(Path(self.address.database), limit=MAX_DOCUMENT_BYTES).text
 

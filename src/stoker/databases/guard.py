@@ -43,7 +43,7 @@ _CALLED = re.compile(
 )
 
 
-class Unreadable(ValueError):
+class UnparsableSql(ValueError):
     """It is not one statement that can be parsed."""
 
 
@@ -53,7 +53,7 @@ class NotReadOnly(ValueError):
 
 def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str] = ()) -> exp.Expr:
     if len(sql) > LONGEST_SQL or "\0" in sql:
-        raise Unreadable(f"it is over {LONGEST_SQL:,} characters, or holds a NUL")
+        raise UnparsableSql(f"it is over {LONGEST_SQL:,} characters, or holds a NUL")
     if verb := _VERB.match(sql):
         raise NotReadOnly(f"{verb[2].upper()} is not a query")
     for pattern, what in _FORBIDDEN.items():
@@ -61,7 +61,7 @@ def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str]
             raise NotReadOnly(f"it has {what}")
     if space := re.search("[\xa0\u3000]", _QUOTED_OR_COMMENT.sub("", sql)):  # our parser takes them, and no server does
         width = "no-break" if space[0] == "\xa0" else "full-width"
-        raise Unreadable(f"it has a {width} space in place of a plain one")
+        raise UnparsableSql(f"it has a {width} space in place of a plain one")
     statements = parse_all(sql, kind)
     for node in (node for statement in statements for node in statement.walk()):
         if isinstance(node, _WRITES):
@@ -69,9 +69,9 @@ def check_read_only(sql: str, kind: Kind, functions_with_effects: Container[str]
         if isinstance(node, exp.Into | exp.Lock):
             raise NotReadOnly("it has INTO" if isinstance(node, exp.Into) else "it locks rows")
     if len(statements) != 1:
-        raise Unreadable(f"it is {len(statements)} statements, and must be one")
+        raise UnparsableSql(f"it is {len(statements)} statements, and must be one")
     if not isinstance(statements[0], exp.Query | exp.Values):
-        raise Unreadable("it is not a SELECT")
+        raise UnparsableSql("it is not a SELECT")
     for name in ((called or field).lower() for called, field in _CALLED.findall(_without_prose(sql, kind))):
         if _WITH_EFFECTS.fullmatch(name) or name in functions_with_effects:
             raise NotReadOnly(f"{name}() may have side effects")
@@ -96,8 +96,8 @@ def parse_all(sql: str, kind: Kind) -> list[exp.Expr]:
         return [one for one in sqlglot.parse(sql, read=DIALECTS[kind]) if one and not isinstance(one, exp.Semicolon)]
     except ParseError as error:
         where = error.errors[0] if error.errors else {}
-        raise Unreadable(
+        raise UnparsableSql(
             f"it has a syntax error near `{where.get('highlight', '')[:60]}`, line {where.get('line', 1)}"
         ) from None
     except (SqlglotError, RecursionError):
-        raise Unreadable("it has a quote that is not closed, or is nested too deeply") from None
+        raise UnparsableSql("it has a quote that is not closed, or is nested too deeply") from None

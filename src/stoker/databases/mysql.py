@@ -11,7 +11,7 @@ from pymysql.constants import FIELD_TYPE
 from pymysql.converters import conversions
 
 from stoker.base.errors import StokerError
-from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table, literal
+from stoker.databases.schema import Column, ForeignKey, Schema, Table, TableIndex, literal
 from stoker.databases.session import CONNECT_SECONDS, DbApiSession, Plan, Rejected, Rows, fetch_rows, too_slow
 
 _OURS = "not in ('mysql', 'sys', 'information_schema', 'performance_schema')"
@@ -91,7 +91,7 @@ class MySql(DbApiSession):
             if name == "PRIMARY":
                 owner.primary_key = columns
             else:
-                owner.indexes.append(Index(name, columns, not int(is_plural), special))
+                owner.indexes.append(TableIndex(name, columns, not int(is_plural), special))
         actions = {row[:3]: row[3:] for row in self._all(_ACTIONS)}
         for (schema, table, name, other_schema, other), rows in groupby(self._all(_KEYS), lambda row: row[:5]):
             own, theirs = map(list, zip(*(row[5:] for row in rows), strict=True))

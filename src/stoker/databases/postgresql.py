@@ -8,7 +8,7 @@ import psycopg
 from psycopg.types.string import TextLoader
 
 from stoker.base.errors import BadRequest, StokerError
-from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.schema import Column, ForeignKey, Schema, Table, TableIndex
 from stoker.databases.session import CONNECT_SECONDS, DbApiSession, Plan, Rejected, Rows, fetch_rows, too_slow
 
 _TABLES = """
@@ -141,7 +141,7 @@ class PostgreSql(DbApiSession):
         for oid, name, keys, is_unique, is_special, written in self._all(_INDEXES):
             if oid in tables:
                 columns = [names[oid, key] for key in keys if key]
-                tables[oid].indexes.append(Index(name, columns, is_unique, written if is_special else "", written))
+                tables[oid].indexes.append(TableIndex(name, columns, is_unique, written if is_special else "", written))
         return Schema(
             "postgresql", self.product(), self._all("select current_schema()")[0][0] or "", list(tables.values())
         )

@@ -40,7 +40,7 @@ class Column(Struct):
     """Where its type is a named enum, as `enum('a', 'b')`."""
 
 
-class Index(Struct):
+class TableIndex(Struct):
     name: str
     columns: list[str]
     is_unique: bool = False
@@ -68,7 +68,7 @@ class Table(Struct):
     columns: list[Column] = []
     primary_key: list[str] = []
     foreign_keys: list[ForeignKey] = []
-    indexes: list[Index] = []
+    indexes: list[TableIndex] = []
     checks: list[str] = []
     definition: str = ""
     """A view's query, or a partitioning clause."""

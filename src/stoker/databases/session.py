@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
 from stoker.base.errors import Cancelled, StokerError, TimedOut, UpstreamFailed
-from stoker.databases.address import Address
+from stoker.databases.address import DatabaseAddress
 from stoker.databases.schema import Schema, Table, quoted
 
 T = TypeVar("T")
@@ -31,10 +31,10 @@ class Rejected(UpstreamFailed):
     """The database found fault with a statement. The message is its own."""
 
 
-class Session(ABC):
+class DatabaseSession(ABC):
     """Its methods block. `plan` and `rows` must be given only what `guard.check_read_only` has passed."""
 
-    def __init__(self, address: Address, seconds: float) -> None:
+    def __init__(self, address: DatabaseAddress, seconds: float) -> None:
         self.address, self.seconds = address, seconds
 
     def endpoints(self) -> list[tuple[str, int]]:
@@ -91,7 +91,7 @@ class Session(ABC):
         return UpstreamFailed(f"The {part} is the problem with {self.address}: {said[:300].rstrip('.')}. {remedy}")
 
 
-class DbApiSession(Session):
+class DbApiSession(DatabaseSession):
     """A session over a driver with Python's DB-API, which raises `_driver_errors`."""
 
     _connection: Any
@@ -126,15 +126,17 @@ def fetch_rows(cursor: Any, most: int) -> Rows:
     return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))
 
 
-def session_for(address: Address, seconds: float) -> Session:
+def session_for(address: DatabaseAddress, seconds: float) -> DatabaseSession:
     """Not yet connected. It imports the driver, which is slow."""
-    session: Session = importlib.import_module(f"{__package__}.{address.kind}").SESSION(address, seconds)
+    session: DatabaseSession = importlib.import_module(f"{__package__}.{address.kind}").SESSION(address, seconds)
     return session
 
 
-async def with_session(address: Address, seconds: float, work: Callable[[Session], T], statements: int = 1) -> T:
+async def with_session(
+    address: DatabaseAddress, seconds: float, work: Callable[[DatabaseSession], T], statements: int = 1
+) -> T:
     """Do `work` on a thread, in a session of its own. Cancelling stops its statement on the server."""
-    is_cancelled, connected = False, list[Session]()
+    is_cancelled, connected = False, list[DatabaseSession]()
 
     def run() -> T:
         session = session_for(address, seconds)

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from stoker.base.errors import StokerError
-from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.schema import Column, ForeignKey, Schema, Table, TableIndex
 from stoker.databases.session import DbApiSession, Plan, Rejected, Rows, too_slow
 
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
@@ -98,7 +98,7 @@ class Sqlite(DbApiSession):
         for (index, is_unique, is_partial), rows in groupby(self._all(_INDEXES, name), lambda row: row[:3]):
             keys = [row[3] for row in rows]
             special = "partial" if is_partial else "expression" if None in keys else ""
-            table.indexes.append(Index(index, list(filter(None, keys)), bool(is_unique), special))
+            table.indexes.append(TableIndex(index, list(filter(None, keys)), bool(is_unique), special))
         with suppress(Rejected):  # there may be no statistics
             counted = self._all("select stat from sqlite_stat1 where tbl = ?", name)
             table.rows = int(counted[0][0].split()[0]) if counted else None

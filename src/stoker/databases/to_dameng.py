@@ -6,8 +6,8 @@ Names become upper case, since that is how Dameng reads one that is not quoted.
 import re
 from collections.abc import Callable
 
-from stoker.databases.ddl_writing import index_name, table_ddl
-from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.ddl_writer import index_name, table_ddl
+from stoker.databases.schema import Column, ForeignKey, Schema, Table, TableIndex
 
 Note = Callable[[str], None]
 
@@ -69,7 +69,7 @@ def to_dameng(schema: Schema, table: Table) -> tuple[str, list[str]]:
             if index.special:
                 notes.append(f"{table.name}: the index {index.name} now covers whole values, and not a prefix.")
             # An index's name must be unique in its schema, and in MySQL only in its table.
-            new.indexes.append(Index(name if new.name in name else f"{new.name}_{name}", columns, index.is_unique))
+            new.indexes.append(TableIndex(name if new.name in name else f"{new.name}_{name}", columns, index.is_unique))
     notes += [
         f"{table.name}: {text} is not translated, and is left out."
         for text in (*table.checks, table.definition)

@@ -7,42 +7,21 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from stoker.code import Language, Parsed, TooDeepError, language_of, parse
+from stoker.code import Parsed, TooDeepError, parse
 from stoker.code.comparing import error_lines, only_comments_differ
 from stoker.code.literals import blank_literals
 from stoker.code.parsing import changed_bytes
+from stoker.context.target import FileVersion
 from stoker.edits.compilers import newest_compiler
 from stoker.edits.data_files import parse_error, read_jsonc, reader_for, without_comments
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 
 
-class Version(NamedTuple):
-    """A file's text at one time."""
-
-    path: str
-    text: str
-    parsed: Parsed | None
-
-    @classmethod
-    def of(cls, path: str, text: str, language: Language | None = None) -> "Version":
-        with suppress(TooDeepError):
-            if language := language or language_of(path):
-                return cls(path, text, parse(text, language))
-        return cls(path, text, None)
-
-    def changed_to(self, text: str) -> "Version":
-        try:
-            return Version(self.path, text, self.parsed and parse(text, self.parsed.language, self.parsed))
-        except TooDeepError as error:
-            raise Refused(str(error)) from None
-
-
-class Doubted(Refused):
+class UnconfirmedSyntaxError(Refused):
     """A parser finds an error, but it may only be older than the language. The user may overrule it."""
 
-    def __init__(self, reason: str, after: Version) -> None:
+    def __init__(self, reason: str, after: FileVersion) -> None:
         super().__init__(reason)
         self.after = after
 
@@ -54,12 +33,12 @@ class Doubted(Refused):
 _PROSE = re.compile(r"\s*(?:[A-Z][a-z']*(?:,? [\w']+){2,}[:.!]|[\u4e00-\u9fff].*[：。])\s*")
 
 
-async def confirm_syntax(before: Version, after: Version, root: Path, env: Mapping[str, str]) -> str:
+async def confirm_syntax(before: FileVersion, after: FileVersion, root: Path, env: Mapping[str, str]) -> str:
     """`check_syntax`, with a compiler's verdict on whatever the grammar doubts or cannot read."""
     doubt, unchecked = None, ""
     try:
         unchecked = await asyncio.to_thread(check_syntax, before, after)
-    except Doubted as error:
+    except UnconfirmedSyntaxError as error:
         doubt = error
     if (doubt or unchecked) and before.parsed and after.parsed:
         compiler = await newest_compiler(after.parsed, root, env)
@@ -70,14 +49,14 @@ async def confirm_syntax(before: Version, after: Version, root: Path, env: Mappi
             reason, is_new_enough = f"it has a syntax error: {found}", compiler.is_new_enough(root)
             if is_new_enough or (is_new_enough is None and _errors_in(after.parsed)):
                 raise Refused(reason)
-            raise Doubted(reason, after)
+            raise UnconfirmedSyntaxError(reason, after)
     if doubt:
         raise doubt
     return unchecked
 
 
-def check_syntax(before: Version, after: Version) -> str:
-    """Gives what could not be checked, if anything. An error that is not certain is raised as `Doubted`."""
+def check_syntax(before: FileVersion, after: FileVersion) -> str:
+    """Gives what could not be checked, if anything. An uncertain error raises `UnconfirmedSyntaxError`."""
     if not (before.parsed and after.parsed):
         return _check_data(before, after)
     new = _errors_in(after.parsed)
@@ -86,14 +65,18 @@ def check_syntax(before: Version, after: Version) -> str:
         raise Refused("it has a syntax error: its brackets do not match")
     verdict = language.check_edit(before.parsed, after.parsed)
     if verdict.problem:
-        raise Refused(verdict.problem) if verdict.is_certain else Doubted(verdict.problem, after)
+        raise Refused(verdict.problem) if verdict.is_certain else UnconfirmedSyntaxError(verdict.problem, after)
     had, lines = set(map(str.strip, before.text.split("\n"))), after.text.split("\n")
     on_new_lines = [number for number in new if lines[number].strip() not in had]
     if on_new_lines or len(new) > len(old):
         first = before.parsed.source.count(b"\n", 0, changed_bytes(before.parsed.source, after.parsed.source)[0])
         number = next((number for number in [*on_new_lines, *new] if number >= first), new[-1])
         reason = f"it has a syntax error near `{lines[number].strip()[:80]}` (line {number + 1})"
-        raise Refused(reason) if _PROSE.fullmatch(lines[number]) and "</" not in after.text else Doubted(reason, after)
+        raise (
+            Refused(reason)
+            if _PROSE.fullmatch(lines[number]) and "</" not in after.text
+            else UnconfirmedSyntaxError(reason, after)
+        )
     is_partial = new or verdict.is_partial
     return f"{before.path} does not parse cleanly, so its syntax was only partly checked." if is_partial else ""
 
@@ -108,7 +91,7 @@ def _errors_in(parsed: Parsed) -> list[int]:
     return errors
 
 
-def _check_data(before: Version, after: Version) -> str:
+def _check_data(before: FileVersion, after: FileVersion) -> str:
     read = reader_for(before.path)
     if read is json.loads and parse_error(read, before.text) and not parse_error(read_jsonc, before.text):
         read = read_jsonc
@@ -118,11 +101,15 @@ def _check_data(before: Version, after: Version) -> str:
         reason = f"it has a syntax error: {problem}"
         has_comments = read is json.loads and without_comments(after.text) != after.text
         # Many tools take comments in their JSON, and only the user knows which one reads this file.
-        raise Doubted(reason, after) if has_comments and not parse_error(read_jsonc, after.text) else Refused(reason)
+        raise (
+            UnconfirmedSyntaxError(reason, after)
+            if has_comments and not parse_error(read_jsonc, after.text)
+            else Refused(reason)
+        )
     return ""
 
 
-def check_only_comments(before: Version, after: Version) -> None:
+def check_only_comments(before: FileVersion, after: FileVersion) -> None:
     assert before.parsed and after.parsed
     if not only_comments_differ(before.parsed, after.parsed):
         raise Refused("it changes the code, and only comments may change")

@@ -7,10 +7,10 @@ from itertools import pairwise
 from stoker.code import FUNCTION_KINDS, Language, enclosing, language_named
 from stoker.code.literals import blank_literals
 from stoker.context.target import Target
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 from stoker.llm.code_blocks import code_blocks
 from stoker.workspace.edits.indentation import indent_unit, indentation, lacks_first_margin
-from stoker.workspace.edits.searching import NoMatch, replace_once
+from stoker.workspace.edits.search_replace import NoMatch, replace_once
 
 _MARKER = re.compile(r"(?m)^(?:<{5,9} ?(SEARCH)|={5,9}|>{5,9} ?(REPLACE))[ \t]*$\n?")
 _COMMENT = re.compile(r"^\s*(?:\{?/\*+|//+|#+|<!--|--|\*)(.*)|^[\s{}]*(\.\.\.|…)[\s{};]*$|/\*(.*?)\*/|\s(?://|#)\s(.*)")

@@ -14,7 +14,7 @@ from stoker.base.surrogates import encodable
 from stoker.base.textfile import decode
 from stoker.edits.writing import Writer, bytes_of
 from stoker.protocol.events import Shape
-from stoker.storage.edits import Edits, Entry, Write
+from stoker.storage.edits import EditStore, JournalEntry, Write
 from stoker.workspace.edits.hunks import rebase
 from stoker.workspace.edits.splicing import spliced
 from stoker.workspace.inventory import take_inventory
@@ -33,14 +33,14 @@ class Undone(Shape):
     """Of a run with commands. To undo this one brings back what was just taken back."""
 
 
-async def entries(writer: Writer) -> list[Entry]:
+async def entries(writer: Writer) -> list[JournalEntry]:
     return [one for one in await writer.with_store(lambda edits: _entries(writer, edits)) if not _is_redo(one)]
 
 
 async def undo(writer: Writer, edit_id: str | None) -> Undone:
     """By default, the last edit."""
 
-    def restore(edits: Edits) -> Undone:
+    def restore(edits: EditStore) -> Undone:
         with writer.write_lock():
             known = _entries(writer, edits)
             wanted = (one for one in known if (one.edit_id == edit_id if edit_id else not _is_redo(one)))
@@ -57,11 +57,11 @@ async def undo(writer: Writer, edit_id: str | None) -> Undone:
     return await writer.with_store(restore)
 
 
-def _is_redo(entry: Entry) -> bool:
+def _is_redo(entry: JournalEntry) -> bool:
     return entry.edit_id.startswith(_REDO)
 
 
-def _entries(writer: Writer, edits: Edits) -> list[Entry]:
+def _entries(writer: Writer, edits: EditStore) -> list[JournalEntry]:
     folders, workspace = writer.project.configuration.folders, writer.project.workspace
     snapshot = Snapshot(project_cache(folders, workspace.root), workspace.root)
     if snapshot.was_interrupted:
@@ -71,7 +71,7 @@ def _entries(writer: Writer, edits: Edits) -> list[Entry]:
     return edits.entries()
 
 
-def _undo_edit(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list[Write]]) -> Undone:
+def _undo_edit(writer: Writer, edits: EditStore, entry: JournalEntry, writes: dict[str, list[Write]]) -> Undone:
     """All of its files, or none."""
     files = dict[Path, bytes | None]()
     for path, some in writes.items():
@@ -86,7 +86,9 @@ def _undo_edit(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, lis
     return Undone(label=entry.label, restored=entry.paths)
 
 
-def _undo_run(writer: Writer, edits: Edits, entry: Entry, writes: dict[str, list[Write]], moves: list[Write]) -> Undone:
+def _undo_run(
+    writer: Writer, edits: EditStore, entry: JournalEntry, writes: dict[str, list[Write]], moves: list[Write]
+) -> Undone:
     """A formatter may have touched every file, so one that has changed since does not hold up the others."""
     root, reversals, kept = writer.project.root, list[Write](), list[str]()
     unsaved = writer.unsaved_files()

@@ -6,16 +6,16 @@ from pathlib import Path
 from stoker.base.errors import BadRequest
 from stoker.code import TYPE_KINDS, enclosing
 from stoker.code.literals import blank_literals
-from stoker.context.target import Target
-from stoker.edits.checks import Doubted, Version, check_only_comments, check_syntax
+from stoker.context.target import FileVersion, Target
+from stoker.edits.checks import UnconfirmedSyntaxError, check_only_comments, check_syntax
 from stoker.edits.replies import candidates, check_no_placeholder
 from stoker.edits.writing import Change, check_writable
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 
 
 def first_valid_candidate(
     root: Path, target: Target, code: str, *, comments_only: bool = False
-) -> tuple[str, Version, str]:
+) -> tuple[str, FileVersion, str]:
     """The first form of the code that passes every check, the file with it, and what could not be checked.
 
     If none does, the first unconfirmed syntax error is raised, or else the first refusal.
@@ -26,10 +26,10 @@ def first_valid_candidate(
             return candidate, *_checked(root, target, candidate, comments_only)
         except Refused as refusal:
             refusals.append(refusal)
-    raise next((one for one in refusals if isinstance(one, Doubted)), refusals[0])
+    raise next((one for one in refusals if isinstance(one, UnconfirmedSyntaxError)), refusals[0])
 
 
-def _checked(root: Path, target: Target, code: str, comments_only: bool) -> tuple[Version, str]:
+def _checked(root: Path, target: Target, code: str, comments_only: bool) -> tuple[FileVersion, str]:
     if re.search(r"(?m)^[ \t]*</?think>|<\|(im_|endoftext)|\0", code) and not re.search(r"</?think>|<\|", target.text):
         raise Refused("its code holds reasoning or control tokens")
     check_no_placeholder(target.text, code)

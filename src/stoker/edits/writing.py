@@ -18,13 +18,13 @@ from stoker.base.errors import Forbidden, NotFound, Stale
 from stoker.base.folders import Folders
 from stoker.base.positions import Position, Range, utf16_length
 from stoker.base.textfile import TextFile, decode, read_bytes
-from stoker.context.target import Target
-from stoker.edits.checks import Doubted, Version, check_syntax
+from stoker.context.target import FileVersion, Target
+from stoker.edits.checks import UnconfirmedSyntaxError, check_syntax
 from stoker.index.project import Project
 from stoker.index.view import OpenFile
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 from stoker.protocol.events import Shape
-from stoker.storage.edits import Edits, Write
+from stoker.storage.edits import EditStore, Write
 from stoker.workspace.edits.hunks import hunks_between, rebase, unified_diff
 from stoker.workspace.edits.splicing import encoded_text, spliced
 
@@ -112,7 +112,7 @@ class Writer:
     async def accept(self, edit_id: str) -> Applied:
         proposal = await self.proposal_named(edit_id)
 
-        def write_once(edits: Edits) -> Applied:
+        def write_once(edits: EditStore) -> Applied:
             with self.write_lock():
                 if edits.proposal(edit_id) is None:
                     raise NotFound(f"The edit {edit_id} has just been answered by another client.")
@@ -125,7 +125,7 @@ class Writer:
     async def write(self, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
         """For work that the user has agreed to. All that is written under one id is undone together."""
 
-        def write_now(edits: Edits) -> Applied:
+        def write_now(edits: EditStore) -> Applied:
             with self.write_lock():
                 return self._apply(edits, edit_id, label, changes)
 
@@ -135,11 +135,11 @@ class Writer:
         writes = await self.with_store(lambda edits: edits.writes(edit_id))
         return any(one.path == path and one.after == bytes_of(self.project.root / path, path) for one in writes)
 
-    async def with_store(self, work: Callable[[Edits], T]) -> T:
+    async def with_store(self, work: Callable[[EditStore], T]) -> T:
         """Run `work` on a thread, with the store of proposals and written edits."""
         notices: list[str] = []
         try:
-            store = Edits(self.project.configuration.folders.data, self.project.root, notices.append)
+            store = EditStore(self.project.configuration.folders.data, self.project.root, notices.append)
             return await asyncio.to_thread(work, store)
         finally:
             for notice in notices:
@@ -183,7 +183,7 @@ class Writer:
         """The real paths of the files that any client holds with unsaved changes, in any project."""
         return {path for path, opened in self._held_files() if opened.is_unsaved(path)}
 
-    def _apply(self, edits: Edits, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
+    def _apply(self, edits: EditStore, edit_id: str, label: str, changes: Sequence[Change]) -> Applied:
         writes, sent_back = self._plan(changes)
         if writes:
             edits.journal(edit_id, label, writes)  # first, so that a crash midway can be undone
@@ -253,14 +253,14 @@ def rebased_text(change: Change, current: str) -> str:
     merged = None if change.before is None else rebase(change.before, change.after, current, change.own_lines)
     try:
         if merged is not None:
-            now = Version.of(change.path, current)
+            now = FileVersion.of(change.path, current)
             check_syntax(now, now.changed_to(merged))
             return merged
-    except Doubted:
+    except UnconfirmedSyntaxError:
         try:
-            then = Version.of(change.path, change.before or "")
+            then = FileVersion.of(change.path, change.before or "")
             check_syntax(then, then.changed_to(change.after))
-        except Doubted:  # the doubt is the edit's own, and was settled when it was offered
+        except UnconfirmedSyntaxError:  # the doubt is the edit's own, and was settled when it was offered
             return merged or ""
     except Refused:
         pass

@@ -13,7 +13,7 @@ from stoker.base.textfile import check_size
 from stoker.call import Call
 from stoker.engine.client import ClientCall
 from stoker.engine.editor_files import FileAccess, FileReply, deliver
-from stoker.engine.passes import Inviter
+from stoker.engine.panel_auth import PanelOwner
 from stoker.index.view import OpenFile, bytes_on_disk
 from stoker.protocol.command import Nothing, Order, RequestId, command
 from stoker.protocol.events import Shape
@@ -116,10 +116,10 @@ class PanelLink(Shape):
 @command("ACTION:PANEL_LINK", Order.INLINE)
 async def panel_link(call: ClientCall, params: PanelLinkParams) -> PanelLink:
     """A link that opens the panel once, with this client's project and environment."""
-    passes, client = call.engine.passes, call.client
-    if not passes.address:
+    panel_auth, client = call.engine.panel_auth, call.client
+    if not panel_auth.address:
         raise NotFound("Only the daemon serves the panel. Connect to it, or run `stoker web`.")
-    return PanelLink(url=passes.link(Inviter(client.project, client.working_folder, client.env), params.seconds))
+    return PanelLink(url=panel_auth.link(PanelOwner(client.project, client.working_folder, client.env), params.seconds))
 
 
 class AbortParams(Shape):
@@ -179,7 +179,7 @@ class StopResult(Shape):
 async def stop(call: ClientCall, params: StopParams) -> StopResult:
     """Stop the engine. Running requests end with 499."""
     engine = call.engine
-    engine.is_retiring = True
+    engine.stops_when_idle = True
     if not (params.when_idle and (len(engine.clients) > 1 or engine.has_job)):
         engine.stopping.set()
     return StopResult(stopping=engine.stopping.is_set())

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from stoker import __version__
-from stoker.base.errors import BadRequest, Cancelled, NotFound, StokerError
+from stoker.base.errors import BadRequest, Cancelled, NotFound, StokerError, unusable_path
 from stoker.base.settings import Configuration, load_configuration
 from stoker.base.version import BUILD
 from stoker.call import Call
@@ -20,7 +20,7 @@ from stoker.engine.editor_files import EditorFiles
 from stoker.engine.engine import ClientState, Engine
 from stoker.engine.table import feature_of
 from stoker.index.view import OpenFile
-from stoker.llm.asking import DryRun
+from stoker.llm.client import DryRun
 from stoker.prompts.errors import PromptError, suggest
 from stoker.protocol.command import PROTOCOL, Command, Order, Request, RequestId
 from stoker.protocol.events import Emit, Event, Notice, Shape
@@ -46,7 +46,7 @@ class ClientCall(Call):
     client: ClientState
 
 
-class Client:
+class ClientConnection:
     def __init__(self, engine: Engine, send: Callable[[bytes], None], name: str = "") -> None:
         self._engine, self._send = engine, send
         self._state = ClientState(engine.folder.resolve(), engine.folder, dict(os.environ), self._push, name)
@@ -193,6 +193,6 @@ def _as_stoker_error(error: Exception, command_name: str) -> StokerError:
         return BadRequest(str(error))
     log.info("%s failed", command_name, exc_info=error)
     if isinstance(error, OSError) and error.filename:
-        return BadRequest(f"{str(error.filename)[:200]} cannot be used: {error.strerror}. Check the path.")
+        return unusable_path(error)
     problem = f"Stoker has a bug: {command_name} failed with {type(error).__name__}: {str(error)[:200]}."
     return StokerError(f"{problem} Run with --debug and report the traceback.")

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stoker.base.errors import StokerError
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration, Endpoint, load_configuration
 from stoker.base.settings.schema import DaemonSettings
 from stoker.engine.editor_files import FileAccess, FileReply
-from stoker.engine.passes import Passes
+from stoker.engine.panel_auth import PanelAuth
 from stoker.engine.requests import RunningRequests
 from stoker.index.project import IndexedWorkspace
 from stoker.index.view import OpenFile
@@ -58,15 +58,15 @@ class ClientState:
 class Engine:
     def __init__(self, commands: Mapping[str, Command], settings: DaemonSettings | None = None) -> None:
         self.commands = commands
-        self.kept = Kept()
-        self.passes = Passes()
+        self.kept = InstanceCache()
+        self.panel_auth = PanelAuth()
         self.clients: list[ClientState] = []
         self.workspaces: dict[Path, IndexedWorkspace] = {}
         self.pid, self.started = os.getpid(), time.monotonic()
         self.folder = Path.cwd()
         """Where it was started, which may have been deleted since."""
         self.stopping = asyncio.Event()
-        self.is_retiring = False
+        self.stops_when_idle = False
         """It is to stop as soon as it is idle."""
         self._models: ModelPool | None = None
         self._needed_at = self.started
@@ -83,7 +83,7 @@ class Engine:
     @property
     def idle_seconds(self) -> float | None:
         """None while there is a client or a job, or a link to the panel is still to be opened."""
-        if self.clients or self.has_job or self.passes.expects_a_browser:
+        if self.clients or self.has_job or self.panel_auth.expects_a_browser:
             self._needed_at = time.monotonic()
             return None
         return time.monotonic() - self._needed_at

@@ -54,7 +54,7 @@ async def login(call: Call, params: LoginParams) -> LoginStatus:
 
     if gateway.startswith("http:") and not is_loopback(urlsplit(gateway).hostname or ""):
         call.notify(f"{gateway} is not encrypted, so others on the network can read your token. Prefer https.")
-    prefers_code = not is_local and provider.found.device_authorization_endpoint
+    prefers_code = not is_local and provider.discovery.device_authorization_endpoint
     if params.method == "device" or (params.method == "auto" and prefers_code):
         tokens, claims = await flows.by_device(provider, invite)
     else:
@@ -80,7 +80,7 @@ async def logout(call: Call, params: Nothing) -> LogoutResult:
     if tokens and is_of_this_issuer:
         try:
             provider = await session.provider(configuration)
-            if endpoint := provider.found.revocation_endpoint:
+            if endpoint := provider.discovery.revocation_endpoint:
                 await provider.post(endpoint, token=tokens.refresh or tokens.access)
         except StokerError as error:
             call.notify(f"The tokens are gone from this machine, but were not revoked. {error}")

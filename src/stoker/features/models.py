@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from stoker.base.errors import StokerError
-from stoker.base.http import without_credentials
+from stoker.base.hosts import without_credentials
 from stoker.base.settings import ROLES, Role
 from stoker.base.settings.editing import change_settings, user_file
 from stoker.call import Call

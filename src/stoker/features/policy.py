@@ -4,7 +4,7 @@ from typing import Literal
 
 from stoker.base.hosts import without_credentials
 from stoker.base.policy.document import FEATURES
-from stoker.base.policy.rules import Kind, Supplied
+from stoker.base.policy.rules import Kind, PolicyResource
 from stoker.call import Call
 from stoker.llm.templates import texts_for
 from stoker.protocol.command import Nothing, command
@@ -60,7 +60,9 @@ class Resources(Shape):
 async def resources(call: Call, params: Nothing) -> Resources:
     """The prompt modules, presets and knowledge bases that the policy supplies."""
     policy = (await call.with_current_policy()).configuration.policy
-    bases = {name: Supplied(without_credentials(source), origin) for name, (source, origin) in policy.knowledge.items()}
+    bases = {
+        name: PolicyResource(without_credentials(source), origin) for name, (source, origin) in policy.knowledge.items()
+    }
     return Resources(modules=_listed(policy.modules), presets=_listed(policy.presets), knowledge=_listed(bases))
 
 
@@ -81,5 +83,5 @@ async def recommend(call: Call, params: RecommendParams) -> RecommendedQuestions
     return RecommendedQuestions(questions=texts.render("recommended", {}).strip().splitlines())
 
 
-def _listed(supplied: dict[str, Supplied]) -> list[Resource]:
+def _listed(supplied: dict[str, PolicyResource]) -> list[Resource]:
     return [Resource(name=name, text=text, origin=origin) for name, (text, origin) in supplied.items()]

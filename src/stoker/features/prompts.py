@@ -9,9 +9,9 @@ from msgspec import Meta
 from stoker.base.errors import BadRequest, StokerError, TooLarge
 from stoker.call import Call
 from stoker.code.document import Document
-from stoker.context.system_prompt.building import build_prompt, builder_for
+from stoker.context.system_prompt import build_prompt, builder_for
 from stoker.index.project import Project
-from stoker.llm.asking import DryRun, ModelClient, Preview
+from stoker.llm.client import DryRun, ModelClient, Preview
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import (

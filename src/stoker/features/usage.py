@@ -16,7 +16,7 @@ from stoker.models.privacy.masks import Masks
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.storage.database import now
-from stoker.storage.usage import Action, Entry, ModelCall, Outcome, Rating
+from stoker.storage.usage import ModelCall, Rating, SuggestionOutcome, UsageEntry, UserAction
 
 _MOST_REASONS = 20
 
@@ -71,7 +71,7 @@ class OperateParams(Shape):
 @command("LOG:OPERATE")
 async def operate(call: Call, params: OperateParams) -> Nothing:
     """Count something that the user did in a client."""
-    await call.usage.record_and_save(Action(now(), params.action, call.usage.language))
+    await call.usage.record_and_save(UserAction(now(), params.action, call.usage.language))
     return Nothing()
 
 
@@ -108,10 +108,10 @@ async def stats(call: Call, params: UsageStatsParams) -> Statistics:
     return await asyncio.to_thread(_statistics, entries, params.days)
 
 
-_CountedEntry = ModelCall | Outcome | Rating
+_CountedEntry = ModelCall | SuggestionOutcome | Rating
 
 
-def _statistics(entries: Sequence[Entry], days: int) -> Statistics:
+def _statistics(entries: Sequence[UsageEntry], days: int) -> Statistics:
     counted = _counted(entries)
     reasons = [one for one in reversed(counted) if isinstance(one, Rating) and one.reason][:_MOST_REASONS]
     return Statistics(
@@ -121,16 +121,16 @@ def _statistics(entries: Sequence[Entry], days: int) -> Statistics:
         by_language=_grouped(counted, lambda one: one.language),
         by_model=_grouped(counted, lambda one: one.model),
         by_command=_grouped(counted, _command),
-        actions=dict(Counter(one.action for one in entries if isinstance(one, Action)).most_common()),
+        actions=dict(Counter(one.action for one in entries if isinstance(one, UserAction)).most_common()),
         reasons=[RatingReason(time=one.time, rating=one.rating, reason=one.reason, model=one.model) for one in reasons],
     )
 
 
-def _counted(entries: Iterable[Entry]) -> list[_CountedEntry]:
+def _counted(entries: Iterable[UsageEntry]) -> list[_CountedEntry]:
     """A suggestion has one outcome, on the day when it was first heard of, so that no rate can pass 100%."""
-    counted, by_suggestion = list[_CountedEntry](), dict[str, tuple[Outcome, set[str]]]()
+    counted, by_suggestion = list[_CountedEntry](), dict[str, tuple[SuggestionOutcome, set[str]]]()
     for entry in entries:
-        if isinstance(entry, Outcome):
+        if isinstance(entry, SuggestionOutcome):
             by_suggestion.setdefault(entry.suggestion, (entry, set()))[1].add(entry.outcome)
         elif isinstance(entry, Rating) or (isinstance(entry, ModelCall) and entry.code != Cancelled.code):
             counted.append(entry)
@@ -161,7 +161,7 @@ def _grouped(entries: Iterable[_CountedEntry], key_of: Callable[[_CountedEntry],
 def _figures(key: str, entries: Sequence[_CountedEntry]) -> UsageFigures:
     calls = [one for one in entries if isinstance(one, ModelCall)]
     times = sorted(one.milliseconds for one in calls if one.code == 200)
-    by_suggestion = Counter(one.outcome for one in entries if isinstance(one, Outcome))
+    by_suggestion = Counter(one.outcome for one in entries if isinstance(one, SuggestionOutcome))
     ratings = Counter(one.rating for one in entries if isinstance(one, Rating))
     return UsageFigures(
         key=key,

@@ -26,7 +26,7 @@ from stoker.code import (
 from stoker.code.calls import find_calls
 from stoker.code.terms import Field, key
 from stoker.index.chunks import chunk_lines
-from stoker.workspace.kinds import Role, language_name, role_of
+from stoker.workspace.file_types import Role, language_name, role_of
 
 Stamp = tuple[int, ...]
 """Changes whenever the file does."""

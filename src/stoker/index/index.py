@@ -15,8 +15,8 @@ from stoker.index.store import Damaged, Store
 from stoker.index.watcher import Watcher
 from stoker.index.workers import analyse_all
 from stoker.protocol.events import Emit, discard, progress
+from stoker.workspace.file_types import UNREADABLE, reason_to_skip, role_of
 from stoker.workspace.ignore import MAX_FILES, IgnorePolicy
-from stoker.workspace.kinds import UNREADABLE, reason_to_skip, role_of
 
 if TYPE_CHECKING:
     from stoker.index.tables import Tables
@@ -28,7 +28,7 @@ _FEW_FILES = 200  # scanning this many takes about as long as a search, and anal
 _UNWATCHED_SECONDS = 2  # how long a scan is trusted where changes cannot be watched
 
 
-class Index:
+class ProjectIndex:
     def __init__(self, root: Path, ignore: IgnorePolicy, folder: Path) -> None:
         self.root, self._ignore = root, ignore
         self.store = Store(folder, root)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stoker.base.settings import Configuration
 from stoker.code.document import Document
-from stoker.index.index import Index
-from stoker.index.view import OpenFile, ProjectView, Snapshot
+from stoker.index.index import ProjectIndex
+from stoker.index.view import IndexSnapshot, OpenFile, ProjectView
 from stoker.protocol.events import Notify
 from stoker.workspace.workspace import Workspace
 
@@ -15,8 +15,8 @@ from stoker.workspace.workspace import Workspace
 class IndexedWorkspace(Workspace):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        self._index: Index | None = None
-        self._snapshot: Snapshot | None = None
+        self._index: ProjectIndex | None = None
+        self._snapshot: IndexSnapshot | None = None
 
     @property
     def is_indexed(self) -> bool:
@@ -26,14 +26,14 @@ class IndexedWorkspace(Workspace):
     def has_job(self) -> bool:
         return super().has_job or bool(self._index and self._index.pending and self._index.is_refreshing)
 
-    def index(self, folder: Path) -> Index:
+    def index(self, folder: Path) -> ProjectIndex:
         """Opened on first use, in the folder of the client that asks first."""
-        self._index = self._index or Index(self.root, self.ignore, folder)
+        self._index = self._index or ProjectIndex(self.root, self.ignore, folder)
         return self._index
 
-    def view(self, index: Index, open_files: Mapping[str, OpenFile]) -> ProjectView:
+    def view(self, index: ProjectIndex, open_files: Mapping[str, OpenFile]) -> ProjectView:
         if self._snapshot is None or self._snapshot.files is not index.files:
-            self._snapshot = Snapshot(index)
+            self._snapshot = IndexSnapshot(index)
         allowed = {path: file for path, file in open_files.items() if path in index.files or self._may_index(path)}
         return ProjectView(self._snapshot, allowed)
 
@@ -65,7 +65,7 @@ class Project:
         return self.load_configuration()
 
     @property
-    def index(self) -> Index:
+    def index(self) -> ProjectIndex:
         return self.workspace.index(self.configuration.folders.indexes)
 
     def view(self) -> ProjectView:

@@ -15,17 +15,17 @@ from stoker.code.resolution.resolver import Resolver
 from stoker.code.resolution.sources import DeclarationSource, Lookup
 from stoker.code.terms import Field, key, whole
 from stoker.index.analysis import DEFINES_TYPE, Analysis, FileFacts, analyse, decode_outline, stamp_of
-from stoker.index.index import Index
-from stoker.workspace.kinds import reason_to_skip
+from stoker.index.index import ProjectIndex
+from stoker.workspace.file_types import reason_to_skip
 
 if TYPE_CHECKING:
     from stoker.index.tables import Tables
 
 
-class Snapshot:
+class IndexSnapshot:
     """One state of the index, and what has been read or worked out from it."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: ProjectIndex) -> None:
         self.index, self.files = index, index.files
         self.declarations = lru_cache(maxsize=2000)(lambda path: FileDeclarations(path, index.outline(path)))
         self.lines = lru_cache(maxsize=300)(self._read_lines)
@@ -93,7 +93,7 @@ def bytes_on_disk(file: Path) -> bytes | None:
 
 
 class ProjectView:
-    def __init__(self, snapshot: Snapshot, open_files: Mapping[str, OpenFile]) -> None:
+    def __init__(self, snapshot: IndexSnapshot, open_files: Mapping[str, OpenFile]) -> None:
         self.snapshot = snapshot
         self.open_files = {path: file for path, file in open_files.items() if not reason_to_skip(path)}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from stoker.base.errors import TooLarge
-from stoker.models.messages import Abilities, Message
+from stoker.models.messages import Message, ModelCapabilities
 from stoker.prompts import BudgetError, Part, Texts, fit, leading_lines
 from stoker.protocol.shapes import PartReport
 
@@ -55,7 +55,7 @@ class Task:
         return replace(self, after=[*self.after, *turn])
 
 
-def fit_prompt(task: Task, abilities: Abilities, budget: int, room: int) -> FittedPrompt:
+def fit_prompt(task: Task, abilities: ModelCapabilities, budget: int, room: int) -> FittedPrompt:
     """`budget` is what we would like the prompt to stay within, and `room` what it must."""
     count = abilities.count
 
@@ -139,7 +139,7 @@ def _placeholder(task: Task, exchange: Exchange) -> str:
     return _bare_request(task, exchange.values, exchange.slots).content + "\n." * 2 * _TOKENS_PER_MESSAGE + "\n"
 
 
-def system_messages(system: str, texts: Texts, abilities: Abilities) -> list[Message]:
+def system_messages(system: str, texts: Texts, abilities: ModelCapabilities) -> list[Message]:
     if not system:
         return []
     if abilities.system_role:

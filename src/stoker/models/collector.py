@@ -10,7 +10,7 @@ from stoker.protocol.events import Emit, Reasoning, Retraction, Text, progress
 _SILENT_PREFILL_TOKENS = 256  # not worth a progress bar
 
 
-class Enough(Exception):
+class StopStream(Exception):
     """Raised by a listener, or at a stop string, to end the stream and keep what has come."""
 
 
@@ -89,7 +89,7 @@ class Collector:
         stops = [at for marker in self._stop if (at := self._held.find(marker)) >= 0]
         if stops:
             self._release(min(stops))
-            raise Enough
+            raise StopStream
         self._release(len(self._held) - partial_length(self._held, self._stop))
 
     def _release(self, size: int) -> None:

@@ -52,7 +52,7 @@ class Usage(Shape):
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolSpec:
     name: str
     description: str
     parameters: dict[str, Any]
@@ -64,9 +64,9 @@ class Chat:
     max_tokens: int
     temperature: float = 0.2
     stop: tuple[str, ...] = ()
-    tools: tuple[Tool, ...] = ()
+    tools: tuple[ToolSpec, ...] = ()
     schema: dict[str, Any] | None = None
-    """A JSON schema that the reply must follow, where `Abilities.grammars` says so."""
+    """A JSON schema that the reply must follow, where `ModelCapabilities.grammars` says so."""
 
 
 @dataclass(frozen=True)
@@ -79,9 +79,9 @@ class Continuation:
     suffix: str | None = None
     """Only for a server that lays out the fill-in-the-middle prompt itself."""
     tail: str = ""
-    """More of the prompt, which must not merge into its last token; where `Abilities.grammars` says so."""
+    """More of the prompt, which must not merge into its last token; where `ModelCapabilities.grammars` says so."""
     grammar: str = ""
-    """GBNF that the text must follow, where `Abilities.grammars` says so."""
+    """GBNF that the text must follow, where `ModelCapabilities.grammars` says so."""
     alternatives: int = 0
     """How many of the likeliest first tokens to report, likewise."""
 
@@ -102,7 +102,7 @@ class Reply:
 
 
 @dataclass(frozen=True)
-class Abilities:
+class ModelCapabilities:
     """What is known of a model before it is called."""
 
     name: str

@@ -7,16 +7,16 @@ from typing import Protocol
 
 from stoker.base.errors import TimedOut, UpstreamFailed
 from stoker.base.settings import Configuration, Endpoint, Role
-from stoker.models.collector import Collector, Enough
-from stoker.models.messages import Abilities, Chat, Continuation, CutShort, Reply, Usage
+from stoker.models.collector import Collector, StopStream
+from stoker.models.messages import Chat, Continuation, CutShort, ModelCapabilities, Reply, Usage
 from stoker.models.reasoning import ReasoningSplitter, opens_thinking
 from stoker.protocol.events import Emit, discard
 
 
-class Backend(Protocol):
+class ModelBackend(Protocol):
     """One wire format. It reads a stream into the collector, and sets `finish` if the stream said that it ended."""
 
-    async def abilities(self) -> Abilities: ...
+    async def abilities(self) -> ModelCapabilities: ...
 
     async def models(self) -> list[str]: ...
 
@@ -31,7 +31,12 @@ class Model:
     """A back end with secrets masked, deadlines, stop strings and reasoning kept apart. Cancelling closes a stream."""
 
     def __init__(
-        self, backend: Backend, role: Role, found: Abilities, endpoint: Endpoint, configuration: Configuration
+        self,
+        backend: ModelBackend,
+        role: Role,
+        found: ModelCapabilities,
+        endpoint: Endpoint,
+        configuration: Configuration,
     ) -> None:
         self._backend, self.role, self._network = backend, role, configuration.settings.network
         self._opens_thinking = opens_thinking(found.name)
@@ -106,7 +111,7 @@ class Model:
             async with asyncio.timeout(seconds):
                 await stream()
             collector.flush()
-        except Enough:
+        except StopStream:
             collector.finish = "stop"
         except TimeoutError:
             raise TimedOut(f"{name} had not finished after {seconds:g} s. Raise network.total_seconds.") from None

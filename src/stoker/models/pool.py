@@ -16,7 +16,7 @@ from stoker.models.backends.server import Bearer
 from stoker.models.embedded import library
 from stoker.models.embedded.backend import Embedded, launch_for
 from stoker.models.embedded.download import HubClient
-from stoker.models.embedded.library import Choice
+from stoker.models.embedded.library import ModelChoice
 from stoker.models.embedded.requirements import check_machine
 from stoker.models.embedded.supervisor import Launch, Supervisor
 from stoker.models.model import Model
@@ -64,7 +64,7 @@ class ModelPool:
         http, bearer = self.http.get(configuration), self._bearer(configuration, endpoint)
         return await (await connect(endpoint, http, configuration.settings.network, bearer)).models()
 
-    async def pull(self, configuration: Configuration, choice: Choice, emit: Emit) -> None:
+    async def pull(self, configuration: Configuration, choice: ModelChoice, emit: Emit) -> None:
         configuration.policy.check_model(choice.name)
         hub = HubClient(self.http.get(configuration), configuration.env)
         await self._downloads[choice.path].join(partial(library.fetch, choice, hub), emit)

@@ -53,14 +53,14 @@ class Write(NamedTuple):
         return all(not mode or stat.S_ISDIR(mode) for mode in self[3:]) and self.before_mode is not None
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     edit_id: str
     time: int
     label: str
     paths: list[str]
 
 
-class Edits(SqliteStore):
+class EditStore(SqliteStore):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:
@@ -89,12 +89,12 @@ class Edits(SqliteStore):
 
         self._transact(write)
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[JournalEntry]:
         """The latest first."""
-        found: dict[str, Entry] = {}
+        found: dict[str, JournalEntry] = {}
         query = "select edit, time, label, path, before_mode, after_mode from writes where project = ?"
         for edit_id, when, label, path, *modes in self._in_project(f"{query} order by rowid desc"):
-            entry = found.setdefault(edit_id, Entry(edit_id, when, label, []))
+            entry = found.setdefault(edit_id, JournalEntry(edit_id, when, label, []))
             if not Write(path, None, None, *modes).is_folder:
                 entry.paths.append(encodable(os.fsdecode(path)))
         return [entry._replace(paths=list(dict.fromkeys(reversed(entry.paths)))) for entry in found.values()]

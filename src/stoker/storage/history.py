@@ -64,7 +64,7 @@ class Record(Shape):
         return self.data if isinstance(self.data, dict) else {}
 
 
-class Session(Shape):
+class ChatSession(Shape):
     session_id: str
     title: str
     project: str
@@ -99,7 +99,9 @@ class History(SqliteStore):
         query = f"select * from records {where} order by start_time, rowid limit ? offset ?"
         return await self._do(lambda database: list(map(_record, database.execute(query, [*values, limit, offset]))))
 
-    async def sessions(self, words: Iterable[str] = (), project: str | None = None, limit: int = -1) -> list[Session]:
+    async def sessions(
+        self, words: Iterable[str] = (), project: str | None = None, limit: int = -1
+    ) -> list[ChatSession]:
         """The most recently used first. Each word must stand somewhere in the session, in any letter case."""
         wanted = [word.casefold() for word in words]
         mentions = " and max(instr(folded(title || ' ' || question || ' ' || answer), ?))" * len(wanted)
@@ -108,10 +110,10 @@ class History(SqliteStore):
                     from records group by session_id having (? is null or max(project = ?)) {mentions}
                     order by 5 desc, max(rowid) desc limit ?"""
 
-        def read(database: sqlite3.Connection) -> list[Session]:
+        def read(database: sqlite3.Connection) -> list[ChatSession]:
             database.create_function("folded", 1, str.casefold, deterministic=True)
             rows = database.execute(query, [project, project, *wanted, limit])
-            return [Session(**dict(zip(Session.__struct_fields__, row, strict=True))) for row in rows]
+            return [ChatSession(**dict(zip(ChatSession.__struct_fields__, row, strict=True))) for row in rows]
 
         return await self._do(read)
 

@@ -19,7 +19,7 @@ _MIGRATIONS = (
 )
 
 
-class Job(NamedTuple):
+class StoredJob(NamedTuple):
     id: str
     time: int
     folder: str
@@ -34,7 +34,7 @@ class JobFile(NamedTuple):
     reason: str = ""
 
 
-class Jobs(SqliteStore):
+class JobStore(SqliteStore):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], None]) -> None:
@@ -50,9 +50,9 @@ class Jobs(SqliteStore):
 
         self._transact(write)
 
-    def all(self) -> list[Job]:
+    def all(self) -> list[StoredJob]:
         query = "select id, time, folder, options, cancelled from jobs where project = ? order by rowid desc"
-        return [Job(*row) for row in self._execute(query, self._project)]
+        return [StoredJob(*row) for row in self._execute(query, self._project)]
 
     def files(self, job_id: str) -> list[JobFile]:
         query = "select path, state, test_path, reason from files where job = ? order by path"

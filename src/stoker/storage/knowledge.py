@@ -9,21 +9,21 @@ from stoker.storage.database import SqliteStore
 _MIGRATIONS = ("create table bases (name text primary key collate nocase, kind text not null, source text not null)",)
 
 
-class Base(NamedTuple):
+class KnowledgeBase(NamedTuple):
     name: str
     kind: str
     """`folder`, `file`, `page` or `repository`."""
     source: str
 
 
-class Bases(SqliteStore):
+class KnowledgeStore(SqliteStore):
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
         super().__init__(folder / "knowledge.sqlite", _MIGRATIONS, tell)
 
-    def all(self) -> list[Base]:
-        return [Base(*row) for row in self._execute("select * from bases order by name")]
+    def all(self) -> list[KnowledgeBase]:
+        return [KnowledgeBase(*row) for row in self._execute("select * from bases order by name")]
 
-    def save(self, base: Base) -> None:
+    def save(self, base: KnowledgeBase) -> None:
         self._execute("replace into bases values (?, ?, ?)", *base)
 
     def delete(self, name: str) -> None:

@@ -21,7 +21,7 @@ _MIGRATIONS = (
 )
 
 
-class Runs(SqliteStore):
+class RunStore(SqliteStore):
     """Those of one project."""
 
     def __init__(self, folder: Path, project: Path, tell: Callable[[str], object]) -> None:

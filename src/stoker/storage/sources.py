@@ -8,7 +8,7 @@ from stoker.storage.database import SqliteStore
 _MIGRATIONS = ("create table sources (name text primary key collate nocase, url text not null)",)
 
 
-class Sources(SqliteStore):
+class SourceStore(SqliteStore):
     def __init__(self, folder: Path, tell: Callable[[str], None]) -> None:
         super().__init__(folder / "sources.sqlite", _MIGRATIONS, tell)
 

@@ -39,7 +39,7 @@ class ModelCall(NamedTuple):
     completion_tokens: int
 
 
-class Outcome(NamedTuple):
+class SuggestionOutcome(NamedTuple):
     time: int
     suggestion: str
     outcome: str
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
     characters: int
 
 
-class Action(NamedTuple):
+class UserAction(NamedTuple):
     time: int
     action: str
     language: str
@@ -65,13 +65,18 @@ class Rating(NamedTuple):
     model: str
 
 
-Entry = ModelCall | Outcome | Action | Rating
+UsageEntry = ModelCall | SuggestionOutcome | UserAction | Rating
 Tell = Callable[[str], object]
 
-_TABLES: dict[type[Entry], str] = {ModelCall: "calls", Outcome: "outcomes", Action: "actions", Rating: "ratings"}
+_TABLES: dict[type[UsageEntry], str] = {
+    ModelCall: "calls",
+    SuggestionOutcome: "outcomes",
+    UserAction: "actions",
+    Rating: "ratings",
+}
 
 
-def add_entries(folder: Path, entries: Sequence[Entry], max_days: int, tell: Tell) -> None:
+def add_entries(folder: Path, entries: Sequence[UsageEntry], max_days: int, tell: Tell) -> None:
     """Those that are older than `max_days` are deleted on the way."""
 
     def write(database: sqlite3.Connection) -> None:
@@ -83,10 +88,10 @@ def add_entries(folder: Path, entries: Sequence[Entry], max_days: int, tell: Tel
     transact(folder / "usage.sqlite", _MIGRATIONS, write, tell, writes=True)
 
 
-def entries_since(folder: Path, start: int, tell: Tell) -> list[Entry]:
+def entries_since(folder: Path, start: int, tell: Tell) -> list[UsageEntry]:
     """Those of each kind are oldest first."""
 
-    def read(database: sqlite3.Connection) -> list[Entry]:
+    def read(database: sqlite3.Connection) -> list[UsageEntry]:
         return [
             kind(*row)
             for kind, table in _TABLES.items()

@@ -13,9 +13,11 @@ from pathlib import Path
 import httpx
 
 from stoker.base.errors import BadRequest, StokerError, UpstreamFailed
-from stoker.base.http import describe_failure, parse_url, without_credentials
-from stoker.base.kept import Kept
+from stoker.base.hosts import without_credentials
+from stoker.base.http import describe_failure
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration
+from stoker.base.urls import parse_url
 from stoker.storage.usage import ModelCall
 from stoker.usage import otlp
 
@@ -64,7 +66,7 @@ class OtlpEndpoint:
 
 
 def export(
-    report: otlp.UsageReport, configuration: Configuration, kept: Kept, http: Callable[[], httpx.AsyncClient]
+    report: otlp.UsageReport, configuration: Configuration, kept: InstanceCache, http: Callable[[], httpx.AsyncClient]
 ) -> None:
     try:
         exporter = kept(Exporter, OtlpEndpoint.of(configuration, http()), configuration.folders.data)

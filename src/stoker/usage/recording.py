@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stoker.base.errors import Cancelled, StokerError
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration
 from stoker.code import language_named
 from stoker.models.messages import Usage
@@ -20,8 +20,8 @@ from stoker.protocol.command import Request
 from stoker.protocol.events import Notify
 from stoker.storage.database import now
 from stoker.storage.history import finished
-from stoker.storage.usage import Entry, ModelCall, add_entries, entries_since
-from stoker.workspace.kinds import language_name
+from stoker.storage.usage import ModelCall, UsageEntry, add_entries, entries_since
+from stoker.workspace.file_types import language_name
 
 if TYPE_CHECKING:
     import httpx
@@ -38,7 +38,7 @@ class UsageRecorder:
     request: Request
     client_name: str
     configuration: Configuration
-    kept: Kept
+    kept: InstanceCache
     http: Callable[[], "httpx.AsyncClient"]
     notify: Notify
 
@@ -67,7 +67,7 @@ class UsageRecorder:
             name = model.abilities.name
             self.record(ModelCall(start, self.request.command, self.language, name, code, taken, *tokens))
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: UsageEntry) -> None:
         settings = self.configuration.settings.usage
         self._buffer.add(entry, settings.max_days)
         if settings.collector_url:
@@ -76,11 +76,11 @@ class UsageRecorder:
             report = otlp.UsageReport(entry, self.client_name[:40], self.request.traceparent)
             exporting.export(report, self.configuration, self.kept, self.http)
 
-    async def record_and_save(self, entry: Entry) -> None:
+    async def record_and_save(self, entry: UsageEntry) -> None:
         self.record(entry)
         await self._save()
 
-    async def since(self, start: int) -> list[Entry]:
+    async def since(self, start: int) -> list[UsageEntry]:
         await self._save()
         entries = await self._buffer.since(start)
         self._report_notices()
@@ -105,13 +105,13 @@ class _WriteBuffer:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._thread = ThreadPoolExecutor(1)
-        self._waiting: list[Entry] = []
+        self._waiting: list[UsageEntry] = []
         self._timer: asyncio.TimerHandle | None = None
         self._max_days = 0
         self.notices: list[str] = []
         """What the user has yet to be told."""
 
-    def add(self, entry: Entry, max_days: int) -> None:
+    def add(self, entry: UsageEntry, max_days: int) -> None:
         self._waiting.append(entry)
         self._max_days = max_days
         self._timer = self._timer or asyncio.get_running_loop().call_later(_BATCH_SECONDS, self._write_in_background)
@@ -120,7 +120,7 @@ class _WriteBuffer:
         self._max_days = max_days
         await finished(self._write())
 
-    async def since(self, start: int) -> list[Entry]:
+    async def since(self, start: int) -> list[UsageEntry]:
         return await finished(self._thread.submit(entries_since, self._folder, start, self.notices.append))
 
     async def close(self) -> None:

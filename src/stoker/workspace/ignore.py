@@ -66,7 +66,7 @@ class _Layer(NamedTuple):
     folder: str  # absolute, with `/` and a final one
 
 
-class Entry(NamedTuple):
+class ScannedEntry(NamedTuple):
     """A file, folder or link of the project."""
 
     name: str
@@ -95,7 +95,9 @@ class IgnorePolicy:
                 if not ignored_by and (is_folder or found.is_file(follow_symlinks=False)):
                     yield name, None if is_folder else found.stat()
 
-    def scan(self, enters: Callable[[Entry], bool] = lambda entry: not entry.ignored_by) -> Iterator[Entry]:
+    def scan(
+        self, enters: Callable[[ScannedEntry], bool] = lambda entry: not entry.ignored_by
+    ) -> Iterator[ScannedEntry]:
         """Every entry, ignored or not, of the project's root and of the folders that `enters` chooses."""
         start = _as_folder(self.root)
         waiting = [(start, self._outer_layers())]
@@ -109,7 +111,7 @@ class IgnorePolicy:
             for found in listed:
                 is_folder = found.is_dir(follow_symlinks=False)
                 path = f"{folder}{found.name}/" if is_folder else folder + found.name
-                entry = Entry(path[len(start) :].rstrip("/"), found, is_folder, _ignored_by(layers, path))
+                entry = ScannedEntry(path[len(start) :].rstrip("/"), found, is_folder, _ignored_by(layers, path))
                 yield entry
                 if is_folder and enters(entry):
                     waiting.append((path, layers))

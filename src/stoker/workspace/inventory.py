@@ -15,7 +15,7 @@ from stoker.base import process
 from stoker.base.errors import TooLarge
 from stoker.code import language_of
 from stoker.workspace.git import GIT
-from stoker.workspace.ignore import MAX_FILES, SECRETS, Entry, IgnorePolicy
+from stoker.workspace.ignore import MAX_FILES, SECRETS, IgnorePolicy, ScannedEntry
 
 Kind = Literal["own", "private", "local", "output", "dependency", "repository"]
 """`private` is secret by its name or by .stokerignore. `local` is ignored by git, and no build is known to make it."""
@@ -99,7 +99,7 @@ def folders_above(name: str) -> list[str]:
     return [name[:at] for at, letter in enumerate(name) if letter == "/"]
 
 
-def _is_small_and_hidden(folder: Entry, kind: Kind) -> bool:
+def _is_small_and_hidden(folder: ScannedEntry, kind: Kind) -> bool:
     """An ignored folder may hold any amount of data, so only a small one is listed."""
     if kind not in ("private", "local"):
         return False
@@ -109,7 +109,7 @@ def _is_small_and_hidden(folder: Entry, kind: Kind) -> bool:
     return False
 
 
-def _kind_of(entry: Entry, outer: Kind, is_secret: bool) -> Kind:
+def _kind_of(entry: ScannedEntry, outer: Kind, is_secret: bool) -> Kind:
     name, path = entry.found.name, Path(entry.found.path)
     if entry.ignored_by == SECRETS or name == ".stoker":
         return "private"

@@ -16,7 +16,7 @@ from stoker.base.atomic import write_atomically
 from stoker.base.errors import TooLarge
 from stoker.base.surrogates import encodable
 from stoker.storage.database import transact
-from stoker.storage.edits import KEPT_DAYS, Edits, Write
+from stoker.storage.edits import KEPT_DAYS, EditStore, Write
 
 LARGEST_FILE = 50 * 2**20
 LARGEST_PROJECT = 2 * 2**30
@@ -98,7 +98,7 @@ class Snapshot:
             os.utime(self._running)
 
     def journal(
-        self, edits: Edits, files: Files, moves: Mapping[str, str], is_commands: Callable[[str], bool] = bool
+        self, edits: EditStore, files: Files, moves: Mapping[str, str], is_commands: Callable[[str], bool] = bool
     ) -> list[str]:
         """Record the changes since it was taken as writes, and name the files. `files` are those there now."""
         command, writes = self._command(), [Write.of_move(*move) for move in moves.items()]
@@ -116,7 +116,7 @@ class Snapshot:
         self._running.unlink()
         return [encodable(one.path) for one in writes if not one.is_folder]
 
-    def journal_interrupted(self, edits: Edits, files: Files) -> None:
+    def journal_interrupted(self, edits: EditStore, files: Files) -> None:
         """For a command during which Stoker was killed. What has changed since the kill is the user's work."""
         if not self.was_interrupted:
             return

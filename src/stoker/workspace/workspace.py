@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from stoker.base.errors import BadRequest, Forbidden
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.textfile import read_text
 from stoker.code.document import Document
 from stoker.workspace.ignore import MAX_FILES, SECRETS, IgnorePolicy
@@ -18,7 +18,7 @@ class Workspace:
         self.root = root
         self.ignore = IgnorePolicy(root)
         self._jobs: set[asyncio.Task[None]] = set()
-        self.kept = Kept()
+        self.kept = InstanceCache()
         """What features keep between requests about this project."""
 
     @property

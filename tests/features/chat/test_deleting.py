@@ -66,3 +66,6 @@ def test_what_is_known_of_quoted_secrets_goes_only_with_the_whole_history(connec
     assert (home / "quotes.sqlite").exists()
     assert stoker("history", "clear", "--yes").status == 0
     assert not list(home.glob("quotes.*"))
+    model.says("It is MASKED_SECRET_1")
+    client.call("TALK:ASK", {"inputText": "Which password?"}, sessionId="s", path="app.yml")
+    assert (home / "quotes.sqlite").exists()  # although the running engine knew the secret already

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from stoker.edits.writing import Change, Proposal
-from stoker.storage.edits import Edits
+from stoker.storage.edits import EditStore
 
 # Python loads this at its start. It only chooses the moment.
 KILLER = """
@@ -39,7 +39,7 @@ def waiting(project, home):
     for name in NAMES:
         project.save(name, "old\n")
         changes.append(Change(path=name, before="old\n", after="new\n"))
-    Edits(home, project.root, print).propose("big", msgspec.msgpack.encode(Proposal(label="Big", changes=changes)))
+    EditStore(home, project.root, print).propose("big", msgspec.msgpack.encode(Proposal(label="Big", changes=changes)))
 
 
 def contents(project):

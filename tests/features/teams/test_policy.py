@@ -7,7 +7,7 @@ from kit.model_server import ModelServer
 from kit.outside import eventually
 from stoker.base.errors import Forbidden
 from stoker.base.hosts import host_matches
-from stoker.base.policy import reading
+from stoker.base.policy import loader as reading
 from stoker.base.policy.document import FEATURES
 from stoker.base.settings import load_configuration
 from stoker.engine.table import COMMANDS, feature_of

@@ -4,7 +4,7 @@ from contextlib import closing
 from kit.fake_secrets import TOKEN
 from kit.project import typed
 from stoker.storage.database import now
-from stoker.storage.usage import ModelCall, Outcome, add_entries
+from stoker.storage.usage import ModelCall, SuggestionOutcome, add_entries
 
 DAY = 86_400_000
 
@@ -57,7 +57,9 @@ def test_latency_is_of_calls_that_succeeded_and_old_entries_go(connect, home):
         return ModelCall(now() - age * DAY, "TALK:ASK", "", "m", code, milliseconds, 1, 1)
 
     recent = [*(call(3, 200, time) for time in range(1, 101)), call(3, 504, 60_000), call(3, 499, 0)]
-    add_entries(home, [*recent, call(20, 200, 5), Outcome(now() - 20 * DAY, "old", "shown", "", "m", 1)], 90, print)
+    add_entries(
+        home, [*recent, call(20, 200, 5), SuggestionOutcome(now() - 20 * DAY, "old", "shown", "", "m", 1)], 90, print
+    )
     client = connect()
     assert len(client.call("LOG:STATS")["byDay"]) == 2
     [day] = client.call("LOG:STATS", {"days": 7})["byDay"]

@@ -8,7 +8,7 @@ from kit.git import commit_all
 from kit.identity import Identity
 from stoker.base.folders import Folders
 from stoker.storage.database import now
-from stoker.storage.usage import ModelCall, Outcome, add_entries
+from stoker.storage.usage import ModelCall, SuggestionOutcome, add_entries
 
 MEAN = "# 计算订单退款金额\ndef mean(values):\n    total = sum(values)\n    return total / len(values)\n"
 
@@ -107,7 +107,7 @@ def test_sql_shows_exact_values_and_asks_before_replacing_a_source(open_panel, p
 
 def test_jobs_and_usage(open_panel, project, model, env):
     project.save("src/main/java/Cart.java", "public class Cart { public int size() { return 0; } }\n")
-    outcomes = [Outcome(now(), str(number), "shown", "java", "tiny", 5) for number in range(4)]
+    outcomes = [SuggestionOutcome(now(), str(number), "shown", "java", "tiny", 5) for number in range(4)]
     accepted = outcomes[0]._replace(outcome="accepted")
     call = ModelCall(now(), "CODE:COMPLETE", "java", "tiny", 200, 250, 10, 2)
     add_entries(Folders.of(env).data, [*outcomes, accepted, call], 90, print)

@@ -8,7 +8,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect as dial
 
-from stoker.engine.passes import Inviter, Passes
+from stoker.engine.panel_auth import PanelAuth, PanelOwner
 
 
 def get(url, path, secret="none", **headers):
@@ -16,7 +16,7 @@ def get(url, path, secret="none", **headers):
     return httpx.get(f"http://{urlsplit(url).netloc}{path}", headers=headers, trust_env=False)
 
 
-def test_a_link_opens_once_with_the_inviters_project_and_settings(stoker, daemon, project, env):
+def test_a_link_opens_once_with_the_owners_project_and_settings(stoker, daemon, project, env):
     stoker("outline", project.save("a.py", "a = 1\n"))  # the daemon starts before the setting is made
     env["STOKER_ASSISTANT_NAME"] = "Pedal"
     url = stoker("web", "--json").json["url"]
@@ -40,11 +40,11 @@ def test_a_link_opens_once_with_the_inviters_project_and_settings(stoker, daemon
 
 
 def test_a_link_expires_and_then_keeps_no_daemon_waiting(tmp_path):
-    passes, inviter = Passes(), Inviter(tmp_path, tmp_path, {})
-    assert passes.key_for(passes.link(inviter, -1).partition("=")[2]) is None
-    assert not passes.expects_a_browser
-    passes.link(inviter, 60)
-    assert passes.expects_a_browser
+    panel_auth, owner = PanelAuth(), PanelOwner(tmp_path, tmp_path, {})
+    assert panel_auth.key_for(panel_auth.link(owner, -1).partition("=")[2]) is None
+    assert not panel_auth.expects_a_browser
+    panel_auth.link(owner, 60)
+    assert panel_auth.expects_a_browser
 
 
 def test_a_page_reads_only_what_a_model_could(connect, project, tmp_path):

@@ -31,7 +31,7 @@ class Limit(NamedTuple):
         return Forbidden(f"The policy {self.origin} does not allow {what}. Use {allowed}, or ask {self.contact}.")
 
 
-class Supplied(NamedTuple):
+class PolicyResource(NamedTuple):
     text: str
     origin: str
 
@@ -45,9 +45,9 @@ class Policy:
     due: list[str] = field(default_factory=list)
     """The addresses whose copies are missing or old."""
     questions: list[str] = field(default_factory=list)
-    modules: dict[str, Supplied] = field(default_factory=dict)
-    presets: dict[str, Supplied] = field(default_factory=dict)
-    knowledge: dict[str, Supplied] = field(default_factory=dict)
+    modules: dict[str, PolicyResource] = field(default_factory=dict)
+    presets: dict[str, PolicyResource] = field(default_factory=dict)
+    knowledge: dict[str, PolicyResource] = field(default_factory=dict)
 
     def check_feature(self, name: str) -> None:
         _refuse(self._violated("features", _matcher_for(name)), f"the feature {name}")

@@ -13,7 +13,7 @@ import msgspec
 from stoker.base.account import Account, read_account
 from stoker.base.errors import BadRequest
 from stoker.base.folders import PROJECT_FOLDER, Folders, entry_named
-from stoker.base.policy.reading import read_policy
+from stoker.base.policy.loader import read_policy
 from stoker.base.policy.rules import Policy
 from stoker.base.settings.bindings import ADDRESSES, bind, server_for
 from stoker.base.settings.schema import DECLARED, ROLES, ModelSettings, Role, Setting, Settings

@@ -17,13 +17,13 @@ _TRANSPARENT_PREFIX = re.compile(r"\s*((new|await|try|mut)\b|[&*\s])*")
 _LONGEST_NAME = 120
 
 
-class Step(NamedTuple):
+class ChainStep(NamedTuple):
     name: str
     called: bool = False
 
 
 class Chain(NamedTuple):
-    steps: tuple[Step, ...]
+    steps: tuple[ChainStep, ...]
     cast: str = ""
     """The type that the chain starts from, when it starts from a cast rather than a name."""
     exact: bool = True
@@ -38,7 +38,7 @@ def ends_in_dot(code: str) -> int | None:
 
 def chain_before(code: str) -> tuple[Chain | None, int]:
     """The chain at the end of `code`, and where it starts."""
-    steps: list[Step] = []
+    steps: list[ChainStep] = []
     end, called = len(code.rstrip()), False
     while end:
         last = code[end - 1]
@@ -55,12 +55,12 @@ def chain_before(code: str) -> tuple[Chain | None, int]:
                 root = parse_expression(inner)
                 return root and root._replace(steps=(*root.steps, *reversed(steps))), start
             if last == "]" and not called:
-                steps.append(Step(INDEX))
+                steps.append(ChainStep(INDEX))
             called, end = called or last != "]", len(head)
         elif last == "!":  # "not null"
             end -= 1
         elif name := _NAME.search(code, max(0, end - _LONGEST_NAME), end):
-            steps.append(Step(name[0], called))
+            steps.append(ChainStep(name[0], called))
             dot, called = ends_in_dot(code[: name.start()]), False
             if dot is None:
                 return (None if name[0][0].isdigit() else Chain(tuple(reversed(steps)))), name.start()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from stoker.code import FUNCTION_KINDS, Binding, terms
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.containers import container_member
-from stoker.code.resolution.expressions import INDEX, Chain, Step, parse_expression
+from stoker.code.resolution.expressions import INDEX, Chain, ChainStep, parse_expression
 from stoker.code.resolution.type_refs import TUPLE
 from stoker.code.resolution.types import Meaning, Member, Type
 
@@ -96,7 +96,7 @@ class Scope:
     def _written(self, type: str) -> Type | None:
         return self.resolver.resolve_type(type, self.path, self.around).known
 
-    def _first_step(self, step: Step) -> Type | None:
+    def _first_step(self, step: ChainStep) -> Type | None:
         own, semantics = self.own_types(), self.semantics
         if own and semantics.language and step.name in semantics.language.self_names:
             return own[0]._replace(static=step.name == semantics.own_class_name and not step.called)
@@ -121,7 +121,7 @@ class Scope:
         imports = self.resolver.outline(self.path).imports
         return Type(step.name) if any(local == step.name for each in imports for _, local in each.names) else None
 
-    def _next_step(self, receiver: Type, step: Step) -> Type | None:
+    def _next_step(self, receiver: Type, step: ChainStep) -> Type | None:
         if receiver.module:
             meaning = self.resolver.export(receiver.module, step.name) if receiver.module.files else None
             return self._type_of_meaning(meaning, step) if meaning else None
@@ -132,7 +132,7 @@ class Scope:
         by_name = self.resolver.members(receiver).by_name
         if step.name not in by_name and not step.called:
             getter = next((name for name in self.semantics.getters(step.name) if name in by_name), None)
-            return self._next_step(receiver, Step(getter, called=True)) if getter else None
+            return self._next_step(receiver, ChainStep(getter, called=True)) if getter else None
         members = by_name.get(step.name, [])
         fitting = [each for each in members if (each.declaration.symbol.kind in FUNCTION_KINDS) == step.called]
         if not (members := fitting or members):
@@ -141,7 +141,7 @@ class Scope:
         result = self._type_of_member(members[0], receiver, called=step.called)
         return result and result.exact_if(receiver.exact and len(overloads) == 1)
 
-    def _type_of_meaning(self, meaning: Meaning, step: Step) -> Type | None:
+    def _type_of_meaning(self, meaning: Meaning, step: ChainStep) -> Type | None:
         if isinstance(meaning, Declaration):
             return self._type_of_member(Member(meaning), None, called=step.called)
         return Type.of(meaning)
@@ -198,7 +198,7 @@ class Scope:
         is_reassigned = [other.name for other in self.bindings].count(binding.name) > 1
         return None if binding.position else type.exact_if(not (is_reassigned and semantics.is_dynamic))
 
-    def _guess(self, step: Step) -> Type | None:
+    def _guess(self, step: ChainStep) -> Type | None:
         parts = [part for part in terms.split(step.name) if part not in ("m", "get", "new", "create")]
         for start in range(min(len(parts), 2)):
             name = "".join(parts[start:])

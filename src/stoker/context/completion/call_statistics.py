@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stoker.code.terms import Field, key
-from stoker.context.completion.slot import Slot
+from stoker.context.completion.slot import NameSlot
 from stoker.index.tables import Scores, Tables, best
 
 Keys = NDArray[np.uint32]
@@ -50,7 +50,7 @@ class CallLocation(NamedTuple):
 class CallStatistics:
     """The evidence for every called name at one slot."""
 
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: NameSlot) -> None:
         around = slot.surroundings
         self._tables = around.tables
         table = self._table = call_table(around.tables)

@@ -10,8 +10,8 @@ from stoker.code.declarations import Declaration
 from stoker.code.resolution.types import ImportedModule, Type
 from stoker.code.terms import Field, key
 from stoker.context.completion.call_statistics import CallStatistics
-from stoker.context.completion.slot import Slot
-from stoker.context.completion.surroundings import Surroundings
+from stoker.context.completion.line_context import LineContext
+from stoker.context.completion.slot import NameSlot
 from stoker.index.tables import best
 
 Reach = Literal["member", "guessed_member", "own_member", "this_file", "imported", "in_scope", "nearby", "elsewhere"]
@@ -30,7 +30,7 @@ class Candidate(NamedTuple):
     through: Type | None = None
 
 
-def candidates(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
+def candidates(slot: NameSlot, statistics: CallStatistics) -> dict[str, Candidate]:
     """What can be written at the slot itself. Where there are several ways to a name, the first counts."""
     around, receiver = slot.surroundings, slot.receiver
     if receiver and receiver.is_foreign:
@@ -46,7 +46,7 @@ def candidates(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
     return _nameable(around, found)
 
 
-def later_on_the_line(slot: Slot, statistics: CallStatistics) -> dict[str, Candidate]:
+def later_on_the_line(slot: NameSlot, statistics: CallStatistics) -> dict[str, Candidate]:
     """What the line may go on to call, through the variables nearby too."""
     around = slot.surroundings
     found = dict(around.remember(_in_scope))
@@ -56,7 +56,7 @@ def later_on_the_line(slot: Slot, statistics: CallStatistics) -> dict[str, Candi
     return _nameable(around, found)
 
 
-def _nameable(around: Surroundings, found: dict[str, Candidate]) -> dict[str, Candidate]:
+def _nameable(around: LineContext, found: dict[str, Candidate]) -> dict[str, Candidate]:
     return {name: each for name, each in found.items() if around.semantics.can_name(each.declaration)}
 
 
@@ -66,12 +66,12 @@ def _add(found: dict[str, Candidate], more: Iterator[Candidate]) -> None:
             found[candidate.name] = candidate
 
 
-def _members(around: Surroundings, value: Type, reach: Reach) -> Iterator[Candidate]:
+def _members(around: LineContext, value: Type, reach: Reach) -> Iterator[Candidate]:
     for name, (member, *_) in around.resolver.members(value).by_name.items():
         yield Candidate(name, member.declaration, reach, member.depth, value)
 
 
-def _in_scope(around: Surroundings) -> dict[str, Candidate]:
+def _in_scope(around: LineContext) -> dict[str, Candidate]:
     resolver, path = around.resolver, around.path
     found: dict[str, Candidate] = {}
     for owner in around.scope.implicit_receivers():
@@ -93,7 +93,7 @@ def _in_scope(around: Surroundings) -> dict[str, Candidate]:
     return found
 
 
-def _from_elsewhere(slot: Slot, statistics: CallStatistics) -> Iterator[Candidate]:
+def _from_elsewhere(slot: NameSlot, statistics: CallStatistics) -> Iterator[Candidate]:
     """Names that similar code calls, and names made of the words around."""
     around = slot.surroundings
     for name_key in statistics.likeliest(_BY_CALLS):
@@ -117,7 +117,7 @@ def _from_elsewhere(slot: Slot, statistics: CallStatistics) -> Iterator[Candidat
                 yield Candidate(declaration.symbol.name, declaration, "elsewhere")
 
 
-def _may_stand_at(slot: Slot, declaration: Declaration) -> bool:
+def _may_stand_at(slot: NameSlot, declaration: Declaration) -> bool:
     around = slot.surroundings
     if around.resolver.family(declaration.path) != around.semantics.family:
         return False

@@ -16,10 +16,10 @@ from stoker.code.resolution.type_refs import parse_type
 from stoker.code.terms import Field, key
 from stoker.context.completion.call_statistics import EVIDENCE, CallStatistics
 from stoker.context.completion.candidates import Candidate, Reach
-from stoker.context.completion.slot import Slot
-from stoker.context.completion.surroundings import Surroundings
+from stoker.context.completion.line_context import LineContext
+from stoker.context.completion.slot import NameSlot
 from stoker.index.tables import Tables
-from stoker.workspace.kinds import role_of
+from stoker.workspace.file_types import role_of
 
 Matrix = NDArray[np.float64]
 
@@ -52,7 +52,7 @@ _TRUTH = re.compile(r"(?i)_?(is|has|can|should|contains|equals|exists|matches)")
 _GETTER = re.compile(r"(?i)_?(get|is|has|to|find|new|create)(?![a-z]*_?$)")
 
 
-def describe(slot: Slot, statistics: CallStatistics, found: Sequence[Candidate]) -> tuple[list[Candidate], Matrix]:
+def describe(slot: NameSlot, statistics: CallStatistics, found: Sequence[Candidate]) -> tuple[list[Candidate], Matrix]:
     """The candidates worth a close look, and a row of `FEATURES` for each."""
     around = slot.surroundings
     keys = np.array([key(candidate.name, Field.DEFINED) for candidate in found], np.uint32)
@@ -80,7 +80,7 @@ def describe(slot: Slot, statistics: CallStatistics, found: Sequence[Candidate])
     return list(found), np.array(rows, np.float64).reshape(len(found), len(FEATURES))
 
 
-def _promise(around: Surroundings, close: set[str], candidate: Candidate) -> float:
+def _promise(around: LineContext, close: set[str], candidate: Candidate) -> float:
     words = terms.words(candidate.name)
     overlap = len(close.intersection(words)) / (len(words) + 0.5)
     bonuses = [
@@ -91,7 +91,7 @@ def _promise(around: Surroundings, close: set[str], candidate: Candidate) -> flo
     return sum((bonus for bonus, applies in bonuses if applies), 1.2 * overlap)
 
 
-def _words_around(slot: Slot) -> list[set[str]]:
+def _words_around(slot: NameSlot) -> list[set[str]]:
     """In the order of `_TEXTS`."""
     above, function, body, below, comment = slot.surroundings.remember(_words_of_other_lines)
     line = slot.before[-200:]
@@ -100,7 +100,7 @@ def _words_around(slot: Slot) -> list[set[str]]:
     return [set(terms.words_in(line)), set(terms.words_in("".join(last))), above, function, body, below, comment]
 
 
-def _words_of_other_lines(around: Surroundings) -> list[set[str]]:
+def _words_of_other_lines(around: LineContext) -> list[set[str]]:
     function = around.function.symbol if around.function else None
     body = around.lines_above(min(40, around.line - function.start_line + 3) if function else 12)
     comments = re.findall(r"(?m)(?://|#|/\*|^\s*\*).*", around.lines_above(3))
@@ -128,7 +128,7 @@ def _of_words(tables: Tables, name: str, texts: list[set[str]]) -> list[float]:
     return [*(value / total for value in sums), anywhere / total, math.log1p(anywhere), *covers]
 
 
-def _of_slot(slot: Slot, statistics: CallStatistics, crowd: int) -> list[float]:
+def _of_slot(slot: NameSlot, statistics: CallStatistics, crowd: int) -> list[float]:
     """The same for every candidate, these set them all against a name that is none of them."""
     foreign_share = 1 - (statistics.declared_totals[1] + 0.5) / (statistics.totals[1] + 1)
     is_open = slot.receiver is not None and not slot.is_closed
@@ -141,7 +141,7 @@ def _of_slot(slot: Slot, statistics: CallStatistics, crowd: int) -> list[float]:
 class _DeclarationFeatures:
     """Works out `_OF_DECLARATION`."""
 
-    def __init__(self, slot: Slot) -> None:
+    def __init__(self, slot: NameSlot) -> None:
         around = self._around = slot.surroundings
         self._slot = slot
         self._statement, self._condition, self._expected = slot.starts_statement, slot.is_condition, slot.expected_type
@@ -215,7 +215,7 @@ class _DeclarationFeatures:
 _is_test = lru_cache(maxsize=5000)(lambda path: role_of(path) == "test")
 
 
-def _recent_use(around: Surroundings) -> tuple[dict[str, int], set[str], set[str], set[str]]:
+def _recent_use(around: LineContext) -> tuple[dict[str, int], set[str], set[str], set[str]]:
     """How many lines back each name was seen; the locals' names and types; the files that the last calls went to."""
     lines = around.lines_above(40).split("\n")
     last_seen = {word: len(lines) - number for number, line in enumerate(lines) for word in terms.identifiers(line)}
@@ -226,7 +226,7 @@ def _recent_use(around: Surroundings) -> tuple[dict[str, int], set[str], set[str
     return last_seen, {binding.name for binding in bindings}, {name for name in types if len(name) > 3}, files
 
 
-def _use_of_siblings(around: Surroundings, parent: Declaration | None, path: str) -> tuple[float, set[Declaration]]:
+def _use_of_siblings(around: LineContext, parent: Declaration | None, path: str) -> tuple[float, set[Declaration]]:
     """How much of a type or file this file uses already, and what is declared next to that."""
     if path == around.path:
         return 0, set()

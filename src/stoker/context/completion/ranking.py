@@ -10,7 +10,7 @@ from stoker.code.declarations import Declaration
 from stoker.context.completion.call_statistics import CallStatistics
 from stoker.context.completion.candidates import Candidate, candidates, later_on_the_line
 from stoker.context.completion.features import FEATURES, Matrix, describe
-from stoker.context.completion.slot import Slot
+from stoker.context.completion.slot import NameSlot
 
 Situation = Literal["member", "plain", "line"]
 """After a dot; where a name stands by itself; or anywhere in the rest of the line."""
@@ -32,7 +32,7 @@ class Ranked(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, slot: Slot, earlier: "Ranking | None" = None) -> None:
+    def __init__(self, slot: NameSlot, earlier: "Ranking | None" = None) -> None:
         self.slot = slot
         is_same_line = earlier and earlier.slot.surroundings is slot.surroundings
         self._on_the_line: list[Ranked] | None = earlier._on_the_line if earlier and is_same_line else None

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from stoker.code.declarations import Declaration
 from stoker.code.languages.mybatis import semantics as mybatis
 from stoker.code.resolution.layout import nearest
+from stoker.context.completion.line_context import LineContext
 from stoker.context.completion.snippets import Snippet, with_members
-from stoker.context.completion.surroundings import Surroundings
 from stoker.prompts import leading_lines
 
 _TEST_AFFIX = re.compile(r"^(test[_-]|Test(?=[A-Z]))|([._-](test|spec|unittest)|(?<=[a-z\d])(Tests?|IT))$")
 
 
-def counterpart(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
+def counterpart(around: LineContext) -> Iterator[tuple[Declaration, str]]:
     """What a test is about, what a source file implements, or what a header's source has."""
     stem, dot, extension = around.path.rpartition("/")[2].rpartition(".")
     subject, extension, semantics = _TEST_AFFIX.sub("", stem), dot + extension, around.semantics
@@ -28,7 +28,7 @@ def counterpart(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
             yield from ((member, reason) for member in with_members(root, private=private))
 
 
-def mapper_statements(around: Surroundings, limit: int) -> list[Snippet]:
+def mapper_statements(around: LineContext, limit: int) -> list[Snippet]:
     """In a mapper's interface: its SQL statements, first those that have no method here yet."""
     path, statements = mybatis.statements_for(around.resolver, around.path)
     ordered = [text[:400] for name, text in sorted(statements, key=lambda each: each[0] in around.mentions)]
@@ -37,7 +37,7 @@ def mapper_statements(around: Surroundings, limit: int) -> list[Snippet]:
     return [snippet._replace(text=shown)] if shown else []
 
 
-def mapper_types(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
+def mapper_types(around: LineContext) -> Iterator[tuple[Declaration, str]]:
     """In a mapper's XML: its interface's methods, and the fields of the classes that the statements name."""
     for owner, is_interface in mybatis.classes_named(around.resolver, around.path, around.above):
         if is_interface:
@@ -46,12 +46,12 @@ def mapper_types(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
             yield from ((member, "mapped by this file") for member in owner.children if member.symbol.kind == "field")
 
 
-def component_state(around: Surroundings) -> list[Declaration]:
+def component_state(around: LineContext) -> list[Declaration]:
     """What a template may use of its own component."""
     roots = around.resolver.declarations(around.path).roots
     return [inner for root in roots for inner in (root.children if root.symbol.kind == "component" else [root])]
 
 
-def components_used(around: Surroundings, typed: str) -> Iterator[tuple[Declaration, str]]:
+def components_used(around: LineContext, typed: str) -> Iterator[tuple[Declaration, str]]:
     for name, member in around.semantics.components_used(around.resolver, around.path, around.above + typed):
         yield member, f"props and events of <{name}>"

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stoker.code import terms
+from stoker.context.completion.line_context import LineContext
 from stoker.context.completion.snippets import Snippet
-from stoker.context.completion.surroundings import Surroundings
 from stoker.index.tables import best
 from stoker.index.view import OpenFile
-from stoker.workspace.kinds import language_name
+from stoker.workspace.file_types import language_name
 
 _CHUNKS = 14
 _WINDOW_LINES, _WINDOW_STEP, _SCANNED_CHARS = 60, 30, 30_000
@@ -32,7 +32,7 @@ class _SimilarLine(NamedTuple):
 
 
 def similar_code(
-    around: Surroundings, typed: str, limit: int, known: Sequence[str] = (), size: int = 0
+    around: LineContext, typed: str, limit: int, known: Sequence[str] = (), size: int = 0
 ) -> list[Snippet]:
     """`typed` is the cursor's line so far. What is `known` is not given again."""
     query = around.query | {term: 1.5 for word in terms.identifiers(typed) for term in terms.body_keys(word)}
@@ -54,7 +54,7 @@ def similar_code(
     return snippets
 
 
-def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_SimilarLine]:
+def _in_index(around: LineContext, worth: dict[int, float]) -> Iterator[_SimilarLine]:
     tables, view = around.tables, around.view
     own = around.semantics.family or language_name(around.path)
     found = 0
@@ -67,7 +67,7 @@ def _in_index(around: Surroundings, worth: dict[int, float]) -> Iterator[_Simila
                 return
 
 
-def _in_open_files(around: Surroundings, worth: dict[int, float]) -> Iterator[_SimilarLine]:
+def _in_open_files(around: LineContext, worth: dict[int, float]) -> Iterator[_SimilarLine]:
     total = sum(worth.values()) or 1
     for file in [file for file in around.view.open_files.values() if file.path != around.path][-_OPEN_FILES:]:
         scored = [(sum(worth[term] for term in keys & worth.keys()), start) for start, keys in _windows(file)]

@@ -10,7 +10,7 @@ from stoker.code.resolution.expressions import Chain, chain_before, ends_in_dot
 from stoker.code.resolution.scope import Scope
 from stoker.code.resolution.type_refs import parse_type
 from stoker.code.resolution.types import Type
-from stoker.context.completion.surroundings import Surroundings
+from stoker.context.completion.line_context import LineContext
 
 _STATEMENT_LINES = 6
 _TYPED_NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*$", re.ASCII)
@@ -27,8 +27,8 @@ def typed_name(line: str) -> str:
 
 
 @dataclass(frozen=True)
-class Slot:
-    surroundings: Surroundings
+class NameSlot:
+    surroundings: LineContext
     before: str
     """From the start of the line up to the name. It may run over several lines, when it is part of a suggestion."""
     after: str = ""

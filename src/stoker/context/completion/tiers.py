@@ -9,10 +9,10 @@ from stoker.code import FUNCTION_KINDS
 from stoker.code.declarations import Declaration
 from stoker.code.resolution.types import ImportedModule
 from stoker.context.completion import related
+from stoker.context.completion.line_context import LineContext
 from stoker.context.completion.ranking import Ranked, Ranking
 from stoker.context.completion.similar import similar_code
 from stoker.context.completion.snippets import Snippet, outlines, with_members, within
-from stoker.context.completion.surroundings import Surroundings
 
 T = TypeVar("T")
 
@@ -117,12 +117,12 @@ def _use_of(ranking: Ranking, name: str) -> tuple[str, str] | None:
     return None
 
 
-def _is_unseen(around: Surroundings, ranked: Ranked) -> bool:
+def _is_unseen(around: LineContext, ranked: Ranked) -> bool:
     """What stands just above the cursor needs no introduction."""
     return ranked.declaration.path != around.path and ranked.name not in around.remember(_words_in_sight)
 
 
-def _words_in_sight(around: Surroundings) -> set[str]:
+def _words_in_sight(around: LineContext) -> set[str]:
     return {call.name for call in around.calls_above}
 
 
@@ -162,7 +162,7 @@ def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[De
             yield declaration, "this file's outline"
 
 
-def _imported(around: Surroundings) -> Iterator[tuple[Declaration, str]]:
+def _imported(around: LineContext) -> Iterator[tuple[Declaration, str]]:
     resolver, path = around.resolver, around.path
     for statement in resolver.outline(path).imports:
         meanings = [resolver.look_up(path, local) for _, local in statement.names]

@@ -16,13 +16,13 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from stoker.base.errors import BadRequest, Forbidden, NotFound, StokerError
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration
 from stoker.context.knowledge.mirror import mirror
 from stoker.index.project import IndexedWorkspace, Project
 from stoker.prompts.errors import suggest
 from stoker.protocol.events import Emit, Notify, progress
-from stoker.storage.knowledge import Base, Bases
+from stoker.storage.knowledge import KnowledgeBase, KnowledgeStore
 
 if TYPE_CHECKING:
     import httpx
@@ -34,17 +34,17 @@ _SUPPLIED_SECONDS = 24 * 3600
 @dataclass(frozen=True)
 class KnowledgeBases:
     configuration: Configuration
-    kept: Kept
+    kept: InstanceCache
     workspace_at: Callable[[Path], IndexedWorkspace]
     http: Callable[[], "httpx.AsyncClient"]
     emit: Emit
     notify: Notify
 
-    def all(self) -> list[Base]:
+    def all(self) -> list[KnowledgeBase]:
         """The policy's take the place of the user's own of the same names."""
         return list({base.name.lower(): base for base in (*self._store().all(), *self.supplied())}.values())
 
-    def named(self, name: str, *, whole: bool = False) -> list[Base]:
+    def named(self, name: str, *, whole: bool = False) -> list[KnowledgeBase]:
         """With no name, all of them. Unless it is `whole`, Chinese may follow a name with no space between."""
         bases = self.all()
         if not bases:
@@ -55,7 +55,7 @@ class KnowledgeBases:
             raise NotFound(f"There is no knowledge base {name[:80]}. {suggest(name[:80], (one.name for one in bases))}")
         return [max(named, key=lambda base: len(base.name))] if name else bases
 
-    async def open(self, base: Base) -> Project:
+    async def open(self, base: KnowledgeBase) -> Project:
         """The knowledge base as a project, brought up to date."""
         if address := self.supplied().get(base):
             await self._keep_fetched(base, address)
@@ -67,7 +67,7 @@ class KnowledgeBases:
         await inner.index.refresh(self.emit)
         return inner
 
-    def supplied(self) -> dict[Base, str]:
+    def supplied(self) -> dict[KnowledgeBase, str]:
         """Each with its address, which may hold a password."""
         bases = {}
         for name, (source, _) in self.configuration.policy.knowledge.items():
@@ -75,10 +75,10 @@ class KnowledgeBases:
                 bases[_locate(source, name, Path())] = source
             else:  # it may be on a share that is not mounted now
                 path = self.configuration.path(source)
-                bases[Base(name, "file" if os.path.isfile(path) else "folder", str(path))] = source  # noqa: PTH113
+                bases[KnowledgeBase(name, "file" if os.path.isfile(path) else "folder", str(path))] = source  # noqa: PTH113
         return bases
 
-    async def add(self, source: str, name: str | None) -> tuple[Base, int, dict[str, str]]:
+    async def add(self, source: str, name: str | None) -> tuple[KnowledgeBase, int, dict[str, str]]:
         """Gives it with the number of its files, and the reason for each file that was skipped."""
         base = _locate(source, name, self.configuration.working_folder)
         if not re.fullmatch(r"\w[\w.-]{0,79}", base.name):
@@ -105,7 +105,7 @@ class KnowledgeBases:
         await self._project(base).index.refresh(self.emit)
         return base, files, skipped
 
-    async def delete(self, base: Base, close_workspace: Callable[[Path], Awaitable[None]]) -> None:
+    async def delete(self, base: KnowledgeBase, close_workspace: Callable[[Path], Awaitable[None]]) -> None:
         if base in self.supplied():
             raise Forbidden(f"{base.name} comes with the policy, so it cannot be removed. Ask your administrator.")
         self._store().delete(base.name)
@@ -114,7 +114,7 @@ class KnowledgeBases:
         await close_workspace(self._folder(base) / "text")
         await asyncio.to_thread(shutil.rmtree, self._folder(base), ignore_errors=True)
 
-    async def _keep_fetched(self, base: Base, address: str) -> None:
+    async def _keep_fetched(self, base: KnowledgeBase, address: str) -> None:
         """Nobody adds a supplied one, so it is fetched on first use, and then daily."""
         copy = self._origin(base)
         async with self.kept(_lock_for, self._folder(base)):
@@ -128,30 +128,30 @@ class KnowledgeBases:
                 copy.touch()
                 self.notify(f"The last copy of {base.name} is used. {error}")
 
-    async def _fetch(self, base: Base, address: str) -> None:
+    async def _fetch(self, base: KnowledgeBase, address: str) -> None:
         self.emit(progress(f"Reading {base.name}"))
         if _is_remote(address):
             from stoker.context.knowledge.fetching import fetch  # slow to import
 
             await fetch(self.configuration, self.http, base, address, self._origin(base))
 
-    async def _mirror(self, base: Base) -> tuple[int, dict[str, str]]:
+    async def _mirror(self, base: KnowledgeBase) -> tuple[int, dict[str, str]]:
         folder = self._folder(base)
         async with self.kept(_lock_for, folder):
             return await asyncio.to_thread(mirror, self._origin(base), folder / "text")
 
-    def _project(self, base: Base) -> Project:
+    def _project(self, base: KnowledgeBase) -> Project:
         return Project(self.workspace_at(self._folder(base) / "text"), {}, lambda: self.configuration, self.notify)
 
-    def _origin(self, base: Base) -> Path:
+    def _origin(self, base: KnowledgeBase) -> Path:
         return Path(base.source) if base.kind in ("folder", "file") else self._folder(base) / "fetched"
 
-    def _folder(self, base: Base) -> Path:
+    def _folder(self, base: KnowledgeBase) -> Path:
         identity = f"{base.name} {base.source}" if base in self.supplied() else base.name.lower()
         return self.configuration.folders.data / "knowledge" / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
-    def _store(self) -> Bases:
-        return Bases(self.configuration.folders.data, self.notify)
+    def _store(self) -> KnowledgeStore:
+        return KnowledgeStore(self.configuration.folders.data, self.notify)
 
 
 def _lock_for(folder: Path) -> asyncio.Lock:
@@ -162,7 +162,7 @@ def _is_remote(source: str) -> bool:
     return bool(_REPOSITORY.fullmatch(source) or re.match(r"(?i)https?://", source))
 
 
-def _locate(source: str, name: str | None, working_folder: Path) -> Base:
+def _locate(source: str, name: str | None, working_folder: Path) -> KnowledgeBase:
     """A password in an address is used once, and not kept."""
     if _is_remote(source):
         kind = "repository" if _REPOSITORY.fullmatch(source) else "page"
@@ -175,4 +175,4 @@ def _locate(source: str, name: str | None, working_folder: Path) -> Base:
         path = path.resolve()
         kind, source, last = "folder" if path.is_dir() else "file", str(path), path.name
     stem = last if kind == "folder" else re.sub(r"\.[A-Za-z]{2,4}$", "", last)
-    return Base(name or re.sub(r"[^\w.-]+", "-", stem).strip(".-")[:80] or "knowledge", kind, source)
+    return KnowledgeBase(name or re.sub(r"[^\w.-]+", "-", stem).strip(".-")[:80] or "knowledge", kind, source)

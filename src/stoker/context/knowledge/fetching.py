@@ -11,12 +11,13 @@ import httpx
 
 from stoker.base.errors import BadRequest, TooLarge, UpstreamFailed
 from stoker.base.hosts import is_loopback, port_of
-from stoker.base.http import describe_failure, parse_url
-from stoker.base.network import Proxies, Trust
+from stoker.base.http import describe_failure
+from stoker.base.network import Proxies, TlsSettings
 from stoker.base.settings import Configuration
 from stoker.base.textfile import MAX_DOCUMENT_BYTES
+from stoker.base.urls import parse_url
 from stoker.context.knowledge.documents import as_declared
-from stoker.storage.knowledge import Base
+from stoker.storage.knowledge import KnowledgeBase
 from stoker.workspace.git import git
 
 _CLONE_SECONDS = 600
@@ -27,7 +28,7 @@ _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-
 
 
 async def fetch(
-    configuration: Configuration, http: Callable[[], httpx.AsyncClient], base: Base, address: str, into: Path
+    configuration: Configuration, http: Callable[[], httpx.AsyncClient], base: KnowledgeBase, address: str, into: Path
 ) -> None:
     """An earlier copy stays until the new one is whole."""
     into.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -49,7 +50,7 @@ async def _clone(configuration: Configuration, address: str, into: Path) -> None
     shutil.rmtree(into / ".git", ignore_errors=True)  # its settings hold the address, with any password
 
 
-async def _download(client: httpx.AsyncClient, base: Base, address: str, into: Path) -> None:
+async def _download(client: httpx.AsyncClient, base: KnowledgeBase, address: str, into: Path) -> None:
     try:
         async with client.stream("GET", parse_url(address, base.source), follow_redirects=True) as response:
             await save_page(response, into / base.name, base.source)
@@ -94,7 +95,7 @@ def _git_environment(address: str, configuration: Configuration, scratch: Path) 
     if proxies.http or proxies.https or configuration.settings.network.proxy or is_loopback(host):
         env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
         settings["http.proxy"] = proxies.choose(url.scheme, host, port) or ""
-    trust = Trust.of(configuration)
+    trust = TlsSettings.of(configuration)
     if trust.ca_file:  # git's one file would replace the system's store
         (scratch / "trusted.pem").write_bytes(_system_authorities() + b"\n" + trust.authorities().encode())
         env["GIT_SSL_CAINFO"] = str(scratch / "trusted.pem")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stoker.base.errors import Forbidden, StokerError, TooLarge
 from stoker.context.knowledge.documents import CONVERTED, text_of
+from stoker.workspace.file_types import reason_to_skip
 from stoker.workspace.ignore import IGNORE_FILES, MAX_FILES, IgnorePolicy
-from stoker.workspace.kinds import reason_to_skip
 
 
 def mirror(source: Path, copy: Path) -> tuple[int, dict[str, str]]:

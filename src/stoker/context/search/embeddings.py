@@ -8,7 +8,7 @@ from stoker.base.errors import StokerError, UpstreamFailed
 from stoker.base.shared_task import SharedTask
 from stoker.index.analysis import FileFacts, Stamp
 from stoker.index.store import Damaged
-from stoker.index.view import Snapshot
+from stoker.index.view import IndexSnapshot
 from stoker.prompts import leading_lines
 from stoker.protocol.events import Emit, progress
 
@@ -42,21 +42,21 @@ class Embeddings:
         self._matrix: tuple[object, NDArray[np.float32]] | None = None
         self._version = 0
 
-    def counts(self, snapshot: Snapshot, model: str) -> tuple[int, int]:
+    def counts(self, snapshot: IndexSnapshot, model: str) -> tuple[int, int]:
         """How many files have their vectors, and how many do not."""
         done = [self._vectors(snapshot, facts, model) is not None for facts in snapshot.files.values() if facts.chunks]
         return done.count(True), done.count(False)
 
-    async def update(self, snapshot: Snapshot, model: "Model", emit: Emit) -> None:
+    async def update(self, snapshot: IndexSnapshot, model: "Model", emit: Emit) -> None:
         try:
             await self._updating.join(lambda report: self._embed_missing(snapshot, model, report), emit)
         finally:
             await self._updating.cancel()
 
-    def update_in_background(self, snapshot: Snapshot, model: "Model") -> None:
+    def update_in_background(self, snapshot: IndexSnapshot, model: "Model") -> None:
         self._updating.start(lambda report: self._embed_missing(snapshot, model, report))
 
-    async def similarities(self, snapshot: Snapshot, tables: "Tables", model: "Model", query: str) -> "Scores":
+    async def similarities(self, snapshot: IndexSnapshot, tables: "Tables", model: "Model", query: str) -> "Scores":
         """By chunk; zero for one that has no vector yet."""
         import numpy as np
 
@@ -74,7 +74,7 @@ class Embeddings:
     async def close(self) -> None:
         await self._updating.cancel()
 
-    async def _embed_missing(self, snapshot: Snapshot, model: "Model", emit: Emit) -> None:
+    async def _embed_missing(self, snapshot: IndexSnapshot, model: "Model", emit: Emit) -> None:
         name = self.model_name = model.abilities.name
         missing = [file for file in snapshot.files.values() if file.chunks and not self._vectors(snapshot, file, name)]
         try:
@@ -96,7 +96,7 @@ class Embeddings:
         except StokerError as error:
             self.problem = str(error)
 
-    def _vectors(self, snapshot: Snapshot, facts: FileFacts, model: str) -> bytes | None:
+    def _vectors(self, snapshot: IndexSnapshot, facts: FileFacts, model: str) -> bytes | None:
         if facts.path not in self._known:
             try:
                 self._known[facts.path] = msgspec.msgpack.decode(

@@ -16,7 +16,7 @@ from stoker.code.terms import Field, key
 from stoker.context.search.query import Concept, Query
 from stoker.index.analysis import DEFINES_FUNCTION, DEFINES_TYPE
 from stoker.index.tables import Numbers, Scores, Tables, best, rarity, saturate
-from stoker.workspace.kinds import Role
+from stoker.workspace.file_types import Role
 
 # What each kind of evidence adds to a file's score, beside all its text at 1.
 _BEST_CHUNK = 0.5

@@ -19,7 +19,7 @@ from stoker.index.view import ProjectView
 from stoker.models.model import Model
 from stoker.prompts.errors import suggest
 from stoker.protocol.events import Emit, Shape
-from stoker.workspace.kinds import is_in_language
+from stoker.workspace.file_types import is_in_language
 
 if TYPE_CHECKING:
     from stoker.index.tables import Scores

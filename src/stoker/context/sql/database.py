@@ -14,12 +14,12 @@ from stoker.base.errors import BadRequest, Forbidden, UpstreamFailed
 from stoker.base.settings.schema import SqlSettings
 from stoker.context.sql.ranking import TableRanker
 from stoker.context.sql.sources import DatabaseSources
-from stoker.databases.address import Address
+from stoker.databases.address import DatabaseAddress
 from stoker.databases.cells import cell_text
 from stoker.databases.ddl import check_names
-from stoker.databases.guard import NotReadOnly, Unreadable, check_read_only
+from stoker.databases.guard import NotReadOnly, UnparsableSql, check_read_only
 from stoker.databases.schema import Schema
-from stoker.databases.session import Plan, Rejected, Rows, Session, with_session
+from stoker.databases.session import DatabaseSession, Plan, Rejected, Rows, with_session
 from stoker.protocol.events import Notify, Shape, progress
 
 T = TypeVar("T")
@@ -50,7 +50,7 @@ class _CachedSchema:
 
 @dataclass(frozen=True)
 class Database:
-    address: Address
+    address: DatabaseAddress
     cached: _CachedSchema
     settings: SqlSettings
     notify: Notify
@@ -85,10 +85,10 @@ class Database:
             self.notify(f"Values are cut at {_LONGEST_CELL:,} characters. Select longer ones in parts.")
         return ResultRows(columns=columns, rows=rows, truncated=len(rows) < len(found))
 
-    async def _guarded(self, sql: str, work: Callable[[Session, str], T]) -> T:
+    async def _guarded(self, sql: str, work: Callable[[DatabaseSession, str], T]) -> T:
         """EXPLAIN is guarded like the query itself, since MySQL's may run a part of it."""
 
-        def checked(session: Session) -> T:
+        def checked(session: DatabaseSession) -> T:
             check_read_only(sql, self.schema.kind, session.functions_with_effects())
             return work(session, sql.strip().removesuffix(";"))
 
@@ -96,7 +96,7 @@ class Database:
         return await with_session(self.address, self.settings.seconds, checked)
 
 
-class _Cache(dict[Address, _CachedSchema]):
+class _Cache(dict[DatabaseAddress, _CachedSchema]):
     async def tidy(self) -> None:
         for address in [address for address, one in self.items() if time.monotonic() - one.read_at > _CACHE_SECONDS]:
             del self[address]
@@ -124,7 +124,7 @@ def explained() -> Iterator[None]:
         yield
     except NotReadOnly as error:
         raise Forbidden(f"That is not run, because {error}. Stoker never writes; run it yourself.") from None
-    except Unreadable as error:
+    except UnparsableSql as error:
         raise BadRequest(f"That is not run, because {error}. Give one SELECT.") from None
     except Rejected as error:
         raise UpstreamFailed(f"The database refused the query: {str(error).rstrip('.')}. Correct it.") from None

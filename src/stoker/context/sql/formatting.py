@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from stoker.code import terms
-from stoker.databases.schema import Column, Index, Schema, Table
+from stoker.databases.schema import Column, Schema, Table, TableIndex
 
 _LONGEST_COMMENT, _LONGEST_TYPE = 80, 120
 _MOST_MISSES = 20
@@ -70,7 +70,7 @@ def _line(schema: Schema, table: Table, columns: list[Column], physical: bool) -
     return f"{line} -- {remark}" if remark else line
 
 
-def _keys(index: Index) -> str:
+def _keys(index: TableIndex) -> str:
     written = index.written.removeprefix("USING btree ") or f"({', '.join(index.columns)})"
     return written if index.special in index.written else f"{written} {index.special}"
 

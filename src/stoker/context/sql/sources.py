@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stoker.base.errors import BadRequest, NotFound
-from stoker.base.kept import Kept
+from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration
-from stoker.databases.address import Address, read_address
+from stoker.databases.address import DatabaseAddress, read_address
 from stoker.databases.session import session_for
 from stoker.prompts.errors import suggest
 from stoker.protocol.events import Emit, Notify
 from stoker.storage.credentials import Credentials
-from stoker.storage.sources import Sources
+from stoker.storage.sources import SourceStore
 
 SOURCE_NAME = re.compile(r"\w[\w-]{0,79}")
 _HOST = re.compile(r"[\w.-]+|[\da-fA-F:.]+(%\w+)?")
@@ -22,11 +22,11 @@ _HOST = re.compile(r"[\w.-]+|[\da-fA-F:.]+(%\w+)?")
 @dataclass(frozen=True)
 class DatabaseSources:
     configuration: Configuration
-    kept: Kept
+    kept: InstanceCache
     emit: Emit
     notify: Notify
 
-    async def address_of(self, source: str | None) -> Address:
+    async def address_of(self, source: str | None) -> DatabaseAddress:
         """Every use of a database starts here, so this is where the policy's hosts are checked."""
         address, policy = await self._resolve(source), self.configuration.policy
         if policy.limits_on("hosts"):
@@ -36,7 +36,7 @@ class DatabaseSources:
                 policy.check_host(host, port)
         return address
 
-    async def _resolve(self, source: str | None) -> Address:
+    async def _resolve(self, source: str | None) -> DatabaseAddress:
         folder = self.configuration.working_folder
         if source and not SOURCE_NAME.fullmatch(source):
             address = read_address(source, folder)
@@ -61,8 +61,8 @@ class DatabaseSources:
             raise NotFound(f"There is no source {shown}. {suggest(shown, saved)}")
         return found[0]
 
-    def store(self) -> Sources:
-        return Sources(self.configuration.folders.data, self.notify)
+    def store(self) -> SourceStore:
+        return SourceStore(self.configuration.folders.data, self.notify)
 
     def credentials(self) -> Credentials:
         loop = asyncio.get_running_loop()  # it is used on a thread, since a keyring may wait for the user

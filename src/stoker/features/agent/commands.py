@@ -13,23 +13,23 @@ from stoker import prompts
 from stoker.base.errors import BadRequest
 from stoker.call import Call
 from stoker.context.pasted_diffs import without_ignored_files
-from stoker.context.system_prompt.building import build_prompt, builder_for, fit_agent_prompt
+from stoker.context.system_prompt import build_prompt, builder_for, fit_agent_prompt
 from stoker.features.agent.loop import RunLimits, StopReason, ToolRunner, run_loop
 from stoker.features.agent.permissions import ToolPermissions, read_rules
 from stoker.features.agent.tool_calling import ToolCallingClient
 from stoker.features.agent.tools import files, search, shell, sql, todos, web
 from stoker.features.agent.tools.context import ToolContext
 from stoker.features.agent.tools.tool import AgentTool, McpServer
-from stoker.features.agent.transcript import DEFAULT_PRESET, Run, RunStore, Transcript
+from stoker.features.agent.transcript import DEFAULT_PRESET, Run, SavedRuns, Transcript
 from stoker.index.project import Project
-from stoker.llm.asking import DryRun
+from stoker.llm.client import DryRun
 from stoker.llm.templates import texts_for
-from stoker.models.messages import Message, Tool, Usage
+from stoker.models.messages import Message, ToolSpec, Usage
 from stoker.protocol.command import Nothing, Order, Request, command
 from stoker.protocol.events import RunStarted, Shape, Todo, ToolUse
 from stoker.protocol.shapes import ModelParams, PartReport
 from stoker.workspace import approvals
-from stoker.workspace.sandbox.sandbox import Sandbox
+from stoker.workspace.sandbox.sandbox import CommandSandbox
 from stoker.workspace.workspace import Workspace
 
 RunId = Annotated[str, Meta(pattern=r"^[\w-]+\Z", max_length=40)]
@@ -96,7 +96,7 @@ async def run_agent(call: Call, params: AgentRunParams) -> AgentRunResult:
     if not (task or params.run_id):
         raise BadRequest("The task is empty. Say what to do.")
     run = Run(id=params.run_id or uuid.uuid4().hex[:12], language=texts_for(call.configuration, task).language)
-    store = RunStore(call.project)
+    store = SavedRuns(call.project)
     async with AsyncExitStack() as held:
         held.enter_context(store.lock(run.id))
         if params.run_id:
@@ -105,7 +105,7 @@ async def run_agent(call: Call, params: AgentRunParams) -> AgentRunResult:
         texts, llm = texts_for(call.configuration, language=run.language), await call.llm(params)
         system, tools, sandbox = await _set_up(call.project, call.http, run, texts, params.mcp_servers, held)
         offered = [
-            Tool(one.name, one.description or texts.render(f"tools/{one.name}"), one.parameters) for one in tools
+            ToolSpec(one.name, one.description or texts.render(f"tools/{one.name}"), one.parameters) for one in tools
         ]
         client = ToolCallingClient(llm, settings.tool_calls, texts, await fit_agent_prompt(system, llm), offered)
         transcript, location = Transcript(run, store, texts), _location_in_editor(call.workspace, call.request)
@@ -144,7 +144,7 @@ async def _set_up(
     texts: prompts.Texts,
     servers: Sequence[McpServer],
     held: AsyncExitStack,
-) -> tuple[prompts.Prompt, list[AgentTool], Sandbox]:
+) -> tuple[prompts.Prompt, list[AgentTool], CommandSandbox]:
     """A system prompt that describes only those of the preset's tools that work here, the tools, and their sandbox."""
     builder = builder_for(project, texts)
     preset, built_in = builder.presets.get(run.preset), {tool.name.lower(): tool for tool in _BUILT_IN_TOOLS}
@@ -155,7 +155,7 @@ async def _set_up(
         from stoker.features.agent.tools.mcp import mcp_tools  # slow to import
 
         tools += await mcp_tools(project, http, servers, held)
-    sandbox = await Sandbox.open(project.configuration, project.workspace.ignore, held)
+    sandbox = await CommandSandbox.open(project.configuration, project.workspace.ignore, held)
     if shell.bash in tools and sandbox.problem:
         project.notify(f"Commands will run with no sandbox, since {sandbox.problem}")
     described = [prompts.Tool(tool.name, tool.description) for tool in tools]
@@ -211,7 +211,7 @@ class RunList(Shape):
 @command("AGENT:LIST")
 async def list_runs(call: Call, params: Nothing) -> RunList:
     """The last 200 runs of this project, which is how many are kept."""
-    found = await RunStore(call.project).all()
+    found = await SavedRuns(call.project).all()
     return RunList(runs=[RunSummary(run_id=run_id, time=time, title=title) for run_id, time, title in found])
 
 
@@ -230,12 +230,12 @@ class RunHistory(Shape):
 @command("AGENT:HISTORY")
 async def history(call: Call, params: RunIdParams) -> RunHistory:
     """A run's whole transcript."""
-    run = await RunStore(call.project).load(params.run_id)
+    run = await SavedRuns(call.project).load(params.run_id)
     return RunHistory(preset=run.preset, messages=run.messages, tool_calls=run.uses, todos=run.todos)
 
 
 @command("AGENT:DELETE")
 async def delete(call: Call, params: RunIdParams) -> Nothing:
     """Forget a run's transcript."""
-    await RunStore(call.project).delete(params.run_id)
+    await SavedRuns(call.project).delete(params.run_id)
     return Nothing()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
-from stoker.models.messages import Message, Tool, ToolCall
+from stoker.models.messages import Message, ToolCall, ToolSpec
 from stoker.protocol.events import Emit, Event, Retraction, Text
 
 _OPENING = r"(?:<tool_calls?>|<tools>|\[TOOL_CALLS\]|^[ \t]*(?:```\w*)?)\s*\[?\s*"
@@ -79,7 +79,7 @@ def _json_calls_in(text: str) -> tuple[str, list[ToolCall]]:
     return before, calls
 
 
-def schema_for(tools: Sequence[Tool]) -> dict[str, Any]:
+def schema_for(tools: Sequence[ToolSpec]) -> dict[str, Any]:
     """The JSON schema of a reply that is one call or the answer, for a server with constrained decoding."""
 
     def only(**properties: object) -> dict[str, Any]:
@@ -95,7 +95,7 @@ def answer_in(text: str) -> str:
     return text
 
 
-def signature(tool: Tool) -> str:
+def signature(tool: ToolSpec) -> str:
     """Much shorter than its JSON schema."""
 
     def shape(schema: dict[str, Any] | bool) -> str:

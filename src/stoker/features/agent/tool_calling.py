@@ -11,11 +11,11 @@ import msgspec
 from stoker.base.errors import TooLarge
 from stoker.features.agent import text_calls
 from stoker.features.agent.transcript import Run, compact, visible_messages
-from stoker.llm.asking import ModelClient
 from stoker.llm.budget import TokenBudget
+from stoker.llm.client import ModelClient
 from stoker.llm.task import FittedPrompt, system_messages
-from stoker.models.backends.failures import Refused
-from stoker.models.messages import Chat, Message, Reply, Tool, ToolCall
+from stoker.models.backends.failures import ServerRefused
+from stoker.models.messages import Chat, Message, Reply, ToolCall, ToolSpec
 from stoker.prompts import Texts
 from stoker.protocol.shapes import PartReport
 
@@ -23,7 +23,7 @@ _TOKENS_PER_MESSAGE = 6
 
 
 class ToolCallingClient:
-    def __init__(self, llm: ModelClient, form: str, texts: Texts, system: str, tools: list[Tool]) -> None:
+    def __init__(self, llm: ModelClient, form: str, texts: Texts, system: str, tools: list[ToolSpec]) -> None:
         """`form` is the setting `agent.tool_calls`."""
         self._llm, self._model, self._texts, self._system, self._tools = llm, llm.model, texts, system, tuple(tools)
         self._is_native = form == "native" or (form == "auto" and llm.abilities.tools)
@@ -41,7 +41,7 @@ class ToolCallingClient:
     async def reply(self, run: Run) -> Reply:
         try:
             return await self._budget.retry_until_accepted(partial(self._ask, run))
-        except Refused as refusal:
+        except ServerRefused as refusal:
             if not (self._is_native and refusal.status in (400, 422, 500) and "tool" in refusal.reason.lower()):
                 raise
         self._is_native = False

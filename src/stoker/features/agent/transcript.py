@@ -17,7 +17,7 @@ from stoker.models.messages import Message, ToolCall
 from stoker.prompts import Texts, leading_lines
 from stoker.prompts.fitting import Measure, trailing_lines
 from stoker.protocol.events import Shape, Todo, ToolUse
-from stoker.storage.runs import Runs
+from stoker.storage.runs import RunStore
 from stoker.workspace.sandbox.sandbox import project_cache
 
 DEFAULT_PRESET = "code-assistant"
@@ -48,12 +48,12 @@ class Run(Shape):
         return "agent: " + " ".join(self.messages[0].content.split())[:60]
 
 
-class RunStore:
+class SavedRuns:
     """The saved runs of one project."""
 
     def __init__(self, project: Project) -> None:
         loop, self._folders, self._root = asyncio.get_running_loop(), project.configuration.folders, project.root
-        self._runs = Runs(
+        self._runs = RunStore(
             self._folders.data, self._root, lambda notice: loop.call_soon_threadsafe(project.notify, notice)
         )
 
@@ -89,7 +89,7 @@ class Transcript:
     """Adds to a run's messages, and saves it after each."""
 
     run: Run
-    store: RunStore
+    store: SavedRuns
     texts: Texts
 
     def open_with(self, task: str) -> None:

@@ -14,12 +14,12 @@ from stoker.context.knowledge.bases import KnowledgeBases
 from stoker.context.mentions import Mentions, read_mentions
 from stoker.context.pasted_diffs import without_ignored_files
 from stoker.context.search.search import CodeSearch
-from stoker.context.system_prompt.building import builder_for, system_prompt
+from stoker.context.system_prompt import builder_for, system_prompt
 from stoker.features.chat.citations import unknown_citations
 from stoker.features.chat.follow_ups import rewrite_in_time
 from stoker.features.chat.retrieval import HitList, best_evidence, open_searches, search_all
 from stoker.index.project import Project
-from stoker.llm.asking import ModelClient
+from stoker.llm.client import ModelClient
 from stoker.llm.repetition import stop_on_repetition
 from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for

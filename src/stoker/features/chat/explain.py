@@ -9,7 +9,7 @@ from stoker.call import Call
 from stoker.context.evidence import FOUND, POINTED_AT, CodeLocation, Evidence, quote_location
 from stoker.context.mentions import Mentions
 from stoker.context.pasted_diffs import without_ignored_files
-from stoker.context.quoting import cutter
+from stoker.context.quoting import truncator
 from stoker.context.related_code import project_context, surroundings_of
 from stoker.context.target import File, Target, code_of
 from stoker.features.chat.ask import ChatAnswer, ChatPipeline, ChatQuestion, TalkParams
@@ -80,7 +80,7 @@ async def debug(call: Call, params: ExplainParams) -> ChatAnswer:
     for name, text in (("the error", _ends_of(trace, _TRACE_CHARS)), ("the frames' lines", "\n".join(marked))):
         if text:
             quoted, short = quote(text), quote(_ends_of(text, 1000))
-            evidence.append(Evidence(Part(name, quoted, POINTED_AT + 1, short=short, cut=cutter(quoted))))
+            evidence.append(Evidence(Part(name, quoted, POINTED_AT + 1, short=short, cut=truncator(quoted))))
     if trace and not has_code:
         call.notify("No frame leads to a file of this project, so its code is searched for the error's words.")
     headline = trace.split("\n")[-1 if "most recent call last" in trace else 0].strip()[:200]

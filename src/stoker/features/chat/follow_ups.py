@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from stoker.base.errors import BadRequest, NotFound, StokerError
 from stoker.call import Call
-from stoker.llm.asking import ModelClient
+from stoker.llm.client import ModelClient
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Texts, quote

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from stoker.context.evidence import FOUND, Evidence, SourceRange
 from stoker.context.knowledge.bases import KnowledgeBases
-from stoker.context.quoting import cutter, fence_label
+from stoker.context.quoting import fence_label, truncator
 from stoker.context.search.search import CodeSearch, SearchHit, SearchParams
 from stoker.prompts import Part, quote
-from stoker.storage.knowledge import Base
+from stoker.storage.knowledge import KnowledgeBase
 
 _HITS = 6
 _LONGEST_QUERY = 2000
@@ -20,7 +20,7 @@ HitList = list[tuple[SourceRange, SearchHit]]
 
 
 async def open_searches(
-    search: CodeSearch, knowledge: KnowledgeBases, bases: list[Base], *, in_project: bool
+    search: CodeSearch, knowledge: KnowledgeBases, bases: list[KnowledgeBase], *, in_project: bool
 ) -> dict[str | None, CodeSearch]:
     """By the name of the knowledge base; the project's is under None, unless it has no files."""
     searches: dict[str | None, CodeSearch] = {
@@ -60,5 +60,5 @@ def _evidence(source: SourceRange, hit: SearchHit, rank: int) -> Evidence:
     path = f"{source.knowledge}/{hit.path}" if source.knowledge else hit.path
     text = quote(hit.text, path, fence_label(path), (hit.start_line, hit.end_line))
     name = f"{path}:{hit.start_line}-{hit.end_line}"
-    cut = None if rank else cutter(text)
+    cut = None if rank else truncator(text)
     return Evidence(Part(name, text, FOUND - 8 * rank, cut=cut, reason="found by search", spare=True), source)

@@ -11,8 +11,8 @@ from stoker.call import Call
 from stoker.context.history import SessionHistory
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
-from stoker.storage.history import Record, Session
-from stoker.storage.runs import Runs
+from stoker.storage.history import ChatSession, Record
+from stoker.storage.runs import RunStore
 
 Count = Annotated[int, Meta(ge=0, le=2**31)]
 
@@ -25,7 +25,7 @@ class SessionListParams(Shape):
 
 
 class Sessions(Shape):
-    sessions: list[Session]
+    sessions: list[ChatSession]
     """The most recently used first."""
 
 
@@ -113,7 +113,7 @@ async def _delete_runs(history: SessionHistory, records: list[tuple[str, str]]) 
         sessions.setdefault(project, set()).add(session_id)
     folder, tell = history.project.configuration.folders.data, history.store.notices.append
     return await asyncio.to_thread(
-        lambda: sum(Runs(folder, Path(project), tell).delete(*ids) for project, ids in sessions.items())
+        lambda: sum(RunStore(folder, Path(project), tell).delete(*ids) for project, ids in sessions.items())
     )
 
 

@@ -10,8 +10,8 @@ from stoker.base.settings import Settings
 from stoker.base.settings.schema import CommitStyle
 from stoker.call import Call
 from stoker.context.functions import Functions, outline_of_text
-from stoker.context.quoting import MAX_FILE_CHARS, cutter
-from stoker.context.system_prompt.building import system_prompt
+from stoker.context.quoting import MAX_FILE_CHARS, truncator
+from stoker.context.system_prompt import system_prompt
 from stoker.features.commit.cleaning import bare_message
 from stoker.llm.task import FittedPrompt, Task
 from stoker.llm.templates import texts_for
@@ -22,7 +22,7 @@ from stoker.protocol.shapes import ModelParams, SkippedFile
 from stoker.workspace.changes.change import ChangedFile, Status
 from stoker.workspace.changes.from_git import Repository
 from stoker.workspace.edits.hunks import unified_diff
-from stoker.workspace.kinds import role_of
+from stoker.workspace.file_types import role_of
 
 _STYLES = {"conventional": re.compile(r"[a-z]+(\([^)]+\))?!?[:：] ?\S"), "files": re.compile(r"(- )?[\w.-]+\.\w+[:：]")}
 _SUBJECTS_READ, _EXAMPLES = 20, 5
@@ -133,10 +133,12 @@ def _listings(changes: list[ChangedFile], functions: dict[str, list[str]], texts
             lines.append(f"{paths} ({note})" if note else paths)
         if lines:
             text = quote("\n".join(lines), texts.render("commit/files", {status: True, "count": len(lines)}))
-            yield Part(f"the list of {status} files", text, 1, short=cutter(text)(1500, len) or None, cut=cutter(text))
+            yield Part(
+                f"the list of {status} files", text, 1, short=truncator(text)(1500, len) or None, cut=truncator(text)
+            )
 
 
 def _diff(change: ChangedFile) -> Part:
     hunks = unified_diff(change.path, change.before, change.after).split("\n", 2)[2]
     text = quote(hunks[: 3 * MAX_FILE_CHARS], change.path, "diff")
-    return Part(change.path, text, 0 if change.status == "deleted" else 1, cut=cutter(text))
+    return Part(change.path, text, 0 if change.status == "deleted" else 1, cut=truncator(text))

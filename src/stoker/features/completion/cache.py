@@ -6,7 +6,7 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 
-from stoker.context.completion.focus import Focus
+from stoker.context.completion.tracker import ContextTracker
 from stoker.features.completion.cleaning import Cleaned
 
 _FILES = 8
@@ -41,16 +41,16 @@ class CompletionCache:
 
     def __init__(self) -> None:
         self.offered: deque[CachedSuggestion] = deque(maxlen=_SUGGESTIONS)
-        self._focuses: OrderedDict[str, Focus] = OrderedDict()
+        self._focuses: OrderedDict[str, ContextTracker] = OrderedDict()
         self._background: tuple[object, asyncio.Task[None]] | None = None
         self.prefetchers: dict[str, Callable[[], None]] = {}
         """By a suggestion's id: starts to prefetch the suggestion that would follow it."""
 
-    def focus(self, path: str) -> Focus:
-        self.set_focus(path, self._focuses.get(path) or Focus(path))
+    def focus(self, path: str) -> ContextTracker:
+        self.set_focus(path, self._focuses.get(path) or ContextTracker(path))
         return self._focuses[path]
 
-    def set_focus(self, path: str, focus: Focus) -> None:
+    def set_focus(self, path: str, focus: ContextTracker) -> None:
         self._focuses[path] = focus
         self._focuses.move_to_end(path)
         if len(self._focuses) > _FILES:

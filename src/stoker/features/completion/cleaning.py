@@ -9,6 +9,7 @@ from stoker.code.literals import blank_literals
 from stoker.context.completion.slot import typed_name
 from stoker.features.completion.closers import join_rest_of_line
 from stoker.features.completion.extent import CLAUSE, CLOSERS, OPENERS, Gap, end_of, opens_block
+from stoker.llm.code_blocks import code_blocks
 from stoker.models.fim import FORMATS
 from stoker.workspace.edits.indentation import indent_of, indent_unit, indentation, whitespace
 
@@ -16,7 +17,6 @@ _CONTROL = re.compile(
     "|".join(sorted({re.escape(token) for fim in FORMATS.values() for token in fim.ends if token[0] != "["}))
 )
 _NOISE = re.compile("|".join(re.escape(token) for fim in FORMATS.values() for token in fim.noise))
-_FENCED = re.compile(r"(?sm)^\s*(`{3,})[^\n`]*\n(.*?)(?:\n?^\s*\1|\Z)")
 _PROSE = re.compile(r"\s*(?:(?:I|[A-Z][a-z']+),?(?: [\w',]+){4}|[\u4e00-\u9fff]{4})")
 _LOOP = re.compile(r"(.{2,40}?)\1{7,}")
 _STANDS_OUT = re.compile(r"[)\]}]|case\b.*:$|\w+:$")  # a closer or a label
@@ -33,10 +33,10 @@ class Cleaned(NamedTuple):
 
 def from_chat(reply: str, gap: Gap) -> str:
     """The code in a chat model's reply, placed as a continuation would be."""
-    fenced = _FENCED.search(reply)
+    fenced = code_blocks(reply)
     if not fenced and _PROSE.match(reply) and gap.language:
         return ""
-    code = fenced[2] if fenced else reply
+    code = fenced[0].code if fenced else reply
     shown = gap.above[-4000:] + gap.before
     # It may repeat any number of the lines before the cursor, with or without their indentation.
     for start in (found.end() for found in re.finditer(r"(?m)^[ \t]*(?=\S)", shown)):

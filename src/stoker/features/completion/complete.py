@@ -12,20 +12,20 @@ from stoker.base.settings.schema import Extent
 from stoker.call import Call
 from stoker.code import Language, language_named, language_of
 from stoker.code.document import Document
-from stoker.context.completion.focus import Budget, Context, Focus
+from stoker.context.completion.tracker import Budget, CompletionContext, ContextTracker
 from stoker.features.completion import prompt
 from stoker.features.completion.cache import CachedSuggestion, CompletionCache
 from stoker.features.completion.cleaning import Cleaned
 from stoker.features.completion.generation import SuggestionGenerator
 from stoker.features.completion.secrets import splits_a_secret
 from stoker.index.project import Project
-from stoker.llm.asking import ModelClient
 from stoker.llm.budget import TokenBudget
+from stoker.llm.client import ModelClient
 from stoker.models.messages import Usage
 from stoker.protocol.command import Order, Request, command
 from stoker.protocol.events import Emit, Shape, discard
 from stoker.protocol.shapes import ModelParams
-from stoker.workspace.kinds import is_in_language, language_name
+from stoker.workspace.file_types import is_in_language, language_name
 
 Characters = Annotated[int, Meta(ge=0, le=1_000_000)]
 
@@ -153,7 +153,7 @@ class _CursorPlace:
     def identity(self) -> tuple[str, int, int]:
         return self.document.path, hash(self.document.text), self.offset
 
-    def context(self, focus: Focus, budget: Budget) -> Context:
+    def context(self, focus: ContextTracker, budget: Budget) -> CompletionContext:
         return focus.context(self.project.view(), self.language, self.document.text, self.offset, budget)
 
     def after_accepting(self, cleaned: Cleaned) -> "_CursorPlace":
@@ -201,7 +201,7 @@ class _Completer:
         self.cache.prefetchers = {offered.id: lambda: self._prefetch(cursor.after_accepting(cleaned))}
         return offered, usage
 
-    def _generator(self, cursor: _CursorPlace, focus: Focus, tokens: TokenBudget) -> SuggestionGenerator:
+    def _generator(self, cursor: _CursorPlace, focus: ContextTracker, tokens: TokenBudget) -> SuggestionGenerator:
         """Budgets count characters, which is quick; Chinese may take so many tokens that they must shrink."""
         params, abilities, configuration = self.params, self.llm.abilities, self.project.configuration
         budget = prompt.budget_for(abilities, configuration.settings, params.max_chars, params.max_file_chars)

@@ -4,16 +4,19 @@ from dataclasses import dataclass, replace
 
 from stoker.base.settings import Configuration
 from stoker.base.settings.schema import Extent
-from stoker.context.completion.focus import Context
+from stoker.code import TooDeepError, parse
+from stoker.code.calls import find_calls
+from stoker.context.completion.line_context import LineContext
+from stoker.context.completion.slot import NameSlot
+from stoker.context.completion.tracker import CompletionContext
 from stoker.features.completion import prompt
 from stoker.features.completion.cleaning import Cleaned, clean, from_chat, prepared
 from stoker.features.completion.extent import Gap, has_ended
 from stoker.features.completion.guided_decoding import NameChoice, chances_in, choose, grammar_for
-from stoker.features.completion.invented import first_invention
 from stoker.features.completion.secrets import holds_a_mask
-from stoker.llm.asking import DryRun, ModelClient, Preview
+from stoker.llm.client import DryRun, ModelClient, Preview
 from stoker.llm.templates import texts_for
-from stoker.models.collector import Enough
+from stoker.models.collector import StopStream
 from stoker.models.messages import Continuation, Reply, Usage
 from stoker.protocol.events import Emit, Event, Progress, Text
 
@@ -25,7 +28,7 @@ _ALTERNATIVES = 60
 class SuggestionGenerator:
     llm: ModelClient
     configuration: Configuration
-    context: Context
+    context: CompletionContext
     mode: Extent
 
     @property
@@ -64,7 +67,7 @@ class SuggestionGenerator:
         if self.llm.model.masks_secrets and holds_a_mask(cleaned.text, self.context):
             return Cleaned("", reason="The model made up a masked secret."), reply.usage
         around = self.context.ranking.slot.surroundings
-        if invention := first_invention(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
+        if invention := _first_unknown_member(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
             # The lines before the one at fault are still good, if they leave nothing open.
             kept = cleaned.text[: invention[0]].rpartition("\n")[0].rstrip()
             is_whole = sum(map(kept.count, "([{")) == sum(map(kept.count, ")]}")) and not kept.endswith(":")
@@ -87,7 +90,7 @@ class SuggestionGenerator:
                 return
             written += event.text
             if "\n" in written and has_ended(prepared(written.removeprefix(forced), gap), gap):
-                raise Enough
+                raise StopStream
 
         reply = await self.llm.model.complete(request, on_event)
         if steps:  # the first of them read the prompt
@@ -126,3 +129,23 @@ class SuggestionGenerator:
 def _only_progress(emit: Emit) -> Emit:
     """A suggestion is shown whole or not at all, so its text is not streamed."""
     return lambda event: emit(event) if isinstance(event, Progress) else None
+
+
+def _first_unknown_member(around: LineContext, before: str, text: str, after: str = "") -> tuple[int, str] | None:
+    """Where in `text` the first such call's name ends, and a sentence about it. `before` is its line so far."""
+    if not (around.parsed and text):
+        return None
+    whole = before + text
+    try:
+        parsed = parse(around.above + whole + after + around.below, around.parsed.language, around.parsed)
+    except TooDeepError:
+        return None
+    lines = whole.split("\n")
+    for call in find_calls(parsed, around.line, around.line + len(lines) - 1):
+        start = sum(len(line) + 1 for line in lines[: call.line - around.line]) + call.column
+        end = start + len(call.name)
+        if len(before) <= end <= len(whole):
+            slot = NameSlot(around, whole[:start], whole[end:] + after)
+            if slot.is_member and slot.receiver and slot.rules_out(call.name):
+                return end - len(before), f"{slot.receiver.name} has no member {call.name}."
+    return None

@@ -11,7 +11,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from typing import NamedTuple
 
-from stoker.context.completion.focus import Context
+from stoker.context.completion.tracker import CompletionContext
 
 Expand = Callable[[str], Awaitable[Mapping[str, float]]]
 """Given the text chosen so far, the log probabilities of the model's likeliest next tokens."""
@@ -35,7 +35,7 @@ class _SearchNode(NamedTuple):
     state: str  # "open", "name" when it has ended as a known name, or "free" when it can be none
 
 
-def chances_in(context: Context) -> dict[str, float]:
+def chances_in(context: CompletionContext) -> dict[str, float]:
     """How much each name is favoured. The model favours those of its own file already, so that is not counted twice."""
     ranking, slot = context.ranking, context.ranking.slot
     if slot.in_literal:

@@ -9,7 +9,7 @@ from stoker.features.completion.cache import CompletionCache
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
 from stoker.storage.database import now
-from stoker.storage.usage import Outcome
+from stoker.storage.usage import SuggestionOutcome
 from stoker.usage.recording import UsageRecorder
 
 
@@ -45,5 +45,5 @@ async def _record(usage: UsageRecorder, cache: CompletionCache, params: OutcomeP
     known = next((one for one in cache.offered if one.id == params.suggestion_id), None)
     characters = len(known.cleaned.text) if known and params.characters is None else params.characters or 0
     language, model = (known.language, known.model) if known else (usage.language, "")
-    await usage.record_and_save(Outcome(now(), params.suggestion_id[:64], what, language, model, characters))
+    await usage.record_and_save(SuggestionOutcome(now(), params.suggestion_id[:64], what, language, model, characters))
     return Nothing()

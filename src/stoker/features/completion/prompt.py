@@ -3,12 +3,12 @@
 import re
 
 from stoker.base.settings import Settings
-from stoker.context.completion.focus import Budget, Context
 from stoker.context.completion.snippets import as_part
+from stoker.context.completion.tracker import Budget, CompletionContext
 from stoker.context.quoting import fence_label
 from stoker.llm.task import Task
 from stoker.models.fim import FORMATS, Excerpt
-from stoker.models.messages import Abilities, Continuation
+from stoker.models.messages import Continuation, ModelCapabilities
 from stoker.prompts import Part, Texts, quote
 from stoker.protocol.shapes import PartReport
 
@@ -23,7 +23,7 @@ _MARKUP_TOKENS, _CHAT_MARKUP_TOKENS = 24, 400
 _COMMENTS = {"xml": "<!--", "html": "<!--", "sql": "--", "css": "/*"}
 
 
-def budget_for(abilities: Abilities, settings: Settings, others: int | None, file: int | None) -> Budget:
+def budget_for(abilities: ModelCapabilities, settings: Settings, others: int | None, file: int | None) -> Budget:
     speed = abilities.prefill_speed
     readable = min(SERVER_TOKENS, max(_FEWEST_TOKENS, int(speed * _READING_SECONDS))) if speed else SERVER_TOKENS
     tokens = min(settings.completion.prompt_tokens or readable, room_in(abilities))
@@ -36,22 +36,22 @@ def budget_for(abilities: Abilities, settings: Settings, others: int | None, fil
     return Budget(tokens * CHARS_PER_TOKEN, others, file, suffix, is_slow)
 
 
-def tokens_of(context: Context, abilities: Abilities) -> int:
+def tokens_of(context: CompletionContext, abilities: ModelCapabilities) -> int:
     snippets = (f"{snippet.label}\n{snippet.text}" for snippet in (*context.stable, *context.cursor, *context.late))
     markup = _CHAT_MARKUP_TOKENS if abilities.fim_format == "chat" else _MARKUP_TOKENS
     return markup + sum(abilities.count(text) + 4 for text in (*snippets, context.prefix, context.suffix))
 
 
-def room_in(abilities: Abilities) -> int:
+def room_in(abilities: ModelCapabilities) -> int:
     """The most tokens that a prompt may have."""
     return abilities.window - reply_tokens(abilities)
 
 
-def reply_tokens(abilities: Abilities) -> int:
+def reply_tokens(abilities: ModelCapabilities) -> int:
     return min(MOST_REPLY_TOKENS, abilities.window // 4)
 
 
-def continuation(context: Context, fim_format: str, unsent: int, max_tokens: int) -> Continuation:
+def continuation(context: CompletionContext, fim_format: str, unsent: int, max_tokens: int) -> Continuation:
     """`unsent` characters are left off the end of the prefix, for the model to write again."""
     around = context.ranking.slot.surroundings
     comment = around.language.line_comment if around.language else _COMMENTS.get(fence_label(around.path), "#")
@@ -71,7 +71,7 @@ def continuation(context: Context, fim_format: str, unsent: int, max_tokens: int
     )
 
 
-def chat_task(context: Context, texts: Texts, max_tokens: int) -> Task:
+def chat_task(context: CompletionContext, texts: Texts, max_tokens: int) -> Task:
     """The same parts for a model that takes only chat, with the text before the cursor last."""
     path = context.ranking.slot.surroundings.path
     label = fence_label(path)
@@ -84,7 +84,7 @@ def chat_task(context: Context, texts: Texts, max_tokens: int) -> Task:
     return Task(texts, "", "complete", values, {"context": parts}, max_tokens, temperature=0)
 
 
-def part_reports(context: Context, abilities: Abilities) -> list[PartReport]:
+def part_reports(context: CompletionContext, abilities: ModelCapabilities) -> list[PartReport]:
     """In the order of the prompt."""
     count = abilities.count
     snippets = [*context.stable, *reversed(context.cursor), *reversed(context.late)]

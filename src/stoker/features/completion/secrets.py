@@ -1,7 +1,7 @@
 """Guards for what the secret filter would miss, since it gets a file already cut in two at the cursor."""
 
-from stoker.context.completion.focus import Context
-from stoker.models.privacy.finding import find_secrets
+from stoker.context.completion.tracker import CompletionContext
+from stoker.models.privacy.detection import find_secrets
 from stoker.models.privacy.masks import STAND_IN, STEM
 
 _AROUND = 200
@@ -20,6 +20,6 @@ def splits_a_secret(text: str, offset: int) -> bool:
     return not apart.issuperset(whole)
 
 
-def holds_a_mask(suggestion: str, context: Context) -> bool:
+def holds_a_mask(suggestion: str, context: CompletionContext) -> bool:
     """One that was made up, or whose start was chosen apart from its end, cannot have been restored."""
     return any(word in suggestion and word not in context.prefix + context.suffix for word in (STEM, STAND_IN))

@@ -17,9 +17,9 @@ from stoker.context.history import SessionHistory
 from stoker.features.doctor.check import CheckResult, failed, ok, warning
 from stoker.index.project import Project
 from stoker.storage.database import now
-from stoker.storage.sources import Sources
+from stoker.storage.sources import SourceStore
 from stoker.usage.recording import UsageRecorder
-from stoker.workspace.sandbox.sandbox import Sandbox
+from stoker.workspace.sandbox.sandbox import CommandSandbox
 
 _REINSTALL = "Install Stoker again."
 _DRIVERS = {
@@ -85,7 +85,7 @@ async def index(project: Project) -> AsyncIterator[CheckResult]:
 
 
 async def drivers(project: Project) -> AsyncIterator[CheckResult]:
-    saved = Sources(project.configuration.folders.data, project.notify).all().values()
+    saved = SourceStore(project.configuration.folders.data, project.notify).all().values()
     used, present, absent = {url.partition(":")[0] for url in saved}, [], []
     for kind, (module, remedy) in _DRIVERS.items():
         try:
@@ -102,7 +102,7 @@ async def drivers(project: Project) -> AsyncIterator[CheckResult]:
 
 async def sandbox(project: Project) -> AsyncIterator[CheckResult]:
     async with AsyncExitStack() as held:
-        opened = await Sandbox.open(project.configuration, project.workspace.ignore, held)
+        opened = await CommandSandbox.open(project.configuration, project.workspace.ignore, held)
     if opened.problem:
         yield warning("sandbox", f"Commands and tests that a model wrote are not confined: {opened.problem}")
     else:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from msgspec.structs import replace as replace_fields
 
 from stoker.base.errors import StokerError
-from stoker.base.http import without_credentials
+from stoker.base.hosts import without_credentials
 from stoker.base.settings import Configuration, Role
 from stoker.features.doctor.check import CheckResult, failed, ok, skipped, warning
 from stoker.models.embedded import library
 from stoker.models.fim import FORMATS
-from stoker.models.messages import Chat, Message, Tool
+from stoker.models.messages import Chat, Message, ToolSpec
 from stoker.models.model import Model
 from stoker.models.pool import is_embedded
 from stoker.protocol.events import Event, Reasoning, Text
@@ -20,7 +20,7 @@ from stoker.protocol.events import Event, Reasoning, Text
 LoadModel = Callable[[Configuration, Role], Awaitable[Model]]
 
 _COUNTING = Chat([Message(role="user", content="Count from 1 to 40, with commas.")], max_tokens=64, temperature=0)
-_READ = Tool(
+_READ = ToolSpec(
     "read_file", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
 )
 _READING = Chat([Message(role="user", content="Use the tool to read notes.txt.")], 400, 0, tools=(_READ,))

@@ -10,10 +10,11 @@ import httpx
 
 from stoker.auth.gateway import login_status
 from stoker.auth.peers import AuthHost
-from stoker.base.http import parse_url, without_credentials
-from stoker.base.network import Proxies, Trust
+from stoker.base.hosts import without_credentials
+from stoker.base.network import Proxies, TlsSettings
 from stoker.base.policy.rules import Policy
 from stoker.base.settings import ROLES, Configuration
+from stoker.base.urls import parse_url
 from stoker.features.doctor.check import CheckResult, failed, ok, skipped, warning
 from stoker.models.pool import is_embedded
 
@@ -41,7 +42,7 @@ async def proxy(configuration: Configuration) -> AsyncIterator[CheckResult]:
 
 
 async def certificates(configuration: Configuration) -> AsyncIterator[CheckResult]:
-    trust = Trust.of(configuration)
+    trust = TlsSettings.of(configuration)
     trust.context()
     sources = ["The system's store", *filter(None, [trust.ca_file])]
     own = f"; {trust.certificate} is yours" if trust.certificate else ""
@@ -91,7 +92,7 @@ def _configured_addresses(configuration: Configuration) -> list[httpx.URL]:
     return [url for url in urls if url.host]
 
 
-def _ending_soon(trust: Trust) -> str:
+def _ending_soon(trust: TlsSettings) -> str:
     """A bundle may keep authorities that have expired, so it is the last of them that matters."""
     if not trust.ca_file:
         return ""

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from stoker.context.target import Target
-from stoker.llm.asking import ModelClient
+from stoker.llm.client import ModelClient
 from stoker.llm.task import Task
 from stoker.prompts import Texts, quote
 from stoker.protocol.events import discard

@@ -6,14 +6,14 @@ from typing import Literal, NamedTuple, Self
 
 from stoker.base.errors import BadRequest, TooLarge, UpstreamFailed
 from stoker.base.positions import Range
-from stoker.context.completion.surroundings import Surroundings
+from stoker.context.completion.line_context import LineContext
 from stoker.context.knowledge.bases import KnowledgeBases
 from stoker.context.mentions import read_mentions
 from stoker.context.quoting import MAX_FILE_CHARS, fence_label
 from stoker.context.related_code import neighbours, project_context, surroundings_of
-from stoker.context.system_prompt.building import system_prompt
+from stoker.context.system_prompt import system_prompt
 from stoker.context.target import Target
-from stoker.edits.checks import Doubted, check_only_comments, confirm_syntax
+from stoker.edits.checks import UnconfirmedSyntaxError, check_only_comments, confirm_syntax
 from stoker.edits.replies import code_in
 from stoker.edits.validation import first_valid_candidate
 from stoker.edits.writing import Change, Proposal, Writer
@@ -21,7 +21,7 @@ from stoker.features.editing.category import Category
 from stoker.features.editing.documenting import chinese_comments, convention_of, lost_comments, with_lone_comment
 from stoker.features.editing.unknown_calls import unknown_calls
 from stoker.index.project import Project
-from stoker.llm.asking import ModelClient, Refused
+from stoker.llm.client import ModelClient, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.models.messages import Reply
@@ -80,7 +80,7 @@ class Offer(Shape):
 class _Draft(NamedTuple):
     code: str
     warnings: list[str]
-    doubt: Doubted | None = None
+    doubt: UnconfirmedSyntaxError | None = None
 
 
 async def offer_edit(
@@ -166,7 +166,7 @@ class _Rewriter:
             raise UpstreamFailed(f"The comments were refused, because together {refusal}. Name fewer lines.") from None
         return _Draft(done, list(dict.fromkeys(warnings)))
 
-    async def _task(self, target: Target, around: Surroundings) -> Task:
+    async def _task(self, target: Target, around: LineContext) -> Task:
         request, texts, path = self.request, self.texts, target.file.document.path
         label, abilities = fence_label(path), self.llm.abilities
         preset = Preset("edit", texts.render("edit/system"))
@@ -198,7 +198,7 @@ class _Rewriter:
 
 
 async def _check_reply(
-    project: Project, around: Surroundings, target: Target, request: EditRequest, reply: Reply
+    project: Project, around: LineContext, target: Target, request: EditRequest, reply: Reply
 ) -> _Draft:
     """The code that the reply gives, with warnings. It raises `Refused` for code that must not be offered."""
     code = code_in(reply.text, target)
@@ -211,14 +211,14 @@ async def _check_reply(
         code, after, unchecked = first_valid_candidate(
             project.root, target, code, comments_only=request.is_comment_only
         )
-    except Doubted as error:
+    except UnconfirmedSyntaxError as error:
         doubt, after, unchecked = error, error.after, ""
         code = target.replacement_in(after.text)
     try:
         if doubt or unchecked:
             doubt = None
             unchecked = await confirm_syntax(target.file.version, after, project.root, project.configuration.env)
-    except Doubted as error:
+    except UnconfirmedSyntaxError as error:
         if request.is_comment_only:  # the proof that no code changed needs a tree without errors
             raise
         doubt = error

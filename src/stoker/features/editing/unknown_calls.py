@@ -7,22 +7,21 @@ from stoker.code.calls import CallSite, find_calls
 from stoker.code.literals import blank_literals
 from stoker.code.resolution.resolver import Resolver
 from stoker.code.resolution.types import Type
-from stoker.context.completion.slot import Slot
-from stoker.context.completion.surroundings import Surroundings
-from stoker.context.target import Target
-from stoker.edits.checks import Version
+from stoker.context.completion.line_context import LineContext
+from stoker.context.completion.slot import NameSlot
+from stoker.context.target import FileVersion, Target
 
 _MOST_CALLS = 40
 
 
-def unknown_calls(around: Surroundings, target: Target, after: Version, code: str) -> list[str]:
+def unknown_calls(around: LineContext, target: Target, after: FileVersion, code: str) -> list[str]:
     """A sentence for each. `around` is from before the edit, and `code` has taken the target's place."""
     if not (after.parsed and around.view.snapshot.index.is_current):
         return []
     warnings = []
     for call, offset in _new_calls(after.parsed, target, code)[:_MOST_CALLS]:
         there = around.moved(after.parsed, offset, target.first_line, target.last_line)
-        if owner := _owner_lacking(Slot(there, after.text[len(there.above) : offset]), call.name):
+        if owner := _owner_lacking(NameSlot(there, after.text[len(there.above) : offset]), call.name):
             warnings.append(f"Line {call.line + 1} calls {call.name}, which {owner} does not have.")
     return warnings
 
@@ -47,7 +46,7 @@ def _new_calls(parsed: Parsed, target: Target, code: str) -> list[tuple[CallSite
     return found
 
 
-def _owner_lacking(slot: Slot, name: str) -> str:
+def _owner_lacking(slot: NameSlot, name: str) -> str:
     """Less strict than completion's check, since this only warns: a name that is nowhere in the project is enough."""
     around, resolver = slot.surroundings, slot.surroundings.resolver
     if name in around.semantics.universal_members or name in around.keywords:

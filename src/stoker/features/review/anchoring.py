@@ -12,7 +12,7 @@ from stoker.workspace.changes.change import ChangedFile
 from stoker.workspace.changes.moving import is_touched, shift_of
 from stoker.workspace.edits.hunks import Hunk
 from stoker.workspace.edits.indentation import indentation
-from stoker.workspace.edits.searching import places_of
+from stoker.workspace.edits.search_replace import places_of
 
 _NEAR = 2  # a line that the model names further off than this is no evidence
 

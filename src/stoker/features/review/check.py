@@ -4,11 +4,11 @@ from stoker.base.errors import StokerError, TooLarge, UpstreamFailed
 from stoker.call import Call
 from stoker.context.quoting import MAX_FILE_CHARS, fence_label, structure_around
 from stoker.context.related_code import project_context, surroundings_of
-from stoker.context.system_prompt.building import system_prompt
+from stoker.context.system_prompt import system_prompt
 from stoker.context.target import Target, code_of
 from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, deduplicated, findings_in, numbered
 from stoker.index.project import Project
-from stoker.llm.asking import ModelClient, Refused
+from stoker.llm.client import ModelClient, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, quote

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from stoker.base.errors import Unconfirmed
 from stoker.code import Outline
-from stoker.context.functions import Functions as Functions
+from stoker.context.functions import Functions
 from stoker.workspace.changes.change import UNKNOWN_LINE, ChangedFile
 
 _TOKENS_PER_MARK = 6

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from stoker.base.positions import Range
 from stoker.code.document import Document
 from stoker.context.quoting import range_of_quote
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 from stoker.protocol.events import Shape
 
 Severity = Literal["info", "warning", "error"]

@@ -11,9 +11,9 @@ from stoker.code.calls import find_calls, scan_calls
 from stoker.code.declarations import Declaration
 from stoker.code.references import ReferenceFinder
 from stoker.context.completion.snippets import as_part, outlines
-from stoker.context.functions import outline_of_text
-from stoker.context.quoting import cutter, fence_label
-from stoker.features.review.excerpts import Functions, Row
+from stoker.context.functions import Functions, outline_of_text
+from stoker.context.quoting import fence_label, truncator
+from stoker.features.review.excerpts import Row
 from stoker.prompts import Part, Texts, quote
 from stoker.workspace.changes.change import ChangedFile
 
@@ -63,7 +63,7 @@ def _structure(outline: Outline, path: str, rows: list[Row], texts: Texts) -> Pa
         waiting += [(child, depth + 1) for child in reversed(symbol.children[:_MOST_MEMBERS])] if is_around else []
     text = quote("\n".join(lines), texts.render("review/structure", {"path": path}), fence_label(path))
     return (
-        Part(f"{path} (structure)", text, 10, cut=cutter(text), reason="around the change", spare=True)
+        Part(f"{path} (structure)", text, 10, cut=truncator(text), reason="around the change", spare=True)
         if lines
         else None
     )
@@ -93,7 +93,7 @@ def _removed_functions(finder: ReferenceFinder, change: ChangedFile, rows: list[
 def _callers(finder: ReferenceFinder, path: str, name: str, texts: Texts, hidden: set[str]) -> Part | None:
     lines = list(islice(_calling_lines(finder, path, name, hidden), _MOST_CALLERS))
     text = quote("\n".join(lines), texts.render("review/callers", {"name": name}))
-    return Part(f"callers of {name}", text, 30, cut=cutter(text), reason="its signature changed") if lines else None
+    return Part(f"callers of {name}", text, 30, cut=truncator(text), reason="its signature changed") if lines else None
 
 
 def _calling_lines(finder: ReferenceFinder, path: str, name: str, hidden: set[str]) -> Iterator[str]:

@@ -13,8 +13,7 @@ from stoker.code.document import Document
 from stoker.code.references import ReferenceFinder
 from stoker.context.functions import Functions, outline_of_text
 from stoker.context.quoting import fence_label
-from stoker.context.system_prompt.building import system_prompt
-from stoker.context.system_prompt.environment import nearest_rules
+from stoker.context.system_prompt import nearest_rules, system_prompt
 from stoker.context.target import File, Target
 from stoker.edits.validation import first_valid_candidate
 from stoker.edits.writing import Change, Proposal, Writer
@@ -25,7 +24,7 @@ from stoker.features.review.excerpts import Row, check_size, parts_of, rendered,
 from stoker.features.review.findings import SLOW_REPLY_TOKENS, Finding, deduplicated
 from stoker.features.review.references import references
 from stoker.index.project import Project
-from stoker.llm.asking import DryRun, ModelClient, Preview, Refused
+from stoker.llm.client import DryRun, ModelClient, Preview, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.prompts import Part, Preset, Rules, quote

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from stoker.base.errors import StokerError
-from stoker.databases.guard import NotReadOnly, Unreadable, parse_all
+from stoker.databases.guard import NotReadOnly, UnparsableSql, parse_all
 from stoker.databases.schema import Schema, Table
 from stoker.databases.session import Rejected
-from stoker.llm.asking import ModelClient, Refused
+from stoker.llm.client import ModelClient, Refused
 from stoker.llm.code_blocks import CodeBlock, split_reply
 from stoker.llm.task import Task
 from stoker.models.messages import Reply
@@ -42,11 +42,11 @@ async def ask_for_sql(
         found = SqlAnswer(*_split(reply.text, with_advice), attempts=len(rejected) + 1)
         try:
             if reply.cut_off or not found.sql:
-                raise Unreadable("the reply was cut off" if reply.cut_off else "the reply has no fenced sql block")
+                raise UnparsableSql("the reply was cut off" if reply.cut_off else "the reply has no fenced sql block")
             await check(found.sql)
         except NotReadOnly as error:
             return found._replace(problem=str(error), is_write=True)
-        except (Unreadable, Rejected) as error:
+        except (UnparsableSql, Rejected) as error:
             rejected.append(found._replace(problem=str(error)))
             raise Refused(str(error)) from None
         return found
@@ -67,7 +67,7 @@ def tables_in(sql: str, schema: Schema) -> list[Table]:
     found: list[Table] = []
     try:
         named = [one for statement in parse_all(sql, schema.kind) for one in statement.find_all(exp.Table)]
-    except Unreadable:
+    except UnparsableSql:
         return []
     for name in dict.fromkeys(".".join(filter(None, (one.db, one.name))) for one in named):
         with suppress(StokerError):  # a WITH clause's

@@ -9,9 +9,9 @@ from msgspec import Meta
 from stoker.base.errors import BadRequest
 from stoker.call import Call
 from stoker.context.history import TurnRecorder, exchanges
-from stoker.context.quoting import cutter
+from stoker.context.quoting import truncator
 from stoker.context.sql.database import Database, ResultRows, database_of
-from stoker.context.system_prompt.building import system_prompt
+from stoker.context.system_prompt import system_prompt
 from stoker.databases.cells import cell_text
 from stoker.databases.schema import Table
 from stoker.databases.session import Plan, Rejected
@@ -86,7 +86,7 @@ async def generate(call: Call, params: GenerateParams) -> Generated:
         plans.append(await database.plan(sql))
 
     preset = Preset("sql", texts.render("sql/generate", {"product": database.schema.product}))
-    slots = {"code": [Part("the tables", shown, 100, cut=cutter(shown), spare=True), *samples]}
+    slots = {"code": [Part("the tables", shown, 100, cut=truncator(shown), spare=True), *samples]}
     system = await system_prompt(call.project, llm, texts, preset)
     task = Task(
         texts, system, "ask", {"question": question}, slots, temperature=0, past=exchanges(past), on_send=sent.append

@@ -15,14 +15,14 @@ from stoker.code import enclosing_function
 from stoker.code.document import Document
 from stoker.code.languages.mybatis.sql import statement_sql
 from stoker.code.languages.mybatis.statements import find_mapper
-from stoker.context.quoting import cutter, offsets_of
+from stoker.context.quoting import offsets_of, truncator
 from stoker.context.sql.database import Database, database_of, explained
 from stoker.context.sql.formatting import describe
-from stoker.context.system_prompt.building import system_prompt
+from stoker.context.system_prompt import system_prompt
 from stoker.context.target import File
-from stoker.databases.ddl_reading import indexes_in, parse_ddl, split_statements
-from stoker.databases.guard import DIALECTS, LONGEST_SQL, NotReadOnly, Unreadable, parse_all
-from stoker.databases.schema import Index, Schema
+from stoker.databases.ddl_parser import indexes_in, parse_ddl, split_statements
+from stoker.databases.guard import DIALECTS, LONGEST_SQL, NotReadOnly, UnparsableSql, parse_all
+from stoker.databases.schema import Schema, TableIndex
 from stoker.databases.session import Plan
 from stoker.features.sql.correction import ask_for_sql, tables_in
 from stoker.features.sql.generate import SqlModelParams
@@ -105,12 +105,12 @@ async def optimize(call: Call, params: SqlOptimizeParams) -> Optimized:
         try:
             plans[block] = await database.plan(placeholders.filled(query)) if query else before
         except NotReadOnly as error:
-            raise Unreadable(str(error)) from None
+            raise UnparsableSql(str(error)) from None
 
     lines = describe(schema, tables, original, MOST_SCHEMA_CHARS, physical=True)
     shown = {"the tables": quote("\n".join(line for _, line in lines), texts.render("sql/tables"))}
     shown |= {"the plan": quote(before.text, texts.render("sql/plan"))} if before else {}
-    slots = {"code": [Part(name, text, cut=cutter(text)) for name, text in shown.items()]}
+    slots = {"code": [Part(name, text, cut=truncator(text)) for name, text in shown.items()]}
     llm = await call.llm(params)
     preset = Preset("sql", texts.render("sql/optimize", {"product": schema.product}))
     system = await system_prompt(call.project, llm, texts, preset)
@@ -183,7 +183,7 @@ def _normalised(sql: str, schema: Schema) -> object:
     """The same for queries that differ only in spacing and the case of keywords."""
     try:
         return parse_all(sql, schema.kind)
-    except Unreadable:
+    except UnparsableSql:
         return sql
 
 
@@ -197,14 +197,14 @@ def _is_useful(statement: str, schema: Schema) -> bool:
     if not (tables := tables_in(f"select 1 from {named.sql(DIALECTS[schema.kind])}", schema)):
         return False
     known = {column.name.lower() for column in tables[0].columns}
-    existing = [Index("", tables[0].primary_key), *tables[0].indexes]
+    existing = [TableIndex("", tables[0].primary_key), *tables[0].indexes]
     return any(
         {name.lower() for name in wanted.columns} <= known and not any(_covers(one, wanted) for one in existing)
         for wanted in indexes_in(parsed, schema)
     )
 
 
-def _covers(index: Index, wanted: Index) -> bool:
+def _covers(index: TableIndex, wanted: TableIndex) -> bool:
     if index.special or wanted.special:
         old, new = (re.sub(r"using btree|::\w+|[\s()\"`]", "", one.special.lower()) for one in (index, wanted))
         return old == new and index.columns == wanted.columns
@@ -213,7 +213,7 @@ def _covers(index: Index, wanted: Index) -> bool:
     return is_prefix and _reversed_keys(index, size) == _reversed_keys(wanted, size)
 
 
-def _reversed_keys(index: Index, size: int) -> set[int]:
+def _reversed_keys(index: TableIndex, size: int) -> set[int]:
     """The keys that run against the first one. An index can be read backwards, but only as a whole."""
     descending = [bool(re.search(r"(?i)\sdesc\b", key)) for key in index.written.split(",")[:size]]
     return {place for place, one in enumerate(descending) if one != descending[0]}

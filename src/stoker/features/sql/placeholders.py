@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from stoker.databases.guard import Unreadable, parse_all
+from stoker.databases.guard import UnparsableSql, parse_all
 from stoker.databases.schema import Schema, Table, literal
 
 _MYBATIS = re.compile(r"[#$]\{\s*(?P<name>[^},\s]+)[^}]*\}")
@@ -58,13 +58,13 @@ class Placeholders:
         old_marks, new_marks = ({use.mark for use in self._uses(sql)} for sql in (original, rewrite))
         for verb, marks in (("adds", new_marks - old_marks), ("drops", old_marks - new_marks)):
             if marks:
-                raise Unreadable(f"its placeholders are not those of the original: it {verb} {min(marks)}")
+                raise UnparsableSql(f"its placeholders are not those of the original: it {verb} {min(marks)}")
         old, new = self._roles(original), self._roles(rewrite)
         for before, after in ((old, new), (_unqualified(old), _unqualified(new))):
             left = {role: mark for mark, role in sorted(before - after)}
             for mark, role in sorted(after - before):
                 if role in left:
-                    raise Unreadable(f"it has {mark} where the original has {left[role]}; keep each in its place")
+                    raise UnparsableSql(f"it has {mark} where the original has {left[role]}; keep each in its place")
 
     def in_doubt(self, original: str, rewrite: str) -> list[str]:
         """The names of those that a rewrite uses in another way, or that their roles do not tell apart."""

@@ -12,10 +12,10 @@ from stoker.base.errors import BadRequest, TimedOut
 from stoker.call import Call
 from stoker.context.sql.database import Database, database_of
 from stoker.context.sql.formatting import describe
-from stoker.databases.ddl_reading import read_ddl
-from stoker.databases.ddl_writing import comments_on, enums_of, table_ddl
+from stoker.databases.ddl_parser import read_ddl
+from stoker.databases.ddl_writer import comments_on, enums_of, table_ddl
 from stoker.databases.schema import Table
-from stoker.databases.session import Rejected, Session, with_session
+from stoker.databases.session import DatabaseSession, Rejected, with_session
 from stoker.databases.to_dameng import to_dameng
 from stoker.features.sql.sources import SourceParams
 from stoker.protocol.command import command
@@ -66,7 +66,7 @@ async def table_list(call: Call, params: TableListParams) -> TableList:
 
 
 async def _count(database: Database, table: Table) -> int | None:
-    def count(session: Session) -> int:
+    def count(session: DatabaseSession) -> int:
         return int(session.rows(f"select count(*) from {session.qualified(table)}", 2).rows[0][0])
 
     try:

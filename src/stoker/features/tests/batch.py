@@ -15,8 +15,8 @@ from stoker.features.tests.batch_worker import BatchOptions, BatchWorker, Projec
 from stoker.features.tests.ecosystems import ECOSYSTEMS
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape, discard
-from stoker.storage.jobs import FileState, Job
-from stoker.workspace.kinds import language_name, role_of
+from stoker.storage.jobs import FileState, StoredJob
+from stoker.workspace.file_types import language_name, role_of
 from stoker.workspace.workspace import Workspace
 
 MOST_FILES = 5000
@@ -146,7 +146,7 @@ def _chosen_files(workspace: Workspace, folder: str, params: JobCreateParams) ->
     ]
 
 
-def _report(jobs: ProjectJobs, job: Job, *, with_files: bool) -> JobReport:
+def _report(jobs: ProjectJobs, job: StoredJob, *, with_files: bool) -> JobReport:
     running, files = jobs.is_running(job.id), jobs.files(job.id)
     states: list[str] = [one.state for one in files]
     counts = {state: states.count(state) for state in ("done", "skipped", "failed", "waiting")}

@@ -25,10 +25,10 @@ from stoker.features.tests.java.skeletons import skeleton_of
 from stoker.features.tests.merging import merged, without_tests
 from stoker.features.tests.runner import open_sandbox
 from stoker.index.project import Project
-from stoker.llm.asking import DryRun, ModelClient
+from stoker.llm.client import DryRun, ModelClient
 from stoker.protocol.events import Emit, progress
 from stoker.protocol.shapes import ModelParams
-from stoker.storage.jobs import Job, JobFile, Jobs
+from stoker.storage.jobs import JobFile, JobStore, StoredJob
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +44,14 @@ class BatchOptions(ModelParams):
     """What happens where the test file exists."""
 
 
-class ProjectJobs(Jobs):
+class ProjectJobs(JobStore):
     """A project's stored jobs. The process that runs one holds its file lock, which a crash releases."""
 
     def __init__(self, project: Project) -> None:
         self._folders = project.configuration.folders
         super().__init__(self._folders.data, project.root, project.notify)
 
-    def named(self, job_id: str) -> Job:
+    def named(self, job_id: str) -> StoredJob:
         if job := next((job for job in self.all() if job.id == job_id), None):
             return job
         raise NotFound(f"This project has no job {job_id[:40]}. See `stoker test jobs`.")
@@ -72,7 +72,7 @@ class BatchWorker:
     project: Project
     writer: Writer
     get_llm: Callable[[], Awaitable[ModelClient]]
-    job: Job
+    job: StoredJob
     options: BatchOptions
     claimed: set[str] = field(default_factory=set)
     """The test files that this run has taken."""
@@ -95,7 +95,7 @@ class BatchWorker:
         task.add_done_callback(lambda _: lock.release())
         return task
 
-    async def _run(self, jobs: Jobs, emit: Emit) -> None:
+    async def _run(self, jobs: JobStore, emit: Emit) -> None:
         await self.project.index.catch_up(None)
         files = jobs.files(self.job.id)
         waiting = [file for file in files if file.state in ("waiting", "failed")]

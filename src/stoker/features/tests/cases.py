@@ -7,10 +7,10 @@ from tree_sitter import Node
 
 from stoker.base.errors import UpstreamFailed
 from stoker.code import FUNCTION_KINDS, walk
-from stoker.context.quoting import cutter
+from stoker.context.quoting import truncator
 from stoker.context.target import Target
 from stoker.features.tests.prompt import TestPromptBuilder
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 from stoker.models.messages import Reply
 from stoker.prompts import Part, quote
 from stoker.protocol.events import progress
@@ -35,7 +35,7 @@ async def list_cases(prompts: TestPromptBuilder) -> list[str]:
         llm.emit(progress("Listing cases", number, len(pieces), "parts"))
         branches = "\n".join(dict.fromkeys(_branches(piece)))
         quoted = quote(branches)
-        slots = {"branches": [Part("the branches", quoted, 60, cut=cutter(quoted), spare=True)] if branches else []}
+        slots = {"branches": [Part("the branches", quoted, 60, cut=truncator(quoted), spare=True)] if branches else []}
         task = await prompts.task("tests/cases", [piece], {"most": MOST_CASES}, slots)
         try:
             cases += await llm.ask_checked(task, _cases_in)

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 
 from stoker.base.errors import UpstreamFailed
-from stoker.context.target import Target
-from stoker.edits.checks import Version, confirm_syntax
+from stoker.context.target import FileVersion, Target
+from stoker.edits.checks import confirm_syntax
 from stoker.edits.writing import Change
 from stoker.features.tests import replies
 from stoker.features.tests.cases import functions_in, list_cases
@@ -16,7 +16,7 @@ from stoker.features.tests.prompt import TestPromptBuilder, quoted_part
 from stoker.features.tests.runner import CannotRun, TestOutcomes, TestRunner, open_sandbox
 from stoker.features.tests.suite import Item, flattened
 from stoker.features.tests.trial_run import RunResult
-from stoker.llm.asking import ModelClient, Refused
+from stoker.llm.client import ModelClient, Refused
 from stoker.llm.task import Task
 from stoker.llm.templates import texts_for
 from stoker.models.messages import Reply
@@ -154,7 +154,7 @@ class _TestGenerator:
                 code = merged(ecosystem, self._skeleton_for([], keep_class=True), code)  # only methods were written
             code = ecosystem.renamed(code, ecosystem.class_name)
         draft = with_unique_names(ecosystem, code, self._text, self._taken)
-        now = Version.of(ecosystem.path, self._text, ecosystem.language)
+        now = FileVersion.of(ecosystem.path, self._text, ecosystem.language)
         project = self._prompts.project
         await confirm_syntax(now, now.changed_to(self._merge(draft)), project.root, project.configuration.env)
         return draft

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from stoker.context.quoting import cutter, fence_label, quote_place, structure_around
+from stoker.context.quoting import fence_label, quote_place, structure_around, truncator
 from stoker.context.related_code import project_context, surroundings_of
-from stoker.context.system_prompt.building import system_prompt
+from stoker.context.system_prompt import system_prompt
 from stoker.context.target import Target
 from stoker.index.project import Project
-from stoker.llm.asking import ModelClient
+from stoker.llm.client import ModelClient
 from stoker.llm.task import Slots, Task
 from stoker.prompts import Part, Preset, Texts, quote
 
@@ -47,4 +47,4 @@ class TestPromptBuilder:
 def quoted_part(name: str, text: str, path: str, importance: float) -> list[Part]:
     """An optional part of a prompt, or none if the text is blank."""
     quoted = quote(text, language=fence_label(path))
-    return [Part(name, quoted, importance, cut=cutter(quoted), spare=True)] if text.strip() else []
+    return [Part(name, quoted, importance, cut=truncator(quoted), spare=True)] if text.strip() else []

@@ -4,11 +4,12 @@ import re
 
 from stoker.code.literals import blank_literals
 from stoker.code.nodes import text
-from stoker.edits.checks import Doubted, Version, check_syntax
+from stoker.context.target import FileVersion
+from stoker.edits.checks import UnconfirmedSyntaxError, check_syntax
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
 from stoker.features.tests.merging import merged, with_imports, without_items, without_tests
 from stoker.features.tests.suite import Item, flattened, imports_in, of_kind
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 from stoker.llm.code_blocks import code_blocks
 
 _CONSTANT = r"""(?:[Tt]rue|[Ff]alse|null|nil|None|\d+|["'\s,=!]|t,)"""
@@ -26,7 +27,9 @@ def code_in(reply: str, ecosystem: Ecosystem) -> str:
             return reply.strip() + "\n"
         raise Refused("it has no fenced code block")
     largest = max(codes, key=lambda code: (len(ecosystem.test_names(code)), len(code)))
-    if (error := _syntax_error(largest, ecosystem)) and not isinstance(error, Doubted):  # a compiler judges the file
+    if (error := _syntax_error(largest, ecosystem)) and not isinstance(
+        error, UnconfirmedSyntaxError
+    ):  # a compiler judges the file
         raise error
     if not ecosystem.test_names(largest):
         raise Refused(f"it has no test that {ecosystem.framework} would find")
@@ -93,7 +96,7 @@ def ineffective_tests(ecosystem: Ecosystem, draft: str, existing: str) -> dict[s
 
 
 def _syntax_error(code: str, ecosystem: Ecosystem) -> Refused | None:
-    empty = Version.of(ecosystem.path, "", ecosystem.language)
+    empty = FileVersion.of(ecosystem.path, "", ecosystem.language)
     try:
         check_syntax(empty, empty.changed_to(code))
     except Refused as error:

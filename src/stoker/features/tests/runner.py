@@ -20,7 +20,7 @@ from stoker.index.project import Project
 from stoker.protocol.events import Emit, ToolCalled, ToolUse, progress
 from stoker.workspace import approvals
 from stoker.workspace.edits.hunks import unified_diff
-from stoker.workspace.sandbox.sandbox import Access, Sandbox
+from stoker.workspace.sandbox.sandbox import Access, CommandSandbox
 from stoker.workspace.sandbox.toolchains import NEEDS_NETWORK
 
 _MOST_RUNS = 4
@@ -45,8 +45,8 @@ class TestOutcomes:
     broken: dict[str, str] = field(default_factory=dict)
 
 
-async def open_sandbox(project: Project, held: AsyncExitStack, *, can_ask: bool) -> Sandbox:
-    sandbox = await Sandbox.open(project.configuration, project.workspace.ignore, held)
+async def open_sandbox(project: Project, held: AsyncExitStack, *, can_ask: bool) -> CommandSandbox:
+    sandbox = await CommandSandbox.open(project.configuration, project.workspace.ignore, held)
     if sandbox.warning and not can_ask:
         remedy = "Or run `stoker test FILE --run` in a terminal, which shows each test and asks."
         raise Forbidden(f"The model's tests cannot be run. There is no sandbox, since {sandbox.problem} {remedy}")
@@ -54,7 +54,7 @@ async def open_sandbox(project: Project, held: AsyncExitStack, *, can_ask: bool)
 
 
 class TestRunner:
-    def __init__(self, ecosystem: Ecosystem, sandbox: Sandbox, emit: Emit) -> None:
+    def __init__(self, ecosystem: Ecosystem, sandbox: CommandSandbox, emit: Emit) -> None:
         self._ecosystem, self._project, self._sandbox, self._emit = ecosystem, ecosystem.project, sandbox, emit
         self._may_download = ecosystem.downloads and not self._project.configuration.policy.limits_on("hosts")
         self._cache: dict[str, RunResult] = {}

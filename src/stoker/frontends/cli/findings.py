@@ -46,7 +46,7 @@ def at_current_lines(findings: list[Data]) -> Iterator[Data]:
     """Each at the lines where it stands by then, since fixing one moves the others."""
     from stoker.workspace.changes.moving import is_touched, shift_of, shifted_diff
     from stoker.workspace.edits.hunks import hunks_between
-    from stoker.workspace.edits.searching import places_of
+    from stoker.workspace.edits.search_replace import places_of
 
     then = {path: _lines_of(path) for path in {finding["path"] for finding in findings}}
     for finding in findings:

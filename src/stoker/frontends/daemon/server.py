@@ -19,7 +19,7 @@ from stoker.base.errors import Busy
 from stoker.base.settings.schema import DaemonSettings
 from stoker.base.version import BUILD
 from stoker.engine.engine import Engine
-from stoker.engine.passes import Inviter
+from stoker.engine.panel_auth import PanelOwner
 from stoker.engine.table import COMMANDS
 from stoker.frontends.daemon.address import ADDRESS_FILE, LOG_FILE, DaemonAddress, read_address
 from stoker.frontends.daemon.local_socket import listen_locally
@@ -81,19 +81,19 @@ async def _wait_for_exit(engine: Engine, idle_seconds: float, folder: Path) -> N
     # With its address deleted, nobody could reach or stop it, and its lock would keep another from starting.
     while not engine.stopping.is_set() and (folder / ADDRESS_FILE).exists():
         idle = engine.idle_seconds
-        if idle is not None and (engine.is_retiring or 0 < idle_seconds <= idle):
+        if idle is not None and (engine.stops_when_idle or 0 < idle_seconds <= idle):
             return
         with suppress(TimeoutError):
             await asyncio.wait_for(engine.stopping.wait(), _CHECK_SECONDS)
 
 
-async def serve_panel(inviter: Inviter, link_seconds: float, announce: Callable[[str], None]) -> None:
+async def serve_panel(owner: PanelOwner, link_seconds: float, announce: Callable[[str], None]) -> None:
     """Only the panel, from the calling process, for a user who wants no daemon."""
     engine = Engine(COMMANDS)
     _stop_at_signals(engine)
     try:
         async with listen_on_websocket(engine, 0, secrets.token_urlsafe(32)):
-            announce(engine.passes.link(inviter, link_seconds))
+            announce(engine.panel_auth.link(owner, link_seconds))
             await engine.stopping.wait()
     finally:
         await engine.close()

@@ -14,7 +14,7 @@ from websockets.http11 import Request, Response
 
 from stoker.base.errors import Busy
 from stoker.engine.engine import Engine
-from stoker.engine.passes import Inviter
+from stoker.engine.panel_auth import PanelOwner
 from stoker.frontends.rpc.server import serve_lines
 from stoker.frontends.web import files
 from stoker.protocol.command import MAX_FRAME_BYTES
@@ -30,9 +30,9 @@ async def listen_on_websocket(engine: Engine, port: int, token: str) -> AsyncIte
             return connection.respond(HTTPStatus.FORBIDDEN, refusal + "\n")
         path, offered = urlsplit(request.path).path, _tokens_in(request)
         if not path.startswith(_PATH):
-            return files.answer(path, request.headers["Host"], next(iter(offered), ""), engine.passes)
+            return files.answer(path, request.headers["Host"], next(iter(offered), ""), engine.panel_auth)
         has_token = any(secrets.compare_digest(one.encode(errors="replace"), token.encode()) for one in offered)
-        if not (has_token or _inviter(engine, request)):
+        if not (has_token or _owner(engine, request)):
             remedy = "Give the token of `stoker status --json`, as a bearer token or as ?token=.\n"
             return connection.respond(HTTPStatus.UNAUTHORIZED, remedy)
         return None
@@ -55,7 +55,7 @@ async def listen_on_websocket(engine: Engine, port: int, token: str) -> AsyncIte
         raise Busy(f"Port {port} cannot be listened on. Choose another with --port or daemon.port.") from None
     async with server:
         port = next(iter(server.sockets)).getsockname()[1]
-        engine.passes.address = f"http://127.0.0.1:{port}"
+        engine.panel_auth.address = f"http://127.0.0.1:{port}"
         yield port
 
 
@@ -75,19 +75,19 @@ def _tokens_in(request: Request) -> list[str]:
     return bearers + parse_qs(urlsplit(request.path).query).get("token", [])
 
 
-def _inviter(engine: Engine, request: Request) -> Inviter | None:
-    return next(filter(None, map(engine.passes.inviter_of, _tokens_in(request))), None)
+def _owner(engine: Engine, request: Request) -> PanelOwner | None:
+    return next(filter(None, map(engine.panel_auth.owner_of, _tokens_in(request))), None)
 
 
-def _init_for(inviter: Inviter) -> bytes:
+def _init_for(owner: PanelOwner) -> bytes:
     """The ACTION:INIT that a panel cannot send by itself. The page gets only the reply."""
-    data = {"projectPath": str(inviter.project), "workingFolder": str(inviter.working_folder), "env": dict(inviter.env)}
+    data = {"projectPath": str(owner.project), "workingFolder": str(owner.working_folder), "env": dict(owner.env)}
     return json.dumps({"id": "project", "command": "ACTION:INIT", "data": data}).encode() + b"\n"
 
 
 async def _serve(engine: Engine, connection: ServerConnection) -> None:
-    inviter = _inviter(engine, connection.request) if connection.request else None
-    unread = [_init_for(inviter)] if inviter else []
+    owner = _owner(engine, connection.request) if connection.request else None
+    unread = [_init_for(owner)] if owner else []
 
     async def read() -> bytes:
         if unread:

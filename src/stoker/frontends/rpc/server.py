@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
-from stoker.engine.client import Client
+from stoker.engine.client import ClientConnection
 from stoker.engine.engine import Engine
 from stoker.protocol.command import MAX_FRAME_BYTES
 
@@ -20,7 +20,7 @@ _GOODBYE_SECONDS = 2
 async def serve_lines(engine: Engine, read: Read, write: Write, name: str = "") -> None:
     """Until either direction ends, or the engine stops. Then the client's requests are aborted."""
     outbox = _Outbox(write)
-    client = Client(engine, outbox.put, name)
+    client = ClientConnection(engine, outbox.put, name)
 
     async def receive() -> None:
         with suppress(OSError):

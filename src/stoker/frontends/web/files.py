@@ -8,7 +8,7 @@ from pathlib import Path
 from websockets.datastructures import Headers
 from websockets.http11 import Response
 
-from stoker.engine.passes import Passes
+from stoker.engine.panel_auth import PanelAuth
 
 _PAGE = Path(__file__).with_name("page")
 # Not from `mimetypes`, which on Windows may call a script plain text.
@@ -20,9 +20,9 @@ _POLICY = (
 )
 
 
-def answer(path: str, host: str, bearer: str, passes: Passes) -> Response:
+def answer(path: str, host: str, bearer: str, panel_auth: PanelAuth) -> Response:
     if path == "/key":
-        if key := passes.key_for(bearer):
+        if key := panel_auth.key_for(bearer):
             return _response(HTTPStatus.OK, "application/json", json.dumps({"key": key}).encode(), host)
         refusal = b"This link has been used, or has expired. Run `stoker web` for another.\n"
         return _response(HTTPStatus.UNAUTHORIZED, "text/plain", refusal, host)

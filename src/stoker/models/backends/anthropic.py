@@ -6,7 +6,7 @@ from stoker.base.errors import BadRequest
 from stoker.models.backends.failures import finish_for
 from stoker.models.backends.server import Json, ServerClient
 from stoker.models.collector import Collector
-from stoker.models.messages import Abilities, Chat, Continuation, Message, Usage
+from stoker.models.messages import Chat, Continuation, Message, ModelCapabilities, Usage
 
 VERSION = "2023-06-01"
 
@@ -17,8 +17,8 @@ class Anthropic:
     def __init__(self, server: ServerClient, model: str) -> None:
         self._server, self._model = server, model
 
-    async def abilities(self) -> Abilities:
-        return Abilities(self._model, _WINDOW)
+    async def abilities(self) -> ModelCapabilities:
+        return ModelCapabilities(self._model, _WINDOW)
 
     async def models(self) -> list[str]:
         with self._server.parsing_reply():

@@ -14,7 +14,7 @@ from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.ollama import Ollama
 from stoker.models.backends.openai import OpenAi, is_from_ollama, listed_models
 from stoker.models.backends.server import Bearer, Json, ServerClient
-from stoker.models.model import Backend
+from stoker.models.model import ModelBackend
 
 _OLLAMA_PORT = 11434
 _OTHER_SERVERS = ("llamacpp", "vllm", "sglang", "koboldcpp")  # some of which imitate a part of Ollama's API
@@ -22,7 +22,7 @@ _OTHER_SERVERS = ("llamacpp", "vllm", "sglang", "koboldcpp")  # some of which im
 
 async def connect(
     endpoint: Endpoint, http: httpx.AsyncClient, network: NetworkSettings, bearer: Bearer | None = None
-) -> Backend:
+) -> ModelBackend:
     url = parse_url(endpoint.base_url, "base_url")
     provider = _provider_at(url) if endpoint.provider == "auto" else endpoint.provider
     server = ServerClient(http, url, _headers(provider, endpoint.api_key), network, endpoint.api_key, bearer)
@@ -39,7 +39,7 @@ async def connect(
     return OpenAi(server, endpoint.model, listing)
 
 
-async def only_model(backend: Backend, policy: Policy) -> str:
+async def only_model(backend: ModelBackend, policy: Policy) -> str:
     """The model to use when the settings name none."""
     served = await backend.models()
     names = list(filter(policy.allows_model, served)) or served[:1]  # with none allowed, the policy is to say so

@@ -20,7 +20,7 @@ _FILTERED = re.compile(r"(?i)filter|refusal|sensitive|safety|recitation|prohibit
 _ABORTED = re.compile(r"(?i)abort|error|fail|cancel|time_?out|insufficient|malformed|repetition|unload")
 
 
-class Refused(UpstreamFailed):
+class ServerRefused(UpstreamFailed):
     def __init__(self, message: str, status: int, reason: str) -> None:
         super().__init__(message)
         self.status, self.reason = status, reason
@@ -41,14 +41,14 @@ def failure(server: str, status: int, body: str, *, key_sent: bool = True) -> St
     if status == 429:
         return Busy(f"{server} is busy or the quota is used up ({reason}). Try again later.")
     if status == 200:
-        return Refused(f"{server} failed in mid-answer ({reason}). Ask again.", status, reason)
+        return ServerRefused(f"{server} failed in mid-answer ({reason}). Ask again.", status, reason)
     if status == 404 and re.search(r"(?i)\bmodel\b", reason):
         remedy = "Set model to one that `stoker models list` shows."
     elif status == 404 or 300 <= status < 400:
         remedy = "Check base_url (it usually ends in /v1) and model; `stoker models list` shows what is served."
     else:
         remedy = "Try again, or see the server's log." if status >= 500 else "Check the model's settings."
-    return Refused(f"{server} answered {status} ({reason}). {remedy}", status, reason)
+    return ServerRefused(f"{server} answered {status} ({reason}). {remedy}", status, reason)
 
 
 def finish_for(server: str, reason: str) -> Finish:

@@ -7,7 +7,7 @@ from stoker.models.backends.openai import OpenAi
 from stoker.models.backends.server import Json
 from stoker.models.collector import Collector
 from stoker.models.fim import TELLING_TOKENS
-from stoker.models.messages import Abilities, Continuation, Usage
+from stoker.models.messages import Continuation, ModelCapabilities, Usage
 
 _CHINESE_SAMPLE = "校验用户提交的订单，计算退款金额并写入数据库；如果库存不足，则抛出异常，记录日志后回滚事务。"
 _CJK_MARGIN = 1.15
@@ -18,7 +18,7 @@ class LlamaCpp(OpenAi):
     # It sometimes resets a connection that is reused after a stream.
     HEADERS: ClassVar = {"Connection": "close"}
 
-    async def abilities(self) -> Abilities:
+    async def abilities(self) -> ModelCapabilities:
         found = replace(await super().abilities(), grammars=True)
         properties = await self._server.look_up("../props")
         found = replace(found, tools=properties.get("chat_template_caps", {}).get("supports_tools", True))

@@ -9,7 +9,7 @@ from stoker.models.backends.openai import ASSUMED_WINDOW, tool_schema
 from stoker.models.backends.server import Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
-from stoker.models.messages import Abilities, Chat, Continuation, Message, Usage
+from stoker.models.messages import Chat, Continuation, Message, ModelCapabilities, Usage
 
 _LARGEST_DEFAULT_WINDOW = 16384  # Ollama allocates all that we ask for
 
@@ -18,7 +18,7 @@ class Ollama:
     def __init__(self, server: ServerClient, model: str, window: int) -> None:
         self._server, self._model, self._window = server, model, window
 
-    async def abilities(self) -> Abilities:
+    async def abilities(self) -> ModelCapabilities:
         shown = await self._server.look_up("../api/show", {"model": self._model})
         with self._server.parsing_reply():
             trained = [size for key, size in shown.get("model_info", {}).items() if key.endswith(".context_length")]
@@ -26,7 +26,7 @@ class Ollama:
             able = shown.get("capabilities") or ["tools"]
         default = int(chosen[1]) if chosen else min([*trained, _LARGEST_DEFAULT_WINDOW]) if trained else ASSUMED_WINDOW
         self._window = self._window or default
-        found = Abilities(self._model, self._window, window_assumed=not shown, tools="tools" in able)
+        found = ModelCapabilities(self._model, self._window, window_assumed=not shown, tools="tools" in able)
         return replace(found, fim_format=format_for_name(self._model) or "chat")
 
     async def models(self) -> list[str]:

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from stoker.models.backends.failures import Refused, finish_for
+from stoker.models.backends.failures import ServerRefused, finish_for
 from stoker.models.backends.server import DONE, Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
-from stoker.models.messages import Abilities, Chat, Continuation, Message, Tool, ToolCall, Usage
+from stoker.models.messages import Chat, Continuation, Message, ModelCapabilities, ToolCall, ToolSpec, Usage
 
 ASSUMED_WINDOW = 8192
 
@@ -22,13 +22,13 @@ class OpenAi:
         self._server, self._model, self._listing = server, model, listing or {}
         self._refused: set[str] = set()
 
-    async def abilities(self) -> Abilities:
+    async def abilities(self) -> ModelCapabilities:
         window = self._listed().get("max_model_len") or self._listed().get("context_length")
         known = next((size for pattern, size in _WINDOWS.items() if re.search(pattern, self._model)), None)
         hosted_fim = self._at("mistral.ai") or (self._at("deepseek.com") and "beta" in self._server.url.path)
         fim_format = "suffix" if hosted_fim else format_for_name(self._model) or "chat"
         assumed = _OLLAMA_WINDOW if any(map(is_from_ollama, listed_models(self._listing))) else ASSUMED_WINDOW
-        found = Abilities(self._model, known or assumed, window_assumed=not known, fim_format=fim_format)
+        found = ModelCapabilities(self._model, known or assumed, window_assumed=not known, fim_format=fim_format)
         return replace(found, window=window, window_assumed=False) if isinstance(window, int) else found
 
     async def models(self) -> list[str]:
@@ -84,7 +84,7 @@ class OpenAi:
                 sent["max_completion_tokens"] = body["max_tokens"]
             try:
                 return await self._server.stream(path, sent, lambda event: self._read(event, into))
-            except Refused as refusal:
+            except ServerRefused as refusal:
                 named = {name for name in ("temperature", "stream_options", "stop") if name in refusal.reason}
                 named |= {"max_tokens"} if "max_completion_tokens" in refusal.reason else set()
                 if refusal.status not in (400, 422) or not named & sent.keys():
@@ -128,7 +128,7 @@ def is_from_ollama(entry: Json) -> bool:
     return entry.get("owned_by") in ("library", "ollama")
 
 
-def tool_schema(tool: Tool) -> Json:
+def tool_schema(tool: ToolSpec) -> Json:
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {"type": "function", "function": function}
 

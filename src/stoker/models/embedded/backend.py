@@ -16,9 +16,9 @@ from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.models.backends.llama_cpp import LlamaCpp
 from stoker.models.backends.server import ServerClient
 from stoker.models.collector import Collector
-from stoker.models.embedded.library import Choice
+from stoker.models.embedded.library import ModelChoice
 from stoker.models.embedded.supervisor import Launch, Supervisor
-from stoker.models.messages import Abilities, Chat, Continuation
+from stoker.models.messages import Chat, Continuation, ModelCapabilities
 from stoker.protocol.events import Emit, discard, progress
 
 DEFAULT_WINDOW = 8192
@@ -28,7 +28,7 @@ _TYPICAL_SPEED = 140
 _SPEED_PROBE = "".join(f"total_{number} = price({number}) * count\n" for number in range(16))
 
 
-def launch_for(choice: Choice, role: Role, endpoint: Endpoint, configuration: Configuration) -> Launch:
+def launch_for(choice: ModelChoice, role: Role, endpoint: Endpoint, configuration: Configuration) -> Launch:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     # Past four, logical cores are mostly hyperthreads or efficiency cores, which slow llama.cpp down.
     threads = configuration.settings.embedded.threads or min(cores, max(4, cores // 2))
@@ -38,17 +38,19 @@ def launch_for(choice: Choice, role: Role, endpoint: Endpoint, configuration: Co
 
 class Embedded:
     def __init__(
-        self, choice: Choice, supervisor: Supervisor, http: httpx.AsyncClient, configuration: Configuration
+        self, choice: ModelChoice, supervisor: Supervisor, http: httpx.AsyncClient, configuration: Configuration
     ) -> None:
         self._choice, self._supervisor, self._http = choice, supervisor, http
         self._settings, self._cache = configuration.settings, configuration.folders.models
 
-    async def abilities(self, emit: Emit = discard) -> Abilities:
+    async def abilities(self, emit: Emit = discard) -> ModelCapabilities:
         """Measured at the first load. For a model that is not here yet, which only a dry run asks about, assumed."""
         choice = self._choice
         if choice.entry and not choice.path.exists():
             window, fim_format = self._supervisor.launch.window, choice.entry.fim_format
-            return Abilities(choice.name, window, False, fim_format, grammars=True, prefill_speed=_TYPICAL_SPEED)
+            return ModelCapabilities(
+                choice.name, window, False, fim_format, grammars=True, prefill_speed=_TYPICAL_SPEED
+            )
         return self._saved() or await self._measure(emit)
 
     async def models(self) -> list[str]:
@@ -76,7 +78,7 @@ class Embedded:
             server = ServerClient(self._http, httpx.URL(f"{running.address}/v1"), headers, network, running.key)
             yield LlamaCpp(server, self._choice.name)
 
-    async def _measure(self, emit: Emit) -> Abilities:
+    async def _measure(self, emit: Emit) -> ModelCapabilities:
         probe = Collector(discard, (), None)
         async with self._llama(emit) as llama:
             found = await llama.abilities()
@@ -91,12 +93,12 @@ class Embedded:
         if speed and saved and speed > 1.25 * (saved.prefill_speed or 0):
             self._save(replace(saved, prefill_speed=round(speed)))
 
-    def _saved(self) -> Abilities | None:
+    def _saved(self) -> ModelCapabilities | None:
         with suppress(OSError, msgspec.DecodeError):
-            return msgspec.json.decode(self._record().read_bytes(), type=Abilities)
+            return msgspec.json.decode(self._record().read_bytes(), type=ModelCapabilities)
         return None
 
-    def _save(self, found: Abilities) -> Abilities:
+    def _save(self, found: ModelCapabilities) -> ModelCapabilities:
         with suppress(StokerError):  # a read-only cache only means measuring again
             write_atomically(self._record(), msgspec.json.encode(found))
         return found

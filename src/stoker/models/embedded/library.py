@@ -19,7 +19,7 @@ _CHECKPOINT = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     name: str
     path: Path
     entry: CatalogEntry | None = None
@@ -36,7 +36,7 @@ class Choice:
         )
 
 
-def choose(configuration: Configuration, role: Role, name: str) -> Choice:
+def choose(configuration: Configuration, role: Role, name: str) -> ModelChoice:
     """What a role's `model` setting means. It touches no network, and the file may not be here yet."""
     cache = configuration.folders.models
     if not name:
@@ -44,22 +44,22 @@ def choose(configuration: Configuration, role: Role, name: str) -> Choice:
             raise BadRequest(f"No model is chosen for {role}. Set {role}.model.")
         default = DEFAULTS[role]
         if not default.path(cache).exists() and _refusal_mark(default, cache).exists():
-            return Choice(FALLBACK.name, FALLBACK.path(cache), FALLBACK, stands_in_for=default)
-        return Choice(default.name, default.path(cache), default, is_default=True)
+            return ModelChoice(FALLBACK.name, FALLBACK.path(cache), FALLBACK, stands_in_for=default)
+        return ModelChoice(default.name, default.path(cache), default, is_default=True)
     if entry := find_entry(name):
-        return Choice(entry.name, entry.path(cache), entry)
+        return ModelChoice(entry.name, entry.path(cache), entry)
     path = configuration.working_folder / os.path.expanduser(name)  # noqa: PTH111 - Path's raises for an unknown user
     if name.lower().endswith(".gguf"):  # only such a name is kept out of a project's settings
         if not path.is_file():
             raise NotFound(f"There is no model file {name}. Check the path.")
-        return Choice(path.name, path.resolve())
+        return ModelChoice(path.name, path.resolve())
     if path.is_file():
         raise BadRequest(f"{name} is not named like a model file. Rename it, or link to it, as NAME.gguf.")
     hint = suggest(name, (entry.name for entry in CATALOG))
     raise NotFound(f"There is no embedded model {name}. {hint} For a server's model, set base_url too.")
 
 
-async def fetch(choice: Choice, hub: HubClient, emit: Emit) -> None:
+async def fetch(choice: ModelChoice, hub: HubClient, emit: Emit) -> None:
     """Make sure that the file is here, or else that `choose` now gives the fallback."""
     if not choice.entry:
         return
@@ -72,7 +72,7 @@ async def fetch(choice: Choice, hub: HubClient, emit: Emit) -> None:
     except HubRefused:
         if not choice.is_default:
             raise
-        await fetch(Choice(FALLBACK.name, FALLBACK.path(cache), FALLBACK), hub, emit)
+        await fetch(ModelChoice(FALLBACK.name, FALLBACK.path(cache), FALLBACK), hub, emit)
         _refusal_mark(choice.entry, cache).touch()
     except OSError as error:
         remedy = "Free some space, or set STOKER_CACHE to another folder."

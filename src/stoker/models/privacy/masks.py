@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Protocol
 
-from stoker.models.privacy.finding import find_secrets
+from stoker.models.privacy.detection import find_secrets
 from stoker.models.privacy.scanner import Span
 from stoker.models.privacy.values import is_distinctive
 from stoker.protocol.events import Emit, Event, Notice, Reasoning, Retraction, Text

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from stoker.models.collector import Enough
+from stoker.models.collector import StopStream
 from stoker.models.messages import Chat, Continuation, Message, Reply, ToolCall
 from stoker.models.privacy.masks import MADE_UP, Masks, Unmasking, without_half_a_mask
 from stoker.models.privacy.quoted_secrets import QuotedSecrets
@@ -49,7 +49,7 @@ class SecretFilter:
             reply = self._restored_in(await ask(stream.emit), masks)
             cut_off = reply.cut_off
         finally:
-            with suppress(Enough):
+            with suppress(StopStream):
                 stream.finish(cut_off=cut_off)
         if masks.was_made_up:
             emit(MADE_UP)

@@ -32,12 +32,12 @@ class QuotedSecrets(SqliteStore):
     def add(self, secret: str, before: str) -> None:
         """A plain word such as `root` is known again only after the same words as it came `before`."""
         lead = "" if is_distinctive(secret) else before.rpartition("\n")[2][-_LEAD:] or "\n"
-        known, digest = self._digests[secret[:_START]][len(lead), len(secret)], _digest(lead + secret)
-        if digest not in known:
-            known.add(digest)
-            with suppress(StorageFailed):  # then the history cannot keep the answer either
-                row = secret[:_START], len(lead), len(secret), digest
-                self._execute("replace into quotes values (?, ?, ?, ?)", *row)
+        digest = _digest(lead + secret)
+        self._digests[secret[:_START]][len(lead), len(secret)].add(digest)
+        # Even one that is known here is stored, since clearing the history deletes the file.
+        with suppress(StorageFailed):  # then the history cannot keep the answer either
+            row = secret[:_START], len(lead), len(secret), digest
+            self._execute("insert or ignore into quotes values (?, ?, ?, ?)", *row)
 
     def places_in(self, text: str) -> Iterator[Span]:
         text = f"\n{text}"

@@ -10,8 +10,8 @@ from typing import Literal
 
 from stoker.code import language_of
 from stoker.workspace.edits.hunks import Hunk, hunks_between
+from stoker.workspace.file_types import reason_to_skip, role_of
 from stoker.workspace.ignore import IgnorePolicy
-from stoker.workspace.kinds import reason_to_skip, role_of
 from stoker.workspace.workspace import Workspace
 
 Status = Literal["added", "deleted", "changed", "renamed"]

@@ -23,34 +23,34 @@ class Mount(NamedTuple):
     """Is shown in the place of what is really there."""
 
 
-class Unavailable(Exception):
+class SandboxUnavailable(Exception):
     """Why nothing can be confined here, and the remedy."""
 
 
-class Backend(Protocol):
+class SandboxBackend(Protocol):
     name: str
 
     async def wrapper(self, mounts: Sequence[Mount], folder: Path) -> list[str]:
         """The words before a command that is to run in `folder`."""
 
 
-async def find_backend(env: Mapping[str, str]) -> Backend:
-    backend: Backend
+async def find_backend(env: Mapping[str, str]) -> SandboxBackend:
+    backend: SandboxBackend
     if sys.platform == "darwin":
         backend, remedy = Seatbelt(), "Start Stoker outside any other sandbox."
     elif sys.platform != "linux":
-        raise Unavailable("this system has none. Run Stoker in WSL to have one.")
+        raise SandboxUnavailable("this system has none. Run Stoker in WSL to have one.")
     elif program := shutil.which("bwrap", path=env.get("PATH")):
         backend, remedy = Bubblewrap(program, Path(env.get("HOME") or "/")), "Allow unprivileged user namespaces."
     else:
-        raise Unavailable("bubblewrap is not installed. Install the package `bubblewrap`.")
+        raise SandboxUnavailable("bubblewrap is not installed. Install the package `bubblewrap`.")
     reason = "it does not start"
     with suppress(StokerError):
         tried = await process.run([*await backend.wrapper([], Path("/")), "/bin/sh", "-c", ":"], seconds=20, env={})
         if not tried.status:
             return backend
         reason = process.last_line(tried.stderr)
-    raise Unavailable(f"{backend.name} fails here ({reason}). {remedy}")
+    raise SandboxUnavailable(f"{backend.name} fails here ({reason}). {remedy}")
 
 
 class Bubblewrap:

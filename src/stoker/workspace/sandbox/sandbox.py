@@ -22,7 +22,7 @@ from stoker.base.surrogates import encodable
 from stoker.workspace.ignore import IgnorePolicy
 from stoker.workspace.inventory import Inventory, folders_above, take_inventory
 from stoker.workspace.sandbox import guards
-from stoker.workspace.sandbox.backends import Backend, Mount, Unavailable, find_backend
+from stoker.workspace.sandbox.backends import Mount, SandboxBackend, SandboxUnavailable, find_backend
 from stoker.workspace.sandbox.mounts import MountPlanner
 from stoker.workspace.snapshot import LARGEST_FILE
 
@@ -46,7 +46,7 @@ class Confinement:
     before: Inventory
     after: Inventory
     env: dict[str, str]
-    backend: Backend | None = None
+    backend: SandboxBackend | None = None
     mounts: list[Mount] = field(default_factory=list)
     hidden: set[str] = field(default_factory=set)
     remarks: list[str] = field(default_factory=list)
@@ -84,12 +84,12 @@ class Confinement:
         return path
 
 
-class Sandbox:
+class CommandSandbox:
     """It lasts for one run of the agent, or for the tests of one file."""
 
     def __init__(self, configuration: Configuration, policy: IgnorePolicy, scratch: Path) -> None:
         self._configuration, self._policy, self._root, self._scratch = configuration, policy, policy.root, scratch
-        self._backend: Backend | None = None
+        self._backend: SandboxBackend | None = None
         folders = [folder.resolve() for folder in configuration.folders.own]
         self._own_folders = [folder for folder in folders if not self._root.is_relative_to(folder)]
         self.work = scratch / "work"
@@ -99,14 +99,14 @@ class Sandbox:
         """Why commands are not confined, and the remedy."""
 
     @classmethod
-    async def open(cls, configuration: Configuration, policy: IgnorePolicy, held: AsyncExitStack) -> "Sandbox":
+    async def open(cls, configuration: Configuration, policy: IgnorePolicy, held: AsyncExitStack) -> "CommandSandbox":
         scratch = held.enter_context(tempfile.TemporaryDirectory(prefix="stoker-", ignore_cleanup_errors=True))
         sandbox = cls(configuration, policy, Path(scratch).resolve())
         try:
             if not configuration.settings.agent.sandbox:
-                raise Unavailable("agent.sandbox is off. Set it to true.")
+                raise SandboxUnavailable("agent.sandbox is off. Set it to true.")
             sandbox._backend = await find_backend(configuration.env)
-        except Unavailable as reason:
+        except SandboxUnavailable as reason:
             sandbox.problem = str(reason)
         return sandbox
 

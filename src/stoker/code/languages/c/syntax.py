@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile
 from stoker.code.language import BoundName, Language
 from stoker.code.languages.c.declarators import declared_name, function_declarator, specifiers, type_of
 from stoker.code.languages.c.preprocessor import mask_preprocessor
 from stoker.code.nodes import bare_type, child, field, first_part, flat, parts, text, unquoted
+from stoker.code.symbol_match import MatchedFile, SymbolMatch
 from stoker.code.symbols import TYPE_KINDS, Import, Parameter, Symbol, Visibility
 
 _KEYWORDS = """
@@ -50,7 +50,7 @@ class C(Language):
     def mask(self, source: bytes) -> bytes:
         return mask_preprocessor(source, macros=True)
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node = declaration.symbol, declaration.node
         if symbol.kind == "macro":
             declaration.parent = None
@@ -92,7 +92,7 @@ class C(Language):
         is_unpacked = name is not None and name.type == "structured_binding_declarator"
         return [BoundName(text(each), index) for index, each in enumerate(parts(name) if is_unpacked else [name])]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         for first in file.outline.symbols[:1]:
             if first.kind == "macro" and not first.value and _INCLUDE_GUARD.search(first.name):
                 first.visibility = "private"
@@ -100,7 +100,7 @@ class C(Language):
             if declaration.node.type in ("class_specifier", "struct_specifier") and self.name == "cpp":
                 _apply_access_labels(declaration)
 
-    def _describe_declarator(self, declaration: Declaration, declarator: Node) -> bool:
+    def _describe_declarator(self, declaration: SymbolMatch, declarator: Node) -> bool:
         symbol, node = declaration.symbol, declaration.node
         name = declared_name(declarator)
         if name is None:
@@ -175,7 +175,7 @@ def _template_parameters(outer: Node) -> list[str]:
     return [bare_type(text(part).partition("=")[0]) for part in parts(listed)]
 
 
-def _apply_access_labels(declaration: Declaration) -> None:
+def _apply_access_labels(declaration: SymbolMatch) -> None:
     labels = [part for part in parts(field(declaration.node, "body")) if part.type == "access_specifier"]
     default: Visibility = "private" if declaration.node.type == "class_specifier" else "public"
     for member in declaration.symbol.children:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile, implied_by
 from stoker.code.language import BoundName, Language
 from stoker.code.languages.c.preprocessor import mask_preprocessor
 from stoker.code.nodes import bare_type, child, field, first_part, flat, parts, text
+from stoker.code.symbol_match import MatchedFile, SymbolMatch, implied_by
 from stoker.code.symbols import TYPE_KINDS, Import, Parameter, Symbol, Visibility
 
 _KEYWORDS = """
@@ -56,7 +56,7 @@ class CSharp(Language):
     def mask(self, source: bytes) -> bytes:
         return mask_preprocessor(source, macros=False) if b"#if" in source else source
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node = declaration.symbol, declaration.node
         modifiers = [text(part) for part in node.children if part.type == "modifier"]
         symbol.visibility = next((_ACCESS[word] for word in _ACCESS if word in modifiers), _default_access(declaration))
@@ -104,7 +104,7 @@ class CSharp(Language):
         names = parts(child(pattern, "parenthesized_variable_designation")) or [field(pattern, "name") or pattern]
         return [BoundName(text(name), position) for position, name in enumerate(names)]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         outline = file.outline
         for declaration in file.declarations:
             symbol = declaration.symbol
@@ -114,7 +114,7 @@ class CSharp(Language):
                 _add_primary_members(symbol)
 
 
-def _default_access(declaration: Declaration) -> Visibility:
+def _default_access(declaration: SymbolMatch) -> Visibility:
     if declaration.parent_kind in ("interface", "enum") or declaration.symbol.kind == "namespace":
         return "public"
     return "private" if declaration.parent_kind in TYPE_KINDS else "package"

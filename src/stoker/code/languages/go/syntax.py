@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile
 from stoker.code.language import BoundName, Compiler, Language
 from stoker.code.nodes import bare_type, child, field, flat, parts, text, unquoted
+from stoker.code.symbol_match import MatchedFile, SymbolMatch
 from stoker.code.symbols import Import, Parameter
 
 _KEYWORDS = """
@@ -40,7 +40,7 @@ class Go(Language):
     def compiler(self, text: str) -> Compiler:
         return Compiler(["gofmt"], [[]])
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node = declaration.symbol, declaration.node
         if "embedded" in declaration.captures:
             if declaration.parent is None or "|" in symbol.name or "~" in symbol.name:
@@ -77,7 +77,7 @@ class Go(Language):
         names = parts(pattern) if pattern.type == "expression_list" else pattern.children_by_field_name("name")
         return [BoundName(text(name), index) for index, name in enumerate(name for name in names if name.is_named)]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         """A constant with no value repeats the type of the one above it, as in an `iota` list."""
         type = ""
         for declaration in file.declarations:

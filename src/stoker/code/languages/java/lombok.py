@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from stoker.code.declaration import implied_by
 from stoker.code.navigation import walk
+from stoker.code.symbol_match import implied_by
 from stoker.code.symbols import Kind, Outline, Parameter, Symbol, Visibility, annotation_arguments
 
 _LOGGERS = {

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from stoker.code.comments import annotation_text
-from stoker.code.declaration import Declaration, DeclaredFile, implied_by
 from stoker.code.language import Compiler, Language
 from stoker.code.languages.java import lombok
 from stoker.code.nodes import child, field, flat, parts, text
+from stoker.code.symbol_match import MatchedFile, SymbolMatch, implied_by
 from stoker.code.symbols import Import, Parameter, Symbol, Visibility
 
 _VISIBILITIES: tuple[Visibility, ...] = ("public", "protected", "private")
@@ -48,7 +48,7 @@ class Java(Language):
     def compiler(self, text: str) -> Compiler:
         return _JAVAC
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node = declaration.symbol, declaration.node
         modifiers = [modifier.type for modifier in listed.children] if (listed := child(node, "modifiers")) else []
         is_open = declaration.parent_kind == "interface" or symbol.kind == "enum_member"
@@ -94,7 +94,7 @@ class Java(Language):
                 found.append(Parameter(text(field(part, "name")), written, annotations))
         return found
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         uses_lombok = lombok.is_used(file.outline)
         for declaration in file.declarations:
             symbol = declaration.symbol

@@ -1,9 +1,9 @@
 """Members that a compiler sees and an outline leaves out, since they tell a reader nothing."""
 
-from stoker.code.declaration import implied_by
 from stoker.code.languages.java import lombok
 from stoker.code.navigation import walk
 from stoker.code.nodes import bare_type
+from stoker.code.symbol_match import implied_by
 from stoker.code.symbols import Outline, Parameter, Symbol, Visibility, annotation_arguments
 
 # The result, and the annotation that has Lombok write it.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import DeclaredFile
 from stoker.code.nodes import child, field, first_part, parts, text, unquoted
+from stoker.code.symbol_match import MatchedFile
 from stoker.code.symbols import Import, Symbol
 
 _EXPORT_TARGET = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
@@ -38,7 +38,7 @@ def is_required(value: Node | None) -> bool:
     return value is not None and value.type == "call_expression" and text(field(value, "function")) == "require"
 
 
-def settle_exports(file: DeclaredFile) -> None:
+def settle_exports(file: MatchedFile) -> None:
     """Find the default export, name what is exported under another name, and make the rest private."""
     exports = _Exports(file)
     for statement in file.root.named_children:
@@ -90,7 +90,7 @@ def _destructured(node: Node) -> tuple[str, str]:
 
 
 class _Exports:
-    def __init__(self, file: DeclaredFile) -> None:
+    def __init__(self, file: MatchedFile) -> None:
         self._file = file
         self._outline = file.outline
         self._declared = {symbol.name for symbol in file.outline.symbols}

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile, implied_by
 from stoker.code.language import BoundName, Compiler, Language
 from stoker.code.languages.javascript.jsdoc import apply_jsdoc_types
 from stoker.code.languages.javascript.modules import is_required, read_imports, settle_exports
 from stoker.code.nodes import child, field, first_part, flat, parts, text
+from stoker.code.symbol_match import MatchedFile, SymbolMatch, implied_by
 from stoker.code.symbols import FUNCTION_KINDS, Import, Parameter, Symbol
 
 _KEYWORDS = """
@@ -76,7 +76,7 @@ class JavaScript(Language):
     def compiler(self, text: str) -> Compiler | None:
         return _TSC if _NOT_FOR_NODE.search(text) else _NODE
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node = declaration.symbol, declaration.node
         symbol.name = symbol.name.strip("\"'")
         if single := field(declaration.callable, "parameter"):
@@ -123,7 +123,7 @@ class JavaScript(Language):
             BoundName(text(name), position) for position, target in enumerate(targets) for name in _names_in(target)
         ]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         for declaration in file.declarations:
             symbol = declaration.symbol
             if symbol.kind == "constructor" and declaration.parent:
@@ -168,7 +168,7 @@ def has_reserved_attribute(script: str) -> bool:
     return any(attribute in script for attribute in (' class="', " class={", " class='", "\tclass="))
 
 
-def _describe_variable(declaration: Declaration) -> None:
+def _describe_variable(declaration: SymbolMatch) -> None:
     symbol = declaration.symbol
     if "unpacked" in declaration.captures:
         symbol.signature, symbol.type, symbol.value = symbol.name, "", ""
@@ -176,7 +176,7 @@ def _describe_variable(declaration: Declaration) -> None:
         symbol.kind = "constant"
 
 
-def _describe_member(declaration: Declaration) -> None:
+def _describe_member(declaration: SymbolMatch) -> None:
     symbol, name = declaration.symbol, declaration.captured("name")
     modifiers = {text(part) for part in declaration.node.children if name and part.end_byte <= name.start_byte}
     symbol.static = "static" in modifiers
@@ -192,7 +192,7 @@ def _describe_member(declaration: Declaration) -> None:
         symbol.kind = "method"
 
 
-def _describe_assignment(declaration: Declaration) -> bool:
+def _describe_assignment(declaration: SymbolMatch) -> bool:
     """`this.x =`, `exports.x =`, `module.exports =`, `Type.x =` and `Type.prototype.x =`."""
     symbol, target = declaration.symbol, text(field(declaration.node, "left"))
     if "member" in declaration.captures:
@@ -234,7 +234,7 @@ def _names_in(pattern: Node) -> list[Node]:
     return names
 
 
-def _parameter_properties(file: DeclaredFile, constructor: Declaration) -> list[Symbol]:
+def _parameter_properties(file: MatchedFile, constructor: SymbolMatch) -> list[Symbol]:
     found = []
     for parameter in parts(field(constructor.node, "parameters")):
         if child(parameter, "accessibility_modifier", "readonly"):

@@ -4,15 +4,15 @@ import re
 
 from msgspec.structs import replace
 
-from stoker.code.declaration import Declaration, implied_by
 from stoker.code.nodes import child
+from stoker.code.symbol_match import SymbolMatch, implied_by
 from stoker.code.symbols import TYPE_KINDS, Outline, Parameter, Symbol
 
 FOR_JAVA = "JvmOnly"
 """Stands among the annotations of an implied member that Kotlin's own code cannot name."""
 
 
-def add_implied_members(declaration: Declaration) -> None:
+def add_implied_members(declaration: SymbolMatch) -> None:
     owner, node = declaration.symbol, declaration.node
     name, members = owner.name, owner.children
     added = [accessor for member in members for accessor in _accessors(member)]

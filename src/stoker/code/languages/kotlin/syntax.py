@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile
 from stoker.code.language import BoundName, Language
 from stoker.code.languages.kotlin.implied import add_file_class, add_implied_members
 from stoker.code.nodes import bare_type, blanked, child, field, first_part, flat, parts, text
+from stoker.code.symbol_match import MatchedFile, SymbolMatch
 from stoker.code.symbols import Import, Outline, Parameter, Symbol, Visibility
 
 _KEYWORDS = """
@@ -62,7 +62,7 @@ class Kotlin(Language):
                 masked = masked[: found.start()] + blanked(found[0]) + masked[found.end() :]
         return masked
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node, parent = declaration.symbol, declaration.node, declaration.parent
         modifiers = [text(part) for part in parts(child(node, "modifiers")) if part.type != "annotation"]
         symbol.visibility = next((_VISIBILITIES[word] for word in modifiers if word in _VISIBILITIES), "public")
@@ -112,7 +112,7 @@ class Kotlin(Language):
     def bound_names(self, pattern: Node) -> list[BoundName]:
         return [BoundName(text(child(pattern, "identifier") or pattern))]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         for declaration in reversed(file.declarations):  # a companion's members before they are copied
             if declaration.symbol.kind in ("class", "interface", "enum"):
                 add_implied_members(declaration)
@@ -137,7 +137,7 @@ class Kotlin(Language):
             symbol.parameters = self.parameters(listed)
 
 
-def _describe_property(declaration: Declaration, modifiers: list[str]) -> None:
+def _describe_property(declaration: SymbolMatch, modifiers: list[str]) -> None:
     symbol, node = declaration.symbol, declaration.node
     variable = child(node, "variable_declaration")
     symbol.type = flat(child(variable or node, *_TYPES))

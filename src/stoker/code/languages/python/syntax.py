@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile, implied_by
 from stoker.code.language import BoundName, Compiler, Language, SyntaxVerdict
 from stoker.code.languages.python.checks import check_by_compiling
 from stoker.code.nodes import child, field, first_part, flat, parts, text
 from stoker.code.parsing import Parsed
+from stoker.code.symbol_match import MatchedFile, SymbolMatch, implied_by
 from stoker.code.symbols import Import, Parameter, Symbol
 
 _PATTERNS = frozenset({"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "as_pattern_target"})
@@ -68,7 +68,7 @@ class Python(Language):
     def compiler(self, text: str) -> Compiler:
         return _PYTHON
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol = declaration.symbol
         if symbol.name.startswith("_") and not symbol.name.endswith("__"):
             symbol.visibility = "private"
@@ -122,7 +122,7 @@ class Python(Language):
             for name in re.findall(r"\w+", text(target))
         ]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         file.outline.symbols = _once_each(file.outline.symbols)
         for declaration in file.declarations:
             symbol = declaration.symbol
@@ -132,7 +132,7 @@ class Python(Language):
                     _add_dataclass_constructor(symbol)
 
 
-def _describe_variable(declaration: Declaration) -> None:
+def _describe_variable(declaration: SymbolMatch) -> None:
     symbol = declaration.symbol
     if "unpacked" in declaration.captures:
         symbol.signature, symbol.value = symbol.name, ""

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from stoker.code.declaration import Declaration, DeclaredFile
 from stoker.code.language import BoundName, Compiler, Language
 from stoker.code.nodes import bare_type, child, field, flat, parts, text
+from stoker.code.symbol_match import MatchedFile, SymbolMatch
 from stoker.code.symbols import TYPE_KINDS, Import, Parameter
 
 _KEYWORDS = """
@@ -35,7 +35,7 @@ class Rust(Language):
     def compiler(self, text: str) -> Compiler:
         return Compiler(["rustfmt"], [["--edition", edition] for edition in ("2021", "2024", "2015")])
 
-    def describe(self, declaration: Declaration) -> bool:
+    def describe(self, declaration: SymbolMatch) -> bool:
         symbol, node, parent = declaration.symbol, declaration.node, declaration.parent
         modifier = text(child(node, "visibility_modifier"))
         symbol.visibility = "public" if modifier == "pub" else "package" if modifier else "private"
@@ -97,7 +97,7 @@ class Rust(Language):
             if name not in self.keywords
         ]
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         """An `impl` block is no symbol: its members take its place, and its trait goes to its type."""
         types = {each.symbol.name: each.symbol for each in file.declarations if each.symbol.kind in TYPE_KINDS}
         for block in (each for each in reversed(file.declarations) if each.node.type == "impl_item"):

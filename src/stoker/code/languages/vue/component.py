@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from stoker.code.declaration import DeclaredFile
 from stoker.code.nodes import child, field, first_part, flat, parts, text, unquoted
+from stoker.code.symbol_match import MatchedFile
 from stoker.code.symbols import Kind, Symbol
 
 _OPTION_KINDS: dict[str, Kind] = {
@@ -21,7 +21,7 @@ _OPTION_KINDS: dict[str, Kind] = {
 _WRAPPERS = frozenset({"as_expression", "satisfies_expression", "parenthesized_expression"})
 
 
-def add_component(file: DeclaredFile) -> None:
+def add_component(file: MatchedFile) -> None:
     outline, reader = file.outline, _ComponentReader(file)
     exported = next((d for d in file.declarations if not d.parent and d.symbol.name == outline.default_export), None)
     options = _options_object(field(exported.node, "value")) if exported else None
@@ -38,7 +38,7 @@ def add_component(file: DeclaredFile) -> None:
 
 
 class _ComponentReader:
-    def __init__(self, file: DeclaredFile) -> None:
+    def __init__(self, file: MatchedFile) -> None:
         self._file = file
         self._symbols = {declaration.node.id: declaration.symbol for declaration in file.declarations}
 

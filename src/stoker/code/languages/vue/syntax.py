@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-from stoker.code.declaration import DeclaredFile
 from stoker.code.language import Language, SyntaxVerdict
 from stoker.code.languages.javascript.syntax import JavaScript, Tsx, TypeScript, has_reserved_attribute
 from stoker.code.languages.vue.component import add_component
 from stoker.code.nodes import blanked
 from stoker.code.parsing import Parsed
+from stoker.code.symbol_match import MatchedFile
 
 # No HTML parser is asked, so a half-typed template cannot hide the script.
 _SCRIPT = re.compile(
@@ -43,7 +43,7 @@ class Vue(JavaScript):
                 masked[script.start("code") : script.end("code")] = script["code"]
         return bytes(masked)
 
-    def finish(self, file: DeclaredFile) -> None:
+    def finish(self, file: MatchedFile) -> None:
         super().finish(file)
         add_component(file)
 

@@ -19,8 +19,8 @@ from stoker.features.agent.transcript import Run
 from stoker.index.project import Project
 from stoker.prompts.fitting import Measure
 from stoker.protocol.events import Emit
-from stoker.storage.edits import Edits
-from stoker.workspace.sandbox.sandbox import Access, Confinement, Sandbox, project_cache
+from stoker.storage.edits import EditStore
+from stoker.workspace.sandbox.sandbox import Access, CommandSandbox, Confinement, project_cache
 from stoker.workspace.snapshot import Snapshot
 
 _PROTECTED = {".git", "git~1", ".hg", ".svn", ".stoker", ".stokerignore"}
@@ -42,7 +42,7 @@ class ToolContext:
     http: Callable[[], httpx.AsyncClient]
     emit: Emit
     run: Run
-    sandbox: Sandbox
+    sandbox: CommandSandbox
     output_tokens: int
     """How much of a tool's output the model is shown."""
     count: Measure
@@ -85,12 +85,12 @@ class ToolContext:
         root = self.project.root
         snapshot = Snapshot(project_cache(self.project.configuration.folders, root), root)
 
-        def take(edits: Edits) -> None:
+        def take(edits: EditStore) -> None:
             files = confined.changeable(confined.before)
             snapshot.journal_interrupted(edits, files)
             snapshot.take(files, self.run.id, self.run.label)
 
-        def journal(edits: Edits) -> None:
+        def journal(edits: EditStore) -> None:
             self.touched.extend(snapshot.journal(edits, confined.changeable(confined.after), confined.moves))
 
         async with (

@@ -4,13 +4,14 @@ import asyncio
 
 from stoker.base.errors import BadRequest, NotFound, Stale
 from stoker.base.textfile import TextFile
+from stoker.context.target import FileVersion
 from stoker.edits import buffers, writing
-from stoker.edits.checks import Doubted, Version, confirm_syntax
+from stoker.edits.checks import UnconfirmedSyntaxError, confirm_syntax
 from stoker.features.agent.tools.context import KnownFile, ToolContext
 from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
-from stoker.llm.asking import Refused
+from stoker.llm.client import Refused
 from stoker.prompts import leading_lines
-from stoker.workspace.edits.searching import NoMatch, replace_once
+from stoker.workspace.edits.search_replace import NoMatch, replace_once
 
 _ROOM_FOR_REMARK = 40
 
@@ -101,11 +102,11 @@ async def _prepare_change(context: ToolContext, name: str, before: str | None, a
         raise BadRequest(f"That changes nothing in {name}. Give new text that differs.")
     warning = ""
     try:
-        now = await asyncio.to_thread(Version.of, name, before or "")
+        now = await asyncio.to_thread(FileVersion.of, name, before or "")
         await confirm_syntax(
             now, await asyncio.to_thread(now.changed_to, after), project.root, project.configuration.env
         )
-    except Doubted as doubt:
+    except UnconfirmedSyntaxError as doubt:
         if name not in context.syntax_warned:
             context.syntax_warned.add(name)
             remedy = "Correct the text, or send it again if it is valid."

@@ -16,8 +16,8 @@ from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from stoker.base.errors import BadRequest, UpstreamFailed
-from stoker.base.http import parse_url
 from stoker.base.process import without_secrets
+from stoker.base.urls import parse_url
 from stoker.features.agent.tools.context import ToolContext
 from stoker.features.agent.tools.tool import AgentTool, McpServer, PreparedCall, ToolFailed
 from stoker.index.project import Project

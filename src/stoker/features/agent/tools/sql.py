@@ -6,11 +6,11 @@ from stoker.base.errors import BadRequest
 from stoker.features.agent.tools.context import ToolContext
 from stoker.features.agent.tools.tool import PreparedCall, ToolArguments, tool
 from stoker.index.project import Project
-from stoker.storage.sources import Sources
+from stoker.storage.sources import SourceStore
 
 
 def _saved_sources(project: Project) -> list[str]:
-    return list(Sources(project.configuration.folders.data, project.notify).all())
+    return list(SourceStore(project.configuration.folders.data, project.notify).all())
 
 
 class SqlArguments(ToolArguments):

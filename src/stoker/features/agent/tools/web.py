@@ -13,7 +13,8 @@ import httpx
 
 from stoker.base.errors import BadRequest, Forbidden, TimedOut, UpstreamFailed
 from stoker.base.hosts import port_of
-from stoker.base.http import describe_failure, parse_url
+from stoker.base.http import describe_failure
+from stoker.base.urls import parse_url
 from stoker.context.knowledge.documents import text_of
 from stoker.context.knowledge.fetching import save_page
 from stoker.features.agent.tools.context import ToolContext

@@ -15,7 +15,7 @@ from stoker.base.errors import StokerError
 from stoker.code import language_named
 from stoker.code.nodes import field, flat, parts, text
 from stoker.code.resolution.layout import join, nearest
-from stoker.code.semantics import semantics_of
+from stoker.code.resolution.semantics import semantics_of
 from stoker.features.tests.ecosystems.ecosystem import Ecosystem
 from stoker.features.tests.suite import ImportedName, Item, of_kind
 from stoker.features.tests.trial_run import MARK, RunResult, TrialRun, junit_failures, read_report

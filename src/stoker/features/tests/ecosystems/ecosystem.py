@@ -17,7 +17,7 @@ from stoker.context.target import File
 from stoker.features.tests.suite import Item, of_kind
 from stoker.features.tests.trial_run import MARK, RunResult, TrialRun
 from stoker.index.project import Project
-from stoker.workspace.kinds import role_of
+from stoker.workspace.file_types import role_of
 
 
 class Ecosystem(ABC):

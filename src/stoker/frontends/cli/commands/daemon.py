@@ -111,11 +111,11 @@ def web(no_browser: bool, valid_for: int, as_json: bool) -> None:
         return
     import asyncio
 
-    from stoker.engine.passes import Inviter
+    from stoker.engine.panel_auth import PanelOwner
     from stoker.frontends.daemon.server import serve_panel
 
     print_note("The panel is served from here. Ctrl-C ends it.")
-    asyncio.run(serve_panel(Inviter(project_folder(), current_folder(), client_environment()), valid_for, announce))
+    asyncio.run(serve_panel(PanelOwner(project_folder(), current_folder(), client_environment()), valid_for, announce))
 
 
 def _daemons_link(seconds: int) -> str:

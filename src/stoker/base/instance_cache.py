@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-class Kept:
+class InstanceCache:
     """One instance for each class and its arguments, made on first use.
 
     It may have `async tidy()`, called now and then, and `async close()`.

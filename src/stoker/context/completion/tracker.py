@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from stoker.code import Language
+from stoker.context.completion.line_context import LineContext, line_span
 from stoker.context.completion.ranking import Ranking
-from stoker.context.completion.slot import Slot, typed_name
+from stoker.context.completion.slot import NameSlot, typed_name
 from stoker.context.completion.snippets import Snippet, within
-from stoker.context.completion.surroundings import Surroundings, line_span
 from stoker.context.completion.tiers import cursor_limit, cursor_tier, late_hints, spare_tier, stable_tier
 from stoker.index.view import ProjectView
 from stoker.prompts import leading_lines, trailing_lines
@@ -39,7 +39,7 @@ class Budget(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Context:
+class CompletionContext:
     ranking: Ranking
     typed: str
     """The start of a name, with which `prefix` ends."""
@@ -70,16 +70,18 @@ class _Stable:
     late: list[Snippet] = field(default_factory=list)
 
 
-class Focus:
+class ContextTracker:
     def __init__(self, path: str) -> None:
         self._path = path
         self.shrinks = 0
         """How often the budget had to shrink for this file's prompts to fit the window."""
-        self._surroundings: Surroundings | None = None
+        self._surroundings: LineContext | None = None
         self._ranking: Ranking | None = None
         self._stable: _Stable | None = None
 
-    def context(self, view: ProjectView, language: Language | None, text: str, offset: int, budget: Budget) -> Context:
+    def context(
+        self, view: ProjectView, language: Language | None, text: str, offset: int, budget: Budget
+    ) -> CompletionContext:
         start, end = line_span(text, offset)
         typed = typed_name(text[start:offset])
         earlier = self._surroundings
@@ -98,11 +100,11 @@ class Focus:
         suffix = leading_lines(text[offset : offset + stable.suffix_chars + 1], stable.suffix_chars)
         spare = within(stable.spare, stable.cursor_chars - sum(snippet.cost for snippet in stable.cursor))
         prefix = text[stable.window_start : offset]
-        return Context(ranking, typed, [*stable.snippets, *spare], stable.cursor, stable.late, prefix, suffix)
+        return CompletionContext(ranking, typed, [*stable.snippets, *spare], stable.cursor, stable.late, prefix, suffix)
 
-    def fresh(self) -> "Focus":
+    def fresh(self) -> "ContextTracker":
         """A copy that will choose its stable tier anew, as is done when the user pauses."""
-        copy = Focus(self._path)
+        copy = ContextTracker(self._path)
         copy._surroundings, copy._ranking = self._surroundings, self._ranking
         return copy
 
@@ -111,16 +113,16 @@ class Focus:
     ) -> Ranking:
         around = self._surroundings
         if around is None or around.language is not language or not around.is_current(view, text, offset):
-            around = self._surroundings = Surroundings(
+            around = self._surroundings = LineContext(
                 view, self._path, language, text, offset, around.parsed if around else None
             )
-        slot = Slot(around, before, after)
+        slot = NameSlot(around, before, after)
         if self._ranking is None or self._ranking.slot != slot:
             self._ranking = Ranking(slot, self._ranking)
         return self._ranking
 
 
-def _has_jumped(earlier: Surroundings | None, ranking: Ranking) -> bool:
+def _has_jumped(earlier: LineContext | None, ranking: Ranking) -> bool:
     """Whether the cursor has gone elsewhere, or the text has changed far above it."""
     now = ranking.slot.surroundings
     if earlier is None or earlier is now:

@@ -11,7 +11,7 @@ from stoker.base.account import Account
 from stoker.base.errors import Forbidden, StokerError
 from stoker.base.folders import entry_named
 from stoker.base.hosts import origin_of, without_credentials
-from stoker.base.policy.rules import Kind, Limit, Policy, Supplied
+from stoker.base.policy.rules import Kind, Limit, Policy, PolicyResource
 from stoker.base.textfile import read_text
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def read_policy(
     policy, files = Policy(), list(filter(None, [_system_file(), own_file]))
     if not (files or own_url):
         return policy
-    from stoker.base.policy.copies import copy_path, read_copy
+    from stoker.base.policy.cache import copy_path, read_copy
     from stoker.base.policy.document import parse_policy
 
     groups = account.groups if account else None
@@ -93,4 +93,4 @@ def _join(
         policy.questions.extend(question for question in grant.questions if question not in policy.questions)
         for resource in ("modules", "presets", "knowledge"):
             for name, text in getattr(grant, resource).items():
-                getattr(policy, resource).setdefault(name, Supplied(text, origin))
+                getattr(policy, resource).setdefault(name, PolicyResource(text, origin))

@@ -9,7 +9,7 @@ from stoker.base.account import Account
 from stoker.base.atomic import write_atomically
 
 
-class Copy(msgspec.Struct, frozen=True, kw_only=True):
+class CachedPolicy(msgspec.Struct, frozen=True, kw_only=True):
     text: str
     tag: str
     """The server's ETag."""
@@ -23,12 +23,12 @@ def copy_path(folder: Path, url: str, account: Account | None) -> Path:
     return folder / "policies" / f"{hashlib.sha256(f'{url} {owner}'.encode()).hexdigest()[:24]}.json"
 
 
-def read_copy(path: Path) -> Copy | None:
+def read_copy(path: Path) -> CachedPolicy | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Copy)
+        return msgspec.json.decode(path.read_bytes(), type=CachedPolicy)
     except (OSError, ValueError):
         return None
 
 
-def write_copy(path: Path, copy: Copy) -> None:
+def write_copy(path: Path, copy: CachedPolicy) -> None:
     write_atomically(path, msgspec.json.encode(copy))

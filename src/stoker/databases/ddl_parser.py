@@ -7,8 +7,8 @@ from copy import copy
 from sqlglot import exp
 
 from stoker.databases.address import Kind
-from stoker.databases.guard import DIALECTS, Unreadable, parse_all
-from stoker.databases.schema import Column, ForeignKey, Index, Schema, Table
+from stoker.databases.guard import DIALECTS, UnparsableSql, parse_all
+from stoker.databases.schema import Column, ForeignKey, Schema, Table, TableIndex
 
 _PRODUCTS: dict[Kind, str] = {"mysql": "MySQL", "postgresql": "PostgreSQL", "dameng": "Dameng DM8", "sqlite": "SQLite"}
 _SIGNS: dict[Kind, str] = {
@@ -38,7 +38,7 @@ def read_ddl(text: str, dialect: str = "") -> Schema:
             statement = f"{found[1]} SET DEFAULT nextval()"
         try:
             is_read = builder.read(parse_ddl(statement, kind))
-        except (Unreadable, ValueError):
+        except (UnparsableSql, ValueError):
             is_read = False
         if not is_read and _MATTERS.match(statement):
             builder.schema.notices.append(f"This cannot be read, and is left out: {' '.join(statement.split())[:60]}…")
@@ -165,10 +165,10 @@ class _SchemaBuilder:
         elif isinstance(item, exp.CheckColumnConstraint | exp.ExcludeColumnConstraint):
             table.checks.append(self._sql(item))
 
-    def _index(self, name: str, keys: exp.Expr, *, is_unique: bool) -> Index:
+    def _index(self, name: str, keys: exp.Expr, *, is_unique: bool) -> TableIndex:
         written = f"({', '.join(map(self._sql, keys.expressions))})"
         special = "prefix" if re.search(r"\(\d+\)", written) else "expression" if "(" in written[1:] else ""
-        return Index(name, self._names(keys), is_unique, keys.args.get("kind") or special, written)
+        return TableIndex(name, self._names(keys), is_unique, keys.args.get("kind") or special, written)
 
     def _add_column(self, table: Table, item: exp.ColumnDef) -> None:
         kind = self._sql(item.kind)
@@ -191,7 +191,7 @@ class _SchemaBuilder:
                 case exp.PrimaryKeyColumnConstraint():
                     table.primary_key = [column.name]
                 case exp.UniqueColumnConstraint():
-                    table.indexes.append(Index("", [column.name], True))
+                    table.indexes.append(TableIndex("", [column.name], True))
                 case exp.Reference():
                     table.foreign_keys.append(self._foreign_key([column.name], constraint))
                 case exp.CheckColumnConstraint():
@@ -232,17 +232,17 @@ class _SchemaBuilder:
         return node.sql(DIALECTS[self.schema.kind]) if node else ""
 
 
-def indexes_in(statement: exp.Expr, schema: Schema) -> list[Index]:
+def indexes_in(statement: exp.Expr, schema: Schema) -> list[TableIndex]:
     """Those that a CREATE INDEX or an ALTER TABLE would make."""
     if isinstance(statement, exp.Create):
         return [_created_index(statement, schema)]
     table, builder = Table("", ""), _SchemaBuilder(schema.kind)
     for action in statement.args.get("actions") or ():
         builder.add(table, action)
-    return [*table.indexes, Index("", table.primary_key)] if table.primary_key else table.indexes
+    return [*table.indexes, TableIndex("", table.primary_key)] if table.primary_key else table.indexes
 
 
-def _created_index(statement: exp.Expr, schema: Schema) -> Index:
+def _created_index(statement: exp.Expr, schema: Schema) -> TableIndex:
     """Of a CREATE INDEX."""
     options = statement.this.args.get("params") or exp.IndexParameters()
     keys = [key.this if isinstance(key, exp.Ordered) else key for key in options.args.get("columns") or ()]
@@ -256,7 +256,7 @@ def _created_index(statement: exp.Expr, schema: Schema) -> Index:
     written = options.sql(DIALECTS[schema.kind]).strip()
     special = statement.meta.get("special") or (written if is_special else "")
     columns = [_catalogue_name(key.this, schema.kind) for key in keys if isinstance(key, exp.Column)]
-    return Index(statement.this.name, columns, bool(statement.args.get("unique")), special, written)
+    return TableIndex(statement.this.name, columns, bool(statement.args.get("unique")), special, written)
 
 
 def _catalogue_name(name: exp.Expr | None, kind: Kind) -> str:

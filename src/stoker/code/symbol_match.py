@@ -9,7 +9,7 @@ from stoker.code.symbols import Kind, Outline, Parameter, Symbol, Visibility
 
 
 @dataclass(slots=True)
-class Declaration:
+class SymbolMatch:
     symbol: Symbol
     node: Node
     outer: Node
@@ -17,7 +17,7 @@ class Declaration:
     callable: Node
     """Where the parameters and the body are. It is `node`, unless a function is bound to a name."""
     captures: dict[str, list[Node]]
-    parent: "Declaration | None"
+    parent: "SymbolMatch | None"
     is_leaf: bool = False
     """What is declared inside it belongs to its parent."""
 
@@ -30,11 +30,11 @@ class Declaration:
         return self.parent.symbol.kind if self.parent else None
 
 
-class DeclaredFile(Protocol):
+class MatchedFile(Protocol):
     """A file whose declarations have all been read."""
 
     outline: Outline
-    declarations: list[Declaration]
+    declarations: list[SymbolMatch]
     root: Node
 
     def declare(self, kind: Kind, node: Node, name: Node | None = None) -> Symbol:

@@ -13,7 +13,7 @@ from stoker.base.folders import entry_named
 from stoker.base.settings import Settings
 from stoker.base.textfile import read_text
 from stoker.index.project import Project
-from stoker.llm.asking import ModelClient
+from stoker.llm.client import ModelClient
 from stoker.llm.templates import may_be_read
 from stoker.prompts import (
     Builder,

@@ -9,29 +9,29 @@ from typing import NamedTuple
 _MOST_KEYS = 200
 
 
-class Inviter(NamedTuple):
+class PanelOwner(NamedTuple):
     project: Path
     working_folder: Path
     env: Mapping[str, str]
 
 
-class Passes:
+class PanelAuth:
     """A ticket travels in a link, and is exchanged once for a key. A key lasts as long as the engine."""
 
     def __init__(self) -> None:
         self.address = ""
         """Where the page is served. Empty if this engine has no port."""
-        self._tickets: dict[str, tuple[Inviter, float]] = {}
-        self._keys: dict[str, Inviter] = {}
+        self._tickets: dict[str, tuple[PanelOwner, float]] = {}
+        self._keys: dict[str, PanelOwner] = {}
 
     @property
     def expects_a_browser(self) -> bool:
         self._drop_expired()
         return bool(self._tickets)
 
-    def link(self, inviter: Inviter, seconds: float) -> str:
+    def link(self, owner: PanelOwner, seconds: float) -> str:
         ticket = secrets.token_urlsafe(24)
-        self._tickets[ticket] = inviter, time.monotonic() + seconds
+        self._tickets[ticket] = owner, time.monotonic() + seconds
         return f"{self.address}/#ticket={ticket}"  # a browser sends a fragment nowhere
 
     def key_for(self, secret: str) -> str | None:
@@ -45,7 +45,7 @@ class Passes:
             del self._keys[next(iter(self._keys))]
         return key
 
-    def inviter_of(self, key: str) -> Inviter | None:
+    def owner_of(self, key: str) -> PanelOwner | None:
         return self._keys.get(key)
 
     def _drop_expired(self) -> None:

@@ -9,11 +9,11 @@ from typing import TypeVar
 from stoker.llm.budget import TokenBudget
 from stoker.llm.task import FittedPrompt, Task, fit_prompt
 from stoker.models.messages import (
-    Abilities,
     Chat,
     CutShort,
     EmptyAnswer,
     Message,
+    ModelCapabilities,
     ReasonedTooLong,
     Reply,
 )
@@ -87,7 +87,7 @@ class ModelClient:
     emit: Emit
 
     @property
-    def abilities(self) -> Abilities:
+    def abilities(self) -> ModelCapabilities:
         return self.model.abilities
 
     @property

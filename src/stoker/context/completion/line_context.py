@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from stoker.code import FUNCTION_KINDS, Language, Outline, Parsed, TooDeepError, bindings, outline, parse, terms
 from stoker.code.calls import CallSite, scan_calls
 from stoker.code.declarations import Declaration
-from stoker.code.mending import mend
+from stoker.code.recovery import repair
 from stoker.code.resolution.scope import Scope
 from stoker.code.resolution.semantics import semantics_of
 from stoker.code.resolution.types import Type
@@ -23,7 +23,7 @@ _CALL_LINES = 25
 _LARGEST_PARSED = 1_000_000
 
 
-class Surroundings:
+class LineContext:
     def __init__(
         self, view: ProjectView, path: str, language: Language | None, text: str, offset: int, earlier: Parsed | None
     ) -> None:
@@ -52,10 +52,10 @@ class Surroundings:
         same_project = view.snapshot is self.view.snapshot and others[0] == others[1]
         return same_project and text[:start] == self.above and text[end:] == self.below
 
-    def moved(self, parsed: Parsed, offset: int, first_line: int, last_line: int) -> "Surroundings":
+    def moved(self, parsed: Parsed, offset: int, first_line: int, last_line: int) -> "LineContext":
         """At another place, in a text where those lines were replaced. The outline is not made again."""
-        there = object.__new__(Surroundings)
-        vars(there).update({name: value for name, value in vars(self).items() if not hasattr(Surroundings, name)})
+        there = object.__new__(LineContext)
+        vars(there).update({name: value for name, value in vars(self).items() if not hasattr(LineContext, name)})
         start, end = line_span(parsed.text, offset)
         there.parsed, there.above, there.below, there._remembered = parsed, parsed.text[:start], parsed.text[end:], {}
         there.line = there.above.count("\n")
@@ -158,6 +158,6 @@ def line_span(text: str, offset: int) -> tuple[int, int]:
 
 def _parse(text: str, language: Language | None, earlier: Parsed | None, line: int) -> Parsed | None:
     try:
-        return mend(parse(text, language, earlier), line) if language and len(text) <= _LARGEST_PARSED else None
+        return repair(parse(text, language, earlier), line) if language and len(text) <= _LARGEST_PARSED else None
     except TooDeepError:
         return None

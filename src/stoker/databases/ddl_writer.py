@@ -1,6 +1,6 @@
 """A table's definition as SQL, for databases that do not write their own."""
 
-from stoker.databases.schema import Column, Index, Schema, Table, literal
+from stoker.databases.schema import Column, Schema, Table, TableIndex, literal
 
 _IDENTITY = {"mysql": "AUTO_INCREMENT", "dameng": "IDENTITY(1, 1)"}
 
@@ -44,7 +44,7 @@ def comments_on(schema: Schema, table: Table) -> list[str]:
     return [f"COMMENT ON {what} IS {literal(text)}" for what, text in commented if text and schema.kind != "mysql"]
 
 
-def index_name(table: Table, index: Index) -> str:
+def index_name(table: Table, index: TableIndex) -> str:
     return index.name or "_".join([table.name, *index.columns])
 
 

@@ -23,7 +23,7 @@ _MISSING_MEMBER = re.compile(r"(?<=[\w)\]?!])(\.|->|::)(?=\s*(?:[)\]};,:{]|for\s
 _CONTINUATION = re.compile(r"\s*(?:[)\]}{]|(?:else|elif|except|catch|finally)\b)")
 
 
-def mend(parsed: Parsed, line: int | None = None) -> Parsed:
+def repair(parsed: Parsed, line: int | None = None) -> Parsed:
     """`parsed`, or a repaired copy with fewer errors. `line` is where the user is typing, if that is known."""
     if not parsed.has_errors or len(parsed.source) > _MAX_BYTES:
         return parsed

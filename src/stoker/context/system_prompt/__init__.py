@@ -1,1 +1,0 @@
-"""A system prompt for this user, this project and this task."""
