@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stoker.base.errors import BadRequest, Forbidden, NotFound, TooLarge
+from stoker.base.errors import BadRequest, Forbidden, NotFound, StokerError, TooLarge
 
 if TYPE_CHECKING:
     from webencodings import Encoding
@@ -48,6 +48,14 @@ def read_text(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) 
     data = read_bytes(path, name, limit)
     declared_for = None if data.isascii() else path  # ASCII reads the same, whatever is declared
     return decode(data, name or str(path), declared_for)
+
+
+def text_or_empty(path: Path) -> str:
+    """The text of an optional file, such as a tool's settings. Empty if it cannot be read."""
+    try:
+        return read_text(path).text
+    except StokerError:
+        return ""
 
 
 def read_bytes(path: Path, name: str | None = None, limit: int = MAX_FILE_BYTES) -> bytes:

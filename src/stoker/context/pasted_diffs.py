@@ -11,6 +11,7 @@ from pathlib import Path
 from stoker.base.errors import BadRequest
 from stoker.index.project import Project
 from stoker.workspace.changes.from_diff import COLOUR_CODE, HUNK_HEADER, unquoted_path
+from stoker.workspace.git import repository_root
 from stoker.workspace.workspace import Workspace
 
 _HEADING = re.compile(r"(?P<margin>[ \t|>/\\]*)(?:diff (?=-)(?:-r \w{12,40} |-\S+ )*|Index: )(?P<names>.+)")
@@ -84,7 +85,7 @@ def _two_names(names: str) -> list[str]:
 def _ignored_name(names: list[str], workspace: Workspace, folder: Path) -> str | None:
     """A name may have a prefix such as `a/`. It may start at the project, its repository or the working folder."""
     root = workspace.root
-    top = next((one for one in (root, *root.parents) if (one / ".git").exists()), root) if names else root
+    top = (repository_root(root) or root) if names else root
     for name in dict.fromkeys(map(unquoted_path, names)):
         for spelling in filter(None, (name.partition("/")[2] if name[:1] != "/" else "", name)):
             for base in dict.fromkeys((root, top, folder)):

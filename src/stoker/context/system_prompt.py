@@ -34,6 +34,7 @@ from stoker.prompts import (
 from stoker.prompts.errors import describe
 from stoker.prompts.fitting import Measure
 from stoker.prompts.texts import LANGUAGES
+from stoker.workspace.git import repository_root
 
 _ALWAYS_WHOLE = ("base", "language")
 _SHARE_OF_PROMPT = 4
@@ -186,8 +187,7 @@ async def _environment(root: Path) -> Environment:
     """With a date but no time, which would spoil a server's prefix cache at every request."""
     system = platform.system().replace("Darwin", "macOS")
     known = Environment(root.as_posix(), f"{system} {platform.machine()}", date.today().isoformat())
-    repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
-    if repository is None:
+    if not (repository := repository_root(root)):
         return known
     branch = ""
     with suppress(StokerError):  # git may not be installed

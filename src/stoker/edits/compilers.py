@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from stoker.base import process
 from stoker.base.errors import StokerError
-from stoker.base.textfile import read_text
+from stoker.base.textfile import text_or_empty
 from stoker.code import Parsed
 from stoker.code.language import Compiler
 
@@ -54,8 +54,7 @@ class InstalledCompiler(NamedTuple):
         """For the version of the language that the project declares. None if it declares none."""
         declared: list[tuple[int, ...]] = []
         for name, pattern in self.compiler.declared_in.items():
-            with suppress(StokerError):
-                declared += map(_version_in, re.findall(pattern, read_text(root / name).text))
+            declared += map(_version_in, re.findall(pattern, text_or_empty(root / name)))
         return self.version >= max(declared) if declared else None
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from stoker.call import Call
 from stoker.protocol.command import Nothing, command
 from stoker.protocol.events import Shape
-from stoker.workspace.git import git, is_repository
+from stoker.workspace.git import git, repository_root
 
 
 class LanguageShare(Shape):
@@ -56,7 +56,7 @@ class RepositoryStatus(Shape):
 async def repository_status(call: Call, params: Nothing) -> RepositoryStatus:
     """The branch, and the files of the project that differ from it."""
     root = call.workspace.root
-    if not is_repository(root):
+    if not repository_root(root):
         return RepositoryStatus(is_repository=False)
     prefix = (await git(root, call.configuration.env, "rev-parse", "--show-prefix")).removesuffix("\n")
     output = await git(

@@ -31,5 +31,6 @@ async def git_bytes(
     return finished.stdout
 
 
-def is_repository(root: Path) -> bool:
-    return any((folder / ".git").exists() for folder in (root, *root.parents))
+def repository_root(root: Path) -> Path | None:
+    """The top folder of the git repository that holds `root`."""
+    return next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from stoker.code.literals import blank_literals
 from stoker.context.completion.slot import typed_name
 from stoker.features.completion.closers import join_rest_of_line
-from stoker.features.completion.extent import CLAUSE, CLOSERS, OPENERS, Gap, end_of, opens_block
+from stoker.features.completion.extent import CLAUSE, CLOSERS, Gap, bracket_balance, end_of, opens_block
 from stoker.llm.code_blocks import code_blocks
 from stoker.models.fim import FORMATS
 from stoker.workspace.edits.indentation import indent_of, indent_unit, indentation, whitespace
@@ -178,6 +178,6 @@ def _without_following_lines(text: str, gap: Gap) -> str:
         if is_same and (number or not gap.before.strip()) and not (is_closer and depth > 0) and not starts_clause:
             return text[: max(0, end)].rstrip()
         new = code[len(gap.before) :] if number == 0 else code
-        depth = max(0, depth + sum(map(new.count, OPENERS)) - sum(map(new.count, CLOSERS)))
+        depth = max(0, depth + bracket_balance(new))
         end += len(line) + 1
     return text

@@ -89,6 +89,11 @@ class Gap:
         return bool(_ONLY_CLOSERS.fullmatch(self.after))
 
 
+def bracket_balance(code: str) -> int:
+    """How many more brackets it opens than it closes."""
+    return sum(map(code.count, OPENERS)) - sum(map(code.count, CLOSERS))
+
+
 def opens_block(line: str) -> bool:
     return line.rstrip().endswith((*OPENERS, ":"))
 
@@ -116,7 +121,7 @@ def end_of(text: str, gap: Gap) -> tuple[int, str] | None:
             head_end, extent, floor = start + len(head), "block", floor or indent_of(gap.before)
         if start < head_end:
             rest = line[head_end - start :]
-            depth, end = sum(map(rest.count, OPENERS)) - sum(map(rest.count, CLOSERS)), end + len(line) + 1
+            depth, end = bracket_balance(rest), end + len(line) + 1
             continue
         can_tell = line.strip() and (is_finished or len(line.strip()) > len("finally"))
         if can_tell and floor is not None and (reason := _reason_to_stop(line, last, depth, floor, extent, gap)):
@@ -126,7 +131,7 @@ def end_of(text: str, gap: Gap) -> tuple[int, str] | None:
             continue
         if line.strip():
             floor, last = indent_of(line) if floor is None else floor, line
-        depth += sum(map(line.count, OPENERS)) - sum(map(line.count, CLOSERS))
+        depth += bracket_balance(line)
         end += len(line) + 1
         if number == 0:
             depth = max(0, depth)  # it may close what the lines above opened

@@ -11,7 +11,7 @@ from stoker.context.completion.slot import NameSlot
 from stoker.context.completion.tracker import CompletionContext
 from stoker.features.completion import prompt
 from stoker.features.completion.cleaning import Cleaned, clean, from_chat, prepared
-from stoker.features.completion.extent import Gap, has_ended
+from stoker.features.completion.extent import Gap, bracket_balance, has_ended
 from stoker.features.completion.guided_decoding import NameChoice, chances_in, choose, grammar_for
 from stoker.features.completion.secrets import holds_a_mask
 from stoker.llm.client import DryRun, ModelClient, Preview
@@ -70,7 +70,7 @@ class SuggestionGenerator:
         if invention := _first_unknown_member(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
             # The lines before the one at fault are still good, if they leave nothing open.
             kept = cleaned.text[: invention[0]].rpartition("\n")[0].rstrip()
-            is_whole = sum(map(kept.count, "([{")) == sum(map(kept.count, ")]}")) and not kept.endswith(":")
+            is_whole = bracket_balance(kept) == 0 and not kept.endswith(":")
             cleaned = Cleaned(kept if is_whole else "", reason=invention[1])
         return cleaned, reply.usage
 
@@ -131,7 +131,7 @@ def _only_progress(emit: Emit) -> Emit:
     return lambda event: emit(event) if isinstance(event, Progress) else None
 
 
-def _first_unknown_member(around: LineContext, before: str, text: str, after: str = "") -> tuple[int, str] | None:
+def _first_unknown_member(around: LineContext, before: str, text: str, after: str) -> tuple[int, str] | None:
     """Where in `text` the first such call's name ends, and a sentence about it. `before` is its line so far."""
     if not (around.parsed and text):
         return None

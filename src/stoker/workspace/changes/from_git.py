@@ -17,7 +17,7 @@ from stoker.workspace.changes.change import (
     skipped_by_content,
     skipped_by_name,
 )
-from stoker.workspace.git import GitFailed, git_bytes, is_repository
+from stoker.workspace.git import GitFailed, git_bytes, repository_root
 from stoker.workspace.ignore import IGNORE_FILES
 from stoker.workspace.workspace import Workspace
 
@@ -44,9 +44,8 @@ class Repository:
 
     @classmethod
     async def around(cls, workspace: Workspace, env: Mapping[str, str]) -> Self:
-        if not is_repository(workspace.root):
+        if not (top := repository_root(workspace.root)):
             raise BadRequest(f"{workspace.root} is not in a git repository. Run `git init`, or pipe a diff in.")
-        top = next(folder for folder in (workspace.root, *workspace.root.parents) if (folder / ".git").exists())
         return cls(workspace, env, top)
 
     async def staged(self) -> list[ChangedFile]:

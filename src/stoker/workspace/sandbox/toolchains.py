@@ -8,8 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
-from stoker.base.errors import StokerError
-from stoker.base.textfile import read_text
+from stoker.base.textfile import text_or_empty
 from stoker.workspace.sandbox.backends import Mount
 
 NEEDS_NETWORK = re.compile(
@@ -76,7 +75,7 @@ class Toolchains:
         folders = [*self._folders, *(folder / "node_modules" for folder in root.parents)]
         for link in dependencies:
             folder = link.resolve()
-            settings = _text_of(folder / "pyvenv.cfg")
+            settings = text_or_empty(folder / "pyvenv.cfg")
             if settings or folder.name == "node_modules":
                 first_hop = Path(os.path.normpath(link.parent / link.readlink())) if link.is_symlink() else folder
                 folders.append(first_hop if first_hop.resolve() == folder else folder)
@@ -110,7 +109,7 @@ class Toolchains:
         repository.text = named or next(filter(None, installed), str(own / "repository")).strip()
         (home / ".m2").mkdir(parents=True)
         ElementTree.ElementTree(settings).write(home / ".m2/settings.xml")
-        (home / ".m2/toolchains.xml").write_text(_text_of(own / "toolchains.xml") or "<toolchains/>", "utf-8")
+        (home / ".m2/toolchains.xml").write_text(text_or_empty(own / "toolchains.xml") or "<toolchains/>", "utf-8")
         self.variables["MAVEN_USER_HOME"] = str(own)
         self.variables["MAVEN_OPTS"] = (
             f"{self._env.get('MAVEN_OPTS', '')} -Duser.home={home} -Dmaven.clean.failOnError=false"
@@ -124,7 +123,7 @@ class Toolchains:
     def _global_maven_settings(self, folders: list[Path]) -> Iterator[Mount]:
         files = {*self._global_maven_files(), *((folder / "conf/settings.xml").resolve() for folder in folders)}
         for number, file in enumerate(files):
-            if re.search(r"<password>|<httpHeaders>|://[^/\s]*@", re.sub(r"(?s)<!--.*?-->", "", _text_of(file))):
+            if re.search(r"<password>|<httpHeaders>|://[^/\s]*@", re.sub(r"(?s)<!--.*?-->", "", text_or_empty(file))):
                 ElementTree.ElementTree(_maven_settings(file)).write(copy := self._fixed / f"settings-{number}.xml")
                 yield Mount(file, stand_in=copy)
 
@@ -135,10 +134,12 @@ class Toolchains:
         (home / "init.d/offline.gradle").write_text("gradle.startParameter.offline = true\n")
         for script in (*own.glob("init.gradle*"), *own.glob("init.d/*")):  # these name the mirrors
             text = re.sub(
-                r"""(?i)\b(user\w*|passw\w*|\w*token|value)([\s=:(]+)(["']).*?\3""", r'\1\2"hidden"', _text_of(script)
+                r"""(?i)\b(user\w*|passw\w*|\w*token|value)([\s=:(]+)(["']).*?\3""",
+                r'\1\2"hidden"',
+                text_or_empty(script),
             )
             (home / script.relative_to(own)).write_text(_LOGIN.sub("", text), "utf-8")
-        pairs = re.findall(r"(?m)^\s*([\w.-]+)\s*[=:]\s*(.*?)\s*$", _text_of(own / "gradle.properties"))
+        pairs = re.findall(r"(?m)^\s*([\w.-]+)\s*[=:]\s*(.*?)\s*$", text_or_empty(own / "gradle.properties"))
         lines = [f"{key}={_harmless(key, value)}" for key, value in pairs]
         (home / "gradle.properties").write_text("\n".join([*lines, "org.gradle.daemon=false"]), "utf-8")
         for part in own.glob("wrapper/dists/*/*/*"):  # the wrapper takes a lock beside what it has unpacked
@@ -157,7 +158,7 @@ class Toolchains:
             Path(self._env.get("XDG_CONFIG_HOME") or self._home / ".config"),
             self._home / "Library/Application Support",
         )
-        saved = "\n".join(_text_of(folder / "go/env") for folder in folders)
+        saved = "\n".join(text_or_empty(folder / "go/env") for folder in folders)
         settings = dict(re.findall(r"(?m)^(GOPATH|GOMODCACHE|GOFLAGS|GOTOOLCHAIN|CGO_ENABLED)=(.*)", saved))
         settings = {name: value for name, value in settings.items() if name not in self._env}
         self.variables |= settings | {"GOENV": "off", "GOPROXY": "off"}
@@ -170,7 +171,7 @@ class Toolchains:
 
     def _cargo_settings(self) -> Iterator[Mount]:
         """They name the mirrors."""
-        if text := _text_of(file := self._cargo()[-1]):
+        if text := text_or_empty(file := self._cargo()[-1]):
             (copy := self._fixed / "cargo.toml").write_text(_LOGIN.sub("", _TOKEN_LINE.sub("", text)), "utf-8")
             yield Mount(file.resolve(), stand_in=copy)
 
@@ -179,7 +180,7 @@ def _maven_settings(file: Path) -> ElementTree.Element:
     """Without servers, proxies, logins in addresses, and properties that may be secret."""
     settings = ElementTree.Element("settings")
     with suppress(ElementTree.ParseError):
-        given = ElementTree.fromstring(_text_of(file).lstrip())
+        given = ElementTree.fromstring(text_or_empty(file).lstrip())
         for element in given.iter():
             element.tag, element.text = element.tag.rpartition("}")[2], _LOGIN.sub("", element.text or "")
         for element in given.iterfind("profiles/profile/properties/*"):
@@ -191,10 +192,3 @@ def _maven_settings(file: Path) -> ElementTree.Element:
 def _harmless(key: str, value: str) -> str:
     """A build may need the property to exist, so one that is not known to be harmless keeps its name."""
     return value if _HARMLESS_PROPERTY.match(f"{key}={value}") else "hidden"
-
-
-def _text_of(file: Path) -> str:
-    try:
-        return read_text(file).text
-    except StokerError:
-        return ""

@@ -8,8 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from stoker.base.errors import StokerError
-from stoker.base.textfile import read_text
+from stoker.base.textfile import text_or_empty
 from stoker.features.tests.java.poms import BOOT, BuildFacts
 
 SCRIPTS = ("build.gradle", "build.gradle.kts")
@@ -29,7 +28,7 @@ def read_gradle(folders: Sequence[Path]) -> BuildFacts:
     """`folders` are the module's and those above it."""
 
     def texts(*names: str) -> tuple[str, ...]:
-        return tuple(_text(folder / name) for folder in folders for name in names)
+        return tuple(text_or_empty(folder / name) for folder in folders for name in names)
 
     return _declared_by(texts(*SCRIPTS), texts("gradle.properties"), texts("gradle/libs.versions.toml"))
 
@@ -81,10 +80,3 @@ def _catalogued(text: str, scripts: str) -> Iterator[tuple[str, str]]:
 
 def _accessor(name: str) -> str:
     return re.sub(r"[-_]", ".", name)
-
-
-def _text(file: Path) -> str:
-    try:
-        return read_text(file).text
-    except StokerError:
-        return ""

@@ -2,13 +2,12 @@
 
 import asyncio
 import re
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from tree_sitter import Node
 
 from stoker.base.errors import BadRequest, StokerError
-from stoker.base.textfile import read_text
+from stoker.base.textfile import text_or_empty
 from stoker.call import Call
 from stoker.code import TooDeepError
 from stoker.code.document import Document
@@ -166,8 +165,5 @@ def _broken_declaration(node: Node) -> int | None:
 
 
 def _renames_accessors(root: Path, path: str) -> bool:
-    for folder in (root / path).parents:
-        with suppress(StokerError):
-            if folder.is_relative_to(root) and _RENAMES_ACCESSORS.search(read_text(folder / "lombok.config").text):
-                return True
-    return False
+    folders = (folder for folder in (root / path).parents if folder.is_relative_to(root))
+    return any(_RENAMES_ACCESSORS.search(text_or_empty(folder / "lombok.config")) for folder in folders)
