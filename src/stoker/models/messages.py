@@ -118,6 +118,11 @@ class ModelCapabilities:
     prefill_speed: float | None = None
     """Tokens read per second; known only for the embedded model."""
 
+    @property
+    def is_slow(self) -> bool:
+        """It runs on this machine's CPU, so prompts and replies should be short."""
+        return bool(self.prefill_speed)
+
     def count(self, text: str) -> int:
         return estimate_tokens(text, self.cjk_cost)
 

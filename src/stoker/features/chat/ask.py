@@ -196,8 +196,9 @@ class ChatPipeline:
             recorder.record(event)
             llm.emit(event)
 
-        is_slow = bool(llm.abilities.prefill_speed)
-        reply = await llm.ask(replace(task, on_send=on_send), stop_on_repetition(emit) if is_slow else emit)
+        reply = await llm.ask(
+            replace(task, on_send=on_send), stop_on_repetition(emit) if llm.abilities.is_slow else emit
+        )
         if reply.finish == "length":
             llm.notify("The answer was cut off at its length limit. Raise max_reply_tokens, or ask for less.")
         return reply, sent[-1]

@@ -70,7 +70,7 @@ async def commit_message(call: Call, params: CommitParams) -> CommitMessage:
         "commit/request",
         {f"style.{style}": True, "examples": examples, "hint": params.input_text},
         {"files": list(_listings(changes, functions, texts)), "diffs": diffs},
-        max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.prefill_speed else None,
+        max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.is_slow else None,
         on_send=sent.append,
     )
     reply = await llm.ask(task)

@@ -174,7 +174,7 @@ class _Rewriter:
         is_long = abilities.count(target.text) * 1.3 > self.llm.model.reply_tokens
         mentions = await read_mentions(self.project, self.knowledge, request.instruction, texts)
         mentioned = [one.part for one in mentions.evidence]
-        room = _SLOW_CONTEXT_CHARS if abilities.prefill_speed else _CONTEXT_CHARS
+        room = _SLOW_CONTEXT_CHARS if abilities.is_slow else _CONTEXT_CHARS
         context = project_context(around, target, request.instruction, room // (2 if request.is_comment_only else 1))
         slots = {"context": [*mentioned, *context], **neighbours(target, texts), "code": []}
         if target.text.strip():
@@ -189,7 +189,7 @@ class _Rewriter:
             {"request": wording, "in_blocks": is_long and not request.is_comment_only, "path": path},
             slots,
             # A small model that has started to repeat itself would go on for minutes.
-            max_tokens=min(wanted, self.llm.model.reply_tokens) if abilities.prefill_speed else None,
+            max_tokens=min(wanted, self.llm.model.reply_tokens) if abilities.is_slow else None,
             temperature=0.8 if request.is_retry else 0.2,
         )
         for offered, said in request.refinements:

@@ -38,7 +38,7 @@ async def check(call: Call, params: CheckParams) -> Checked:
     if len(target.text) > 5 * MAX_FILE_CHARS:
         raise TooLarge(f"A check takes at most {5 * MAX_FILE_CHARS:,} characters. Name fewer lines.")
     llm = await call.llm(params)
-    pieces = target.pieces(_SLOW_PIECE if llm.abilities.prefill_speed else min(_LARGEST_PIECE, llm.abilities.window))
+    pieces = target.pieces(_SLOW_PIECE if llm.abilities.is_slow else min(_LARGEST_PIECE, llm.abilities.window))
     found, failures = list[Finding](), dict[str, StokerError]()
     for number, piece in enumerate(pieces):
         call.emit(progress("Checking", number, len(pieces), "parts"))
@@ -58,7 +58,7 @@ async def check(call: Call, params: CheckParams) -> Checked:
 
 async def _check_piece(project: Project, llm: ModelClient, piece: Target) -> list[Finding]:
     texts, file = texts_for(project.configuration), piece.file
-    path, is_slow = file.document.path, bool(llm.abilities.prefill_speed)
+    path, is_slow = file.document.path, llm.abilities.is_slow
     context = project_context(await surroundings_of(project, piece), piece, "", 600 if is_slow else 4000)
     structure = structure_around(file.document, piece.first_line, piece.last_line, texts, 10, file.outline)
     code = quote(numbered(piece.text.split("\n"), piece.first_line + 1), path, fence_label(path))

@@ -129,7 +129,7 @@ class _Reviewer:
                 await self._review_part(changed, rows)
 
         parallel = self._project.configuration.settings.review.parallel
-        at_once = 1 if self._llm.abilities.prefill_speed or self._llm.dry_run else parallel
+        at_once = 1 if self._llm.abilities.is_slow or self._llm.dry_run else parallel
         workers = [asyncio.create_task(work()) for _ in range(at_once)]
         try:
             await asyncio.gather(*workers)
@@ -197,7 +197,7 @@ class _Reviewer:
         code = Part(f"{path}:{_line_range(rows)}", quote(rendered(rows), path, fence_label(path)), required=True)
         context = references(changed.finder, changed.change, changed.functions, rows, texts, self._hidden)
         slots = {"context": context, "code": [code]}
-        most = SLOW_REPLY_TOKENS if self._llm.abilities.prefill_speed else None
+        most = SLOW_REPLY_TOKENS if self._llm.abilities.is_slow else None
         return Task(texts, self._systems[rules], "review/request", slots=slots, max_tokens=most)
 
 

@@ -55,7 +55,7 @@ async def ask_for_sql(
         shown = quote(sql[:4000], language="sql") if (sql := rejected[-1].sql) else reply.text[:500] or "…"
         return shown, task.texts.render("sql/correct", {"error": quote(str(refusal)[:1000])})
 
-    task = replace(task, max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.prefill_speed else None)
+    task = replace(task, max_tokens=_SLOW_REPLY_TOKENS if llm.abilities.is_slow else None)
     try:
         return await llm.retry_until_valid(task, check_reply, feedback, retries=_CORRECTIONS)
     except Refused:
