@@ -13,9 +13,8 @@ from stoker.base.folders import Folders
 from stoker.base.instance_cache import InstanceCache
 from stoker.base.settings import Configuration, Role, Settings
 from stoker.code.document import Document
-from stoker.index.index import ProjectIndex
 from stoker.index.project import IndexedWorkspace, Project
-from stoker.index.view import OpenFile, ProjectView
+from stoker.index.view import OpenFile
 from stoker.llm.client import ModelClient
 from stoker.models.model import Model
 from stoker.protocol.command import Request
@@ -96,21 +95,11 @@ class Call:
     def project(self) -> Project:
         return Project(self.workspace, self.open_documents, lambda: self.configuration, self.notify)
 
-    @property
-    def index(self) -> ProjectIndex:
-        return self.project.index
-
-    def view(self) -> ProjectView:
-        return self.project.view()
-
-    def read(self, path: str, content: str | None = None) -> Document:
-        return self.project.read(path, content)
-
     def document(self) -> Document:
         """The file that the request is about."""
         if not self.request.path:
             raise BadRequest(f"{self.request.command} needs a file. Give its `path`.")
-        return self.read(self.request.path, self.request.content)
+        return self.project.read(self.request.path, self.request.content)
 
     def on_disk(self) -> Self:
         """The same call, reading and writing the disk instead of the client's open documents."""

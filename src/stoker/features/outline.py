@@ -66,8 +66,8 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
         function, owner = enclosing_function(outlined, start.line, last), enclosing_class(outlined, start.line, last)
     resolver = None
     if params.resolve and outlined.imports:
-        await call.index.catch_up(_PATIENCE_SECONDS, thorough=True)
-        resolver = call.view().resolver(document.path, outlined)
+        await call.project.index.catch_up(_PATIENCE_SECONDS, thorough=True)
+        resolver = call.project.view().resolver(document.path, outlined)
     symbols = [symbol_named(outlined, params.symbol, document.path)] if params.symbol else outlined.symbols
     return OutlineReport(
         path=document.path,

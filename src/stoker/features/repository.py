@@ -23,10 +23,10 @@ class Languages(Shape):
 @command("GIT:LANG_LIST")
 async def languages(call: Call, params: Nothing) -> Languages:
     """The project's languages by their lines, the largest first. It needs no git."""
-    await call.index.refresh(call.emit)
+    await call.project.index.refresh(call.emit)
     files: Counter[str] = Counter()
     lines: Counter[str] = Counter()
-    for facts in call.index.files.values():
+    for facts in call.project.index.files.values():
         if not facts.skipped:
             files[facts.language] += 1
             lines[facts.language] += facts.lines

@@ -37,16 +37,16 @@ class IndexParams(Shape):
 async def index(call: Call, params: IndexParams) -> IndexStatus:
     """Bring the index up to date. Aborting keeps what was done; it goes on from there next time."""
     if params.rebuild:
-        call.index.start_afresh()
-    await call.index.refresh(call.emit)
+        call.project.index.start_afresh()
+    await call.project.index.refresh(call.emit)
     embeddings = call.workspace.kept(Embeddings)
     if model := await call.search.embedding_model():
-        await embeddings.update(call.view().snapshot, model, call.emit)
+        await embeddings.update(call.project.view().snapshot, model, call.emit)
     status = _status(call.project)
     if status.embedding and embeddings.problem:
         call.notify(f"{status.embedding.missing} files are not embedded; keyword search works. {embeddings.problem}")
-    if call.index.store.problem:
-        call.notify(call.index.store.problem)
+    if call.project.index.store.problem:
+        call.notify(call.project.index.store.problem)
     return status
 
 

@@ -62,12 +62,12 @@ async def debug(call: Call, params: ExplainParams) -> ChatAnswer:
     if call.request.path:
         target = code_of(call.document(), call.request, params.symbol)
         evidence = _quoted(call.project, target, call.request.lang, texts)
-    await call.index.catch_up(None)
-    frames = project_frames(_ends_of(trace, _SCANNED_CHARS), call.index.files)[:_MOST_FRAMES]
+    await call.project.index.catch_up(None)
+    frames = project_frames(_ends_of(trace, _SCANNED_CHARS), call.project.index.files)[:_MOST_FRAMES]
     marked = []
     for depth, frame in enumerate(frames):
         with suppress(StokerError):
-            file = File(call.read(frame.path))
+            file = File(call.project.read(frame.path))
             if not 0 < frame.line <= count_lines(file.document.text):
                 call.notify(f"{frame.path} has no line {frame.line}: the trace is from another version of it.")
                 continue

@@ -26,15 +26,15 @@ class MentionList(Shape):
 @command("TALK:MENTIONS", Order.NEWEST)
 async def mentions(call: Call, params: MentionsParams) -> MentionList:
     """The completions of an `@` mention, for a menu."""
-    await call.index.catch_up(0.5)
-    typed, files = params.prefix.casefold().lstrip('"'), call.index.files
+    await call.project.index.catch_up(0.5)
+    typed, files = params.prefix.casefold().lstrip('"'), call.project.index.files
     kinds = dict.fromkeys(("diff", "project", "knowledge"), "context")
     kinds |= {f"knowledge:{base.name}": "knowledge" for base in call.knowledge.all()}
     kinds |= dict.fromkeys(sorted(folders_of(files)), "folder") | dict.fromkeys(files, "file")
     fitting = [text for text in kinds if f"/{typed}" in f"/{text.casefold()}"]
     if len(typed) > 1:  # a type is usually in the file of its name
         for path in [text for text in fitting if kinds[text] == "file"][:_MOST_OFFERED]:
-            declared = (one.symbol.name for one in call.view().declarations(path).roots)
+            declared = (one.symbol.name for one in call.project.view().declarations(path).roots)
             fitting += [name for name in declared if name.casefold().startswith(typed) and name not in fitting]
     best = sorted(fitting, key=lambda text: (kinds.get(text) != "context", text.rstrip("/").count("/"), len(text)))
     offered = best[:_MOST_OFFERED]

@@ -11,10 +11,6 @@ from stoker.workspace.edits.indentation import indentation
 _COMMENT = re.compile(r"""(?m)(?:(?<!\S)(?://|# |/\*|<!--|\"\"\")|^[ \t]*\* )(.*)""")
 
 
-def convention_of(language: Language | None) -> str:
-    return language.doc_style if language else ""
-
-
 def chinese_comments(text: str) -> str:
     """Their words, if the file is commented in Chinese. Tags and a licence in English do not change that."""
     worded = [line for line in _COMMENT.findall(text) if re.search(r"\w", line) and "@" not in line]

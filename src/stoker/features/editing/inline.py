@@ -154,7 +154,7 @@ async def retry(call: Call, params: RetryParams) -> Offer:
     if proposal.origin is None:
         raise BadRequest("That edit did not come from an instruction, so it cannot be tried again. Reject it.")
     earlier, [change] = msgspec.convert(proposal.origin, EditRequest), proposal.changes
-    document = replace(call.read(change.path), text=change.before or "")
+    document = replace(call.project.read(change.path), text=change.before or "")
     target = Target(File(document), earlier.start, earlier.end)
     request = EditRequest.of(earlier.action, target, earlier.instruction)
     request.refinements, request.is_retry = earlier.refinements, not params.input_text.strip()

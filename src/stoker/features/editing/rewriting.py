@@ -18,7 +18,7 @@ from stoker.edits.replies import code_in
 from stoker.edits.validation import first_valid_candidate
 from stoker.edits.writing import Change, Proposal, Writer
 from stoker.features.editing.category import Category
-from stoker.features.editing.documenting import chinese_comments, convention_of, lost_comments, with_lone_comment
+from stoker.features.editing.documenting import chinese_comments, lost_comments, with_lone_comment
 from stoker.features.editing.unknown_calls import unknown_calls
 from stoker.index.project import Project
 from stoker.llm.client import ModelClient, Refused
@@ -180,7 +180,8 @@ class _Rewriter:
         if target.text.strip():
             quoted = quote(target.text, path, label, (target.first_line + 1, target.last_line + 1))
             slots["code"] = [Part("the code to change", quoted, required=True)]
-        values = {"instruction": request.instruction, "convention": convention_of(around.language), "path": path}
+        convention = around.language.doc_style if around.language else ""
+        values = {"instruction": request.instruction, "convention": convention, "path": path}
         wording = texts.render(f"edit/{request.action}", values)
         task = Task(
             texts,

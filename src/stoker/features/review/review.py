@@ -72,11 +72,8 @@ async def review(call: Call, params: ReviewParams) -> Review:
     if wanted:
         reviewer = _Reviewer(call.project, await call.llm(params), {one.path for one in changes if one.is_ignored})
         await reviewer.review_all(wanted, is_confirmed=params.confirmed)
-        findings, dismissed, failures = (
-            deduplicated(reviewer.findings),
-            deduplicated(reviewer.dismissed),
-            reviewer.failures,
-        )
+        findings, dismissed = deduplicated(reviewer.findings), deduplicated(reviewer.dismissed)
+        failures = reviewer.failures
         await _offer_fixes(call.writer, findings, reviewer.files)
     failed = {failure.path for failure in failures}
     skipped = [change for change in changes if change.skipped]

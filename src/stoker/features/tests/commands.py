@@ -57,7 +57,7 @@ class TestOffer(GeneratedTests):
 async def make_code(call: Call, params: CodeParams) -> TestOffer:
     """Write tests from cases, and offer them as an edit of the test file. Its own tests are never changed."""
     target = code_of(call.document(), call.request, params.symbol)
-    await call.index.catch_up(None)
+    await call.project.index.catch_up(None)
     cases = parse_cases(params.cases.splitlines() if isinstance(params.cases, str) else params.cases)
     if len(cases) > MOST_CASES:
         raise TooLarge(f"There are {len(cases):,} cases, and the limit is {MOST_CASES}. Send them in parts.")

@@ -27,9 +27,8 @@ def code_in(reply: str, ecosystem: Ecosystem) -> str:
             return reply.strip() + "\n"
         raise Refused("it has no fenced code block")
     largest = max(codes, key=lambda code: (len(ecosystem.test_names(code)), len(code)))
-    if (error := _syntax_error(largest, ecosystem)) and not isinstance(
-        error, UnconfirmedSyntaxError
-    ):  # a compiler judges the file
+    error = _syntax_error(largest, ecosystem)
+    if error and not isinstance(error, UnconfirmedSyntaxError):  # a compiler judges the file
         raise error
     if not ecosystem.test_names(largest):
         raise Refused(f"it has no test that {ecosystem.framework} would find")

@@ -88,7 +88,7 @@ async def skeletons(call: Call, params: SkeletonsParams) -> Skeletons:
     for done, path in enumerate(paths):
         call.emit(progress("Making skeletons", done, len(paths)))
         try:
-            document = call.read(path) if is_folder else call.document()
+            document = call.project.read(path) if is_folder else call.document()
             if params.offer:
                 _check_is_new(call.project, document.path)
         except StokerError as error:
