@@ -23,7 +23,7 @@ _MOST_NAMES = 60
 _CODE_LIKE_NAME = re.compile(r"\b\w*(?:[a-z][A-Z]|_)\w*|\b[A-Z]\w+", re.ASCII)
 
 
-async def surroundings_of(project: Project, target: Target) -> LineContext:
+async def line_context_of(project: Project, target: Target) -> LineContext:
     """Seen from the target's last line, so that the code in it counts as nearby."""
     await project.index.catch_up(_INDEX_WAIT_SECONDS, thorough=True)
     version = target.file.version

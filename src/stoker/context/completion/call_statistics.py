@@ -51,7 +51,7 @@ class CallStatistics:
     """The evidence for every called name at one slot."""
 
     def __init__(self, slot: NameSlot) -> None:
-        around = slot.surroundings
+        around = slot.line_context
         self._tables = around.tables
         table = self._table = call_table(around.tables)
         *earlier, here = slot.calls

@@ -32,14 +32,14 @@ class Candidate(NamedTuple):
 
 def candidates(slot: NameSlot, statistics: CallStatistics) -> dict[str, Candidate]:
     """What can be written at the slot itself. Where there are several ways to a name, the first counts."""
-    around, receiver = slot.surroundings, slot.receiver
+    around, receiver = slot.line_context, slot.receiver
     if receiver and receiver.is_foreign:
         return {}
     found: dict[str, Candidate] = {}
     if receiver:
         _add(found, _members(around, receiver, "member" if receiver.exact else "guessed_member"))
     elif not slot.is_member:
-        found = dict(around.remember(_in_scope))
+        found = dict(around.cached(_in_scope))
     if not slot.is_closed and not (receiver and receiver.exact and (receiver.module or receiver.static)):
         reachable = (other for other in _from_elsewhere(slot, statistics) if _may_stand_at(slot, other.declaration))
         _add(found, reachable)
@@ -48,8 +48,8 @@ def candidates(slot: NameSlot, statistics: CallStatistics) -> dict[str, Candidat
 
 def later_on_the_line(slot: NameSlot, statistics: CallStatistics) -> dict[str, Candidate]:
     """What the line may go on to call, through the variables nearby too."""
-    around = slot.surroundings
-    found = dict(around.remember(_in_scope))
+    around = slot.line_context
+    found = dict(around.cached(_in_scope))
     for distance, (_, value) in enumerate(around.nearby_types):
         _add(found, (member._replace(distance=distance) for member in _members(around, value, "nearby")))
     _add(found, _from_elsewhere(slot, statistics))
@@ -95,7 +95,7 @@ def _in_scope(around: LineContext) -> dict[str, Candidate]:
 
 def _from_elsewhere(slot: NameSlot, statistics: CallStatistics) -> Iterator[Candidate]:
     """Names that similar code calls, and names made of the words around."""
-    around = slot.surroundings
+    around = slot.line_context
     for name_key in statistics.likeliest(_BY_CALLS):
         chunks = around.tables.look_up(name_key)[0]
         if len(chunks) > 2:
@@ -118,7 +118,7 @@ def _from_elsewhere(slot: NameSlot, statistics: CallStatistics) -> Iterator[Cand
 
 
 def _may_stand_at(slot: NameSlot, declaration: Declaration) -> bool:
-    around = slot.surroundings
+    around = slot.line_context
     if around.resolver.family(declaration.path) != around.semantics.family:
         return False
     is_implicit = around.language is not None and around.language.implicit_self

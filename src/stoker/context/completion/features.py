@@ -54,7 +54,7 @@ _GETTER = re.compile(r"(?i)_?(get|is|has|to|find|new|create)(?![a-z]*_?$)")
 
 def describe(slot: NameSlot, statistics: CallStatistics, found: Sequence[Candidate]) -> tuple[list[Candidate], Matrix]:
     """The candidates worth a close look, and a row of `FEATURES` for each."""
-    around = slot.surroundings
+    around = slot.line_context
     keys = np.array([key(candidate.name, Field.DEFINED) for candidate in found], np.uint32)
     counts, similar, alike = statistics.evidence(keys)
     texts = _words_around(slot)
@@ -93,10 +93,10 @@ def _promise(around: LineContext, close: set[str], candidate: Candidate) -> floa
 
 def _words_around(slot: NameSlot) -> list[set[str]]:
     """In the order of `_TEXTS`."""
-    above, function, body, below, comment = slot.surroundings.remember(_words_of_other_lines)
+    above, function, body, below, comment = slot.line_context.cached(_words_of_other_lines)
     line = slot.before[-200:]
     lead = slot.lead_in.rpartition("\n")[2] if "\n" not in slot.code[len(slot.lead_in) :] else ""
-    last = [word for word in terms.identifiers(lead) if word not in slot.surroundings.keywords][-1:]
+    last = [word for word in terms.identifiers(lead) if word not in slot.line_context.keywords][-1:]
     return [set(terms.words_in(line)), set(terms.words_in("".join(last))), above, function, body, below, comment]
 
 
@@ -142,7 +142,7 @@ class _DeclarationFeatures:
     """Works out `_OF_DECLARATION`."""
 
     def __init__(self, slot: NameSlot) -> None:
-        around = self._around = slot.surroundings
+        around = self._around = slot.line_context
         self._slot = slot
         self._statement, self._condition, self._expected = slot.starts_statement, slot.is_condition, slot.expected_type
         self._after_new = bool(re.search(r"\b(new|raise|throw)\s+$", slot.code[-20:]))
@@ -150,7 +150,7 @@ class _DeclarationFeatures:
         self._just_called = {call.name for call in earlier[-2:]}
         self._same_call = Counter(call.name for call in earlier if call.receiver == here.receiver)
         self._receiver_words = set(terms.words(here.receiver)) if here.receiver else set()
-        self._last_seen, self._local_names, self._local_types, self._files_used = around.remember(_recent_use)
+        self._last_seen, self._local_names, self._local_types, self._files_used = around.cached(_recent_use)
         self._folder = around.path.rpartition("/")[0]
         self._in_tests = _is_test(around.path)
         self._own = {value.declaration for value in around.scope.own_types()}
@@ -166,7 +166,7 @@ class _DeclarationFeatures:
         is_namesake = bool(around.function and around.function.symbol.name == name)
         parameters = [parameter for parameter in symbol.parameters if parameter.name not in ("self", "cls")]
         share = 1 / (len(parameters) + 0.5)
-        siblings_used, neighbours = around.remember(_use_of_siblings, declaration.parent, declaration.path)
+        siblings_used, neighbours = around.cached(_use_of_siblings, declaration.parent, declaration.path)
         owner_words = terms.words(declaration.owner_name or "x")
         return [
             is_callable,

@@ -37,13 +37,13 @@ class LineContext:
         self.around = self._around(text[start:offset])
         self.scope = self.scope_at(self.parsed, self.line, offset - start)
         self.tables = view.snapshot.index.tables()
-        self._remembered: dict[object, Any] = {}
+        self._cache: dict[object, Any] = {}
 
-    def remember(self, work: Callable[..., T], *arguments: object) -> T:
-        """`work(surroundings, *arguments)`, done once for this line."""
-        if (work, arguments) not in self._remembered:
-            self._remembered[work, arguments] = work(self, *arguments)
-        result: T = self._remembered[work, arguments]
+    def cached(self, work: Callable[..., T], *arguments: object) -> T:
+        """`work(line_context, *arguments)`, done once for this line."""
+        if (work, arguments) not in self._cache:
+            self._cache[work, arguments] = work(self, *arguments)
+        result: T = self._cache[work, arguments]
         return result
 
     def is_current(self, view: ProjectView, text: str, offset: int) -> bool:
@@ -57,7 +57,7 @@ class LineContext:
         there = object.__new__(LineContext)
         vars(there).update({name: value for name, value in vars(self).items() if not hasattr(LineContext, name)})
         start, end = line_span(parsed.text, offset)
-        there.parsed, there.above, there.below, there._remembered = parsed, parsed.text[:start], parsed.text[end:], {}
+        there.parsed, there.above, there.below, there._cache = parsed, parsed.text[:start], parsed.text[end:], {}
         there.line = there.above.count("\n")
         there.around = self.resolver.declarations(self.path).around(min(max(there.line, first_line), last_line))
         there.scope = there.scope_at(parsed, there.line, offset - start)

@@ -34,7 +34,7 @@ class Ranked(NamedTuple):
 class Ranking:
     def __init__(self, slot: NameSlot, earlier: "Ranking | None" = None) -> None:
         self.slot = slot
-        is_same_line = earlier and earlier.slot.surroundings is slot.surroundings
+        is_same_line = earlier and earlier.slot.line_context is slot.line_context
         self._on_the_line: list[Ranked] | None = earlier._on_the_line if earlier and is_same_line else None
 
     @cached_property
@@ -61,7 +61,7 @@ class Ranking:
 
     def _rank(self, situation: Situation) -> list[Ranked]:
         receiver = self.slot.receiver if situation != "line" else None
-        if not self.slot.surroundings.language or (receiver and receiver.is_foreign):
+        if not self.slot.line_context.language or (receiver and receiver.is_foreign):
             return []
         everything = self._candidates(situation)
         found, features = describe(self.slot, self.statistics, everything)

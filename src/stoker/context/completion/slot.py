@@ -28,7 +28,7 @@ def typed_name(line: str) -> str:
 
 @dataclass(frozen=True)
 class NameSlot:
-    surroundings: LineContext
+    line_context: LineContext
     before: str
     """From the start of the line up to the name. It may run over several lines, when it is part of a suggestion."""
     after: str = ""
@@ -36,23 +36,23 @@ class NameSlot:
     @cached_property
     def code(self) -> str:
         """The last few lines up to the name, without comments and strings."""
-        above = self.surroundings.lines_above(_STATEMENT_LINES)
-        language = self.surroundings.language
+        above = self.line_context.lines_above(_STATEMENT_LINES)
+        language = self.line_context.language
         return blank_literals(above, language) + blank_literals(self.before + "x", language)[:-1]
 
     @cached_property
     def in_literal(self) -> bool:
-        marked = blank_literals(self.before + "x", self.surroundings.language)
+        marked = blank_literals(self.before + "x", self.line_context.language)
         open_quote = marked.rpartition("\n")[2].replace('""', "").count('"') % 2 and marked.count('"') == 1
         has_own_quote = re.search(r"""(?<!["\w])['`]""", marked.rpartition("\n")[2])
-        return self.surroundings.starts_in_literal or not marked.endswith("x") or bool(open_quote or has_own_quote)
+        return self.line_context.starts_in_literal or not marked.endswith("x") or bool(open_quote or has_own_quote)
 
     @cached_property
     def is_member(self) -> bool:
         dot = ends_in_dot(self.code)
         is_arrow = dot is not None and self.code[dot:].startswith("->")
         # In a language with no pointers, `->` starts a lambda or a return type.
-        return dot is not None and (not is_arrow or self.surroundings.semantics.has_pointers)
+        return dot is not None and (not is_arrow or self.line_context.semantics.has_pointers)
 
     @cached_property
     def _chain(self) -> tuple[Chain | None, int]:
@@ -61,7 +61,7 @@ class NameSlot:
     @cached_property
     def scope(self) -> Scope:
         """The line's own scope, unless the line may have declared the variable that the chain starts from."""
-        around, (chain, start) = self.surroundings, self._chain
+        around, (chain, start) = self.line_context, self._chain
         earlier = self.code[len(self.code) - len(self.before) : start]
         if not (chain and chain.steps and re.search(rf"\b{re.escape(chain.steps[0].name)}\b(?!\.)", earlier)):
             return around.scope
@@ -75,7 +75,7 @@ class NameSlot:
         value = self.scope.type_of(chain, guess=True)
         if value and value.exact and chain and chain.steps and self.scope.semantics.narrows_types:
             name = r"(?:[\w.]+\.)?" + re.escape(chain.steps[-1].name)
-            if re.search(_NARROWING.format(name), self.surroundings.lines_above(60) + self.before):
+            if re.search(_NARROWING.format(name), self.line_context.lines_above(60) + self.before):
                 return value.as_guess()
         return value
 
@@ -89,12 +89,12 @@ class NameSlot:
 
     @property
     def _can_judge(self) -> bool:
-        return self.surroundings.view.snapshot.index.is_current and not self.in_literal
+        return self.line_context.view.snapshot.index.is_current and not self.in_literal
 
     @cached_property
     def calls(self) -> list[CallSite]:
         """The calls up to here. The last is this one, as it would be with a name."""
-        return [*self.surroundings.calls_above, *scan_calls(self.before[-300:] + "x(", self.surroundings.keywords)] or [
+        return [*self.line_context.calls_above, *scan_calls(self.before[-300:] + "x(", self.line_context.keywords)] or [
             CallSite("x", "", "", 0)
         ]
 
@@ -115,7 +115,7 @@ class NameSlot:
     @cached_property
     def expected_type(self) -> str:
         """The name of the type that the expression should have, where the statement shows it."""
-        line, function = self.lead_in.rpartition("\n")[2][-200:], self.surroundings.function
+        line, function = self.lead_in.rpartition("\n")[2][-200:], self.line_context.function
         if line.endswith("return") and function:
             return parse_type(function.symbol.type).name
         if declaration := re.search(r"\w\s*:\s*([^=:]+?)\s*=$", line) or re.search(

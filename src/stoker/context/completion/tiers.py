@@ -37,7 +37,7 @@ def cursor_limit(limit: int) -> int:
 
 def stable_tier(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:
     """Structure and imports, then similar code; each best first. What one leaves unused goes to the other."""
-    slot, around = ranking.slot, ranking.slot.surroundings
+    slot, around = ranking.slot, ranking.slot.line_context
     share = _STRUCTURE_SHARE if limit > _TIGHT else _TIGHT_STRUCTURE_SHARE
     structure = _structure(ranking, int(limit * share), first_visible_line)
     similar = similar_code(around, slot.before, limit - sum(snippet.cost for snippet in structure))
@@ -49,7 +49,7 @@ def stable_tier(ranking: Ranking, limit: int, first_visible_line: int) -> list[S
 
 def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Snippet]:
     """A small model follows examples and ignores long lists: the best few names as they are really used, best first."""
-    slot, around = ranking.slot, ranking.slot.surroundings
+    slot, around = ranking.slot, ranking.slot.line_context
     if around.semantics.is_in_template(around.above):
         state = ((declaration, "this component's state") for declaration in related.component_state(around))
         return outlines(_alternate(islice(related.components_used(around, slot.before), 12), state), limit, "cursor")
@@ -76,12 +76,12 @@ def cursor_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Sni
 def spare_tier(ranking: Ranking, limit: int, stable: list[Snippet]) -> list[Snippet]:
     """The next best similar code, for the room that the cursor's tier leaves."""
     slot, shown = ranking.slot, [snippet.text for snippet in stable]
-    return similar_code(slot.surroundings, slot.before, limit, shown, _SPARE_SNIPPET)
+    return similar_code(slot.line_context, slot.before, limit, shown, _SPARE_SNIPPET)
 
 
 def late_hints(ranking: Ranking, shown: list[Snippet]) -> list[Snippet]:
     """A line for each of the few likely names that the prompt does not show yet."""
-    around, text = ranking.slot.surroundings, "\n".join(snippet.text for snippet in shown)
+    around, text = ranking.slot.line_context, "\n".join(snippet.text for snippet in shown)
     likely = [] if ranking.slot.in_literal else [one for one in ranking.here[:_LATE_HINTS] if one.probability > _LIKELY]
     return [_example(ranking, one) for one in likely if _is_unseen(around, one) and one.name not in text]
 
@@ -109,7 +109,7 @@ def _bare_call(ranking: Ranking, ranked: Ranked) -> Snippet | None:
 
 
 def _use_of(ranking: Ranking, name: str) -> tuple[str, str] | None:
-    view = ranking.slot.surroundings.view
+    view = ranking.slot.line_context.view
     for site in ranking.statistics.sites(name, 4):
         line = "".join(view.lines(site.path)[site.line : site.line + 1]).strip()
         if 0 <= line.find(name) < _LONGEST_LINE - len(name) - 8 and not line.startswith(("//", "/*", "*", "#")):
@@ -119,7 +119,7 @@ def _use_of(ranking: Ranking, name: str) -> tuple[str, str] | None:
 
 def _is_unseen(around: LineContext, ranked: Ranked) -> bool:
     """What stands just above the cursor needs no introduction."""
-    return ranked.declaration.path != around.path and ranked.name not in around.remember(_words_in_sight)
+    return ranked.declaration.path != around.path and ranked.name not in around.cached(_words_in_sight)
 
 
 def _words_in_sight(around: LineContext) -> set[str]:
@@ -127,13 +127,13 @@ def _words_in_sight(around: LineContext) -> set[str]:
 
 
 def _more_calls(ranking: Ranking, shown: list[Snippet]) -> Iterator[Snippet]:
-    around, text = ranking.slot.surroundings, "\n".join(snippet.text for snippet in shown)
+    around, text = ranking.slot.line_context, "\n".join(snippet.text for snippet in shown)
     unshown = (one for one in ranking.on_the_line if _is_unseen(around, one) and f"{one.name}(" not in text)
     return filter(None, (_bare_call(ranking, one) for one in islice(unshown, _BARE_CALLS)))
 
 
 def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Snippet]:
-    slot, around = ranking.slot, ranking.slot.surroundings
+    slot, around = ranking.slot, ranking.slot.line_context
     found = related.mapper_statements(around, limit * 2 // 3)
     found += outlines(_own_outline(ranking, first_visible_line), int(limit * _OWN_OUTLINE_SHARE))
     if around.semantics.is_in_template(around.above):
@@ -148,7 +148,7 @@ def _structure(ranking: Ranking, limit: int, first_visible_line: int) -> list[Sn
 
 def _own_outline(ranking: Ranking, first_visible_line: int) -> Iterator[tuple[Declaration, str]]:
     """This file's declarations that the text around the cursor does not show, the likeliest first."""
-    around = ranking.slot.surroundings
+    around = ranking.slot.line_context
     if around.language is None or around.semantics.has_templates:
         return
     likely = [

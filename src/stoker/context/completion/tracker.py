@@ -75,7 +75,7 @@ class ContextTracker:
         self._path = path
         self.shrinks = 0
         """How often the budget had to shrink for this file's prompts to fit the window."""
-        self._surroundings: LineContext | None = None
+        self._line_context: LineContext | None = None
         self._ranking: Ranking | None = None
         self._stable: _Stable | None = None
 
@@ -84,7 +84,7 @@ class ContextTracker:
     ) -> CompletionContext:
         start, end = line_span(text, offset)
         typed = typed_name(text[start:offset])
-        earlier = self._surroundings
+        earlier = self._line_context
         ranking = self._ranking_at(view, language, text, offset, text[start : offset - len(typed)], text[offset:end])
         stable = self._stable
         if stable is None or stable.budget != budget or _has_jumped(earlier, ranking) or _is_outdated(stable, view):
@@ -105,15 +105,15 @@ class ContextTracker:
     def fresh(self) -> "ContextTracker":
         """A copy that will choose its stable tier anew, as is done when the user pauses."""
         copy = ContextTracker(self._path)
-        copy._surroundings, copy._ranking = self._surroundings, self._ranking
+        copy._line_context, copy._ranking = self._line_context, self._ranking
         return copy
 
     def _ranking_at(
         self, view: ProjectView, language: Language | None, text: str, offset: int, before: str, after: str
     ) -> Ranking:
-        around = self._surroundings
+        around = self._line_context
         if around is None or around.language is not language or not around.is_current(view, text, offset):
-            around = self._surroundings = LineContext(
+            around = self._line_context = LineContext(
                 view, self._path, language, text, offset, around.parsed if around else None
             )
         slot = NameSlot(around, before, after)
@@ -124,7 +124,7 @@ class ContextTracker:
 
 def _has_jumped(earlier: LineContext | None, ranking: Ranking) -> bool:
     """Whether the cursor has gone elsewhere, or the text has changed far above it."""
-    now = ranking.slot.surroundings
+    now = ranking.slot.line_context
     if earlier is None or earlier is now:
         return earlier is None
     settled = len(earlier.above) - len(earlier.lines_above(_JUMP_LINES))
@@ -143,7 +143,7 @@ def _version(view: ProjectView, path: str) -> object:
 
 def _choose_stable(ranking: Ranking, text: str, offset: int, budget: Budget) -> _Stable:
     """Shares that are not wanted go to the others: first from this file to the context, then back."""
-    around = ranking.slot.surroundings
+    around = ranking.slot.line_context
     file = budget.file if budget.file is not None else int(budget.total * (1 - _CONTEXT_SHARE))
     others = budget.others
     if others is None:

@@ -10,7 +10,7 @@ from stoker.context.evidence import FOUND, POINTED_AT, CodeLocation, Evidence, q
 from stoker.context.mentions import Mentions
 from stoker.context.pasted_diffs import without_ignored_files
 from stoker.context.quoting import truncator
-from stoker.context.related_code import project_context, surroundings_of
+from stoker.context.related_code import line_context_of, project_context
 from stoker.context.target import File, Target, code_of
 from stoker.features.chat.ask import ChatAnswer, ChatPipeline, ChatQuestion, TalkParams
 from stoker.features.chat.stack_traces import project_frames
@@ -37,7 +37,7 @@ async def explain(call: Call, params: ExplainParams) -> ChatAnswer:
     """Explain a selection, the function at the cursor, or a file."""
     asked = without_ignored_files(call.project, params.input_text)
     texts, target = texts_for(call.configuration, asked), code_of(call.document(), call.request, params.symbol)
-    around = await surroundings_of(call.project, target)
+    around = await line_context_of(call.project, target)
     context = project_context(around, target, asked, _CONTEXT_CHARS, is_reading=True)
     evidence = [
         *(Evidence(part._replace(importance=FOUND + part.importance)) for part in context),

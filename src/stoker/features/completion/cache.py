@@ -41,20 +41,20 @@ class CompletionCache:
 
     def __init__(self) -> None:
         self.offered: deque[CachedSuggestion] = deque(maxlen=_SUGGESTIONS)
-        self._focuses: OrderedDict[str, ContextTracker] = OrderedDict()
+        self._trackers: OrderedDict[str, ContextTracker] = OrderedDict()
         self._background: tuple[object, asyncio.Task[None]] | None = None
         self.prefetchers: dict[str, Callable[[], None]] = {}
         """By a suggestion's id: starts to prefetch the suggestion that would follow it."""
 
-    def focus(self, path: str) -> ContextTracker:
-        self.set_focus(path, self._focuses.get(path) or ContextTracker(path))
-        return self._focuses[path]
+    def tracker(self, path: str) -> ContextTracker:
+        self.set_tracker(path, self._trackers.get(path) or ContextTracker(path))
+        return self._trackers[path]
 
-    def set_focus(self, path: str, focus: ContextTracker) -> None:
-        self._focuses[path] = focus
-        self._focuses.move_to_end(path)
-        if len(self._focuses) > _FILES:
-            self._focuses.popitem(last=False)
+    def set_tracker(self, path: str, tracker: ContextTracker) -> None:
+        self._trackers[path] = tracker
+        self._trackers.move_to_end(path)
+        if len(self._trackers) > _FILES:
+            self._trackers.popitem(last=False)
 
     def run_in_background(self, work: Coroutine[None, None, None], wanted_by: object = None) -> None:
         """Run something while the user does not type. Its failure is ignored, since a request will meet it too."""

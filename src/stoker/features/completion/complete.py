@@ -71,7 +71,7 @@ async def context(call: Call, params: ContextParams) -> ContextReport:
     """What CODE:COMPLETE would show the model from the rest of the project. It needs no model."""
     cursor = await _CursorPlace.of(call.project, call.document(), call.request, params.wait)
     budget = Budget(prompt.SERVER_TOKENS * prompt.CHARS_PER_TOKEN, params.max_chars, params.max_file_chars)
-    found = cursor.context(call.workspace.kept(CompletionCache).focus(cursor.document.path), budget)
+    found = cursor.context(call.workspace.kept(CompletionCache).tracker(cursor.document.path), budget)
     receiver = found.ranking.slot.receiver
     names = [one for one in found.ranking.here if one.name.startswith(found.typed)][:20]
     return ContextReport(
@@ -153,8 +153,8 @@ class _CursorPlace:
     def identity(self) -> tuple[str, int, int]:
         return self.document.path, hash(self.document.text), self.offset
 
-    def context(self, focus: ContextTracker, budget: Budget) -> CompletionContext:
-        return focus.context(self.project.view(), self.language, self.document.text, self.offset, budget)
+    def context(self, tracker: ContextTracker, budget: Budget) -> CompletionContext:
+        return tracker.context(self.project.view(), self.language, self.document.text, self.offset, budget)
 
     def after_accepting(self, cleaned: Cleaned) -> "_CursorPlace":
         text = self.document.text
@@ -191,9 +191,11 @@ class _Completer:
         return cursor.document.path, self.llm.abilities, self.project.index.version, *asked
 
     async def _suggest(self, cursor: _CursorPlace, emit: Emit) -> tuple[CachedSuggestion, Usage]:
-        focus, situation = self.cache.focus(cursor.document.path), self._situation(cursor)
+        tracker, situation = self.cache.tracker(cursor.document.path), self._situation(cursor)
         tokens = TokenBudget(self.llm.model)
-        cleaned, usage = await tokens.retry_until_accepted(lambda: self._generator(cursor, focus, tokens).suggest(emit))
+        cleaned, usage = await tokens.retry_until_accepted(
+            lambda: self._generator(cursor, tracker, tokens).suggest(emit)
+        )
         text, offset = cursor.document.text, cursor.offset
         hashes = hash(text[:offset]), hash(text[offset:])
         offered = CachedSuggestion(situation, offset, *hashes, cleaned, cursor.language_name, self.llm.abilities.name)
@@ -201,13 +203,13 @@ class _Completer:
         self.cache.prefetchers = {offered.id: lambda: self._prefetch(cursor.after_accepting(cleaned))}
         return offered, usage
 
-    def _generator(self, cursor: _CursorPlace, focus: ContextTracker, tokens: TokenBudget) -> SuggestionGenerator:
+    def _generator(self, cursor: _CursorPlace, tracker: ContextTracker, tokens: TokenBudget) -> SuggestionGenerator:
         """Budgets count characters, which is quick; Chinese may take so many tokens that they must shrink."""
         params, abilities, configuration = self.params, self.llm.abilities, self.project.configuration
         budget = prompt.budget_for(abilities, configuration.settings, params.max_chars, params.max_file_chars)
-        for shrinks in range(focus.shrinks, _MOST_SHRINKS + 1):
-            found = cursor.context(focus, budget.scaled(0.6**shrinks))
-            focus.shrinks = shrinks
+        for shrinks in range(tracker.shrinks, _MOST_SHRINKS + 1):
+            found = cursor.context(tracker, budget.scaled(0.6**shrinks))
+            tracker.shrinks = shrinks
             if (size := prompt.tokens_of(found, abilities)) <= tokens.room(prompt.reply_tokens(abilities)):
                 break
         tokens.note_prompt(size)
@@ -226,10 +228,10 @@ class _Completer:
         """Choose the stable tier anew and have the model read it, so that the next keystroke does not wait for that."""
         await asyncio.sleep(self.project.configuration.settings.completion.pause_seconds)
         path = cursor.document.path
-        current = self.cache.focus(path)
+        current = self.cache.tracker(path)
         renewed, tokens = current.fresh(), TokenBudget(self.llm.model)
         before, generator = self._generator(cursor, current, tokens).context, self._generator(cursor, renewed, tokens)
         if before.late or len(set(generator.context.stable) - set(before.stable)) * 2 > len(generator.context.stable):
             if self.llm.abilities.fim_format != "chat":
                 await self.llm.model.complete(replace(generator.request(), max_tokens=1))
-            self.cache.set_focus(path, renewed)
+            self.cache.set_tracker(path, renewed)

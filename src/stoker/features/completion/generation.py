@@ -34,7 +34,7 @@ class SuggestionGenerator:
     @property
     def gap(self) -> Gap:
         slot = self.context.ranking.slot
-        around = slot.surroundings
+        around = slot.line_context
         before = slot.before + self.context.typed
         return Gap(around.above, before, slot.after, around.below, around.language, self.mode, around.parsed)
 
@@ -66,7 +66,7 @@ class SuggestionGenerator:
         cleaned = clean(raw, gap, cut_off=reply.cut_off)
         if self.llm.model.masks_secrets and holds_a_mask(cleaned.text, self.context):
             return Cleaned("", reason="The model made up a masked secret."), reply.usage
-        around = self.context.ranking.slot.surroundings
+        around = self.context.ranking.slot.line_context
         if invention := _first_unknown_member(around, gap.before, cleaned.text, gap.after[cleaned.replaces :]):
             # The lines before the one at fault are still good, if they leave nothing open.
             kept = cleaned.text[: invention[0]].rpartition("\n")[0].rstrip()

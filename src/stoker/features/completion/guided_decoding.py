@@ -47,7 +47,7 @@ def chances_in(context: CompletionContext) -> dict[str, float]:
     if chances and not slot.is_closed:  # or the ranking would talk the model out of following a good example
         shown = "\n".join(snippet.text for snippet in context.stable)
         for dot, name in re.findall(r"(\.|->|::)?\b([A-Za-z_]\w*)\(", shown):
-            if bool(dot) == slot.is_member and name not in slot.surroundings.keywords:
+            if bool(dot) == slot.is_member and name not in slot.line_context.keywords:
                 chances[name] = max(chances.get(name, 0), _SHOWN)
     return chances
 

@@ -53,7 +53,7 @@ def reply_tokens(abilities: ModelCapabilities) -> int:
 
 def continuation(context: CompletionContext, fim_format: str, unsent: int, max_tokens: int) -> Continuation:
     """`unsent` characters are left off the end of the prefix, for the model to write again."""
-    around = context.ranking.slot.surroundings
+    around = context.ranking.slot.line_context
     comment = around.language.line_comment if around.language else _COMMENTS.get(fence_label(around.path), "#")
     excerpts = [Excerpt(snippet.label, snippet.text) for snippet in context.stable]
     prefix = context.prefix[: len(context.prefix) - unsent]
@@ -73,7 +73,7 @@ def continuation(context: CompletionContext, fim_format: str, unsent: int, max_t
 
 def chat_task(context: CompletionContext, texts: Texts, max_tokens: int) -> Task:
     """The same parts for a model that takes only chat, with the text before the cursor last."""
-    path = context.ranking.slot.surroundings.path
+    path = context.ranking.slot.line_context.path
     label = fence_label(path)
     parts = [as_part(snippet) for snippet in context.stable]
     if context.cursor:

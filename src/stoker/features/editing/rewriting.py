@@ -10,7 +10,7 @@ from stoker.context.completion.line_context import LineContext
 from stoker.context.knowledge.bases import KnowledgeBases
 from stoker.context.mentions import read_mentions
 from stoker.context.quoting import MAX_FILE_CHARS, fence_label
-from stoker.context.related_code import neighbours, project_context, surroundings_of
+from stoker.context.related_code import line_context_of, neighbours, project_context
 from stoker.context.system_prompt import system_prompt
 from stoker.context.target import Target
 from stoker.edits.checks import UnconfirmedSyntaxError, check_only_comments, confirm_syntax
@@ -123,7 +123,7 @@ class _Rewriter:
 
     async def rewrite(self, target: Target) -> _Draft:
         """An unconfirmed syntax error goes back to the model like any other. If it stays, the user decides."""
-        around = await surroundings_of(self.project, target)
+        around = await line_context_of(self.project, target)
         task, unconfirmed = await self._task(target, around), list[_Draft]()
 
         async def check(reply: Reply) -> _Draft:

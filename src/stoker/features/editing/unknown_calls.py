@@ -48,7 +48,7 @@ def _new_calls(parsed: Parsed, target: Target, code: str) -> list[tuple[CallSite
 
 def _owner_lacking(slot: NameSlot, name: str) -> str:
     """Less strict than completion's check, since this only warns: a name that is nowhere in the project is enough."""
-    around, resolver = slot.surroundings, slot.surroundings.resolver
+    around, resolver = slot.line_context, slot.line_context.resolver
     if name in around.semantics.universal_members or name in around.keywords:
         return ""
     if slot.is_member and slot.receiver and slot.rules_out(name):

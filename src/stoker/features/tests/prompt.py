@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stoker.context.quoting import fence_label, quote_place, structure_around, truncator
-from stoker.context.related_code import project_context, surroundings_of
+from stoker.context.related_code import line_context_of, project_context
 from stoker.context.system_prompt import system_prompt
 from stoker.context.target import Target
 from stoker.index.project import Project
@@ -39,7 +39,7 @@ class TestPromptBuilder:
         system = await system_prompt(self.project, self.llm, self.texts, preset, file.document.path)
         around = structure_around(file.document, first.first_line, first.last_line, self.texts, 50, file.outline)
         code = [quote_place(file.document, piece.range, None, 100) for piece in pieces]
-        context = project_context(await surroundings_of(self.project, first), first, "", self._chars // 2)
+        context = project_context(await line_context_of(self.project, first), first, "", self._chars // 2)
         slots = {"context": context, "code": [*filter(None, [around]), *code], **slots}
         return Task(self.texts, system, template, values, slots)
 
