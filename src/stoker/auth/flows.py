@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from stoker.auth.provider import Json, OAuthError, Provider, challenge
+from stoker.auth.oidc import Json, OAuthError, Provider, challenge
 from stoker.auth.tokens import Tokens
 from stoker.base.errors import BadRequest, Busy, TimedOut, UpstreamFailed
 from stoker.base.urls import secure_url

@@ -13,7 +13,7 @@ from stoker.base.errors import StokerError, Unauthorized
 from stoker.base.hosts import origin_of
 from stoker.base.settings import Configuration, Endpoint
 from stoker.base.urls import parse_url
-from stoker.models.backends.server import Bearer
+from stoker.models.providers.server import Bearer
 from stoker.protocol.events import Shape
 
 

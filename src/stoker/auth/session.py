@@ -19,7 +19,7 @@ from stoker.base.settings import Configuration
 from stoker.storage.credentials import Credentials
 
 if TYPE_CHECKING:
-    from stoker.auth.provider import Provider
+    from stoker.auth.oidc import Provider
 
 log = logging.getLogger(__name__)
 
@@ -51,13 +51,13 @@ class SignInSession:
         return await self._renewal.join(lambda refused: self._renew(configuration, refused), refused)
 
     async def provider(self, configuration: Configuration) -> "Provider":
-        from stoker.auth.provider import Provider  # slow to import, and a valid token needs none
+        from stoker.auth.oidc import Provider  # slow to import, and a valid token needs none
 
         http = self._engine.models().http.for_sign_in(configuration)
         return await Provider.discover(http, configuration.settings.login)
 
     async def begin(self, configuration: Configuration, gateway: str, tokens: Tokens, claims: dict[str, Any]) -> None:
-        from stoker.auth.provider import groups_in
+        from stoker.auth.oidc import groups_in
 
         login = configuration.settings.login
         account = Account(
@@ -107,7 +107,7 @@ class SignInSession:
 
     async def _refreshed(self, configuration: Configuration, account: Account, old: Tokens) -> Tokens | None:
         """None if the provider has ended the sign-in."""
-        from stoker.auth.provider import OAuthError, groups_in
+        from stoker.auth.oidc import OAuthError, groups_in
 
         provider = await self.provider(configuration)
         try:

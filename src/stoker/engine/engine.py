@@ -24,8 +24,8 @@ from stoker.protocol.command import Command
 from stoker.protocol.events import Shape
 
 if TYPE_CHECKING:
-    from stoker.models.backends.server import Bearer
     from stoker.models.pool import ModelPool
+    from stoker.models.providers.server import Bearer
 
 log = logging.getLogger(__name__)
 

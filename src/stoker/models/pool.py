@@ -11,8 +11,6 @@ import msgspec
 from stoker.base.http import HttpClients
 from stoker.base.settings import Configuration, Endpoint, Role
 from stoker.base.shared_task import SharedTask
-from stoker.models.backends.connect import connect, only_model
-from stoker.models.backends.server import Bearer
 from stoker.models.embedded import library
 from stoker.models.embedded.backend import Embedded, launch_for
 from stoker.models.embedded.download import HubClient
@@ -20,6 +18,8 @@ from stoker.models.embedded.library import ModelChoice
 from stoker.models.embedded.requirements import check_machine
 from stoker.models.embedded.supervisor import Launch, Supervisor
 from stoker.models.model import Model
+from stoker.models.providers.connect import connect, only_model
+from stoker.models.providers.server import Bearer
 from stoker.protocol.events import Emit, Notice
 
 _REMEMBER_SECONDS = 300  # a server may be restarted with another model or window

@@ -14,8 +14,8 @@ from stoker.features.agent.transcript import Run, compact, visible_messages
 from stoker.llm.budget import TokenBudget
 from stoker.llm.client import ModelClient
 from stoker.llm.task import FittedPrompt, system_messages
-from stoker.models.backends.failures import ServerRefused
 from stoker.models.messages import Chat, Message, Reply, ToolCall, ToolSpec
+from stoker.models.providers.failures import ServerRefused
 from stoker.prompts import Texts
 from stoker.protocol.shapes import PartReport
 

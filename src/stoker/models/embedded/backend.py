@@ -13,12 +13,12 @@ import msgspec
 from stoker.base.atomic import write_atomically
 from stoker.base.errors import StokerError
 from stoker.base.settings import Configuration, Endpoint, Role
-from stoker.models.backends.llama_cpp import LlamaCpp
-from stoker.models.backends.server import ServerClient
 from stoker.models.collector import Collector
 from stoker.models.embedded.library import ModelChoice
 from stoker.models.embedded.supervisor import Launch, Supervisor
 from stoker.models.messages import Chat, Continuation, ModelCapabilities
+from stoker.models.providers.llama_cpp import LlamaCpp
+from stoker.models.providers.server import ServerClient
 from stoker.protocol.events import Emit, discard, progress
 
 DEFAULT_WINDOW = 8192

@@ -69,7 +69,7 @@ def _fill(file: Path, source: str, options: Data) -> None:
     import asyncio
 
     from stoker.base.atomic import write_all
-    from stoker.features.commit.comments import escaped, has_text
+    from stoker.workspace.git_comments import escaped, has_text
 
     if source not in ("", "template"):
         return
@@ -101,7 +101,7 @@ def _commit(message: str, *, edit: bool) -> None:
     import asyncio
 
     from stoker.base.process import run_attached
-    from stoker.features.commit.comments import options_to_keep
+    from stoker.workspace.git_comments import options_to_keep
 
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "message")

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from stoker.models.backends.openai import OpenAi
-from stoker.models.backends.server import Json
 from stoker.models.collector import Collector
 from stoker.models.fim import TELLING_TOKENS
 from stoker.models.messages import Continuation, ModelCapabilities, Usage
+from stoker.models.providers.openai import OpenAi
+from stoker.models.providers.server import Json
 
 _CHINESE_SAMPLE = "校验用户提交的订单，计算退款金额并写入数据库；如果库存不足，则抛出异常，记录日志后回滚事务。"
 _CJK_MARGIN = 1.15

@@ -3,10 +3,10 @@
 import msgspec
 
 from stoker.base.errors import BadRequest
-from stoker.models.backends.failures import finish_for
-from stoker.models.backends.server import Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.messages import Chat, Continuation, Message, ModelCapabilities, Usage
+from stoker.models.providers.failures import finish_for
+from stoker.models.providers.server import Json, ServerClient
 
 VERSION = "2023-06-01"
 

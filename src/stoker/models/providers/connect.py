@@ -9,12 +9,12 @@ from stoker.base.policy.rules import Policy
 from stoker.base.settings import Endpoint
 from stoker.base.settings.schema import NetworkSettings
 from stoker.base.urls import parse_url
-from stoker.models.backends import anthropic
-from stoker.models.backends.llama_cpp import LlamaCpp
-from stoker.models.backends.ollama import Ollama
-from stoker.models.backends.openai import OpenAi, is_from_ollama, listed_models
-from stoker.models.backends.server import Bearer, Json, ServerClient
 from stoker.models.model import ModelBackend
+from stoker.models.providers import anthropic
+from stoker.models.providers.llama_cpp import LlamaCpp
+from stoker.models.providers.ollama import Ollama
+from stoker.models.providers.openai import OpenAi, is_from_ollama, listed_models
+from stoker.models.providers.server import Bearer, Json, ServerClient
 
 _OLLAMA_PORT = 11434
 _OTHER_SERVERS = ("llamacpp", "vllm", "sglang", "koboldcpp")  # some of which imitate a part of Ollama's API

@@ -4,12 +4,12 @@ import json
 import re
 from dataclasses import replace
 
-from stoker.models.backends.failures import finish_for
-from stoker.models.backends.openai import ASSUMED_WINDOW, tool_schema
-from stoker.models.backends.server import Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
 from stoker.models.messages import Chat, Continuation, Message, ModelCapabilities, Usage
+from stoker.models.providers.failures import finish_for
+from stoker.models.providers.openai import ASSUMED_WINDOW, tool_schema
+from stoker.models.providers.server import Json, ServerClient
 
 _LARGEST_DEFAULT_WINDOW = 16384  # Ollama allocates all that we ask for
 

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from stoker.models.backends.failures import ServerRefused, finish_for
-from stoker.models.backends.server import DONE, Json, ServerClient
 from stoker.models.collector import Collector
 from stoker.models.fim import format_for_name
 from stoker.models.messages import Chat, Continuation, Message, ModelCapabilities, ToolCall, ToolSpec, Usage
+from stoker.models.providers.failures import ServerRefused, finish_for
+from stoker.models.providers.server import DONE, Json, ServerClient
 
 ASSUMED_WINDOW = 8192
 

@@ -16,7 +16,7 @@ from stoker.base.errors import Forbidden, StokerError, TimedOut, TooLarge, Unaut
 from stoker.base.http import describe_failure
 from stoker.base.settings.schema import NetworkSettings
 from stoker.base.surrogates import without_half_pairs
-from stoker.models.backends.failures import failure, reason_in
+from stoker.models.providers.failures import failure, reason_in
 
 Json = dict[str, Any]
 
