@@ -1,4 +1,8 @@
-"""Text in, outline out. Grammars and queries load on first use, so importing this is cheap."""
+"""The model of code. Grammars and queries load on first use, so importing this is cheap.
+
+The names here parse a text and give its outline. For types and what names mean, see `resolution/resolver.py`; for
+calls, `calls.py`; and for the uses of a declaration, `references.py`.
+"""
 
 from stoker.code.extraction import outline
 from stoker.code.language import Language

@@ -1,4 +1,7 @@
-"""One folder for each language. `docs/languages.md` tells how to add one."""
+"""One folder for each language. `docs/languages.md` tells how to add one.
+
+A framework's links between files go in the folder of the format that they lead to, as in `mybatis/semantics.py`.
+"""
 
 from importlib import import_module
 
