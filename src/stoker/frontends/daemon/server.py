@@ -6,8 +6,8 @@ import logging
 import secrets
 import signal
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import AsyncExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, AsyncExitStack, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
@@ -63,18 +63,12 @@ def _stop_at_signals(engine: Engine) -> None:
             asyncio.get_running_loop().add_signal_handler(number, engine.stopping.set)
 
 
-@contextmanager
-def _daemon_lock(folder: Path) -> Iterator[None]:
+def _daemon_lock(folder: Path) -> AbstractContextManager[object]:
     """The system lets go of the lock however its holder ends."""
-    lock = FileLock(folder / "daemon.lock")
     try:
-        lock.acquire(timeout=_HANDOVER_SECONDS)  # the last one may still be closing
+        return FileLock(folder / "daemon.lock").acquire(timeout=_HANDOVER_SECONDS)  # the last one may still be closing
     except Timeout:
         raise Busy("Another daemon is running. See `stoker status`, or end it with `stoker stop`.") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 async def _wait_for_exit(engine: Engine, idle_seconds: float, folder: Path) -> None:
