@@ -51,7 +51,7 @@ class _Extraction:
         self._wrappers: dict[int, Node] = {}
         self._matches: list[_Match] = []
         self._sort_matches(matches(parsed.language, "outline", self.root))
-        self._remarks = CommentIndex(parsed.masked, self._marked["comment"], self._marked["annotation"])
+        self._comments = CommentIndex(parsed.masked, self._marked["comment"], self._marked["annotation"])
 
     def run(self) -> Outline:
         self.outline.package = text(next(iter(self._marked["package"]), None))
@@ -172,11 +172,11 @@ class _Extraction:
         symbol, outer = declaration.symbol, declaration.outer
         start, end = outer.byte_range
         stop = min(body.start_byte if body is not None else declaration.node.end_byte, start + _SIGNATURE_BYTES)
-        header, annotations = self._remarks.without(start, stop)
+        header, annotations = self._comments.without(start, stop)
         symbol.signature = one_line(header).rstrip(" =:;{,\\")
-        comments, leading = self._remarks.before(start)
+        comments, leading = self._comments.before(start)
         if not comments and symbol.kind in _DATA_KINDS:
-            comments = self._remarks.trailing(end)
+            comments = self._comments.trailing(end)
         if comments:
             symbol.doc = doc_text(comments)
         if leading or annotations:

@@ -7,7 +7,7 @@ from stoker.code.document import outline_of, range_of, symbol_named
 from stoker.protocol.command import command
 from stoker.protocol.events import Shape
 
-_PATIENCE_SECONDS = 2
+_INDEX_WAIT_SECONDS = 2
 
 
 class OutlineParams(Shape):
@@ -66,7 +66,7 @@ async def outline_file(call: Call, params: OutlineParams) -> OutlineReport:
         function, owner = enclosing_function(outlined, start.line, last), enclosing_class(outlined, start.line, last)
     resolver = None
     if params.resolve and outlined.imports:
-        await call.project.index.catch_up(_PATIENCE_SECONDS, thorough=True)
+        await call.project.index.catch_up(_INDEX_WAIT_SECONDS, thorough=True)
         resolver = call.project.view().resolver(document.path, outlined)
     symbols = [symbol_named(outlined, params.symbol, document.path)] if params.symbol else outlined.symbols
     return OutlineReport(

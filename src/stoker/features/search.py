@@ -37,7 +37,7 @@ class IndexParams(Shape):
 async def index(call: Call, params: IndexParams) -> IndexStatus:
     """Bring the index up to date. Aborting keeps what was done; it goes on from there next time."""
     if params.rebuild:
-        call.project.index.start_afresh()
+        call.project.index.reset()
     await call.project.index.refresh(call.emit)
     embeddings = call.workspace.kept(Embeddings)
     if model := await call.search.embedding_model():

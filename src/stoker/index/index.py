@@ -67,24 +67,24 @@ class ProjectIndex:
                 self._paused = True
                 await self._refreshing.cancel()
 
-    async def catch_up(self, patience: float | None, *, thorough: bool = False) -> None:
+    async def catch_up(self, seconds: float | None, *, thorough: bool = False) -> None:
         """Start on any changes, and wait a little for them; but not for a long job that was already running.
 
-        With no `patience` it waits to the end. It never fails: `problem` tells. To be `thorough` is to resume work
-        that was cancelled, and to scan a small project rather than rely on the watcher's slightly later word.
+        With no `seconds` it waits to the end. It never fails: `problem` has any error. `thorough` also resumes
+        cancelled work, and scans a small project instead of waiting for the watcher to report.
         """
-        if self._paused and (thorough or patience is None):
-            self._paused, patience = False, patience and 0
+        if self._paused and (thorough or seconds is None):
+            self._paused, seconds = False, seconds and 0
         is_long_job = self._refreshing.running and (self._waiters or self.pending > _FEW_FILES or not self._scanned_at)
-        if self._paused or (patience is not None and (is_long_job or (self.problem and not thorough))):
+        if self._paused or (seconds is not None and (is_long_job or (self.problem and not thorough))):
             return
         unwatched = not (self._watcher and self._watcher.working)
         is_old = unwatched and time.monotonic() - self._scanned_at > _UNWATCHED_SECONDS
         self._outdated |= is_old or (thorough and len(self.files) <= _FEW_FILES)
         if self._outdated or self._refreshing.running:
             task = self._refreshing.start(self._refresh)
-            if thorough or patience is None or not self._has_finished:  # a keystroke does not wait after a save
-                await asyncio.wait([task], timeout=patience)
+            if thorough or seconds is None or not self._has_finished:  # a keystroke does not wait after a save
+                await asyncio.wait([task], timeout=seconds)
 
     def notice_change(self) -> None:
         self._outdated = True
@@ -95,11 +95,11 @@ class ProjectIndex:
         try:
             return decode_outline(self.store.outline(path))
         except Damaged:
-            self.start_afresh()
+            self.reset()
             return None
 
-    def start_afresh(self) -> None:
-        self.store.start_afresh()
+    def reset(self) -> None:
+        self.store.reset()
         self.files, self.is_current = {}, False
         self.notice_change()
 
@@ -136,7 +136,7 @@ class ProjectIndex:
                 try:
                     await self._update(emit)
                 except Damaged:
-                    self.start_afresh()
+                    self.reset()
             self.is_current, self._has_finished, self.problem = True, True, ""
         except BaseException as error:
             self._outdated, self.is_current, self.problem = True, False, str(error)
@@ -217,5 +217,5 @@ class ProjectIndex:
                     path: self.files[path] if self._has(path, new.stamp) else new for path, new in stored.items()
                 }
         except Damaged:
-            self.store.start_afresh()
+            self.store.reset()
             self.files = {}

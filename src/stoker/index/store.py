@@ -73,7 +73,7 @@ class Store:
         outlines = [(analysis.facts.path, analysis.outline) for analysis in analyses]
         self._write({"facts": facts, "outlines": outlines}, list(removed))
 
-    def start_afresh(self) -> None:
+    def reset(self) -> None:
         self._database.close()
         self._delete()
         self._database, self._data_version = self._open(), None

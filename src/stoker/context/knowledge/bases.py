@@ -110,7 +110,7 @@ class KnowledgeBases:
             raise Forbidden(f"{base.name} comes with the policy, so it cannot be removed. Ask your administrator.")
         self._store().delete(base.name)
         if (self._folder(base) / "text").exists():
-            self._project(base).index.store.start_afresh()
+            self._project(base).index.store.reset()
         await close_workspace(self._folder(base) / "text")
         await asyncio.to_thread(shutil.rmtree, self._folder(base), ignore_errors=True)
 

@@ -92,7 +92,7 @@ class Embeddings:
                 self._version += 1
             self.problem = ""
         except Damaged:
-            snapshot.index.start_afresh()
+            snapshot.index.reset()
         except StokerError as error:
             self.problem = str(error)
 

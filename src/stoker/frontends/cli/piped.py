@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Iterator
 
-_PATIENCE_SECONDS = 2
+_NOTICE_AFTER_SECONDS = 2
 
 
 def piped_text(limit: int | None = None) -> str:
@@ -23,7 +23,7 @@ def piped_bytes(limit: int | None = None) -> bytes:
     from stoker.base.textfile import MAX_FILE_BYTES, check_size
     from stoker.frontends.cli.terminal import print_note
 
-    if sys.platform != "win32" and not _is_ready(_PATIENCE_SECONDS):
+    if sys.platform != "win32" and not _is_ready(_NOTICE_AFTER_SECONDS):
         print_note("Waiting for piped input. If there is none, add </dev/null.")
     limit = limit or MAX_FILE_BYTES
     data = sys.stdin.buffer.read(limit + 1)

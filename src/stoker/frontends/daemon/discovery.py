@@ -15,7 +15,7 @@ from stoker.base.version import BUILD
 from stoker.frontends.daemon.address import LOG_FILE, read_address
 from stoker.frontends.rpc.link import EngineLink
 
-PATIENCE_SECONDS = 20
+TIMEOUT_SECONDS = 20
 
 # The daemon serves every client, so it must not take over the models, keys or repository of the first.
 _CLIENTS_OWN = ("STOKER_", "GIT_", "HF_", "PG", "MYSQL_")
@@ -51,7 +51,7 @@ def connect_if_running(folder: Path) -> EngineLink | None:
     is_port = isinstance(address.socket, int)
     channel = socket.socket(socket.AF_INET if is_port else socket.AF_UNIX)
     try:
-        channel.settimeout(PATIENCE_SECONDS)
+        channel.settimeout(TIMEOUT_SECONDS)
         channel.connect(("127.0.0.1", address.socket) if is_port else address.socket)  # type: ignore[arg-type]
         if is_port:
             channel.sendall(address.token.encode() + b"\n")
@@ -72,7 +72,7 @@ def stop_daemon(folder: Path, link: EngineLink, *, when_idle: bool = False) -> b
     with closing(link):
         if not link.call("ACTION:STOP", {"whenIdle": when_idle})["stopping"]:
             return False
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while address and read_address(folder) == address and time.monotonic() < deadline:
         time.sleep(0.02)
     return True
@@ -89,7 +89,7 @@ def _connect_to_daemon(env: Mapping[str, str]) -> EngineLink | None:
     from filelock import FileLock
 
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with FileLock(folder / "start.lock", timeout=3 * PATIENCE_SECONDS):  # of ten clients at once, one starts it
+    with FileLock(folder / "start.lock", timeout=3 * TIMEOUT_SECONDS):  # of ten clients at once, one starts it
         link = connect_if_running(folder)
         if link and is_same_build(link):
             return link
@@ -111,7 +111,7 @@ def _start_daemon(folder: Path, env: Mapping[str, str]) -> EngineLink:
         name: text for name, text in env.items() if name.startswith(_DAEMONS_OWN) or not name.startswith(_CLIENTS_OWN)
     }
     has_ended = detach([*python_module("stoker"), "serve", "--on-demand"], folder, kept)
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while True:
         is_over = has_ended() or time.monotonic() > deadline
         if link := connect_if_running(folder):

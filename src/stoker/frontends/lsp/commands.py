@@ -30,7 +30,7 @@ async def explain(run: LspInvocation) -> Data:
 
     answer = await replace(run, watch=show).ask("CODE:EXPLAIN", run.span, inputText=run.argument.instruction)
     if not await run.editor.show_answer(answer["text"]):
-        run.news.append(answer["text"])
+        run.notices.append(answer["text"])
     return {"text": answer["text"]}
 
 
@@ -177,4 +177,4 @@ def _summarise(run: LspInvocation, result: Data, unread: list[str]) -> None:
     count = len(result["findings"]) + len(unplaced)
     run.warnings.extend([*unread, *unplaced])
     if count or not unread:
-        run.news.append("1 finding." if count == 1 else f"{count or 'No'} findings.")
+        run.notices.append("1 finding." if count == 1 else f"{count or 'No'} findings.")

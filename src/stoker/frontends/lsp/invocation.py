@@ -37,7 +37,7 @@ class LspInvocation:
     argument: CommandArgument
     label: str
     watch: Callable[[Data], None]
-    news: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     """Both are told as one message when all is over, since some editors show only the last, and progress wipes it."""
 
@@ -58,11 +58,11 @@ class LspInvocation:
         return self.keep_notices(await self.projects.ask(command, self.document, span, data, self.watch))
 
     def keep_notices(self, result: Data) -> Data:
-        self.news.extend(result.get("notices", ()))
+        self.notices.extend(result.get("notices", ()))
         return result
 
     def report(self) -> None:
-        if message := " ".join(dict.fromkeys([*self.warnings, *self.news])):
+        if message := " ".join(dict.fromkeys([*self.warnings, *self.notices])):
             self.editor.tell(message, lsp.MessageType.Warning if self.warnings else lsp.MessageType.Info)
 
 
@@ -74,7 +74,7 @@ async def apply_offer(
     """Make an offered edit. The engine fits it to the text as it is now, and refuses if its own lines have changed."""
     location, answer = run.location, {"editId": offer["editId"]}
     if offer["editId"] is None:
-        run.news.append("The model changed nothing.")
+        run.notices.append("The model changed nothing.")
         return False
     try:
         is_wanted = await _is_wanted(run, offer)
@@ -98,7 +98,7 @@ async def apply_offer(
     if edits:
         await run.editor.apply(run.label, dict(edits), basis)
     for path in applied["written"]:
-        run.news.append(f"{path} was written. `stoker undo` takes it back.")
+        run.notices.append(f"{path} was written. `stoker undo` takes it back.")
     return True
 
 
