@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -44,12 +45,18 @@ class Folders:
 
     @classmethod
     def of(cls, env: Mapping[str, str]) -> "Folders":
-        platform = platformdirs.PlatformDirs("stoker", appauthor=False)
-        models = Path(env.get("STOKER_CACHE") or platform.user_cache_path).expanduser().absolute() / "models"
+        config, data, caches = _platform_folders()
+        models = Path(env.get("STOKER_CACHE") or caches).expanduser().absolute() / "models"
         if env.get("STOKER_HOME"):
             home = Path(env["STOKER_HOME"]).expanduser().absolute()
             return cls(home, home, home / "indexes", models)
-        return cls(platform.user_config_path, platform.user_data_path, platform.user_cache_path / "indexes", models)
+        return cls(config, data, caches / "indexes", models)
+
+
+@cache
+def _platform_folders() -> tuple[Path, Path, Path]:
+    platform = platformdirs.PlatformDirs("stoker", appauthor=False)
+    return platform.user_config_path, platform.user_data_path, platform.user_cache_path
 
 
 def find_project(start: Path) -> Path:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from stoker.code.grammars import Captures, matches
+from stoker.code.grammars import captured, matches
 from stoker.code.literals import blank_literals
 from stoker.code.parsing import Parsed
 
@@ -36,11 +36,11 @@ def find_calls(parsed: Parsed, first_line: int = 0, last_line: int | None = None
     """The calls whose names stand on these lines, in order. Where code does not parse, declarations are among them."""
     lines = parsed.text.split("\n")
     rows = range(first_line, len(lines) if last_line is None else min(last_line + 1, len(lines)))
-    found = _captures(parsed, rows)
-    sites = {(site.line, site.column): site for site in _scan_unparsed(parsed, lines, rows, found)}
+    found = captured(parsed.language, "calls", parsed.tree.root_node, rows) if rows else {}
+    sites = {(site.line, site.column): site for site in _scan_unparsed(parsed, lines, rows, found.get("unparsed", []))}
     backwards, line_starts = parsed.text[::-1], [0, *accumulate(len(line) + 1 for line in lines)]
     byte = offset = 0  # the same place, in the source and in the text
-    for name in sorted((captures["name"][0] for captures in found if "name" in captures), key=attrgetter("start_byte")):
+    for name in sorted(found.get("name", []), key=attrgetter("start_byte")):
         line, (start, end) = name.start_point.row, name.byte_range
         if line in rows and start < end:
             byte, offset = start, offset + len(parsed.source[byte:start].decode(errors="ignore"))
@@ -71,14 +71,8 @@ def scan_calls(text: str, keywords: Container[str]) -> list[CallSite]:
     return sites[::-1]
 
 
-def _captures(parsed: Parsed, rows: range) -> list[Captures]:
-    root = parsed.tree.root_node
-    return [captures for _, captures in matches(parsed.language, "calls", root, rows=rows)] if rows else []
-
-
-def _scan_unparsed(parsed: Parsed, lines: list[str], rows: range, found: list[Captures]) -> Iterator[CallSite]:
+def _scan_unparsed(parsed: Parsed, lines: list[str], rows: range, nodes: list[Node]) -> Iterator[CallSite]:
     language = parsed.language
-    nodes = (node for captures in found for node in captures.get("unparsed", ()))
     spans = [(node.start_point.row, node.end_point.row + 1) for node in nodes]
     if parsed.has_errors:  # an error can change how the lines around it are read
         spans = [(rows.start, rows.stop)]

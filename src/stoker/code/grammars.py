@@ -24,19 +24,26 @@ def load_grammar(reference: str) -> tree_sitter.Language:
 
 
 def matches(
-    language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None, rows: range | None = None
+    language: Language, purpose: Purpose, node: tree_sitter.Node, end: int | None = None
 ) -> list[tuple[int, Captures]]:
-    """Run one of a language's queries under a node, up to the byte `end` or on some rows.
-
-    Each match comes with its pattern's index.
-    """
-    cursor = tree_sitter.QueryCursor(_load_query(language.grammar, language.queries, purpose))
-    cursor.set_max_start_depth(_MAX_DEPTH)
-    if rows is not None:
-        cursor.set_point_range((rows.start, 0), (rows.stop, 0))
+    """Run one of a language's queries under a node, up to the byte `end`. Each match comes with its pattern's index."""
+    cursor = _cursor(language, purpose)
     if end is not None:
         cursor.set_byte_range(0, end)
     return cursor.matches(node)
+
+
+def captured(language: Language, purpose: Purpose, node: tree_sitter.Node, rows: range) -> Captures:
+    """All that a query captures on some rows, in no order. It is quicker than `matches`."""
+    cursor = _cursor(language, purpose)
+    cursor.set_point_range((rows.start, 0), (rows.stop, 0))
+    return cursor.captures(node)
+
+
+def _cursor(language: Language, purpose: Purpose) -> tree_sitter.QueryCursor:
+    cursor = tree_sitter.QueryCursor(_load_query(language.grammar, language.queries, purpose))
+    cursor.set_max_start_depth(_MAX_DEPTH)
+    return cursor
 
 
 @cache

@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -40,6 +41,7 @@ _SECRET_NAME = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_CLOCK_TICK_NS = 2 * 10**9  # of the coarsest file systems
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TOOL_FOLDERS = (
     *(".git", ".hg/", ".svn/", ".idea/", ".gradle/", ".stoker/", "node_modules/", "__pycache__/"),
@@ -151,7 +153,7 @@ class IgnorePolicy:
         layers, folder = self._outer_layers(), self.root
         for name in names if inside else ():
             with suppress(OSError):
-                layers += self._layers_in(folder, [*IGNORE_FILES, *_oddly_cased(folder, folder.stat().st_mtime_ns)])
+                layers += self._layers_in(folder, _ignore_files_in(folder))
             folder /= name
             if source := _ignored_by(layers, _as_folder(folder) if is_folder or folder != path else path.as_posix()):
                 return source
@@ -194,20 +196,26 @@ def _ignored_by(layers: list[_Layer], path: str) -> str | None:
     return None
 
 
+def _ignore_files_in(folder: Path) -> list[str]:
+    """Listing a large folder for each of its files would take seconds, so a listing is kept until it changes."""
+    changed = folder.stat().st_mtime_ns
+    is_settled = time.time_ns() - changed > _CLOCK_TICK_NS
+    return (_list_ignore_files if is_settled else _list_ignore_files.__wrapped__)(folder, changed)
+
+
 @lru_cache(maxsize=4096)
-def _oddly_cased(folder: Path, changed: int) -> list[str]:
-    """Ignore files such as `.GitIgnore`. Listing a large folder for each of its files would take seconds."""
+def _list_ignore_files(folder: Path, changed: int) -> list[str]:
     return [name for name in os.listdir(folder) if name.lower() in IGNORE_FILES]  # noqa: PTH208
 
 
 def _global_ignore_file(repository: Path) -> Path:
     """Git is asked again only when one of its settings files has changed."""
-    env, home = os.environ, Path.home()
-    own = Path(env.get("XDG_CONFIG_HOME") or home / ".config", "git")
-    files = (env.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig", own / "config", repository / ".git/config")
+    env, home = os.environ, os.path.expanduser("~")  # noqa: PTH111 (this runs at every keystroke, and Path is slow)
+    own = f"{env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git"
+    files = (env.get("GIT_CONFIG_GLOBAL") or f"{home}/.gitconfig", f"{own}/config", f"{repository}/.git/config")
     stamps = tuple(os.path.getmtime(file) for file in files if os.path.isfile(file))  # noqa: PTH113, PTH204
     configured = _excludes_file(repository, stamps) if stamps else ""
-    return repository / configured if configured else own / "ignore"
+    return repository / configured if configured else Path(own, "ignore")
 
 
 @lru_cache(maxsize=64)
@@ -223,11 +231,13 @@ def _spelled(path: str) -> str:
 
 
 def _read_rules(file: Path, source: str = "", text: str | None = None) -> list[_Rules]:
+    if text is None and not os.path.isfile(file):  # noqa: PTH113
+        return []
     is_ours = source == OWN_FILE
     try:
         lines = unicodedata.normalize("NFC", _text_of(file) if text is None else text).split("\n")
     except StokerError as error:
-        if is_ours and os.path.isfile(file):  # noqa: PTH113
+        if is_ours:
             raise Forbidden(f"Stoker cannot tell which files to leave alone. {error}") from None
         return []
     return [_compile(source or file.name, tuple(_with_likely_meanings(lines) if is_ours else lines))]

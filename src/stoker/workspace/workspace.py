@@ -44,10 +44,8 @@ class Workspace:
             raise BadRequest("A path cannot hold a NUL character. Check the path.")
         given = Path(os.path.normpath(self.root / path))
         # The client may know the project by a link to it.
-        for absolute in (given, Path(os.path.realpath(given.parent), given.name)):
-            if absolute.is_relative_to(self.root):
-                return absolute.relative_to(self.root).as_posix()
-        return given.as_posix()
+        real = given if given.is_relative_to(self.root) else Path(os.path.realpath(given.parent), given.name)
+        return real.relative_to(self.root).as_posix() if real.is_relative_to(self.root) else given.as_posix()
 
     def permitted(self, path: str) -> str:
         """Its name, unless it is ignored."""

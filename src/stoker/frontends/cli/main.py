@@ -72,7 +72,7 @@ def main() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace", newline="\n")
     # Most commands live for less than a second, so these are worth sparing them:
     sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command line, which imports rich
-    gc.set_threshold(20_000)  # looking for cycles among freshly imported modules
+    gc.set_threshold(50_000)  # looking for cycles among freshly imported modules
     status = _run()
     gc.freeze()  # and looking again on the way out
     sys.exit(status)
