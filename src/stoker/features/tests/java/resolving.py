@@ -22,7 +22,9 @@ class SkeletonResolver(Resolver):
         """A type as a declaration writes it."""
         has_own_scope = declaration.is_type or declaration.is_generic
         scope = declaration if has_own_scope else declaration.parent or declaration
-        return self.resolve_type(written, scope.path, scope, bindings) if bindings else self._resolved(written, scope)
+        if bindings and any(name in written for name in bindings):
+            return self.resolve_type(written, scope.path, scope, bindings)
+        return self._resolved(written, scope)
 
     def parameter_types(self, method: Declaration) -> list[Type]:
         return [self.resolve(each.type, method) for each in method.parameters]

@@ -1,5 +1,6 @@
 """Finding the project's classes by name, as a compiler does on its source path. It needs no index."""
 
+import os
 import time
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
@@ -22,6 +23,7 @@ _MODULE_DEPTH = 4
 _NEVER_MODULES = frozenset({"src", "target", "build", "node_modules"})
 
 
+@lru_cache(1)  # a subject is parsed for its bodies, and then outlined
 def parse_java(text: str) -> Parsed:
     return parse(text, Java())
 
@@ -42,8 +44,8 @@ class _FileCache:
     """What a workspace keeps between requests. `moment` changes every few seconds, and renews what depends on it."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self.read = lru_cache(_MOST_FILES)(lambda file, stamp: read_java(str(file), read_text(file).text))
-        self.is_ignored = lru_cache(_MOST_FILES)(lambda file, moment: bool(workspace.ignore.reason(file)))
+        self.read = lru_cache(_MOST_FILES)(lambda file, stamp: read_java(file, read_text(Path(file)).text))
+        self.is_ignored = lru_cache(_MOST_FILES)(lambda file, moment: bool(workspace.ignore.reason(Path(file))))
         self.roots = lru_cache(1)(lambda moment: list(_source_roots(workspace.root, _MODULE_DEPTH)))
         self.folders = lru_cache(_MOST_FILES)(self._folders)
 
@@ -59,7 +61,7 @@ class SourcePath(DeclarationSource):
 
     def __init__(self, workspace: Workspace, open_documents: Mapping[str, OpenFile], path: str, package: str) -> None:
         self._cache = workspace.kept(_FileCache, workspace)
-        self._open = {workspace.root / name: file for name, file in open_documents.items()}
+        self._open = {str(workspace.root / name): file for name, file in open_documents.items()}
         self._moment: Hashable = time.monotonic() // _TRUSTED_SECONDS
         self._package, self._folder = package, (workspace.root / path).parent
         self._root = str(self._folder)[: len(str(self._folder)) - len(package)].rstrip("/\\")
@@ -71,20 +73,20 @@ class SourcePath(DeclarationSource):
             self._found[package, name] = []
             folders = self._cache.folders(package, self._root, self._moment)
             for folder in dict.fromkeys([self._folder, *folders]) if package == self._package else folders:
-                file = self._read(folder / f"{name}.java")
+                file = self._read(os.path.join(folder, f"{name}.java"))  # noqa: PTH118 (most are misses, and Path is slow)
                 if file and file.outline.package == package and name in file.top_level:
                     self._found |= {(package, each): found for each, found in file.top_level.items()}
                     break
         return self._found.get((package, name), [])
 
-    def _read(self, file: Path) -> FileDeclarations | None:
+    def _read(self, file: str) -> FileDeclarations | None:
         with suppress(OSError, UnicodeError, StokerError, TooDeepError, RecursionError):
             opened = self._open.get(file)
-            status = None if opened else file.stat()
+            status = None if opened else os.stat(file)  # noqa: PTH116
             if self._cache.is_ignored(file, self._moment):
                 return None
             if opened:
-                return read_java(str(file), opened.text)
+                return read_java(file, opened.text)
             return self._cache.read(file, status and (status.st_mtime_ns, status.st_size))
         return None
 
