@@ -77,3 +77,9 @@ def test_chat_does_not_send_a_diff_line_by_line(stoker, model, changed):
 def test_so_does_the_agent(stoker, model, changed):
     assert "left out of the diff" in stoker("agent", "Tidy this", stdin=changed("diff", "HEAD~")).err
     assert ("canary" in model.requests[0].prompt, "new_value" in model.requests[0].prompt) == (False, True)
+
+
+@pytest.mark.parametrize("command", [["ask", "Why?"], ["debug"], ["agent", "Mend it"]])
+def test_piped_colours_do_not_reach_the_model(stoker, model, command):
+    stoker(*command, stdin=b"\x1b[1;31mERROR\x1b[0m boom\x1b[2K\n")
+    assert ("ERROR boom" in model.requests[0].prompt, "\x1b" in model.requests[0].prompt) == (True, False)

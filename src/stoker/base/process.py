@@ -22,7 +22,8 @@ _SECRET_NAME = re.compile(
     r"(?i)^STOKER_|(^|_)(API_?)?KEYS?($|_)|TOKEN|SECRET|PASS(WORD|WD|PHRASE|$)|_PWD|CREDENTIAL|AUTH($|_)"
     r"|(^|_)(PW|PAT|DSN)($|_)"
 )
-_TERMINAL_CODE = re.compile(rb"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])|[\0-\x08\x0e-\x1f]")
+TERMINAL_CODE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])")
+_NOT_TEXT = re.compile(TERMINAL_CODE.pattern.encode() + rb"|[\0-\x08\x0e-\x1f]")
 _SECRET_VALUE = re.compile(r"(?i)://[^/@\s]+@|(password|passwd|pwd|secret|token|api_?key)\s*=")
 
 
@@ -134,7 +135,7 @@ def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
 
 def output_text(output: bytes) -> str:
     """What a program printed, as plain text: in any encoding, without colours and other terminal codes."""
-    return decode(_TERMINAL_CODE.sub(b"", output), "The output").text
+    return decode(_NOT_TEXT.sub(b"", output), "The output").text
 
 
 def last_line(output: bytes) -> str:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stoker.base.errors import BadRequest
+from stoker.base.process import TERMINAL_CODE
 from stoker.index.project import Project
-from stoker.workspace.changes.from_diff import COLOUR_CODE, HUNK_HEADER, unquoted_path
+from stoker.workspace.changes.from_diff import HUNK_HEADER, unquoted_path
 from stoker.workspace.git import repository_root
 from stoker.workspace.workspace import Workspace
 
@@ -32,8 +33,9 @@ class _PastedSection:
 
 
 def without_ignored_files(project: Project, text: str) -> str:
+    """Also without colours and other terminal codes, which would only cost tokens."""
     kept, left_out = list[str](), dict[str, None]()
-    for section in _sections(text.split("\n")):
+    for section in _sections(TERMINAL_CODE.sub("", text).split("\n")):
         if name := _ignored_name(section.names, project.workspace, project.configuration.working_folder):
             left_out[name] = None
             kept.append(f"(The changes to {name} are left out.)")
@@ -45,7 +47,7 @@ def without_ignored_files(project: Project, text: str) -> str:
 
 
 def _sections(lines: list[str]) -> Iterator[_PastedSection]:
-    plain = [COLOUR_CODE.sub("", line).rstrip("\r").removeprefix("\ufeff") for line in lines]
+    plain = [line.rstrip("\r").removeprefix("\ufeff") for line in lines]
     section, old, new, is_counted = _PastedSection(), 0, 0, False
     for line, whole, following in zip(lines, plain, [*plain[1:], ""], strict=True):
         body = whole[section.margin :]
