@@ -56,10 +56,16 @@ class MountPlanner:
         return {name for name in (*inventory.named("private"), *local) if not self._is_lent(name)}
 
     async def plan(
-        self, inventory: Inventory, own_folders: list[Path], unsaved: Collection[Path], *, only_output: bool
+        self,
+        inventory: Inventory,
+        hidden: set[str],
+        own_folders: list[Path],
+        unsaved: Collection[Path],
+        *,
+        only_output: bool,
     ) -> list[Mount]:
         """With `only_output`, a command can change build output, and add files beside a build file, but no more."""
-        root, hidden, toolchains = self._root, self.hidden(inventory), self._toolchains
+        root, toolchains = self._root, self._toolchains
         outside = [*self._lent, *toolchains.folders_for(root, [root / name for name in inventory.named("dependency")])]
         outside = [one for one in outside if one.exists() and not one.resolve().is_relative_to(root)]
         outside += [one.resolve() for one in outside]

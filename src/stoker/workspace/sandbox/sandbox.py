@@ -144,7 +144,7 @@ class CommandSandbox:
         if self._backend and access != "outside":
             confined.backend, confined.hidden = self._backend, self._planner.hidden(before)
             confined.mounts = await self._planner.plan(
-                before, self._own_folders, unsaved, only_output=access == "build"
+                before, confined.hidden, self._own_folders, unsaved, only_output=access == "build"
             )
             confined.env |= self._planner.variables
         start_ns = time.time_ns()
